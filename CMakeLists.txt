@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(matrix VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# A run spends its time in child processes and on the disk, so a quick build is worth more than -O3.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+
+option(MATRIX_TESTS "Build the unit tests" OFF)
+option(MATRIX_WERROR "Treat compiler warnings as errors" OFF)
+
+# Designated initializers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${MATRIX_WERROR}>:-Werror>)
+# GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+include(cmake/layers.cmake)
+include(cmake/embed.cmake)
+
+add_subdirectory(orchestrator)
+add_subdirectory(reports)
+
+if(MATRIX_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+
+#include "model/text.hpp"
+
+namespace matrix {
+
+/// Why something fails, or might: the shape of a cause, a finding and a warning alike.
+struct Cause {
+  std::string id;
+  std::string summary;  ///< One sentence.
+  Strings evidence;     ///< What was seen, a fact a line.
+  std::string fix;
+};
+
+/// The ids that a failing cell's cause can have.
+inline constexpr std::array<std::string_view, 20> cause_ids{
+    "torch-version",  "cxx11-abi",        "cxx-stdlib",   "pybind11-abi",  "borrowed-symbol",
+    "system-runtime", "missing-library",  "import-order", "own-symbol",    "python-abi",
+    "numpy-abi",      "shadowed-install", "torch-broken", "version-guard", "duplicate-registration",
+    "crash",          "timeout",          "slowdown",     "build",         "unknown"};
+
+}  // namespace matrix

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <optional>
+
+#include "model/linkage.hpp"
+#include "model/recipe.hpp"
+#include "model/state.hpp"
+
+namespace matrix {
+
+/// A Python exception.
+struct Raised {
+  std::string type;
+  std::string message;
+  std::string traceback;             ///< As Python prints it, with chained exceptions.
+  std::string file;                  ///< The Python file of the innermost frame.
+  bool deliberate = false;           ///< A `raise` or `assert` statement made it, not a failing call.
+  bool reads_torch_version = false;  ///< Code in the innermost frame's file looks at torch's version.
+  bool cpp_frames = false;           ///< The message holds C++ stack frames.
+  bool out_of_resources = false;     ///< Memory or disk ran out.
+};
+
+/// An interpreter's account of itself.
+struct PythonFacts {
+  std::string executable;  ///< The binary itself, links resolved.
+  std::string version;     ///< "3.10.13"
+  std::string prefix;
+  std::string base_prefix;
+  std::string site_packages;
+  std::string user_site;  ///< Empty where it is turned off.
+  Strings path;           ///< `sys.path`
+  Strings extension_suffixes;
+};
+
+/// What `import torch` does in an environment, by itself.
+struct TorchFacts {
+  std::string version;  ///< As in its metadata, which is what installers go by.
+  std::string cuda;     ///< "11.3"; empty for a build without CUDA.
+  std::string commit;
+  std::string folder;
+  std::string numpy;     ///< The installed NumPy's version, if there is one.
+  Strings requirements;  ///< What torch declares.
+  Strings libraries;     ///< Every shared object mapped once it is imported.
+  std::string failure;   ///< Why it does not import; empty if it does.
+};
+
+/// A library that the loader refused, whether or not the package let anyone know.
+struct FailedLoad {
+  std::string path;
+  std::string error;
+};
+
+/// How a probe's process or code came to its end.
+enum class Ending {
+  returned,
+  raised,
+  crashed,  ///< By a signal of its own making.
+  exited,   ///< It left the interpreter in the middle of the probe.
+  timed_out,
+  killed,      ///< From outside, as the OOM killer does.
+  no_gpu,      ///< Not run, for want of a GPU.
+  not_reached  ///< Not run, since the extension did not load.
+};
+
+struct ProbeEvidence {
+  std::string name;
+  ProbeKind kind = ProbeKind::import;
+  Ending ending = Ending::not_reached;
+  bool passed = false;
+  bool gpu = false;
+  std::string expected;
+  std::string actual;
+  std::optional<Raised> raised;
+  int signal = 0;
+  double seconds = 0;
+};
+
+struct BuildEvidence {
+  bool failed = false;
+  bool timed_out = false;
+  std::string first_error;  ///< The first real error in the log, with the few lines that belong to it.
+  std::string compiler;     ///< The first line of its `--version`.
+  std::string torch;        ///< The version of the torch that it was built against.
+  std::string cuda;         ///< That torch's CUDA version.
+};
+
+/// Why a cell was never probed, where that is not the extension's doing.
+struct Obstacle {
+  State state = State::error;
+  std::string reason;
+};
+
+/// Everything seen of one cell. Its state, causes and warnings follow from this alone. Paths are absolute.
+struct Evidence {
+  std::optional<Obstacle> obstacle;
+  std::optional<BuildEvidence> build;  ///< For a row built from source.
+  PythonFacts python;
+  TorchFacts torch;
+
+  std::string package;
+  std::string version;
+  std::string declared_torch;  ///< The specifier that the package declares for torch, such as "==1.12.0".
+  Strings roots;               ///< The row's top-level folders and files.
+  Strings binaries;            ///< The row's ELF files.
+  Strings optional;            ///< The recipe's patterns of libraries that may fail to load.
+
+  std::vector<ProbeEvidence> probes;
+  std::vector<FailedLoad> failed_loads;
+  Strings loaded;       ///< Every shared object that a probe had mapped, less `torch.libraries`.
+  Environment modules;  ///< Where torch and the modules that probes name came from.
+  Strings borrowed;     ///< Loaded files that belong to a build's or another column's environment.
+  Strings misplaced;    ///< Breaches of isolation that are our doing, a sentence each.
+  std::string output;   ///< The end of what the probes, or the failed build, printed.
+
+  Linkage linkage;
+};
+
+}  // namespace matrix

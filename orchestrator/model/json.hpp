@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace matrix {
+
+enum class JsonLayout { compact, indented };
+
+/// A model value as JSON. Bytes that are not UTF-8 become U+FFFD. Defined for the types that a file in
+/// model/json/ names with MATRIX_JSON_DOCUMENT.
+template <class Value>
+std::string to_json_text(const Value& value, JsonLayout layout = JsonLayout::compact);
+
+/// The reverse. Missing fields keep their defaults and unknown ones are passed over, so stored values stay
+/// readable as the model grows. Throws std::exception on text that is not such a value.
+template <class Value>
+Value from_json_text(std::string_view text);
+
+struct Run;
+/// The public `{"schema": 1, "run": ..., "cells": ...}` document, a cell a line.
+std::string run_document(const Run& run);
+
+}  // namespace matrix

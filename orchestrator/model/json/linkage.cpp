@@ -1,0 +1,7 @@
+#include "model/json/shared.hpp"
+
+namespace matrix {
+
+MATRIX_JSON_FIELDS(Linkage, inspected)
+
+}  // namespace matrix

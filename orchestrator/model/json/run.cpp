@@ -1,0 +1,44 @@
+#include "model/run.hpp"
+
+#include "model/json/shared.hpp"
+
+namespace matrix {
+
+void to_json(Json& json, const State& value) { json = to_string(value); }
+
+void from_json(const Json& json, State& value) {
+  for (const State state : all_states) {
+    if (to_string(state) == json.get_ref<const std::string&>()) {
+      value = state;
+      return;
+    }
+  }
+  throw std::runtime_error("unknown state " + json.dump());
+}
+
+MATRIX_JSON_FIELDS(Cause, id, summary, evidence, fix)
+MATRIX_JSON_FIELDS(ProbeResult, name, state, detail, expected, actual, gpu, seconds)
+MATRIX_JSON_FIELDS(PastState, run, started, state, cause)
+MATRIX_JSON_FIELDS(Cell, id, extension, torch, python, state, detail, cached, partial, flaky, expected,
+                   unexpected, reason, change, cause, also, warnings, probes, binary, log, excerpt, seconds,
+                   history)
+MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install)
+MATRIX_JSON_FIELDS(ColumnInfo, name, version, variant, commit, install)
+MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, rows,
+                   columns)
+
+MATRIX_JSON_DOCUMENT(Cell);
+MATRIX_JSON_DOCUMENT(RunInfo);
+
+std::string run_document(const Run& run) {
+  // Cell by cell, since a tree of the whole run takes ten times the memory of its text.
+  std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) + ",\n\"cells\": [";
+  for (const Cell& cell : run.cells) {
+    text += &cell == run.cells.data() ? "\n" : ",\n";
+    text += to_json_text(cell);
+  }
+  text += "\n]}\n";
+  return text;
+}
+
+}  // namespace matrix

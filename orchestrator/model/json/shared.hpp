@@ -1,0 +1,22 @@
+#pragma once
+
+// The mappings that more than one file of this folder needs.
+
+#include "model/cause.hpp"
+#include "model/evidence.hpp"
+#include "model/json/fields.hpp"
+
+namespace matrix {
+
+MATRIX_JSON_DECLARE(State);
+MATRIX_JSON_DECLARE(Cause);
+MATRIX_JSON_DECLARE(Linkage);
+MATRIX_JSON_DECLARE(Probe);
+MATRIX_JSON_DECLARE(ProbeEvidence);
+MATRIX_JSON_DECLARE(FailedLoad);
+MATRIX_JSON_DECLARE(PythonFacts);
+MATRIX_JSON_DECLARE(TorchFacts);
+MATRIX_JSON_DECLARE(BuildEvidence);
+MATRIX_JSON_DECLARE(Obstacle);
+
+}  // namespace matrix

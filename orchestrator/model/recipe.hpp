@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "model/text.hpp"
+
+namespace matrix {
+
+enum class ProbeKind { import, load, ops, code, command };
+
+/// The exception that a probe must end in.
+struct Raises {
+  std::string type;         ///< The exact class, by its name or its qualified name.
+  std::string match;        ///< A Python regular expression to find in the message.
+  bool cpp_frames = false;  ///< Whether C++ stack frames in the message are allowed.
+};
+
+/// One question put to an installed extension.
+struct Probe {
+  std::string name;
+  ProbeKind kind = ProbeKind::import;
+  Strings targets;  ///< Modules, library patterns, operators or a command's words, by kind.
+  std::string code;
+  std::optional<Raises> raises;
+  Strings forbid_warnings;
+  double timeout = 300;
+  bool gpu = false;
+};
+
+enum class BuildKind { wheel, cmake, command };
+
+/// How a source tree becomes a binary.
+struct Build {
+  BuildKind kind = BuildKind::wheel;
+  Strings requirements;
+  Strings args;     ///< For the wheel builder, or for CMake's configure step.
+  Strings command;  ///< The words of the user's own command.
+  Environment env;
+  std::string folder;  ///< Where in the source tree the project is.
+  bool submodules = true;
+  double timeout = 4 * 3600;
+};
+
+/// All that is particular to one extension: where it is, how it builds, what it needs, how it is probed.
+struct Recipe {
+  std::string name;
+  std::string git;
+  std::string package;  ///< Its name on an index.
+  Build build;
+  Strings requirements;
+  Environment env;
+  std::string prelude;  ///< Python that runs before the first probe.
+  Strings optional;     ///< Patterns of libraries that may fail to load.
+  std::vector<Probe> probes;
+};
+
+}  // namespace matrix

@@ -1,0 +1,1 @@
+matrix_layer(reports DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" USES model)

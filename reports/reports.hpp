@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "model/run.hpp"
+
+namespace matrix {
+
+/// What the place that text goes to can show.
+struct Terminal {
+  int width = 100;
+  bool color = false;
+};
+
+/// The verdict, the grid, the causes and the next command to type.
+std::string text_report(const Run& run, const Terminal& terminal);
+/// All that is known of one cell, for `matrix show`.
+std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& terminal);
+/// One cause, finding or warning with its evidence and its fix.
+std::string cause_report(const Cause& cause, const Terminal& terminal);
+/// One page that needs no network.
+std::string html_report(const Run& run);
+std::string junit_report(const Run& run);
+std::string markdown_report(const Run& run);
+
+}  // namespace matrix

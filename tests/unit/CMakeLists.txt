@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit_tests ${sources})
+target_include_directories(unit_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+# Tests spend their time in the code under test; optimising them only slows the build.
+target_compile_options(unit_tests PRIVATE -O0)
+get_property(layers GLOBAL PROPERTY MATRIX_LAYERS)
+target_link_libraries(unit_tests PRIVATE ${layers} GTest::gmock rapidcheck)
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_test(NAME unit_tests COMMAND unit_tests)
