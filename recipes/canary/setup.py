@@ -1,0 +1,43 @@
+"""Builds the canary as most extensions are built, with torch.utils.cpp_extension."""
+
+import os
+import shlex
+import sys
+import types
+from pathlib import Path
+
+import packaging.version
+from setuptools import setup
+
+# Up to 2.1, cpp_extension takes `packaging` from pkg_resources, which setuptools no longer has. Standing in
+# for it lets one recipe serve both those versions and the ones that demand a new setuptools.
+sys.modules["pkg_resources"] = types.SimpleNamespace(packaging=packaging)
+
+from torch.utils.cpp_extension import BuildExtension, CppExtension  # noqa: E402
+
+
+def toolchain_defines() -> Path:
+    """Writes a header that repeats each -DNAME=VALUE of CXXFLAGS.
+
+    cpp_extension puts torch's ABI flags last on the command line, where they beat a toolchain's.
+    """
+    lines = []
+    for flag in shlex.split(os.environ.get("CXXFLAGS", "")):
+        if flag.startswith("-D") and "=" in flag:
+            name, value = flag[2:].split("=", 1)
+            lines.append(f"#undef {name}\n#define {name} {value}\n")
+    header = Path("build/toolchain_defines.h").resolve()
+    header.parent.mkdir(exist_ok=True)
+    header.write_text("".join(lines))
+    return header
+
+
+flags = ["-O1", "-g0", "-include", str(toolchain_defines())]
+
+setup(
+    name="matrix-canary",
+    version="1.0",
+    py_modules=["canary"],
+    ext_modules=[CppExtension("_canary", ["canary.cpp"], extra_compile_args=flags)],
+    cmdclass={"build_ext": BuildExtension.with_options(use_ninja=False)},
+)

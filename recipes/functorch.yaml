@@ -1,0 +1,18 @@
+# v0.1.1 goes with torch 1.11, v0.2.0 with 1.12.0 and v0.2.1 with 1.12.1. From 1.13 it is part of torch.
+name: functorch
+git: https://github.com/pytorch/functorch
+package: functorch
+build: {kind: wheel, requires: ["setuptools<70", wheel, ninja]}
+probes:
+  - {name: import, import: functorch}
+  - name: vmap
+    code: |
+      import torch, functorch
+      x = torch.arange(6.0).reshape(2, 3)
+      assert functorch.vmap(torch.sum)(x).tolist() == [3.0, 12.0]
+  # torch throws inside functorch's module. Only a shared pybind11 runtime turns that into an IndexError.
+  - name: vmap-out-dims
+    code: |
+      import torch, functorch
+      functorch.vmap(lambda x: x, out_dims=3)(torch.randn(2, 3, 5))
+    raises: {type: IndexError, match: Dimension out of range}
