@@ -4,11 +4,13 @@
 
 #include "model/run.hpp"
 
+// Every report is valid UTF-8 in which a run's texts stay text, whatever bytes they hold.
+
 namespace matrix {
 
 /// What the place that text goes to can show.
 struct Terminal {
-  int width = 100;
+  int width = 100;  ///< No line is wider, but for a log's path, which is of use only whole. 0 is no limit.
   bool color = false;
 };
 
@@ -20,7 +22,9 @@ std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& te
 std::string cause_report(const Cause& cause, const Terminal& terminal);
 /// One page that needs no network.
 std::string html_report(const Run& run);
+/// A suite a row and a case a cell. Only what is unexpected is a failure.
 std::string junit_report(const Run& run);
+/// GitHub's dialect, within the 1 MiB of a step's summary.
 std::string markdown_report(const Run& run);
 
 }  // namespace matrix

@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "reports/printable.hpp"
+#include "reports/reports.hpp"
+#include "reports/summary.hpp"
+
+namespace matrix {
+namespace {
+
+// GitHub drops a step's summary whole if it passes 1 MiB.
+constexpr std::size_t grid_budget = 700'000;
+constexpr std::size_t list_budget = 60'000;
+constexpr std::size_t longest_text = 400;
+constexpr std::size_t columns_a_table = 10;
+constexpr std::size_t remarks_shown = 5;
+
+/// Users' text as it is, in a paragraph or in a table, but not at the start of a line.
+std::string literal(std::string_view bytes) {
+  const std::string text = shortened(printable_line(bytes), longest_text);
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::string_view letter = std::string_view(text).substr(i, 1);
+    const bool starts_link =
+        text.compare(i, 3, "://") == 0 ||
+        (letter == "." &&
+         lower(result.substr(result.size() - std::min<std::size_t>(result.size(), 3))) == "www");
+    if (letter == "<") {
+      result += "&lt;";
+    } else {
+      if (starts_link || contains("\\`*_[]>&|~$#", letter)) result += '\\';
+      result += letter;
+    }
+  }
+  return result;
+}
+
+/// A name as code, where GitHub makes no link or mention of an `@` in it. Code has no escapes, so a name
+/// that could end the span or the table's cell stays plain text.
+std::string code(std::string_view bytes) {
+  const std::string text = shortened(printable_line(bytes), longest_text);
+  return text.empty() || text.find_first_of("`|<") != std::string::npos ? literal(text) : "`" + text + "`";
+}
+
+/// Takes pieces until they pass a size, and then says that there were more.
+class Section {
+ public:
+  explicit Section(std::size_t budget) : budget_(budget) {}
+
+  void add(const std::string& piece) {
+    cut_ = cut_ || text_.size() + piece.size() > budget_;
+    if (!cut_) text_ += piece;
+  }
+
+  std::string text() const {
+    return cut_ ? text_ + "\n*Cut short here; the HTML report has it all.*\n" : text_;
+  }
+
+ private:
+  std::size_t budget_;
+  std::string text_;
+  bool cut_ = false;
+};
+
+std::string table_head(const Grid& grid, const Band& band) {
+  std::string head = "\n| torch |";
+  std::string rule = "|:--|";
+  for (std::size_t i = band.first; i < band.end; ++i) {
+    const GridColumn& column = grid.columns[i];
+    head += " " + literal(column.version);
+    if (grid.several_builds) head += "<br>" + literal(column.build);
+    if (grid.several_pythons) head += "<br>Python " + literal(column.python);
+    head += " |";
+    rule += ":--|";
+  }
+  return head + "\n" + rule + "\n";
+}
+
+std::string cell_text(const Cell& cell, const Summary& summary) {
+  const std::string fact = fmt::format("{} {}", shape(cell.state), literal(cell_word(cell)));
+  std::string text = fact;
+  if (!is_verdict(cell.state)) text = "*" + fact + "*";
+  if (is_failure(cell.state) || cell.unexpected) text = "**" + fact + "**";
+  const std::string signs = summary.signs(cell);
+  return signs.empty() ? text : fmt::format("{} `{}`", text, signs);
+}
+
+std::string tables(const Grid& grid, const Summary& summary) {
+  Section section(grid_budget);
+  for (const Band& band :
+       cut_into_bands(grid, std::vector<std::size_t>(grid.columns.size(), 1), columns_a_table)) {
+    section.add(table_head(grid, band));
+    for (const auto& [row, cells] : band.rows) {
+      Strings texts(band.end - band.first);
+      for (const auto& [column, cell] : cells) texts[column - band.first] = cell_text(*cell, summary);
+      section.add(fmt::format("| {} | {} |\n", code(grid.rows[row].info.name), join(texts, " | ")));
+    }
+  }
+  Strings legend;
+  for (const auto& [mark, count] : summary.marks)
+    legend.push_back(fmt::format("`{}` {} {}", mark->sign, count, mark->id));
+  return section.text() + (legend.empty() ? "" : "\n" + join(legend, " · ") + "\n");
+}
+
+std::string topic_list(std::string_view title, const std::vector<Topic>& topics) {
+  if (topics.empty()) return "";
+  Section section(list_budget);
+  for (const Topic& topic : topics) {
+    section.add(fmt::format("\n#### {} ({})\n\n", literal(topic.id), tally(topic)));
+    const std::string_view meaning =
+        is_verdict(topic.state) ? cause_meaning(topic.id) : state_meaning(topic.state);
+    if (!meaning.empty()) section.add(literal(meaning) + "\n\n");
+    for (const Remark& remark : topic.remarks | std::views::take(remarks_shown)) {
+      std::string item = trim(fmt::format("- Cell {} {}", code(remark.cells[0]->id), other_cells(remark)));
+      if (!remark.text.empty()) item += ": " + literal(remark.text);
+      if (&remark == topic.remarks.data() && remark.cause != nullptr && !remark.cause->fix.empty()) {
+        item += "<br>**Fix:** " + literal(remark.cause->fix);
+      }
+      section.add(item + "\n");
+    }
+    if (const std::string rest = cells_beyond(topic, remarks_shown); !rest.empty())
+      section.add("- " + rest + "\n");
+  }
+  return fmt::format("\n### {}\n{}", title, section.text());
+}
+
+}  // namespace
+
+std::string markdown_report(const Run& run) {
+  const Grid grid = arrange(run);
+  const Summary summary = summarize(run, grid);
+  Strings facts;
+  for (const auto& [state, count] : summary.states) {
+    facts.push_back(fmt::format("{} {} {}", shape(state), count, to_string(state)));
+  }
+  if (!facts.empty()) {
+    for (const std::string& part : summary.caption) facts.push_back(literal(part));
+  }
+  Section head(list_budget);
+  head.add(fmt::format("## {}\n\n**{}**\n\n{}\n", literal(run.info.name.empty() ? "matrix" : run.info.name),
+                       summary.verdict, join(facts, " · ")));
+  for (const std::string& warning : run.info.warnings)
+    head.add(fmt::format("\n> **Warning:** {}\n", literal(warning)));
+  return head.text() + tables(grid, summary) + topic_list("Causes", summary.causes) +
+         topic_list("Unexpected passes", summary.surprises) + topic_list("Warnings", summary.warnings) +
+         topic_list("Without a verdict", summary.gaps);
+}
+
+}  // namespace matrix

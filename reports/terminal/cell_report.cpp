@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/terminal/screen.hpp"
+#include "reports/words.hpp"
+
+namespace matrix {
+namespace {
+
+void write_cause(Screen& screen, std::string_view role, const Cause& cause, Ink ink) {
+  screen.gap();
+  screen.paragraph(0, {fmt::format("{}{}", role, cause.id), ink});
+  screen.paragraph(2, {cause.summary});
+  for (const std::string& fact : cause.evidence) screen.paragraph(2, {fact}, {"- ", Ink::faint});
+  screen.paragraph(2, {cause.fix}, {"fix: ", Ink::bold});
+}
+
+void write_heading(Screen& screen, const std::string& title) {
+  screen.gap();
+  screen.paragraph(0, {title, Ink::bold});
+}
+
+void write_probes(Screen& screen, const Cell& cell) {
+  if (!cell.probes.empty()) write_heading(screen, "Probes");
+  for (const ProbeResult& probe : cell.probes) {
+    Strings notes{std::string(to_string(probe.state))};
+    if (probe.gpu) notes.emplace_back("needs a GPU");
+    if (probe.seconds > 0) notes.push_back(duration_text(probe.seconds));
+    screen.line(2, {{fmt::format("{} {}", shape(probe.state), probe.name), ink_of(probe.state)},
+                    {"  " + join(notes, ", "), Ink::faint}});
+    if (probe.state == State::pass) continue;
+    if (!contains(probe.actual, probe.detail)) screen.paragraph(4, {probe.detail});
+    if (probe.state == State::not_run && !probe.detail.empty()) continue;
+    screen.paragraph(4, {probe.expected}, {"expected: ", Ink::faint});
+    screen.paragraph(4, {probe.actual}, {"actual:   ", Ink::faint});
+  }
+}
+
+void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
+  const auto fact = [&](std::string_view label, const std::string& value) {
+    screen.paragraph(2, {value}, {fmt::format("{:<14}", label), Ink::faint});
+  };
+  write_heading(screen, "What was tested");
+  fact("extension", cell.extension);
+  if (const auto row = std::ranges::find(run.rows, cell.extension, &RowInfo::name); row != run.rows.end()) {
+    fact("commit", row->commit);
+    fact("built against", row->built_with);
+    fact("toolchain", row->toolchain);
+    fact("compiler", row->compiler);
+  }
+  fact("SHA-256", cell.binary);
+  fact("torch", cell.torch);
+  if (const auto column = std::ranges::find(run.columns, cell.torch, &ColumnInfo::name);
+      column != run.columns.end()) {
+    fact("torch commit", column->commit);
+  }
+  fact("Python", cell.python);
+  if (run.id != 0) fact("run", fmt::format("{}, {}", run.id, time_text(run.started)));
+}
+
+void write_history(Screen& screen, const Cell& cell) {
+  if (!cell.history.empty()) write_heading(screen, "History");
+  for (const PastState& past : cell.history) {
+    screen.line(2, {{fmt::format("run {}, {}", past.run, time_text(past.started)), Ink::faint},
+                    {fmt::format("  {} {}", shape(past.state), to_string(past.state)), ink_of(past.state)},
+                    {" " + past.cause}});
+  }
+}
+
+}  // namespace
+
+std::string cause_report(const Cause& cause, const Terminal& terminal) {
+  Screen screen(terminal);
+  write_cause(screen, "", cause, Ink::bold);
+  return screen.take();
+}
+
+std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& terminal) {
+  Screen screen(terminal);
+  screen.paragraph(0, {cell.id, Ink::bold});
+  Strings notes;
+  for (const Mark& mark : all_marks()) {
+    if (mark.applies(cell)) notes.emplace_back(mark.id);
+  }
+  if (cell.seconds > 0) notes.push_back(duration_text(cell.seconds));
+  screen.line(0, {{fmt::format("{} {}", shape(cell.state), to_string(cell.state)), ink_of(cell.state)},
+                  {"  " + join(notes, ", "), Ink::faint}});
+  screen.paragraph(2, {cell.detail.empty() ? std::string(state_meaning(cell.state)) : cell.detail});
+  screen.paragraph(2, {cell.reason}, {"expected to fail: ", Ink::faint});
+
+  if (cell.cause) write_cause(screen, "Cause: ", *cell.cause, Ink::bold_red);
+  for (const Cause& cause : cell.also) write_cause(screen, "Also: ", cause, Ink::red);
+  for (const Cause& warning : cell.warnings) write_cause(screen, "Warning: ", warning, Ink::yellow);
+  write_probes(screen, cell);
+  write_origin(screen, run, cell);
+  write_history(screen, cell);
+
+  if (!cell.excerpt.empty() || !cell.log.empty()) write_heading(screen, "Log");
+  screen.paragraph(2, {cell.excerpt, Ink::faint});
+  screen.path(2, "", cell.log);
+  if (run.id != 0 && !run.file.empty() && cell.state != State::excluded) {
+    write_heading(screen, "To run it again, and to enter its environment");
+    screen.command(2, reproduce_command(run, cell));
+    screen.command(2, cell_command("shell", cell));
+  }
+  return screen.take();
+}
+
+}  // namespace matrix

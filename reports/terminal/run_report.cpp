@@ -1,0 +1,188 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "reports/printable.hpp"
+#include "reports/summary.hpp"
+#include "reports/terminal/screen.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr std::size_t gutter = 2;
+constexpr std::size_t remarks_shown = 3;
+/// For builds and for cells without a verdict, where each remark is a different thing to mend.
+constexpr std::size_t errors_shown = 12;
+constexpr std::size_t evidence_shown = 3;
+constexpr std::size_t longest_remark = 600;
+
+/// Writes the grid in as many bands of columns as the width calls for.
+class GridWriter {
+ public:
+  GridWriter(Screen& screen, const Grid& grid, const Summary& summary)
+      : screen_(screen), grid_(grid), summary_(summary) {
+    for (const GridRow& row : grid.rows) {
+      const std::size_t width = display_width(printable_line(row.info.name));
+      if (width <= screen.width() * 2 / 5) label_width_ = std::max(label_width_, width);
+    }
+    for (const GridColumn& column : grid.columns) {
+      widths_.push_back(std::max({display_width(printable_line(column.version)),
+                                  grid.several_builds ? display_width(printable_line(column.build)) : 0,
+                                  grid.several_pythons ? display_width(printable_line(column.python)) : 0}));
+    }
+    for (const GridRow& row : grid.rows) {
+      for (const auto& [column, cell] : row.cells) {
+        widths_[column] = std::max(widths_[column], display_width(fact(*cell) + signs(*cell)));
+      }
+    }
+    for (std::size_t& width : widths_) width = std::min(width + gutter, screen.width() - label_width_);
+  }
+
+  void write() {
+    for (const Band& band : cut_into_bands(grid_, widths_, screen_.width() - label_width_)) {
+      screen_.gap();
+      write_heading(band, "torch", &GridColumn::version);
+      if (grid_.several_builds) write_heading(band, "", &GridColumn::build);
+      if (grid_.several_pythons) write_heading(band, "Python", &GridColumn::python);
+      for (const auto& [row, cells] : band.rows) write_row(band, grid_.rows[row].info.name, cells);
+    }
+  }
+
+ private:
+  static std::string fact(const Cell& cell) {
+    return printable_line(fmt::format("{} {}", shape(cell.state), cell_word(cell)));
+  }
+
+  std::string signs(const Cell& cell) const {
+    const std::string text = summary_.signs(cell);
+    return text.empty() ? text : " [" + text + "]";
+  }
+
+  /// Adds a column's spans to a line, cut or padded to its width.
+  void add(std::vector<Span>& line, std::size_t column, Span main, Span aside = {}) const {
+    const std::size_t room = widths_[column] - gutter;
+    if (display_width(aside.text) + 4 > room) aside.text.clear();
+    main.text = shortened(main.text, room - display_width(aside.text));
+    const std::size_t padding = room - display_width(main.text + aside.text);
+    line.insert(line.end(), {{std::string(gutter, ' ')}, main, aside, {std::string(padding, ' ')}});
+  }
+
+  void write_heading(const Band& band, std::string_view label, std::string GridColumn::* level) {
+    std::vector<Span> line{{fmt::format("{:>{}}", label, label_width_), Ink::faint}};
+    for (std::size_t column = band.first; column < band.end; ++column) {
+      add(line, column, {printable_line(grid_.columns[column].*level), Ink::bold});
+    }
+    screen_.line(0, line);
+  }
+
+  void write_row(const Band& band, const std::string& name, const std::vector<PlacedCell>& cells) {
+    std::string label = printable_line(name);
+    // Names differ at either end, so a long one takes lines of its own and is not cut.
+    if (display_width(label) > label_width_) screen_.paragraph(0, {std::exchange(label, {})});
+    std::vector<Span> line{{label + std::string(label_width_ - display_width(label), ' ')}};
+    std::size_t next = band.first;
+    for (const auto& [column, cell] : cells) {
+      for (; next < column; ++next) add(line, next, {});
+      add(line, column, {fact(*cell), cell->unexpected ? Ink::bold_red : ink_of(cell->state)},
+          {signs(*cell), Ink::faint});
+      next = column + 1;
+    }
+    screen_.line(0, line);
+  }
+
+  Screen& screen_;
+  const Grid& grid_;
+  const Summary& summary_;
+  std::size_t label_width_ = std::string_view("Python").size();
+  std::vector<std::size_t> widths_;
+};
+
+void write_head(Screen& screen, const RunInfo& info, const Summary& summary) {
+  const Ink ink = summary.outcome == Outcome::unexpected   ? Ink::bold_red
+                  : summary.outcome == Outcome::incomplete ? Ink::yellow
+                                                           : Ink::bold;
+  screen.paragraph(0, {summary.verdict, ink});
+  std::vector<Span> counts;
+  for (const auto& [state, count] : summary.states) {
+    counts.push_back(
+        {fmt::format("{}{} {} {}", counts.empty() ? "" : "   ", shape(state), count, to_string(state)),
+         ink_of(state)});
+  }
+  screen.line(0, counts);
+  Strings caption = summary.caption;
+  if (!info.name.empty()) caption.insert(caption.begin(), info.name);
+  screen.paragraph(0, {join(caption, ", "), Ink::faint});
+  for (const std::string& warning : info.warnings) screen.paragraph(0, {warning}, {"warning: ", Ink::yellow});
+}
+
+void write_legend(Screen& screen, const Summary& summary) {
+  std::vector<Span> legend;
+  for (const auto& [mark, count] : summary.marks) {
+    legend.push_back(
+        {fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count, mark->id), Ink::faint});
+  }
+  screen.gap();
+  screen.line(0, legend);
+}
+
+void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
+  const Cell& cell = *remark.cells[0];
+  screen.line(2, {{cell.id, Ink::cyan}, {" " + other_cells(remark), Ink::faint}});
+  screen.paragraph(4, {shortened(printable(remark.text), longest_remark)});
+  if (with_evidence && remark.cause != nullptr) {
+    for (const std::string& fact : remark.cause->evidence | std::views::take(evidence_shown)) {
+      if (fact == remark.text) continue;
+      screen.paragraph(4, {shortened(printable_line(fact), 2 * screen.width() - 16), Ink::faint},
+                       {"- ", Ink::faint});
+    }
+    screen.paragraph(4, {remark.cause->fix}, {"fix: ", Ink::bold});
+  }
+  if (cell.state == State::build_failed || cell.state == State::error) screen.path(4, "log: ", cell.log);
+}
+
+void write_topic(Screen& screen, const Topic& topic, const Span& heading, std::string_view meaning) {
+  screen.gap();
+  screen.line(0, {heading, {"  " + tally(topic)}});
+  screen.paragraph(2, {std::string(meaning), Ink::faint});
+  const bool errors = topic.state == State::build_failed || !is_verdict(topic.state);
+  const std::size_t shown = errors ? errors_shown : remarks_shown;
+  for (const Remark& remark : topic.remarks | std::views::take(shown)) {
+    write_remark(screen, remark, &remark == topic.remarks.data() && !errors);
+  }
+  screen.paragraph(2, {cells_beyond(topic, shown), Ink::faint});
+}
+
+Span state_heading(const Topic& topic, Ink ink) {
+  return {fmt::format("{} {}", shape(topic.state), topic.id), ink};
+}
+
+}  // namespace
+
+std::string text_report(const Run& run, const Terminal& terminal) {
+  const Grid grid = arrange(run);
+  const Summary summary = summarize(run, grid);
+  Screen screen(terminal);
+  write_head(screen, run.info, summary);
+  GridWriter(screen, grid, summary).write();
+  write_legend(screen, summary);
+  for (const Topic& topic : summary.causes) {
+    write_topic(screen, topic, state_heading(topic, Ink::bold_red), cause_meaning(topic.id));
+  }
+  for (const Topic& topic : summary.surprises)
+    write_topic(screen, topic, state_heading(topic, Ink::bold_red), "");
+  for (const Topic& topic : summary.warnings)
+    write_topic(screen, topic, {"warning: " + topic.id, Ink::yellow}, "");
+  for (const Topic& topic : summary.gaps) {
+    write_topic(screen, topic, state_heading(topic, Ink::yellow), state_meaning(topic.state));
+  }
+  if (run.info.id != 0 && summary.next != nullptr) {
+    screen.gap();
+    screen.paragraph(0, {"For a cell's probes, evidence and log:"});
+    screen.command(2, cell_command("show", *summary.next));
+  }
+  return screen.take();
+}
+
+}  // namespace matrix

@@ -1,0 +1,109 @@
+#include "reports/terminal/screen.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "reports/printable.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr int narrowest = 20;
+
+const std::map<Ink, std::string_view> ink_codes{
+    {Ink::bold, "1"},        {Ink::faint, "2"},   {Ink::green, "32"}, {Ink::red, "31"},
+    {Ink::bold_red, "1;31"}, {Ink::yellow, "33"}, {Ink::cyan, "36"}};
+
+}  // namespace
+
+Ink ink_of(State state) {
+  if (state == State::pass) return Ink::green;
+  if (state == State::links) return Ink::cyan;
+  if (is_failure(state)) return Ink::red;
+  return state == State::error ? Ink::yellow : Ink::faint;
+}
+
+Screen::Screen(const Terminal& terminal)
+    : width_(terminal.width > 0 ? std::max(terminal.width, narrowest) : std::numeric_limits<int>::max()),
+      color_(terminal.color) {}
+
+void Screen::put(std::size_t indent, const std::vector<Span>& spans) {
+  if (std::exchange(gap_, false)) text_ += '\n';
+  text_.append(indent, ' ');
+  for (const auto& [text, ink] : spans) {
+    const bool inked = color_ && ink != Ink::plain && !text.empty();
+    text_ += inked ? fmt::format("\x1b[{}m{}\x1b[0m", ink_codes.at(ink), text) : text;
+  }
+  while (text_.ends_with(' ')) text_.pop_back();
+  text_ += '\n';
+}
+
+void Screen::line(std::size_t indent, const std::vector<Span>& spans) {
+  std::vector<Span> pending;
+  std::size_t used = indent;
+  for (const Span& span : spans) {
+    std::string text = printable_line(span.text);
+    if (used + display_width(text) > width_) {
+      if (used > indent) put(indent, pending);
+      pending.clear();
+      used = indent;
+      Strings parts = wrapped(trim(text), width_ - indent);
+      text = std::move(parts.back());
+      parts.pop_back();
+      for (std::string& part : parts) put(indent, {{std::move(part), span.ink}});
+    }
+    used += display_width(text);
+    pending.push_back({std::move(text), span.ink});
+  }
+  if (used > indent) put(indent, pending);
+}
+
+void Screen::paragraph(std::size_t indent, const Span& text, const Span& label) {
+  if (text.text.empty()) return;
+  Span lead{printable_line(label.text), label.ink};
+  if (indent + display_width(lead.text) > width_ / 2) line(indent, {std::exchange(lead, {})});
+  const std::size_t hang = display_width(lead.text);
+  for (const std::string& whole : lines(printable(text.text))) {
+    for (std::string& part : wrapped(whole, width_ - indent - hang)) {
+      put(indent, {std::exchange(lead, {std::string(hang, ' ')}), {std::move(part), text.ink}});
+    }
+  }
+}
+
+void Screen::command(std::size_t indent, std::string_view text) {
+  const std::string whole = printable_line(text);
+  std::string_view rest = whole;
+  // A backslash joins lines only outside quotes, and only an unindented line continues a word.
+  bool quoted = false;
+  while (true) {
+    const std::string opening = quoted ? "'" : "";
+    const std::size_t room = width_ - indent - opening.size();
+    if (fitting_start(rest, room).size() == rest.size()) {
+      put(indent, {{opening + std::string(rest), Ink::bold}});
+      return;
+    }
+    const std::size_t most = fitting_start(rest, room - 3).size();
+    std::size_t end = 0;
+    for (; end < most; ++end) {
+      if (rest[end] == '\'') {
+        quoted = !quoted;
+      } else if (rest[end] == '\\' && !quoted) {
+        ++end;
+      }
+    }
+    put(std::exchange(indent, 0),
+        {{fmt::format("{}{}{}\\", opening, rest.substr(0, end), quoted ? "'" : ""), Ink::bold}});
+    rest.remove_prefix(end);
+  }
+}
+
+void Screen::path(std::size_t indent, std::string_view label, std::string_view text) {
+  if (!text.empty()) put(indent, {{std::string(label), Ink::faint}, {printable_line(text)}});
+}
+
+void Screen::gap() { gap_ = !text_.empty(); }
+
+}  // namespace matrix
