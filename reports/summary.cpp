@@ -127,11 +127,6 @@ Strings caption(const RunInfo& info, const Grid& grid) {
   if (!grid.several_pythons && !grid.columns.empty() && !grid.columns[0].python.empty()) {
     parts.push_back("Python " + grid.columns[0].python);
   }
-  if (info.id == 0 && std::ranges::all_of(grid.cells, [](const Cell* cell) {
-        return cell->probes.empty() && cell->state != State::pass;
-      })) {
-    parts.emplace_back("nothing was run");
-  }
   return parts;
 }
 
@@ -147,6 +142,10 @@ std::string Summary::signs(const Cell& cell) const {
 
 Summary summarize(const Run& run, const Grid& grid) {
   Summary summary{.verdict = verdict(run), .caption = caption(run.info, grid)};
+  summary.nothing_ran = run.info.id == 0 && std::ranges::all_of(run.cells, [](const Cell& cell) {
+                          return cell.probes.empty() && cell.state != State::pass;
+                        });
+  if (summary.nothing_ran) summary.caption.emplace_back("nothing was run");
   if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = Outcome::incomplete;
   if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = Outcome::unexpected;
 

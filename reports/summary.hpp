@@ -26,8 +26,9 @@ enum class Outcome { as_expected, unexpected, incomplete };
 /// What a run comes to. Within each list, what is unexpected comes first. It points into the run.
 struct Summary {
   Outcome outcome = Outcome::as_expected;
-  std::string verdict;  ///< One sentence.
-  Strings caption;      ///< What holds for all cells: the run, its time, the one Python.
+  bool nothing_ran = false;  ///< Its verdicts, if it has any, were read from the binaries.
+  std::string verdict;       ///< One sentence.
+  Strings caption;           ///< What holds for all cells: the run, its time, the one Python.
   std::vector<std::pair<State, std::size_t>> states;       ///< Those that occur, with their counts.
   std::vector<std::pair<const Mark*, std::size_t>> marks;  ///< Likewise, less those that the caption states.
   std::vector<Topic> causes;

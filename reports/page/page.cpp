@@ -83,6 +83,7 @@ Data cell_data(const Cell& cell, const Summary& summary) {
                 {"word", text(cell_word(cell))},
                 {"cause", is_failure(cell.state) ? text(cause_id(cell)) : Data(false)},
                 {"link", link(cell)},
+                {"marked", !marks.empty()},
                 {"marks", marks}};
 }
 
@@ -226,6 +227,8 @@ std::string html_report(const Run& run) {
   Object page{{"name", text(run.info.name)},
               {"verdict", text(summary.verdict)},
               {"outcome", outcome},
+              {"columns", number(grid.columns.size())},
+              {"static", summary.nothing_ran},
               {"caption", text(join(summary.caption, " · "))},
               {"host", text(run.info.host)},
               {"version", text(run.info.version)},

@@ -56,7 +56,7 @@ void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
     fact("torch commit", column->commit);
   }
   fact("Python", cell.python);
-  if (run.id != 0) fact("run", fmt::format("{}, {}", run.id, time_text(run.started)));
+  if (run.id != 0) fact("run", trim(fmt::format("{}  {}", run.id, time_text(run.started))));
 }
 
 void write_history(Screen& screen, const Cell& cell) {
