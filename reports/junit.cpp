@@ -12,7 +12,8 @@ namespace matrix {
 namespace {
 
 constexpr std::size_t longest_message = 500;
-constexpr std::size_t longest_body = 8000;
+/// CI servers limit the size of a report, and thousands of whole logs would pass any limit.
+constexpr std::size_t longest_body = 4000;
 
 /// The element that says how a case ended; empty for a success.
 std::string_view ending(const Cell& cell) {

@@ -55,6 +55,15 @@ std::string printable(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
   while (!bytes.empty()) {
+    // Nearly all text is plain ASCII, which is copied a stretch at a time.
+    const auto plain = static_cast<std::size_t>(
+        std::ranges::find_if(bytes, [](unsigned char byte) { return byte < ' ' || byte > '~'; }) -
+        bytes.begin());
+    if (plain > 0) {
+      text += bytes.substr(0, plain);
+      bytes.remove_prefix(plain);
+      continue;
+    }
     if (const std::size_t skipped = bytes.starts_with("\r\n") ? 1 : colour_code_size(bytes)) {
       bytes.remove_prefix(skipped);
       continue;

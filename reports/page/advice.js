@@ -1,7 +1,7 @@
 // "I have this torch: what do I install?"
 
 /** A row with a name of its own is usually an experiment, with a prelude or settings that no command carries. */
-const isOrdinary = (row) => row.name.includes(row.ref);
+const isOrdinary = (row) => !row.ref || row.name.endsWith(`==${row.ref}`) || `${row.name}~`.includes(`@${row.ref}~`);
 
 /** Higher for a better thing to recommend. Each test outweighs all that follow it. */
 function merit(cell, row) {

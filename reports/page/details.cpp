@@ -19,7 +19,7 @@ namespace {
 class Deflater {
  public:
   Deflater() {
-    if (deflateInit(&stream_, Z_DEFAULT_COMPRESSION) != Z_OK) throw std::bad_alloc();
+    if (deflateInit(&stream_, effort) != Z_OK) throw std::bad_alloc();
   }
   Deflater(const Deflater&) = delete;
   Deflater& operator=(const Deflater&) = delete;
@@ -43,6 +43,9 @@ class Deflater {
       bytes_.append(buffer_.data(), stream_.next_out);
     } while (stream_.avail_out == 0);
   }
+
+  /// zlib's default takes much longer over lists of numbers, and saves little.
+  static constexpr int effort = 4;
 
   z_stream stream_{};
   std::array<Bytef, 16384> buffer_{};

@@ -99,7 +99,7 @@ function panelContent(info, cell, place, close) {
     element(`p.state.${cell.state}`, element("b", shapeOf(cell.state), ` ${cell.state}`), marks),
     element("p.meaning", methodText(cell, place.isStatic)),
     cell.reason && element("p.meaning", `Expected to fail: ${cell.reason}`),
-    cell.detail && element("div.command", element("pre", cell.detail)),
+    cell.detail && element("pre.detail", cell.detail),
     cell.cause && causePart("Cause", "fail", cell.cause),
     cell.also.map((cause) => causePart("Also", "fail", cause)),
     cell.warnings.map((warning) => causePart("Warning", "warning", warning)),

@@ -105,6 +105,7 @@ void write_head(Screen& screen, const RunInfo& info, const Summary& summary) {
                                                            : Ink::bold;
   screen.paragraph(0, {summary.verdict, ink});
   std::vector<Span> counts;
+  counts.reserve(summary.states.size());
   for (const auto& [state, count] : summary.states) {
     counts.push_back(
         {fmt::format("{}{} {} {}", counts.empty() ? "" : "   ", shape(state), count, to_string(state)),
@@ -119,6 +120,7 @@ void write_head(Screen& screen, const RunInfo& info, const Summary& summary) {
 
 void write_legend(Screen& screen, const Summary& summary) {
   std::vector<Span> legend;
+  legend.reserve(summary.marks.size());
   for (const auto& [mark, count] : summary.marks) {
     legend.push_back(
         {fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count, mark->id), Ink::faint});

@@ -123,10 +123,9 @@ class Tab:
 
     def click(self, selector):
         self.text(selector)
-        box = self.evaluate(
-            f"(node => (node.scrollIntoView({{block: 'center', inline: 'center'}}), node.getBoundingClientRect()"
-            f".toJSON()))(document.querySelector({json.dumps(selector)}))"
-        )
+        node = f"document.querySelector({json.dumps(selector)})"
+        self.evaluate(node + ".scrollIntoView({block: 'center', inline: 'center'})")
+        box = self.evaluate(node + ".getBoundingClientRect().toJSON()")
         point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point)
