@@ -1,10 +1,98 @@
 #pragma once
 
+#include "model/symbol.hpp"
+
 namespace matrix {
 
-/// What the dynamic loader would make of a row's binaries beside one torch, read from the files.
+/// Whose job it is to define a symbol.
+enum class Owner {
+  own,  ///< The extension's, or nobody's that is in sight.
+  torch,
+  runtime,  ///< The C++ runtime's, asked for without a version.
+  system,   ///< The C or C++ library's, in a version.
+  python,
+  other  ///< Another library's.
+};
+
+/// What sets a missing symbol apart from the nearest one that exists.
+enum class Difference {
+  no_twin,
+  string_abi,
+  stdlib,
+  parameters,
+  linkage,  ///< One of them is `extern "C"`.
+  unlinked  ///< Nothing: it is there, in a library that the binary does not ask for.
+};
+
+struct MissingSymbol {
+  std::string name;  ///< Mangled.
+  std::string version;
+  Owner owner = Owner::own;
+  std::string library;  ///< The name of the library that has the twin, or else should have the symbol.
+  Difference difference = Difference::no_twin;
+  std::string twin;
+  bool lazy = false;  ///< Under RTLD_LAZY, nothing fails until it is called.
+};
+
+/// A symbol version that the library which was found does not define.
+struct MissingVersion {
+  std::string version;  ///< "GLIBC_2.29"
+  std::string library;  ///< Its path.
+  std::string newest;   ///< The newest of that family that it does define.
+};
+
+/// A C++ runtime symbol that is asked for without a version, and that only one of torch and the host has.
+struct BorrowedSymbol {
+  std::string name;
+  std::string library;
+  std::string since;  ///< Its version in the host's library; empty where torch lends it.
+};
+
+/// What a binary was compiled for. Empty where it does not show.
+struct Traits {
+  CxxAbi abi = CxxAbi::unknown;
+  std::string pybind11;  ///< The internals key.
+  std::string glibc;     ///< The newest version that it asks for: "2.17".
+  std::string glibcxx;   ///< Likewise: "3.4.19".
+  std::string cuda;      ///< The major version of the CUDA runtime that it needs.
+  std::string machine;   ///< "x86-64", "aarch64".
+  bool executable_stack = false;
+};
+
+/// One binary beside one torch.
+struct BinaryLinkage {
+  std::string path;
+  std::string unreadable;  ///< Why the file could not be read; all else is then empty.
+  Traits traits;
+  bool uses_torch = false;  ///< It takes symbols from torch.
+  bool stable_abi = false;  ///< All of them are C shims.
+  Strings siblings;         ///< The row's binaries that it needs.
+  Strings missing_libraries;
+  /// Name to path, of needed libraries that no search path leads to: they have to be loaded already.
+  /// Looked for only where a load failed.
+  Environment preloaded;
+  std::string other_torch;  ///< A folder on its search path that holds another torch's libraries.
+  std::vector<MissingVersion> missing_versions;
+  /// Symbols that a missing library might have had are left out.
+  std::vector<MissingSymbol> missing;
+  std::vector<BorrowedSymbol> borrowed;
+};
+
+/// What the dynamic loader would make of a row's binaries beside one torch, read from the files. Where torch
+/// does not import, `binaries` are torch's own.
 struct Linkage {
   bool inspected = false;
+  Traits torch;
+  std::vector<BinaryLinkage> binaries;
+  std::size_t known_builds = 0;  ///< How many recorded torch builds were searched for missing symbols.
+  std::string fitting_builds;    ///< Those that have them all, as ranges: "1.12.0 to 1.12.1".
 };
+
+/// Whether a file name is that of one of torch's own libraries.
+bool is_torch_library(std::string_view name);
+/// Whether it is that of a library of the CUDA or ROCm toolkit. The driver's are not.
+bool is_gpu_library(std::string_view name);
+/// Whether it is that of the C library, the C++ library or one of their companions.
+bool is_system_library(std::string_view name);
 
 }  // namespace matrix

@@ -96,6 +96,10 @@ bool matches_any(const Strings& patterns, const std::string& text) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, text); });
 }
 
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
 std::string expand(std::string_view text, const Environment& values) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -27,6 +27,7 @@ std::string last_lines(std::string_view text, std::size_t count);
 /// Whether `text` matches the shell pattern. A name always matches itself, brackets or not.
 bool matches(const std::string& pattern, const std::string& text);
 bool matches_any(const Strings& patterns, const std::string& text);
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes);
 
 /// Replaces each `{name}` that `values` has. Other braces stay, as does the shell's `${name}`.
 std::string expand(std::string_view text, const Environment& values);

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "model/evidence.hpp"
+#include "steps/inspect/disk.hpp"
 
 namespace matrix {
 
-/// Reads binaries and works out what the dynamic loader would make of them. It remembers each library that
+/// Reads binaries and works out what the dynamic loader would make of them. It remembers the libraries that
 /// it has read, so one serves a whole run, from any number of threads.
 class Inspector {
  public:
   /// Links `evidence.binaries` against `evidence.torch` in `evidence.python`. `library_path` is the
   /// LD_LIBRARY_PATH that the probes had.
   Linkage inspect(const Evidence& evidence, const Strings& library_path);
+
+ private:
+  LibraryMemory memory_;
 };
 
 }  // namespace matrix

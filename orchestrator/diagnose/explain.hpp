@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/findings.hpp"
+
+namespace matrix {
+
+/// What a pasted error proves, and the causes that it leaves open, likeliest first. Never empty.
+Findings explain_text(std::string_view text);
+
+/// The binary that the loader complains of in `text`; empty if it names none.
+std::string binary_named_in(std::string_view text);
+
+/// Settles what the text leaves open with what was found in the environment.
+Findings settle(const Findings& from_text, Findings from_environment);
+
+}  // namespace matrix

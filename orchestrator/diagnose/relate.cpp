@@ -1,0 +1,33 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "diagnose/diagnose.hpp"
+#include "diagnose/wording.hpp"
+#include "model/version.hpp"
+
+namespace matrix {
+
+void relate(Run& run) {
+  // A row is another binary on another Python.
+  const auto binary_of = [](const Cell& cell) {
+    return fmt::format("{}\n{}\n{}", cell.extension, cell.python, cell.binary);
+  };
+  std::map<std::string, Strings> working;
+  for (const Cell& cell : run.cells) {
+    if (cell.state == State::pass || cell.state == State::links)
+      working[binary_of(cell)].push_back(cell.torch);
+  }
+  for (auto& [binary, columns] : working) std::ranges::sort(columns, version_less);
+  const bool probed = std::ranges::count(run.cells, State::links, &Cell::state) == 0;
+  for (Cell& cell : run.cells) {
+    if (cell.state != State::fail || !cell.cause) continue;
+    const auto found = working.find(binary_of(cell));
+    if (found == working.end()) continue;
+    const std::string advice =
+        fmt::format("The same binary {} {}.", probed ? "passes on" : "links with", listed(found->second));
+    if (!cell.cause->fix.starts_with(advice)) cell.cause->fix = trim(advice + ' ' + cell.cause->fix);
+  }
+}
+
+}  // namespace matrix

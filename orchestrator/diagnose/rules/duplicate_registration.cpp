@@ -1,0 +1,29 @@
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+
+Strings registration_complaints(std::string_view text) {
+  return lines_with(
+      text, {"Only a single TORCH_LIBRARY can be used", "with the same name and overload name multiple times",
+             "Tried to register multiple backend fallbacks", "Key already registered",
+             "\" is already registered!", "Ensure that registration with torch::class_ is only called once"});
+}
+
+Finding duplicate_registration(const Situation& situation) {
+  Strings facts = registration_complaints(situation.said);
+  if (facts.empty()) return {};
+  Strings loaded;
+  for (const BinaryLinkage* binary : situation.working) {
+    if (binary->uses_torch) loaded.push_back(short_path(binary->path, situation.evidence));
+  }
+  if (!loaded.empty()) facts.push_back("Loaded from the package: " + listed(loaded));
+  return Cause{
+      .id = "duplicate-registration",
+      .summary = "An operator, a namespace or a type is registered twice.",
+      .evidence = facts,
+      .fix =
+          "Load only one copy of the library. Where two libraries share a namespace, give all but one "
+          "TORCH_LIBRARY_FRAGMENT; where torch now has the same name, drop the extension's."};
+}
+
+}  // namespace matrix::rules

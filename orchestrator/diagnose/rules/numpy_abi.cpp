@@ -1,0 +1,30 @@
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+
+Strings numpy_complaints(std::string_view text) {
+  return lines_with(text, {"compiled using NumPy 1.x", "_ARRAY_API not found", "numpy.dtype size changed",
+                           "numpy.ndarray size changed", "module compiled against API version",
+                           "module compiled against ABI version", "compiled against NumPy C-API version",
+                           "multiarray failed to import"});
+}
+
+Finding numpy_abi(const Situation& situation) {
+  const std::string& numpy = situation.evidence.torch.numpy;
+  Strings facts = numpy_complaints(situation.said);
+  // An old torch prints such a complaint whenever it is imported beside NumPy 2, and carries on.
+  const bool failed_on_it = std::ranges::any_of(situation.failed_probes, [](const ProbeEvidence* probe) {
+    return probe->raised && (!numpy_complaints(probe->raised->message).empty() ||
+                             contains(probe->raised->message, "Numpy is not available"));
+  });
+  if (facts.empty() || !failed_on_it || numpy.empty()) return {};
+  facts.push_back(fmt::format("NumPy {} is installed", numpy));
+  const bool too_old = numpy.starts_with("1.") || contains(situation.said, "against API version");
+  return Cause{.id = "numpy-abi",
+               .summary = fmt::format("A module was built for another NumPy than {}.", numpy),
+               .evidence = facts,
+               .fix = too_old ? "Install a newer NumPy (pip install -U numpy), or rebuild against this one."
+                              : "Install NumPy 1 (pip install 'numpy<2'), or rebuild against NumPy 2."};
+}
+
+}  // namespace matrix::rules

@@ -1,0 +1,68 @@
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+namespace {
+
+std::string place_of_copy(const std::string& path, const PythonFacts& python) {
+  if (is_inside(path, python.user_site)) return "the user site";
+  if (is_inside(path, python.site_packages)) return "the environment";
+  return is_inside(path, python.base_prefix) ? "the base installation" : "PYTHONPATH or a .pth file";
+}
+
+std::string removal(const std::string& path, const PythonFacts& python) {
+  if (is_inside(path, python.user_site)) {
+    return fmt::format("Remove {} (pip uninstall takes that copy first), or set PYTHONNOUSERSITE=1.", path);
+  }
+  return fmt::format("Remove {}, or take its folder off Python's path.", path);
+}
+
+std::string describe(const Copy& copy, const PythonFacts& python) {
+  return fmt::format("{}{}, from {}", copy.path,
+                     copy.versions.empty() ? "" : " (" + listed(copy.versions) + ")",
+                     place_of_copy(copy.path, python));
+}
+
+}  // namespace
+
+Finding shadowed_install(const Situation& situation) {
+  const Evidence& evidence = situation.evidence;
+  for (const auto& [module, file] : evidence.modules) {
+    const std::string package = module.substr(0, module.find('.'));
+    Strings homes;
+    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
+    for (const std::string& root : evidence.roots) {
+      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
+    }
+    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
+    if (homes.empty() || !file.starts_with('/') || std::ranges::any_of(homes, holds)) continue;
+    return Cause{
+        .id = "shadowed-install",
+        .summary = fmt::format("Another copy of {} was imported in place of the one under test.", package),
+        .evidence = {"Imported: " + describe({.path = file}, evidence.python), "Hidden: " + homes.front()},
+        .fix = removal(file, evidence.python)};
+  }
+  return {};
+}
+
+Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& python) {
+  const Copy& winner = copies.front();
+  if (copies.size() > 1) {
+    Cause cause{
+        .id = "shadowed-install",
+        .summary = fmt::format("{} is installed in {} places, and the copy from {} hides the rest.",
+                               winner.name, copies.size(), place_of_copy(winner.path, python)),
+        .evidence = {"Imported: " + describe(winner, python)},
+        .fix = removal(is_inside(winner.path, python.site_packages) ? copies[1].path : winner.path, python)};
+    for (std::size_t i = 1; i < copies.size(); ++i)
+      cause.evidence.push_back("Hidden: " + describe(copies[i], python));
+    return cause;
+  }
+  if (winner.versions.size() < 2) return {};
+  return Cause{.id = "shadowed-install",
+               .summary = fmt::format("{} were installed over one another, so {} may hold files of each.",
+                                      listed(winner.versions), winner.name),
+               .evidence = {describe(winner, python)},
+               .fix = "Uninstall all of them, remove what is left of the folder, and install one again."};
+}
+
+}  // namespace matrix::rules

@@ -1,0 +1,89 @@
+#include <cstring>
+
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+namespace {
+
+constexpr std::string_view clear_stack =
+    "Clear the request with `patchelf --clear-execstack FILE`, or link with -Wl,-z,noexecstack.";
+
+Finding executable_stack(const Situation& situation) {
+  Strings errors{situation.evidence.torch.failure};
+  for (const FailedLoad* load : situation.refusals) errors.push_back(load->error);
+  const Strings facts = lines_with(join(errors, "\n"), {"cannot enable executable stack"});
+  const bool asks = std::ranges::any_of(
+      situation.linkage.binaries, [](const BinaryLinkage& binary) { return binary.traits.executable_stack; });
+  if (facts.empty() || !(asks || situation.linkage.torch.executable_stack)) return {};
+  return Cause{
+      .id = "system-runtime",
+      .summary = "A library asks for an executable stack, which this host refuses, as glibc does from 2.41.",
+      .evidence = facts,
+      .fix = std::string(clear_stack)};
+}
+
+}  // namespace
+
+Finding system_runtime(const Situation& situation) {
+  Strings facts;
+  bool glibc = false;
+  for (const BinaryLinkage* binary : situation.blocking) {
+    for (const MissingVersion& missing : binary->missing_versions) {
+      if (!is_system_library(file_name(missing.library))) continue;
+      glibc = glibc || missing.version.starts_with("GLIBC_");
+      facts.push_back(fmt::format("{} needs {}, and {} {}", short_path(binary->path, situation.evidence),
+                                  missing.version, missing.library,
+                                  missing.newest.empty() ? "lacks it" : "ends at " + missing.newest));
+    }
+  }
+  const std::vector<Wanted> symbols =
+      missing_symbols(situation, [](const MissingSymbol& symbol) { return symbol.owner == Owner::system; });
+  if (!symbols.empty()) append(facts, list_symbols(situation, symbols));
+  if (facts.empty()) return executable_stack(situation);
+  for (const Wanted& wanted : symbols) glibc = glibc || wanted.symbol->version.starts_with("GLIBC_");
+  return Cause{
+      .id = "system-runtime",
+      .summary = fmt::format("The {} here is older than the one that it was built with.",
+                             glibc ? "glibc" : "compiler runtime (libstdc++, libgcc or libgomp)"),
+      .evidence = facts,
+      .fix = glibc ? "Rebuild it on this host or in a manylinux image, or run it on a newer system."
+                   : "Install a newer runtime (with conda: conda install -c conda-forge libstdcxx-ng), or "
+                     "rebuild it with an older compiler."};
+}
+
+Finding warn_of_runtime_needs(const Situation& situation) {
+  const Traits& torch = situation.linkage.torch;
+  const auto newer = [](const std::string& left, const std::string& right) {
+    return strverscmp(left.c_str(), right.c_str()) > 0;
+  };
+  Traits needs = torch;
+  Strings stacks;
+  for (const BinaryLinkage* binary : situation.working) {
+    if (newer(binary->traits.glibc, needs.glibc)) needs.glibc = binary->traits.glibc;
+    if (newer(binary->traits.glibcxx, needs.glibcxx)) needs.glibcxx = binary->traits.glibcxx;
+    if (binary->traits.executable_stack) stacks.push_back(short_path(binary->path, situation.evidence));
+  }
+  Strings wants;
+  Cause warning{.id = "system-runtime"};
+  const auto compare = [&](std::string_view family, const std::string& needed, const std::string& by_torch) {
+    if (needed == by_torch || by_torch.empty()) return;
+    wants.push_back(fmt::format("{}_{}", family, needed));
+    warning.evidence.push_back(
+        fmt::format("It needs {}; torch needs only {}_{}", wants.back(), family, by_torch));
+    warning.fix = "To ship it, build it in a manylinux image.";
+  };
+  compare("GLIBC", needs.glibc, torch.glibc);
+  compare("GLIBCXX", needs.glibcxx, torch.glibcxx);
+  if (!stacks.empty()) {
+    wants.emplace_back("an executable stack");
+    warning.evidence.push_back(listed(stacks) +
+                               " asks for an executable stack, which glibc refuses from 2.41");
+    warning.fix = trim(fmt::format("{} {}", warning.fix, clear_stack));
+  }
+  if (wants.empty()) return {};
+  warning.summary =
+      fmt::format("It needs {}, so it will not load on every host where torch does.", listed(wants));
+  return warning;
+}
+
+}  // namespace matrix::rules

@@ -1,0 +1,62 @@
+#include "diagnose/rules/rules.hpp"
+#include "model/version.hpp"
+
+namespace matrix::rules {
+namespace {
+
+bool is_outside_declared(const Evidence& evidence) {
+  const std::optional<Version> version = Version::parse(evidence.torch.version);
+  return version && !version->satisfies(evidence.declared_torch);
+}
+
+/// The best-founded advice on which torch to install.
+std::string torch_to_install(const Evidence& evidence) {
+  if (evidence.build && !evidence.build->torch.empty() && evidence.build->torch != evidence.torch.version) {
+    return fmt::format("Install torch {}, which it was built against", evidence.build->torch);
+  }
+  if (is_outside_declared(evidence)) {
+    return "Install the torch that it declares: pip install " +
+           shell_quote("torch" + evidence.declared_torch);
+  }
+  if (!evidence.linkage.fitting_builds.empty()) return "Install torch " + evidence.linkage.fitting_builds;
+  return "Install the release of it that was made for this torch";
+}
+
+}  // namespace
+
+Finding torch_version(const Situation& situation) {
+  const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
+    return symbol.owner == Owner::torch &&
+           (symbol.difference == Difference::no_twin || symbol.difference == Difference::parameters);
+  });
+  if (symbols.empty()) return {};
+  const Evidence& evidence = situation.evidence;
+  const auto changed = std::ranges::count(symbols, Difference::parameters,
+                                          [](const Wanted& wanted) { return wanted.symbol->difference; });
+  Cause cause{
+      .id = "torch-version",
+      .summary = fmt::format("It was built against another torch: {} lacks {} that it needs{}.",
+                             torch_name(evidence), counted(symbols.size(), "symbol"),
+                             changed == 0 ? "" : fmt::format(", and has {} with other parameters", changed)),
+      .evidence = provenance(situation, *symbols.front().binary),
+      .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
+  if (const Linkage& linkage = situation.linkage; !linkage.fitting_builds.empty()) {
+    cause.evidence.push_back(fmt::format("Of {} on record, these have all that it takes from torch: {}",
+                                         counted(linkage.known_builds, "torch build"),
+                                         linkage.fitting_builds));
+  }
+  append(cause.evidence, list_symbols(situation, symbols));
+  return cause;
+}
+
+Finding warn_of_declared_torch(const Situation& situation) {
+  const Evidence& evidence = situation.evidence;
+  if (!situation.blocking.empty() || !is_outside_declared(evidence)) return {};
+  return Cause{.id = "torch-version",
+               .summary = fmt::format("The package declares torch{}, so an installer would replace {}.",
+                                      evidence.declared_torch, torch_name(evidence)),
+               .evidence = {"The package declares torch" + evidence.declared_torch},
+               .fix = "Install it with --no-deps to keep this torch, or widen its requirement."};
+}
+
+}  // namespace matrix::rules

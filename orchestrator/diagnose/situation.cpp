@@ -1,0 +1,236 @@
+#include "diagnose/situation.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "diagnose/loader_error.hpp"
+#include "model/version.hpp"
+
+namespace matrix {
+namespace {
+
+bool is_expected_library(const std::string& name) {
+  return is_torch_library(name) || is_gpu_library(name) || name.starts_with("libpython");
+}
+
+/// What alternatives have in common: the path without its numbers, devices and Python tag.
+std::string family_of(const std::string& path) {
+  std::string family = lower(path.substr(0, path.find('.', path.rfind('/') + 1)));
+  std::erase_if(family, [](unsigned char letter) { return std::isalpha(letter) == 0 && letter != '/'; });
+  for (const std::string_view word : {"cuda", "cpu", "gpu", "xpu", "rocm", "hip", "avx", "cxx", "cu"}) {
+    family = replace_all(std::move(family), word, "");
+  }
+  return family;
+}
+
+bool is_guard(const ProbeEvidence& probe, const Evidence& evidence) {
+  if (!probe.raised || !probe.raised->deliberate || is_inside(probe.raised->file, evidence.torch.folder))
+    return false;
+  const std::string message = lower(probe.raised->message);
+  const bool about_torch = contains(message, "torch") || contains(message, "cuda");
+  if (about_torch && !evidence.torch.version.empty() &&
+      contains(message, public_version(evidence.torch.version)) && !probe.raised->file.starts_with('<')) {
+    return true;
+  }
+  // A file that looks at torch's version may raise for any other reason too.
+  return probe.kind != ProbeKind::code && probe.raised->reads_torch_version &&
+         (about_torch || message.empty() || contains(message, "version"));
+}
+
+class Sorter {
+ public:
+  Sorter(Situation& situation, Viewpoint viewpoint)
+      : situation_(situation), evidence_(situation.evidence), viewpoint_(viewpoint) {
+    for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
+      all_.emplace(binary.path, &binary);
+      if (has_fault(binary, evidence_)) broken_.insert(&binary);
+    }
+    for (const std::string& path : evidence_.loaded) {
+      if (all_.contains(path)) loaded_.insert(all_.at(path));
+    }
+    const std::set<const BinaryLinkage*> broken_itself = broken_;
+    for (const auto& [path, binary] : all_) {
+      for (const BinaryLinkage* sibling : with_siblings(binary)) {
+        if (broken_itself.contains(sibling)) broken_.insert(binary);
+      }
+    }
+  }
+
+  void sort() {
+    for (const FailedLoad& load : evidence_.failed_loads) weigh(load);
+    for (const ProbeEvidence* probe : situation_.failed_probes) {
+      if (situation_.refusals.empty() && situation_.guard == nullptr && is_guard(*probe, evidence_)) {
+        situation_.guard = &*probe->raised;  // NOLINT(bugprone-unchecked-optional-access): is_guard checks.
+      }
+    }
+    const bool cut_short =
+        situation_.guard != nullptr || !situation_.refusals.empty() || !evidence_.torch.failure.empty();
+    const bool look_ahead = cut_short || viewpoint_ == Viewpoint::examined;
+    for (const auto& [path, binary] : all_) {
+      if (!broken_.contains(binary) || refused_.contains(binary)) continue;
+      if (loaded_.contains(binary) ? stopped_later(*binary)
+                                   : (look_ahead || was_passed_over(*binary)) && is_needed(*binary)) {
+        block(binary);
+      }
+    }
+    for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
+      if (blocking_.contains(&binary)) {
+        situation_.blocking.push_back(&binary);
+      } else if (loaded_.contains(&binary) || (look_ahead && !broken_.contains(&binary))) {
+        situation_.working.push_back(&binary);
+      } else if (look_ahead || refused_.contains(&binary)) {
+        situation_.spared.push_back(&binary);
+      }
+    }
+  }
+
+ private:
+  Binaries with_siblings(const BinaryLinkage* binary) const {
+    Binaries found{binary};
+    for (const std::string& path : binary->siblings) {
+      if (all_.contains(path)) found.push_back(all_.at(path));
+    }
+    return found;
+  }
+
+  void block(const BinaryLinkage* binary) {
+    for (const BinaryLinkage* part : with_siblings(binary)) blocking_.insert(part);
+  }
+
+  /// The loader is given paths as the package spells them, links and all.
+  const BinaryLinkage* binary_at(const std::string& path) const {
+    if (all_.contains(path)) return all_.at(path);
+    const auto found =
+        std::ranges::find(all_, file_name(path), [](const auto& item) { return file_name(item.first); });
+    return found == all_.end() ? nullptr : found->second;
+  }
+
+  bool is_optional(const BinaryLinkage& binary) const {
+    return std::ranges::any_of(evidence_.optional, [&](const std::string& pattern) {
+      return matches(pattern, binary.path) || matches("*/" + pattern, binary.path);
+    });
+  }
+
+  void weigh(const FailedLoad& load) {
+    const bool escaped = std::ranges::any_of(situation_.failed_probes, [&](const ProbeEvidence* probe) {
+      return probe->raised && contains(probe->raised->message + probe->raised->traceback, load.error);
+    });
+    const BinaryLinkage* binary = binary_at(load.path);
+    const std::optional<LoaderError> error = find_loader_error(load.error);
+    // Trying a path that does not exist says nothing about a file of the same name.
+    if (binary == nullptr || (error && error->subject == load.path && binary->path != load.path)) {
+      if (escaped) situation_.refusals.push_back(&load);
+      return;
+    }
+    if (!escaped && loaded_.contains(binary)) return;
+    refused_.insert(binary);
+    const bool fatal =
+        error && (error->kind != LoaderError::Kind::library || is_expected_library(error->subject));
+    const bool nothing_else = loaded_.empty() && !situation_.failed_probes.empty();
+    const bool replaced = viewpoint_ == Viewpoint::examined && has_alternative(*binary);
+    if (!escaped && (is_optional(*binary) || !(fatal || nothing_else) || (replaced && !loaded_.empty())))
+      return;
+    situation_.refusals.push_back(&load);
+    block(binary);
+  }
+
+  /// Whether another of its family is sound, or failing that comes closer to loading.
+  bool has_alternative(const BinaryLinkage& binary) const {
+    const auto distance = [&](const BinaryLinkage& one) {
+      if (loaded_.contains(&one) || !broken_.contains(&one)) return 0;
+      if (!other_python(one.path, evidence_.python).empty()) return 3;
+      return one.missing_libraries.empty() ? 1 : 2;
+    };
+    if (all_.size() == 1) return false;
+    if (families_.empty()) {
+      for (const auto& [path, other] : all_) families_.emplace(other, family_of(path));
+    }
+    return std::ranges::any_of(families_, [&](const auto& other) {
+      return other.first != &binary && other.second == families_.at(&binary) &&
+             distance(*other.first) < std::max(distance(binary), 1);
+    });
+  }
+
+  static bool is_extension(const BinaryLinkage& binary) {
+    return binary.uses_torch || !binary.traits.pybind11.empty() || contains(binary.path, ".cpython-") ||
+           std::ranges::any_of(binary.missing_libraries, is_torch_library);
+  }
+
+  /// Whether the package may be taken to need a binary that no probe came to.
+  bool is_needed(const BinaryLinkage& binary) const {
+    if (!evidence_.torch.failure.empty()) return true;
+    if (is_optional(binary) || has_alternative(binary)) return false;
+    const auto any = [&](auto test) { return std::ranges::any_of(evidence_.linkage.binaries, test); };
+    if (!is_extension(binary) && binary.unreadable.empty() && any(is_extension)) return false;
+    // A binary for FFmpeg or SoX is a feature that the package offers where it can.
+    return !lacks_outside_library(binary) || !any([](const BinaryLinkage& other) {
+      return is_extension(other) && !lacks_outside_library(other);
+    });
+  }
+
+  /// Python never tries a module whose name is for another Python; the import just finds nothing.
+  bool was_passed_over(const BinaryLinkage& binary) const {
+    const std::string name = file_name(binary.path);
+    return !situation_.failed_probes.empty() && !other_python(binary.path, evidence_.python).empty() &&
+           (loaded_.empty() || contains(situation_.said, name.substr(0, name.find('.')) + "'"));
+  }
+
+  /// Whether a binary that did load is at fault all the same: a lazily bound call ended the process, or it
+  /// took a library from a build's environment.
+  bool stopped_later(const BinaryLinkage& binary) const {
+    if (!evidence_.borrowed.empty() && !binary.missing_libraries.empty()) return true;
+    return std::ranges::any_of(binary.missing, [&](const MissingSymbol& symbol) {
+      return contains(situation_.said, "undefined symbol: " + symbol.name);
+    });
+  }
+
+  Situation& situation_;
+  const Evidence& evidence_;
+  Viewpoint viewpoint_;
+  std::map<std::string, const BinaryLinkage*> all_;
+  mutable std::map<const BinaryLinkage*, std::string> families_;
+  std::set<const BinaryLinkage*> broken_;
+  std::set<const BinaryLinkage*> loaded_;
+  std::set<const BinaryLinkage*> refused_;
+  std::set<const BinaryLinkage*> blocking_;
+};
+
+}  // namespace
+
+Situation::Situation(const Evidence& evidence, Viewpoint viewpoint)
+    : evidence(evidence), linkage(evidence.linkage) {
+  for (const ProbeEvidence& probe : evidence.probes) {
+    if (probe.passed || probe.ending == Ending::not_reached || probe.ending == Ending::no_gpu) continue;
+    failed_probes.push_back(&probe);
+    if (probe.raised) said += probe.raised->message + '\n' + probe.raised->traceback + '\n';
+  }
+  if (!failed_probes.empty()) said += evidence.output;
+  Sorter(*this, viewpoint).sort();
+}
+
+bool has_fault(const BinaryLinkage& binary, const Evidence& evidence) {
+  return !binary.unreadable.empty() || !binary.missing.empty() || !binary.missing_libraries.empty() ||
+         !binary.missing_versions.empty() || !other_python(binary.path, evidence.python).empty();
+}
+
+std::string other_python(const std::string& path, const PythonFacts& python) {
+  constexpr std::string_view tag = ".cpython-";
+  const std::size_t at = path.find(tag, path.rfind('/') + 1);
+  if (at == std::string::npos || python.version.empty()) return {};
+  std::string version =
+      path.substr(at + tag.size(), path.find_first_of("-.", at + tag.size()) - at - tag.size());
+  if (version.size() < 2) return {};
+  version.insert(1, ".");
+  if (python.extension_suffixes.empty()) {
+    const std::string numbers = version.substr(0, version.find_first_not_of("0123456789."));
+    return (python.version + '.').starts_with(numbers + '.') ? std::string() : version;
+  }
+  return contains(python.extension_suffixes, path.substr(at)) ? std::string() : version;
+}
+
+bool lacks_outside_library(const BinaryLinkage& binary) {
+  return !std::ranges::all_of(binary.missing_libraries, is_expected_library);
+}
+
+}  // namespace matrix

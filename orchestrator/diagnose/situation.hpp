@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/evidence.hpp"
+
+namespace matrix {
+
+using Binaries = std::vector<const BinaryLinkage*>;
+
+/// How much the evidence can tell about which binaries matter.
+enum class Viewpoint {
+  /// The recipe's probes ran. A fault that they never came to is not why they failed.
+  probed,
+  /// At most an import ran. Every binary counts, unless an alternative to it is sound.
+  examined
+};
+
+/// The evidence, sorted into what the rules ask about.
+struct Situation {
+  Situation(const Evidence& evidence, Viewpoint viewpoint);
+
+  const Evidence& evidence;
+  const Linkage& linkage;
+  std::vector<const ProbeEvidence*> failed_probes;
+  std::string said;                         ///< What the failed probes raised and printed.
+  std::vector<const FailedLoad*> refusals;  ///< The failed loads that matter.
+  const Raised* guard = nullptr;            ///< The package's own refusal of this torch.
+  Binaries blocking;                        ///< Those that do not load, or will not once they are reached.
+  Binaries spared;                          ///< Those that do not load, and that the package can do without.
+  Binaries working;                         ///< Those that were loaded, or would be.
+};
+
+/// Whether anything in the file itself keeps it from loading.
+bool has_fault(const BinaryLinkage& binary, const Evidence& evidence);
+/// The Python version, such as "3.9", that a file's name ties it to, if that is not `python`'s.
+std::string other_python(const std::string& path, const PythonFacts& python);
+/// Whether a library that is neither torch's, CUDA's nor Python's is missing: FFmpeg, or the GPU's driver.
+bool lacks_outside_library(const BinaryLinkage& binary);
+
+}  // namespace matrix

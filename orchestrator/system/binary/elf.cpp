@@ -1,0 +1,349 @@
+#include "system/binary/elf.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <unordered_map>
+
+#include "model/symbol.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr unsigned hidden_version = 0x8000;
+constexpr int symbols_to_claim_a_word = 8;
+// Only a crafted file, whose names overlap in the string table, comes near this.
+constexpr std::size_t name_bytes_limit = 400'000'000;
+
+std::uint64_t home_key(std::string_view scope) { return symbol_key(scope) * 3; }
+std::uint64_t mention_key(std::string_view scope) { return symbol_key(scope) * 5; }
+
+/// The keys behind `is_home_of` and `mentions`.
+class ScopeKeys {
+ public:
+  void add(std::string_view name, bool strong) {
+    const SymbolPlace place = place_of(name);
+    if (!place.scopes.empty()) keys_.push_back(mention_key(place.scopes.front()));
+    if (!strong) return;
+    for (const std::string_view scope : place.scopes) keys_.push_back(home_key(scope));
+    for (const std::string_view word : place.words) {
+      if (++words_[word] == symbols_to_claim_a_word) keys_.push_back(home_key(word));
+    }
+  }
+  std::vector<std::uint64_t> take() { return std::move(keys_); }
+
+ private:
+  std::vector<std::uint64_t> keys_;
+  std::unordered_map<std::string_view, int> words_;
+};
+
+class Reader {
+ public:
+  Reader(const fs::path& path, std::string name) : name_(std::move(name)), elf_(nullptr, elf_end) {
+    static const unsigned version = elf_version(EV_CURRENT);
+    std::error_code error;
+    size_ = fs::file_size(path, error);
+    if (error || version == EV_NONE) fail(error.message());
+    try {
+      file_ = Descriptor(path, O_RDONLY);
+    } catch (const fs::filesystem_error& refusal) {
+      fail(refusal.code().message());
+    }
+    elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+    if (!elf_ || elf_kind(elf_.get()) != ELF_K_ELF || gelf_getehdr(elf_.get(), &header_) == nullptr) {
+      fail("it has no ELF header");
+    }
+  }
+
+  ElfFile read(ElfDepth depth) {
+    result_.machine = header_.e_machine == EM_X86_64    ? "x86-64"
+                      : header_.e_machine == EM_AARCH64 ? "aarch64"
+                                                        : fmt::format("machine {}", header_.e_machine);
+    if (!read_segments()) return std::move(result_);
+    list_sections();
+    read_dynamic();
+    read_version_needs();
+    read_version_definitions();
+    read_symbols(depth);
+    if (std::ranges::any_of(result_.imports, is_python_symbol, &Import::name)) find_pybind11_key();
+    return std::move(result_);
+  }
+
+ private:
+  struct Section {
+    Elf_Scn* handle = nullptr;
+    GElf_Shdr header{};
+  };
+  enum class Use : char { none, call, address };
+
+  [[noreturn]] void fail(std::string_view reason) const {
+    throw BadBinary(fmt::format("{} cannot be read as a library: {}", name_, reason));
+  }
+  template <class Result>
+  Result* checked(Result* result) const {
+    if (result == nullptr) fail(fmt::format("it is corrupt ({})", elf_errmsg(-1)));
+    return result;
+  }
+
+  std::string_view text(const Section& section, std::size_t offset) {
+    const std::string_view name = checked(elf_strptr(elf_.get(), section.header.sh_link, offset));
+    name_bytes_ += name.size();
+    if (name_bytes_ > name_bytes_limit) fail("its names are too long");
+    return name;
+  }
+  /// A copy in the host's byte order, where the file's is another or the section is misaligned.
+  Elf_Data* data(const Section& section) const { return checked(elf_getdata(section.handle, nullptr)); }
+  int count(const Section& section, Elf_Type type) const {
+    const std::size_t entries = data(section)->d_size / gelf_fsize(elf_.get(), type, 1, EV_CURRENT);
+    return static_cast<int>(std::min<std::size_t>(entries, INT_MAX));
+  }
+  const Section* find(GElf_Word type) const {
+    const auto found = std::ranges::find(sections_, type, [](const Section& s) { return s.header.sh_type; });
+    return found == sections_.end() ? nullptr : &*found;
+  }
+
+  /// Whether the file is dynamic.
+  bool read_segments() {
+    std::size_t segments = 0;
+    if (elf_getphdrnum(elf_.get(), &segments) != 0 || (segments == 0 && header_.e_type != ET_REL)) {
+      fail("it is cut off or corrupt");
+    }
+    bool dynamic = false;
+    for (std::size_t i = 0; i < segments; ++i) {
+      GElf_Phdr segment;
+      checked(gelf_getphdr(elf_.get(), static_cast<int>(i), &segment));
+      if (segment.p_type == PT_LOAD &&
+          (segment.p_offset > size_ || segment.p_filesz > size_ - segment.p_offset)) {
+        fail("it is cut off");
+      }
+      if (segment.p_type == PT_GNU_STACK) result_.executable_stack = (segment.p_flags & PF_X) != 0;
+      dynamic = dynamic || segment.p_type == PT_DYNAMIC;
+    }
+    return dynamic;
+  }
+
+  void list_sections() {
+    for (Section section; (section.handle = elf_nextscn(elf_.get(), section.handle)) != nullptr;) {
+      checked(gelf_getshdr(section.handle, &section.header));
+      if ((section.header.sh_flags & SHF_ALLOC) != 0) sections_.push_back(section);
+    }
+    if (find(SHT_DYNAMIC) == nullptr || find(SHT_DYNSYM) == nullptr) {
+      fail("its table of sections is cut off or was stripped");
+    }
+  }
+
+  void read_dynamic() {
+    const Section& section = *find(SHT_DYNAMIC);
+    for (int i = 0, entries = count(section, ELF_T_DYN); i < entries; ++i) {
+      GElf_Dyn entry;
+      checked(gelf_getdyn(data(section), i, &entry));
+      const GElf_Xword value = entry.d_un.d_val;
+      if (entry.d_tag == DT_NULL) break;
+      if (entry.d_tag == DT_NEEDED) result_.needed.emplace_back(text(section, value));
+      if (entry.d_tag == DT_SONAME) result_.soname = text(section, value);
+      if (entry.d_tag == DT_RPATH) result_.rpath = split(text(section, value), ':');
+      if (entry.d_tag == DT_RUNPATH) result_.runpath = split(text(section, value), ':');
+      if (entry.d_tag == DT_JMPREL) call_relocations_ = value;
+      bind_now_ = bind_now_ || entry.d_tag == DT_BIND_NOW ||
+                  (entry.d_tag == DT_FLAGS && (value & DF_BIND_NOW) != 0) ||
+                  (entry.d_tag == DT_FLAGS_1 && (value & DF_1_NOW) != 0);
+    }
+    if (!result_.runpath.empty()) result_.rpath.clear();
+  }
+
+  /// An offset into a chain of version entries. Each step goes forward, so a chain ends within its section.
+  int step(int offset, GElf_Word by) {
+    if (by > static_cast<GElf_Word>(INT_MAX - offset) || ++version_steps_ > 100'000)
+      fail("its versions are corrupt");
+    return offset + static_cast<int>(by);
+  }
+
+  void read_version_needs() {
+    const Section* section = find(SHT_GNU_verneed);
+    if (section == nullptr) return;
+    GElf_Verneed need;
+    for (int at = 0;; at = step(at, need.vn_next)) {
+      checked(gelf_getverneed(data(*section), at, &need));
+      GElf_Vernaux entry;
+      for (int next = step(at, need.vn_aux);; next = step(next, entry.vna_next)) {
+        checked(gelf_getvernaux(data(*section), next, &entry));
+        const std::string version(text(*section, entry.vna_name));
+        version_names_[entry.vna_other & ~hidden_version] = version;
+        if ((entry.vna_flags & VER_FLG_WEAK) == 0) {
+          result_.version_needs.push_back({std::string(text(*section, need.vn_file)), version});
+        }
+        if (entry.vna_next == 0) break;
+      }
+      if (need.vn_next == 0) break;
+    }
+  }
+
+  void read_version_definitions() {
+    const Section* section = find(SHT_GNU_verdef);
+    if (section == nullptr) return;
+    GElf_Verdef definition;
+    for (int at = 0;; at = step(at, definition.vd_next)) {
+      checked(gelf_getverdef(data(*section), at, &definition));
+      GElf_Verdaux entry;
+      checked(gelf_getverdaux(data(*section), step(at, definition.vd_aux), &entry));
+      if ((definition.vd_flags & VER_FLG_BASE) == 0) {
+        result_.versions.emplace_back(text(*section, entry.vda_name));
+        version_names_[definition.vd_ndx] = result_.versions.back();
+      }
+      if (definition.vd_next == 0) break;
+    }
+  }
+
+  /// How the relocations use each symbol. The loader never looks for one that none of them names.
+  std::vector<Use> read_uses(int symbols) const {
+    std::vector<Use> uses(static_cast<std::size_t>(symbols), Use::none);
+    for (const Section& section : sections_) {
+      const bool addends = section.header.sh_type == SHT_RELA;
+      if (!addends && section.header.sh_type != SHT_REL) continue;
+      const Use use = section.header.sh_addr == call_relocations_ && !bind_now_ ? Use::call : Use::address;
+      Elf_Data* entries = data(section);
+      for (int i = 0, total = count(section, addends ? ELF_T_RELA : ELF_T_REL); i < total; ++i) {
+        GElf_Rela with;
+        GElf_Rel without;
+        const std::size_t symbol = GELF_R_SYM(addends ? checked(gelf_getrela(entries, i, &with))->r_info
+                                                      : checked(gelf_getrel(entries, i, &without))->r_info);
+        if (symbol < uses.size()) uses[symbol] = std::max(uses[symbol], use);
+      }
+    }
+    return uses;
+  }
+
+  void read_symbols(ElfDepth depth) {
+    const Section& section = *find(SHT_DYNSYM);
+    Elf_Data* symbols = data(section);
+    Elf_Data* versions = find(SHT_GNU_versym) != nullptr ? data(*find(SHT_GNU_versym)) : nullptr;
+    const int total = count(section, ELF_T_SYM);
+    const std::vector<Use> uses = read_uses(total);
+    std::vector<std::string_view> exports;
+    std::deque<std::string> versioned;
+    ScopeKeys scopes;
+    for (int i = 1; i < total; ++i) {
+      GElf_Sym symbol;
+      checked(gelf_getsym(symbols, i, &symbol));
+      GElf_Versym tag = 0;
+      if (versions != nullptr) checked(gelf_getversym(versions, i, &tag));
+      const std::string& version = version_names_[tag & ~hidden_version];
+      const unsigned binding = GELF_ST_BIND(symbol.st_info);
+      const unsigned visibility = GELF_ST_VISIBILITY(symbol.st_other);
+      const Use use = uses[static_cast<std::size_t>(i)];
+      name_bytes_ += version.size();
+      if (symbol.st_shndx == SHN_UNDEF) {
+        if (binding != STB_GLOBAL || use == Use::none) continue;
+        result_.imports.emplace_back(std::string(text(section, symbol.st_name)), version, use == Use::call);
+      } else if (depth == ElfDepth::whole && binding != STB_LOCAL &&
+                 (visibility == STV_DEFAULT || visibility == STV_PROTECTED)) {
+        const std::string_view name = text(section, symbol.st_name);
+        scopes.add(name, binding == STB_GLOBAL);
+        exports.push_back(version.empty() ? name
+                                          : versioned.emplace_back(fmt::format("{}@{}", name, version)));
+        // A reference without a version takes the default one, or the oldest.
+        if (!version.empty() && ((tag & hidden_version) == 0 || (tag & ~hidden_version) == 2)) {
+          exports.push_back(exports.back().substr(0, name.size() + 1));
+        }
+      }
+    }
+    if (depth == ElfDepth::whole) result_.exports = SymbolSet(std::move(exports), scopes.take());
+  }
+
+  void find_pybind11_key() {
+    constexpr std::string_view opening = "__pybind11_internals_v";
+    std::size_t names = 0;
+    if (elf_getshdrstrndx(elf_.get(), &names) != 0) return;
+    for (const Section& section : sections_) {
+      const char* name = elf_strptr(elf_.get(), names, section.header.sh_name);
+      if (name == nullptr || section.header.sh_type != SHT_PROGBITS || name != std::string_view(".rodata"))
+        continue;
+      const Elf_Data* raw = checked(elf_rawdata(section.handle, nullptr));
+      if (raw->d_buf == nullptr) continue;
+      const std::string_view bytes(static_cast<const char*>(raw->d_buf), raw->d_size);
+      const void* found = memmem(bytes.data(), bytes.size(), opening.data(), opening.size());
+      if (found == nullptr) continue;
+      std::string_view key =
+          bytes.substr(static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data()), 200);
+      key = key.substr(0, key.find('\0'));
+      // pybind11 3 builds further names by adding to the key.
+      const std::size_t end = key.find("__", opening.size());
+      if (end != std::string_view::npos) result_.pybind11 = key.substr(0, end + 2);
+    }
+  }
+
+  std::string name_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  GElf_Ehdr header_{};
+  std::vector<Section> sections_;
+  std::unordered_map<unsigned, std::string> version_names_;
+  GElf_Addr call_relocations_ = 0;
+  bool bind_now_ = false;
+  std::size_t name_bytes_ = 0;
+  int version_steps_ = 0;
+  ElfFile result_;
+};
+
+}  // namespace
+
+Import::Import(std::string symbol, std::string symbol_version, bool is_lazy)
+    : name(std::move(symbol)),
+      version(std::move(symbol_version)),
+      lazy(is_lazy),
+      plain_key(symbol_key(name)),
+      versioned_key(symbol_key(name + '@' + version)) {}
+
+bool ElfFile::is_home_of(std::string_view scope) const { return exports.has(home_key(scope)); }
+bool ElfFile::mentions(std::string_view scope) const { return exports.has(mention_key(scope)); }
+
+ElfFile read_elf(const fs::path& path, ElfDepth depth, const std::string& name) {
+  return Reader(path, name.empty() ? path.string() : name).read(depth);
+}
+
+void pack(const ElfFile& file, Packer& packer) {
+  for (const std::string* text : {&file.machine, &file.soname, &file.pybind11}) packer.text(*text);
+  for (const Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) {
+    packer.number(list->size());
+    for (const std::string& item : *list) packer.text(item);
+  }
+  packer.number(file.executable_stack ? 1 : 0);
+  packer.number(file.version_needs.size());
+  for (const VersionNeed& need : file.version_needs) {
+    packer.text(need.library);
+    packer.text(need.version);
+  }
+  packer.number(file.imports.size());
+  for (const Import& import : file.imports) {
+    packer.text(import.name);
+    packer.text(import.version);
+    packer.number(import.lazy ? 1 : 0);
+  }
+  packer.text(file.exports.bytes());
+}
+
+ElfFile unpack_elf(Unpacker& unpacker, const std::shared_ptr<const void>& owner) {
+  ElfFile file;
+  for (std::string* text : {&file.machine, &file.soname, &file.pybind11}) *text = unpacker.text();
+  for (Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) {
+    for (std::uint64_t left = unpacker.number(); left > 0; --left) list->emplace_back(unpacker.text());
+  }
+  file.executable_stack = unpacker.number() != 0;
+  for (std::uint64_t left = unpacker.number(); left > 0; --left) {
+    file.version_needs.push_back({std::string(unpacker.text()), std::string(unpacker.text())});
+  }
+  for (std::uint64_t left = unpacker.number(); left > 0; --left) {
+    const std::string_view name = unpacker.text();
+    const std::string_view version = unpacker.text();
+    file.imports.emplace_back(std::string(name), std::string(version), unpacker.number() != 0);
+  }
+  file.exports = SymbolSet(unpacker.text(), owner);
+  return file;
+}
+
+}  // namespace matrix
