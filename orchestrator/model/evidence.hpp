@@ -100,6 +100,7 @@ struct Evidence {
   std::string package;
   std::string version;
   std::string declared_torch;  ///< The specifier that the package declares for torch, such as "==1.12.0".
+  Strings overruled;           ///< Its other requirements that gave way to the column's.
   Strings roots;               ///< The row's top-level folders and files.
   Strings binaries;            ///< The row's ELF files.
   Strings optional;            ///< The recipe's patterns of libraries that may fail to load.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -17,8 +18,19 @@ std::string to_json_text(const Value& value, JsonLayout layout = JsonLayout::com
 template <class Value>
 Value from_json_text(std::string_view text);
 
+/// The document with `change` applied to each string value in it.
+std::string map_json_strings(std::string_view json,
+                             const std::function<std::string(const std::string&)>& change);
+
+struct Cell;
+struct Evidence;
+/// A cell's fields, and its `evidence` where there is some.
+std::string cell_document(const Cell& cell, const Evidence* evidence);
+
+struct Lock;
 struct Run;
 /// The public `{"schema": 1, "run": ..., "cells": ...}` document, a cell a line.
-std::string run_document(const Run& run);
+/// With a `lock`, that comes last under its name.
+std::string run_document(const Run& run, const Lock* lock = nullptr);
 
 }  // namespace matrix

@@ -19,8 +19,8 @@ struct Raises {
 struct Probe {
   std::string name;
   ProbeKind kind = ProbeKind::import;
-  Strings targets;  ///< Modules, library patterns, operators or a command's words, by kind.
-  std::string code;
+  Strings targets;   ///< Modules, library patterns, operators or a command's words, by kind.
+  std::string code;  ///< Python; for a `command`, shell text in place of its words.
   std::optional<Raises> raises;
   Strings forbid_warnings;
   double timeout = 300;
@@ -33,8 +33,9 @@ enum class BuildKind { wheel, cmake, command };
 struct Build {
   BuildKind kind = BuildKind::wheel;
   Strings requirements;
-  Strings args;     ///< For the wheel builder, or for CMake's configure step.
-  Strings command;  ///< The words of the user's own command.
+  Strings args;        ///< For the wheel builder, or for CMake's configure step.
+  Strings command;     ///< The words of the user's own command,
+  std::string script;  ///< or its shell text.
   Environment env;
   std::string folder;  ///< Where in the source tree the project is.
   bool submodules = true;
@@ -45,6 +46,7 @@ struct Build {
 struct Recipe {
   std::string name;
   std::string git;
+  std::string source;   ///< A folder that comes with the recipe.
   std::string package;  ///< Its name on an index.
   Build build;
   Strings requirements;

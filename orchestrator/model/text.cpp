@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <numeric>
 
 namespace matrix {
@@ -78,6 +79,10 @@ bool contains(const Strings& list, std::string_view item) {
   return std::ranges::find(list, item) != list.end();
 }
 
+bool contains_any(std::string_view text, const Strings& parts) {
+  return std::ranges::any_of(parts, [&](const std::string& part) { return contains(text, part); });
+}
+
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
 std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
@@ -86,6 +91,16 @@ std::string last_lines(std::string_view text, std::size_t count) {
   Strings all = lines(text);
   if (all.size() > count) all.erase(all.begin(), all.end() - static_cast<std::ptrdiff_t>(count));
   return join(all, "\n");
+}
+
+std::string lookup(const Environment& variables, const std::string& name, const std::string& otherwise) {
+  const auto found = variables.find(name);
+  return found == variables.end() || found->second.empty() ? otherwise : found->second;
+}
+
+Environment overlaid(Environment base, const Environment& over) {
+  for (const auto& [name, value] : over) base[name] = value;
+  return base;
 }
 
 bool matches(const std::string& pattern, const std::string& text) {
@@ -163,6 +178,11 @@ std::string duration_text(double seconds) {
   if (whole < 60) return fmt::format("{}s", whole);
   if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
   return fmt::format("{}h{:02}m", whole / 3600, whole % 3600 / 60);
+}
+
+std::string signal_name(int number) {
+  const char* name = sigabbrev_np(number);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
 }
 
 bool is_inside(std::string_view path, std::string_view folder) {

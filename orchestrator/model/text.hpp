@@ -19,10 +19,16 @@ std::string trim(std::string_view text);
 std::string lower(std::string text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
+bool contains_any(std::string_view text, const Strings& parts);
 bool contains(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
 std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, std::size_t count);
+
+/// The value of `name`, or `otherwise` where it is unset or empty.
+std::string lookup(const Environment& variables, const std::string& name, const std::string& otherwise = {});
+/// `base` with the variables of `over` in place of its own.
+Environment overlaid(Environment base, const Environment& over);
 
 /// Whether `text` matches the shell pattern. A name always matches itself, brackets or not.
 bool matches(const std::string& pattern, const std::string& text);
@@ -47,6 +53,8 @@ std::string counted(std::size_t count, std::string_view noun);
 std::string byte_size(std::uint64_t bytes);
 /// "0.4s", "12s", "3m05s".
 std::string duration_text(double seconds);
+/// "SIGSEGV".
+std::string signal_name(int number);
 
 /// Whether `path` is `folder` or lies under it, going by the text alone.
 bool is_inside(std::string_view path, std::string_view folder);

@@ -27,11 +27,12 @@ MATRIX_JSON_FIELDS(FailedLoad, path, error)
 MATRIX_JSON_FIELDS(ProbeEvidence, name, kind, ending, passed, gpu, expected, actual, raised, signal, seconds)
 MATRIX_JSON_FIELDS(BuildEvidence, failed, timed_out, first_error, compiler, torch, cuda)
 MATRIX_JSON_FIELDS(Obstacle, state, reason)
-MATRIX_JSON_FIELDS(Evidence, obstacle, build, python, torch, package, version, declared_torch, roots,
-                   binaries, optional, probes, failed_loads, loaded, modules, borrowed, misplaced, output,
-                   linkage)
+MATRIX_JSON_FIELDS(Evidence, obstacle, build, python, torch, package, version, declared_torch, overruled,
+                   roots, binaries, optional, probes, failed_loads, loaded, modules, borrowed, misplaced,
+                   output, linkage)
 
 MATRIX_JSON_DOCUMENT(Probe);
+MATRIX_JSON_DOCUMENT(BuildEvidence);
 MATRIX_JSON_DOCUMENT(PythonFacts);
 MATRIX_JSON_DOCUMENT(TorchFacts);
 MATRIX_JSON_DOCUMENT(Evidence);

@@ -30,14 +30,20 @@ MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, ve
 MATRIX_JSON_DOCUMENT(Cell);
 MATRIX_JSON_DOCUMENT(RunInfo);
 
-std::string run_document(const Run& run) {
+std::string cell_document(const Cell& cell, const Evidence* evidence) {
+  Json document = cell;
+  document["evidence"] = evidence != nullptr ? Json(*evidence) : Json();
+  return to_json_text(document, JsonLayout::indented) + "\n";
+}
+
+std::string run_document(const Run& run, const Lock* lock) {
   // Cell by cell, since a tree of the whole run takes ten times the memory of its text.
   std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) + ",\n\"cells\": [";
   for (const Cell& cell : run.cells) {
     text += &cell == run.cells.data() ? "\n" : ",\n";
     text += to_json_text(cell);
   }
-  text += "\n]}\n";
+  text += lock != nullptr ? "\n],\n\"lock\": " + to_json_text(*lock) + "}\n" : "\n]}\n";
   return text;
 }
 

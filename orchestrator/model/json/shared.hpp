@@ -5,6 +5,7 @@
 #include "model/cause.hpp"
 #include "model/evidence.hpp"
 #include "model/json/fields.hpp"
+#include "model/package.hpp"
 
 namespace matrix {
 
@@ -18,5 +19,7 @@ MATRIX_JSON_DECLARE(PythonFacts);
 MATRIX_JSON_DECLARE(TorchFacts);
 MATRIX_JSON_DECLARE(BuildEvidence);
 MATRIX_JSON_DECLARE(Obstacle);
+MATRIX_JSON_DECLARE(Evidence);
+MATRIX_JSON_DECLARE(Lock);
 
 }  // namespace matrix

@@ -1,0 +1,117 @@
+#include "model/secrets.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/json.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr std::string_view mask_text = "***";
+constexpr std::string_view url_ends = " \t\r\n\"`<>\\";
+/// Masking a shorter value would blot out ordinary words.
+constexpr std::size_t shortest_secret = 7;
+
+bool names_a_secret(const std::string& name) {
+  static const Strings words{"token",       "password", "passwd", "pass",      "secret", "credential",
+                             "credentials", "key",      "apikey", "signature", "sig",    "pat"};
+  return std::ranges::any_of(split(replace_all(lower(name), "-", "_"), '_'),
+                             [](const std::string& word) { return contains(words, word); });
+}
+
+/// The `user:password` of a URL that starts after its "://".
+std::string_view user_part(std::string_view url) {
+  const std::size_t at = url.substr(0, url.find('/')).rfind('@');
+  return at == std::string_view::npos ? std::string_view() : url.substr(0, at);
+}
+
+/// Adds the secret parts of a URL that starts after its "://", in order.
+void find_in_url(std::string_view url, std::vector<std::string_view>& found) {
+  if (const auto user = user_part(url); !user.empty() && user != "git") found.push_back(user);
+  // conda channels carry their token as the first two parts of the path.
+  const std::string_view path = url.substr(std::min(url.find('/'), url.size()));
+  if (path.starts_with("/t/")) found.push_back(path.substr(3, path.find_first_of("/?", 3) - 3));
+  for (std::size_t start = url.find('?'); start != std::string_view::npos; start = url.find('&', start + 1)) {
+    const std::string_view field = url.substr(start + 1, url.find_first_of("&#'", start + 1) - start - 1);
+    const std::size_t equals = field.find('=');
+    if (equals != std::string_view::npos && names_a_secret(std::string(field.substr(0, equals)))) {
+      found.push_back(field.substr(equals + 1));
+    }
+  }
+}
+
+std::vector<std::string_view> find_in_urls(std::string_view text) {
+  std::vector<std::string_view> found;
+  for (std::size_t at = 0; (at = text.find("://", at)) != std::string_view::npos;) {
+    at += 3;
+    const std::string_view rest = text.substr(at, text.find("://", at) - at);
+    find_in_url(rest.substr(0, rest.find_first_of(url_ends)), found);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::string mask_urls(std::string_view text) {
+  std::string result;
+  std::size_t done = 0;
+  for (const std::string_view secret : find_in_urls(text)) {
+    const auto start = static_cast<std::size_t>(secret.data() - text.data());
+    if (start < done) continue;
+    result.append(text.substr(done, start - done)).append(mask_text);
+    done = start + secret.size();
+  }
+  return result.append(text.substr(done));
+}
+
+std::string credentials_of(const std::string& url) {
+  const std::size_t scheme = url.find("://");
+  return scheme == std::string::npos ? "" : std::string(user_part(std::string_view(url).substr(scheme + 3)));
+}
+
+std::string without_credentials(const std::string& url) {
+  const std::string user = credentials_of(url);
+  return user.empty() ? url : std::string(url).erase(url.find("://") + 3, user.size() + 1);
+}
+
+std::string origin_of(const std::string& url) {
+  const std::string plain = without_credentials(url);
+  const std::size_t scheme = plain.find("://");
+  return scheme == std::string::npos ? "" : plain.substr(0, plain.find('/', scheme + 3));
+}
+
+void Secrets::add(const std::string& value) {
+  if (value.size() >= shortest_secret && !contains(values_, value)) values_.push_back(value);
+}
+
+void Secrets::learn_urls(std::string_view text) {
+  for (const std::string_view secret : find_in_urls(text))
+    add(std::string(secret.substr(secret.find(':') + 1)));
+}
+
+void Secrets::learn(const Environment& variables) {
+  for (const auto& [name, value] : variables) {
+    learn_urls(value);
+    // A path is where a secret is kept, not the secret.
+    if (!names_a_secret(name) || value.starts_with('/')) continue;
+    for (const std::string& line : lines(value)) add(line);
+  }
+}
+
+std::string Secrets::mask(std::string_view text) const {
+  std::string result = mask_urls(text);
+  for (const std::string& value : values_) result = replace_all(std::move(result), value, mask_text);
+  return result;
+}
+
+std::string Secrets::mask_json(std::string json) const {
+  // JSON escapes quotes and backslashes, so a value with one would not be found in the text.
+  const bool may_hold = mask(json) != json || std::ranges::any_of(values_, [](const std::string& value) {
+                          return value.find_first_of("\"\\") != std::string::npos;
+                        });
+  if (!may_hold) return json;
+  return map_json_strings(json, [this](const std::string& text) { return mask(text); });
+}
+
+}  // namespace matrix
