@@ -1,0 +1,148 @@
+#include "system/cache/cache.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "system/cache/hash.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+fs::path lock_of(const fs::path& folder) { return folder.string() + ".lock"; }
+
+/// Marks a file as used now, by its time of access. False if it is not there.
+bool touch(const fs::path& file) {
+  const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
+  return utimensat(AT_FDCWD, file.c_str(), times.data(), 0) == 0 || fs::exists(file);
+}
+
+/// Changes whenever the file may have.
+std::string stamp_of(const fs::path& file, int (*stat_call)(const char*, struct stat*)) {
+  struct stat status{};
+  stat_call(file.c_str(), &status);
+  return fmt::format("{} {} {} {}.{} {}.{}\n", file.string(), status.st_ino, status.st_size,
+                     status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+Key last_made(const std::string& name, const Key& key) {
+  return Key("notes", 1).add("last made", key.kind()).add("name", name);
+}
+
+}  // namespace
+
+Cache::Cache(const fs::path& root, Secrets secrets)
+    : root_(fs::weakly_canonical(fs::absolute(root))), secrets_(std::move(secrets)) {}
+
+std::optional<Entry> Cache::find(const Key& key) const {
+  const fs::path folder = place(key);
+  if (!fs::exists(folder / complete_mark)) return std::nullopt;
+  auto hold = std::make_shared<FileLock>(lock_of(folder), FileLock::Mode::shared);
+  if (!touch(folder / complete_mark)) return std::nullopt;
+  return Entry{folder, false, hold};
+}
+
+Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const {
+  const fs::path folder = place(key);
+  // No blocking wait for the exclusive lock: whoever fills the folder keeps a shared one for its whole run.
+  for (bool made_now = false;;) {
+    if (auto entry = find(key)) {
+      entry->made_now = made_now;
+      return *entry;
+    }
+    FileLock lock(lock_of(folder));
+    if (!lock.try_lock(FileLock::Mode::exclusive)) {
+      pause_for(0.05);
+    } else if (!fs::exists(folder / complete_mark)) {
+      fs::remove_all(folder);
+      fs::create_directories(folder);
+      try {
+        fill(folder);
+        // If the cache was deleted meanwhile, what `fill` made has holes, and the lock is no one's.
+        if (!lock.is_on(lock_of(folder))) throw std::runtime_error("the cache was deleted during the run");
+        write_file(folder / complete_mark, secrets_.mask(key.transcript()));
+      } catch (...) {
+        std::error_code ignored;
+        fs::remove_all(folder, ignored);
+        throw;
+      }
+      made_now = true;
+    }
+  }
+}
+
+Entry Cache::scratch() const {
+  std::random_device random;
+  const fs::path folder = root_ / "scratch" / fmt::format("{:08x}{:08x}", random(), random());
+  const std::shared_ptr<FileLock> hold(new FileLock(lock_of(folder), FileLock::Mode::exclusive),
+                                       [folder](FileLock* lock) {
+                                         std::error_code ignored;
+                                         fs::remove_all(folder, ignored);
+                                         fs::remove(lock_of(folder), ignored);
+                                         delete lock;
+                                       });
+  fs::create_directories(folder);
+  return {folder, true, hold};
+}
+
+void Cache::sweep() const {
+  std::error_code ignored;
+  for (const auto& item : fs::directory_iterator(root_ / "scratch", ignored)) {
+    if (!item.is_directory(ignored) || access(item.path().c_str(), W_OK) != 0) continue;
+    FileLock lock(lock_of(item));
+    if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
+    fs::remove_all(item, ignored);
+    fs::remove(lock_of(item), ignored);
+  }
+}
+
+std::optional<std::string> Cache::read_note(const Key& key, std::optional<double> max_age) const {
+  const fs::path file = place(key);
+  if (!touch(file)) return std::nullopt;
+  try {
+    const std::chrono::duration<double> age = fs::file_time_type::clock::now() - fs::last_write_time(file);
+    if (max_age && age.count() > *max_age) return std::nullopt;
+    std::string text = read_file(file);
+    // A power cut can leave a renamed file empty.
+    return text.empty() ? std::nullopt : std::optional(std::move(text));
+  } catch (const fs::filesystem_error&) {
+    return std::nullopt;  // Pruned just now.
+  }
+}
+
+void Cache::write_note(const Key& key, std::string_view text) const { write_file(place(key), text); }
+
+std::string Cache::noted(const Key& key, const std::function<std::string()>& compute) const {
+  if (auto known = read_note(key)) return *known;
+  std::string value = compute();
+  write_note(key, value);
+  return value;
+}
+
+std::string Cache::content_hash(const fs::path& folder, const Strings& names) const {
+  std::string stamps;
+  for (const std::string& name : names) stamps += stamp_of(folder / name, lstat);
+  return noted(Key("notes", 1).add("files", sha256(stamps)), [&] { return sha256_of_files(folder, names); });
+}
+
+std::string Cache::file_hash(const fs::path& file) const {
+  return noted(Key("notes", 1).add("file", stamp_of(file, stat)), [&] { return sha256_of_file(file); });
+}
+
+void Cache::remember(const std::string& name, const Key& key) const {
+  write_note(last_made(name, key), secrets_.mask(key.transcript()));
+}
+
+std::string Cache::why_missing(const std::string& name, const Key& key) const {
+  const auto before = read_note(last_made(name, key));
+  if (!before) return "not made before";
+  const Strings labels = changed_labels(*before, secrets_.mask(key.transcript()));
+  return labels.empty() ? "no longer in the cache" : join(labels, ", ") + " changed";
+}
+
+}  // namespace matrix

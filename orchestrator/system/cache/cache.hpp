@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "model/secrets.hpp"
+#include "system/cache/key.hpp"
+#include "system/cache/lock.hpp"
+
+namespace matrix {
+
+/// A complete folder of the cache. While a copy of this lives, nothing prunes the folder.
+struct Entry {
+  fs::path path;
+  bool made_now = false;
+  std::shared_ptr<FileLock> hold;
+};
+
+/// Folders and notes, named by their keys and shared by any number of runs at once. A folder is locked,
+/// filled, then marked complete: one that was left half made is never handed out.
+class Cache {
+ public:
+  /// The mark of a complete folder. It holds the key's transcript, and its access time is that of the last
+  /// use.
+  static constexpr std::string_view complete_mark = ".complete";
+
+  Cache(const fs::path& root, Secrets secrets);
+
+  const fs::path& root() const { return root_; }
+
+  std::optional<Entry> find(const Key& key) const;
+  /// Finds the folder, or has `fill` make it in place. If `fill` throws, nothing is kept.
+  Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;
+  /// A folder that is removed with its last copy; if we are killed first, by the next `sweep`.
+  Entry scratch() const;
+  /// Removes the scratch folders of runs that were killed.
+  void sweep() const;
+
+  /// A note is one small file. With `max_age`, one that was written more seconds ago is not found.
+  std::optional<std::string> read_note(const Key& key, std::optional<double> max_age = {}) const;
+  void write_note(const Key& key, std::string_view text) const;
+
+  /// The hash of the named files under `folder`, read again only when one of them has been touched.
+  std::string content_hash(const fs::path& folder, const Strings& names) const;
+  /// The SHA-256 of one file, likewise.
+  std::string file_hash(const fs::path& file) const;
+
+  /// Remembers that the thing called `name` was made with this key.
+  void remember(const std::string& name, const Key& key) const;
+  /// Why the thing called `name` is not in the cache: "compiler changed", or "not made before".
+  std::string why_missing(const std::string& name, const Key& key) const;
+
+ private:
+  fs::path place(const Key& key) const { return root_ / key.kind() / key.hash(); }
+  std::string noted(const Key& key, const std::function<std::string()>& compute) const;
+
+  fs::path root_;
+  Secrets secrets_;
+};
+
+}  // namespace matrix

@@ -1,0 +1,125 @@
+#include "system/fetch/transfer.hpp"
+
+#include <curl/curl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <memory>
+
+#include "model/secrets.hpp"
+#include "model/state.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr int tries = 3;
+
+struct Attempt {
+  const Request& request;
+  Response response;
+  std::exception_ptr failure;
+  std::array<char, CURL_ERROR_SIZE> message{};
+};
+
+std::size_t on_data(char* bytes, std::size_t /*one*/, std::size_t size, Attempt* attempt) {
+  try {
+    if (attempt->request.on_data) attempt->request.on_data({bytes, size});
+    return size;
+  } catch (...) {
+    attempt->failure = std::current_exception();
+    return 0;
+  }
+}
+
+std::size_t on_header(char* bytes, std::size_t /*one*/, std::size_t size, Attempt* attempt) {
+  const std::string_view line(bytes, size);
+  const std::size_t colon = line.find(':');
+  if (line.starts_with("HTTP/")) {
+    attempt->response.headers.clear();
+  } else if (colon != std::string_view::npos) {
+    attempt->response.headers[lower(trim(line.substr(0, colon)))] = trim(line.substr(colon + 1));
+  }
+  return size;
+}
+
+int on_progress(void* /*data*/, curl_off_t /*total*/, curl_off_t /*now*/, curl_off_t /*up*/,
+                curl_off_t /*sent*/) {
+  return interrupt_signal();
+}
+
+CURLcode perform(const Network& network, Attempt& attempt) {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  // One handle a thread keeps its connections open from one request to the next.
+  thread_local const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
+  if (started != CURLE_OK || !handle) return CURLE_FAILED_INIT;
+  CURL* curl = handle.get();
+  const Request& request = attempt.request;
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "torch-matrix");
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
+  curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+  curl_easy_setopt(curl, CURLOPT_NOBODY, request.head ? 1L : 0L);
+  if (!request.range.empty()) curl_easy_setopt(curl, CURLOPT_RANGE, request.range.c_str());
+  if (!network.certificates.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, network.certificates.c_str());
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, std::min<long>(network.timeout, 10));
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, static_cast<long>(network.timeout));
+  curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, attempt.message.data());
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &attempt);
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &attempt);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  const CURLcode code = curl_easy_perform(curl);
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.response.status);
+  curl_easy_reset(curl);
+  return code;
+}
+
+bool may_pass(CURLcode code, long status) {
+  if (code == CURLE_HTTP_RETURNED_ERROR)
+    return status == 408 || status == 429 || (status >= 500 && status != 501);
+  return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR ||
+         code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM ||
+         (code == CURLE_OPERATION_TIMEDOUT && status != 0);
+}
+
+int whole_number(const std::string& text, int otherwise) {
+  std::from_chars(text.data(), text.data() + text.size(), otherwise);
+  return otherwise;
+}
+
+}  // namespace
+
+Network Network::from(const Environment& variables) {
+  return {lookup(variables, "SSL_CERT_FILE"),
+          std::max(1, whole_number(lookup(variables, "MATRIX_NETWORK_TIMEOUT"), Network().timeout))};
+}
+
+Response transfer(const Network& network, const Request& request) {
+  for (int number = 1;; ++number) {
+    if (request.on_start) request.on_start();
+    Attempt attempt{request};
+    const CURLcode code = perform(network, attempt);
+    check_interrupt();
+    if (attempt.failure) std::rethrow_exception(attempt.failure);
+    if (code == CURLE_OK) return attempt.response;
+    if (number == tries || !may_pass(code, attempt.response.status)) {
+      const std::string reason =
+          attempt.message[0] != '\0' ? attempt.message.data() : curl_easy_strerror(code);
+      throw Trouble(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", request.url, reason)));
+    }
+    pause_for(std::clamp(whole_number(lookup(attempt.response.headers, "retry-after"), number), 0, 30));
+  }
+}
+
+}  // namespace matrix

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "model/text.hpp"
+
+namespace matrix {
+
+/// How to reach servers. Proxies come from the usual variables and passwords also from ~/.netrc.
+struct Network {
+  std::string certificates;  ///< A file of trusted roots in place of the system's.
+  int timeout = 30;          ///< Seconds without a byte before a server counts as stalled.
+
+  /// From SSL_CERT_FILE and MATRIX_NETWORK_TIMEOUT.
+  static Network from(const Environment& variables);
+};
+
+struct Request {
+  std::string url;
+  bool head = false;  ///< Headers only.
+  std::string range;  ///< "0-99", as in HTTP.
+  /// Called before each try, so that what an earlier one delivered can be dropped.
+  std::function<void()> on_start;
+  std::function<void(std::string_view)> on_data;
+};
+
+struct Response {
+  long status = 0;
+  Environment headers;  ///< Names in lower case.
+};
+
+/// Makes one request, following redirects, and tries again where that can help: a 429, a 5xx, a stalled or
+/// cut connection. Anything but success is a Trouble that names the URL, without its credentials.
+Response transfer(const Network& network, const Request& request);
+
+}  // namespace matrix

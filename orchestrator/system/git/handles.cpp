@@ -1,0 +1,32 @@
+#include "system/git/handles.hpp"
+
+#include <fmt/format.h>
+
+#include "model/secrets.hpp"
+#include "model/state.hpp"
+
+namespace matrix::git {
+
+void check(int code, const std::string& action) {
+  if (code >= 0) return;
+  const git_error* error = git_error_last();
+  throw Trouble(State::error,
+                mask_urls(fmt::format("{}: {}", action, error != nullptr ? error->message : "failed")));
+}
+
+void start() {
+  static const int started = [] {
+    const int code = git_libgit2_init();
+    // CI often mounts a checkout that another user owns, and the matrix file has named it on purpose.
+    git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    return code;
+  }();
+  check(started, "cannot start libgit2");
+}
+
+Handle<git_repository> open(const fs::path& path) {
+  return make("cannot open the repository " + path.string(), git_repository_free, git_repository_open,
+              path.c_str());
+}
+
+}  // namespace matrix::git

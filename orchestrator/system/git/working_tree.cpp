@@ -1,0 +1,85 @@
+#include "system/git/working_tree.hpp"
+
+#include <algorithm>
+
+#include "system/git/handles.hpp"
+
+namespace matrix::git {
+namespace {
+
+/// What the repository around a folder, if there is one, says of the paths in it.
+class Rules {
+ public:
+  explicit Rules(const fs::path& folder) {
+    start();
+    git_repository* found = nullptr;
+    if (git_repository_open_ext(&found, folder.c_str(), 0, nullptr) != 0) return;
+    repository_.reset(found);
+    // A tree that its surroundings ignore whole, such as an unpacked download, is not theirs to judge.
+    if (git_repository_is_bare(found) != 0 || (!fs::exists(folder / ".git") && ignores(folder))) {
+      repository_.reset();
+      return;
+    }
+    index_ = make("cannot read git's index", git_index_free, git_repository_index, found);
+  }
+
+  bool tracks(const fs::path& path, bool is_folder) const {
+    if (!index_) return false;
+    std::size_t position = 0;
+    const std::string name = relative(path);
+    return git_index_find(&position, index_.get(), name.c_str()) == 0 ||
+           (is_folder && git_index_find_prefix(&position, index_.get(), (name + "/").c_str()) == 0);
+  }
+
+  bool ignores(const fs::path& path) const {
+    int ignored = 0;
+    return repository_ &&
+           git_ignore_path_is_ignored(&ignored, repository_.get(), relative(path).c_str()) == 0 &&
+           ignored != 0;
+  }
+
+ private:
+  std::string relative(const fs::path& path) const {
+    return path.lexically_relative(git_repository_workdir(repository_.get()));
+  }
+
+  Handle<git_repository> repository_{nullptr, git_repository_free};
+  Handle<git_index> index_{nullptr, git_index_free};
+};
+
+bool is_product(const fs::path& folder) {
+  const std::string name = folder.filename();
+  return name == "__pycache__" || name == ".matrix" ||
+         (folder.parent_path().filename() == "build" && matches_any({"temp.*", "lib.*", "bdist.*"}, name)) ||
+         fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "pyvenv.cfg") ||
+         fs::exists(folder / "CACHEDIR.TAG");
+}
+
+void walk(const fs::path& folder, const Rules& rules, const std::vector<fs::path>& left_out, Strings& found) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const fs::path& path = entry.path();
+    const bool is_folder = !entry.is_symlink() && entry.is_directory();
+    if (path.filename() == ".git" || std::ranges::count(left_out, path) > 0) continue;
+    if (!rules.tracks(path, is_folder) && (rules.ignores(path) || (is_folder && is_product(path)))) continue;
+    if (!is_folder) {
+      if (entry.is_symlink() || entry.is_regular_file()) found.push_back(path);
+    } else if (fs::exists(path / ".git")) {
+      walk(path, Rules(path), left_out, found);
+    } else {
+      walk(path, rules, left_out, found);
+    }
+  }
+}
+
+}  // namespace
+
+Strings source_files(const fs::path& tree, const std::vector<fs::path>& left_out) {
+  const fs::path top = fs::canonical(tree);
+  Strings names;
+  walk(top, Rules(top), left_out, names);
+  for (std::string& name : names) name = fs::path(name).lexically_relative(top);
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace matrix::git

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/secrets.hpp"
+#include "system/files/files.hpp"
+
+namespace matrix {
+
+struct Command {
+  Strings words;    ///< The first is looked up on the PATH of `env`.
+  Environment env;  ///< The whole of it: nothing is inherited.
+  fs::path folder;  ///< Where it runs; ours if empty.
+  fs::path log;     ///< Appended to, if given.
+  double timeout = 3600;
+  bool capture = false;  ///< Keep standard output apart, in Outcome::captured, and out of the log.
+};
+
+struct Outcome {
+  int status = 0;  ///< The exit status, where no signal ended it.
+  int signal = 0;
+  bool timed_out = false;
+  std::string tail;  ///< The end of the output, with secrets masked.
+  std::string captured;
+
+  bool ok() const { return status == 0 && signal == 0 && !timed_out; }
+  /// "exit status 1", "SIGSEGV", "no end within its time".
+  std::string describe() const;
+};
+
+/// Runs children, from any number of threads. Each has its own process group, no standard input and a
+/// deadline. When `run` returns, or this process dies, nothing that the child started is still alive.
+class Runner {
+ public:
+  explicit Runner(Secrets secrets = {}) : secrets_(std::move(secrets)) {}
+
+  /// Throws Trouble if the program is missing or cannot start, and Interrupted after a signal.
+  Outcome run(const Command& command) const;
+
+  const Secrets& secrets() const { return secrets_; }
+
+ private:
+  Secrets secrets_;
+};
+
+/// This process's own environment.
+Environment own_environment();
+/// This program's file.
+fs::path own_program();
+
+}  // namespace matrix
