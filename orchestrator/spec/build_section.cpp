@@ -1,0 +1,33 @@
+#include "spec/build_section.hpp"
+
+#include "spec/values.hpp"
+
+namespace matrix {
+
+Build read_build(const Node& node, const fs::path& base) {
+  node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout"});
+  Build build{
+      .requirements = read_requirements(node, base), .args = read_words(node, "args"), .env = read_env(node)};
+  const Node* command = node.find("command");
+  const std::string kind = node.text_of("kind", command != nullptr ? "command" : "wheel");
+  if (const Node* given = node.find("kind"))
+    given->require_known("kind", kind, {"wheel", "cmake", "command"});
+  if (kind == "cmake") build.kind = BuildKind::cmake;
+  if (kind == "command") {
+    build.kind = BuildKind::command;
+    read_command(node.at("command"), build.command, build.script);
+  } else if (command != nullptr) {
+    command->fail("'command' needs 'kind: command'");
+  }
+  if (const Node* folder = node.find("folder")) {
+    build.folder = folder->text();
+    if (build.folder.starts_with('/') || contains(split(build.folder, '/'), "..")) {
+      folder->fail("'folder' must lie inside the source tree");
+    }
+  }
+  if (const Node* submodules = node.find("submodules")) build.submodules = submodules->flag();
+  if (const Node* timeout = node.find("timeout")) build.timeout = timeout->positive_number();
+  return build;
+}
+
+}  // namespace matrix

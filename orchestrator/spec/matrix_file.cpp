@@ -1,0 +1,238 @@
+#include "spec/matrix_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/cause.hpp"
+#include "model/package.hpp"
+#include "model/version.hpp"
+#include "spec/recipe_file.hpp"
+#include "spec/values.hpp"
+
+namespace matrix {
+namespace {
+
+Strings joined(Strings first, const Strings& second) {
+  append(first, second);
+  return first;
+}
+
+std::vector<const Node*> entries_of(const Node& root, std::string_view key) {
+  const Node* list = root.find(key);
+  return list != nullptr ? list->items() : std::vector<const Node*>();
+}
+
+Strings read_pythons(const Node& map) {
+  Strings pythons;
+  for (const Node* item : entries_of(map, "python")) {
+    const std::string version = trim(item->text());
+    if (!version.starts_with("3.") || !Version::parse(version) ||
+        version.find_first_not_of("0123456789.") != std::string::npos) {
+      item->fail(fmt::format("'{}' is not a Python version such as 3.10", version));
+    }
+    if (version_less(version, "3.7"))
+      item->fail(fmt::format("Python {} is too old; 3.7 is the first", version));
+    if (!contains(pythons, version)) pythons.push_back(version);
+  }
+  return pythons;
+}
+
+Strings read_variants(const Node& map) {
+  Strings variants;
+  for (const Node* item : entries_of(map, "variants")) {
+    const std::string variant = lower(read_name(*item));
+    if (variant.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") != std::string::npos) {
+      item->fail(fmt::format("'{}' is not a variant such as cpu or cu113", variant));
+    }
+    if (!contains(variants, variant)) variants.push_back(variant);
+  }
+  return variants;
+}
+
+void only_with(const Node& entry, const std::string& key, bool fits, const std::string& what) {
+  const Node* node = entry.find(key);
+  if (node != nullptr && !fits) node->fail(fmt::format("'{}' only goes with {}", key, what));
+}
+
+void read_latest(const Node& entry, Selection& selection) {
+  only_with(entry, "latest", !selection.range.empty(), "a range of versions");
+  if (const Node* latest = entry.find("latest")) selection.latest = latest->count();
+}
+
+std::string read_wheel(const Node& node, const fs::path& base) {
+  std::string path = read_path(node, base);
+  if (!WheelName::parse(file_name(path))) {
+    node.fail("a wheel must keep its real file name, such as name-1.0-cp310-cp310-linux_x86_64.whl");
+  }
+  return path;
+}
+
+ColumnEntry read_column(const Node& node, const fs::path& base, const Strings& pythons) {
+  const Strings kinds{"version", "nightly", "conda", "wheel", "installed"};
+  node.allow_keys(joined(joined(kinds, {"latest", "variants", "id", "python", "runtime"}), settings_keys()));
+  const std::string kind = node.one_of(kinds);
+  if (kind.empty()) node.fail("a torch entry needs one of: " + join(kinds, ", "));
+  const Node& value = node.at(kind);
+
+  ColumnEntry entry{.variants = read_variants(node),
+                    .pythons = node.find("python") ? read_pythons(node) : pythons};
+  Column& column = entry.common;
+  column = {.where = node.where(),
+            .runtime = read_arguments(node, "runtime"),
+            .settings = read_settings(node, base)};
+  if (const Node* id = node.find("id")) entry.id = read_name(*id);
+  if (kind == "version") {
+    entry.selection = read_versions(value);
+  } else if (kind == "nightly") {
+    entry.selection = read_nights(value);
+  } else if (kind == "conda") {
+    column.kind = ColumnKind::conda;
+    column.source = read_argument(value);
+  } else if (kind == "wheel") {
+    column.kind = ColumnKind::wheel;
+    column.source = read_wheel(value, base);
+  } else {
+    column.kind = ColumnKind::installed;
+    column.source = read_path(value, base);
+  }
+  read_latest(node, entry.selection);
+  only_with(node, "variants", column.kind == ColumnKind::index, "'version' and 'nightly'");
+  only_with(node, "python", column.kind != ColumnKind::installed, "a torch that matrix installs");
+  return entry;
+}
+
+/// An entry that names nothing stands for the recipe's own source.
+void use_own_source(const Node& node, RowEntry& entry) {
+  Row& row = entry.common;
+  if (!row.recipe->source.empty() && node.find("git") == nullptr) {
+    row.kind = RowKind::bundled;
+    entry.items = {row.recipe->source};
+  } else {
+    entry.items = {"HEAD"};
+  }
+}
+
+RowEntry read_row(const Node& node, const fs::path& base) {
+  const Strings kinds{"commits", "path", "releases", "nightly", "wheels", "conda"};
+  node.allow_keys(
+      joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "id", "prelude"}),
+             settings_keys()));
+  RowEntry entry{.variants = read_variants(node)};
+  Row& row = entry.common;
+  row = {.where = node.where(),
+         .recipe = std::make_shared<const Recipe>(read_recipe(node.at("recipe"), base)),
+         .prelude = node.text_of("prelude"),
+         .settings = read_settings(node, base),
+         .build_with = node.texts_of("build-with")};
+  if (const Node* id = node.find("id")) row.id = read_name(*id);
+
+  const std::string kind = node.one_of(kinds);
+  if (kind.empty()) {
+    use_own_source(node, entry);
+  } else if (kind == "releases" || kind == "nightly") {
+    row.kind = RowKind::release;
+    entry.selection = kind == "nightly" ? read_nights(node.at(kind)) : read_versions(node.at(kind));
+  } else {
+    if (kind == "path") row.kind = RowKind::tree;
+    if (kind == "wheels") row.kind = RowKind::wheel;
+    if (kind == "conda") row.kind = RowKind::conda;
+    for (const Node* item : node.at(kind).items()) {
+      if (row.kind == RowKind::wheel) {
+        entry.items.push_back(read_wheel(*item, base));
+      } else {
+        entry.items.push_back(row.kind == RowKind::tree ? read_path(*item, base) : read_argument(*item));
+      }
+    }
+    if (entry.items.empty()) node.at(kind).fail(fmt::format("'{}' is empty", kind));
+  }
+
+  if (row.kind == RowKind::commit) {
+    const Node* git = node.find("git");
+    row.source = git != nullptr ? read_location(*git, base) : row.recipe->git;
+    if (row.source.empty())
+      node.fail("the recipe names no repository; give 'git', or one of: " + join(kinds, ", "));
+  }
+  read_latest(node, entry.selection);
+  only_with(node, "git", row.kind == RowKind::commit, "'commits'");
+  only_with(node, "variants", row.kind == RowKind::release, "'releases' and 'nightly'");
+  for (const char* key : {"build-with", "toolchain"})
+    only_with(node, key, row.is_built(), "a row built from source");
+  return entry;
+}
+
+Toolchain read_toolchain(const Node& node, const fs::path& base) {
+  node.allow_keys({"cc", "cxx", "cflags", "cxxflags", "ldflags", "env"});
+  const auto program = [&](const char* key) {
+    const std::string name = node.text_of(key);
+    return contains(name, "/") && !name.starts_with('{') ? read_path(node.at(key), base) : name;
+  };
+  if (contains(node.key(), "/")) node.fail("a toolchain's name has no '/'");
+  return {node.key(),
+          program("cc"),
+          program("cxx"),
+          read_words(node, "cflags"),
+          read_words(node, "cxxflags"),
+          read_words(node, "ldflags"),
+          read_env(node)};
+}
+
+CellPattern read_pattern(const Node& node, const Strings& more_keys) {
+  node.allow_keys(joined({"extension", "torch", "python", "reason"}, more_keys));
+  CellPattern pattern{node.where(),           node.texts_of("extension"),
+                      node.texts_of("torch"), node.texts_of("python"),
+                      node.text_of("cause"),  node.text_of("reason")};
+  if (const Node* cause = node.find("cause")) {
+    cause->require_known("cause", pattern.cause, {cause_ids.begin(), cause_ids.end()});
+  }
+  if (pattern.extensions.empty() && pattern.torches.empty() && pattern.pythons.empty() &&
+      pattern.cause.empty()) {
+    node.fail("this entry needs 'extension', 'torch' or 'python'");
+  }
+  return pattern;
+}
+
+Plan read_root(const Node& root, const fs::path& file) {
+  if (root.is_null()) root.fail("the file is empty; a matrix needs 'torch' and 'extensions'");
+  Strings keys{"name", "python", "torch", "toolchains", "extensions", "exclude", "expect"};
+  // "x-" keys are free for anchors, as in Compose files.
+  for (const Node& member : root.members()) {
+    if (member.key().starts_with("x-")) keys.push_back(member.key());
+  }
+  root.allow_keys(keys);
+  const fs::path base = fs::absolute(file).parent_path();
+  Plan plan{.name = root.text_of("name", file.stem()), .file = file};
+
+  Strings toolchain_names;
+  if (const Node* toolchains = root.find("toolchains")) {
+    for (const Node& member : toolchains->members()) {
+      plan.toolchains[member.key()] = read_toolchain(member, base);
+      toolchain_names.push_back(member.key());
+    }
+  }
+  for (const char* key : {"torch", "extensions"}) {
+    if (root.at(key).items().empty()) root.at(key).fail(fmt::format("'{}' has no entries", key));
+    for (const Node* entry : root.at(key).items()) {
+      const Node* toolchain = entry->find("toolchain");
+      if (toolchain == nullptr || contains(toolchain->text(), "{")) continue;
+      toolchain->require_known("toolchain", toolchain->text(), toolchain_names);
+    }
+  }
+  const Strings pythons = read_pythons(root);
+  for (const Node* entry : entries_of(root, "torch"))
+    plan.columns.push_back(read_column(*entry, base, pythons));
+  for (const Node* entry : entries_of(root, "extensions")) plan.rows.push_back(read_row(*entry, base));
+  for (const Node* entry : entries_of(root, "exclude")) plan.exclude.push_back(read_pattern(*entry, {}));
+  for (const Node* entry : entries_of(root, "expect")) plan.expect.push_back(read_pattern(*entry, {"cause"}));
+  return plan;
+}
+
+}  // namespace
+
+Plan read_plan(const fs::path& file) { return read_root(read_document(file), file); }
+
+Plan parse_plan(const std::string& text, const fs::path& file) {
+  return read_root(parse_document(text, file), file);
+}
+
+}  // namespace matrix

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/embedded.hpp"
+#include "model/recipe.hpp"
+#include "spec/document.hpp"
+
+namespace matrix {
+
+/// recipes/*.yaml
+const EmbeddedFiles& shipped_recipes();
+
+/// The recipe that an entry's `recipe:` gives: inline, by path from `base`, or by a shipped one's name. Its
+/// first probe always loads the extension.
+Recipe read_recipe(const Node& node, const fs::path& base);
+
+}  // namespace matrix
