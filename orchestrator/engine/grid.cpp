@@ -1,0 +1,206 @@
+#include "engine/grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace matrix {
+namespace {
+
+/// Drops what a range repeats of an earlier entry, and refuses any other name that is used twice.
+template <class Item>
+std::vector<Item> without_repeats(std::vector<Item> items, std::string_view what) {
+  std::map<std::pair<std::string, std::string>, std::size_t> seen;
+  std::vector<Item> kept;
+  for (Item& item : items) {
+    const auto [first, is_new] = seen.emplace(std::pair(item.name, item.python), kept.size());
+    if (is_new) {
+      kept.push_back(std::move(item));
+      continue;
+    }
+    Item& earlier = kept[first->second];
+    if (!item.from_range && !earlier.from_range) {
+      throw BadInput(fmt::format("{}: the {} '{}' is already given at {}; give one of them an 'id'",
+                                 item.where, what, item.name, earlier.where));
+    }
+    if (!item.from_range) earlier = std::move(item);
+  }
+  return kept;
+}
+
+class Layout {
+ public:
+  Layout(const Plan& plan, std::vector<Column> columns) : plan_(plan) {
+    grid_.columns = without_repeats(std::move(columns), "column");
+    for (std::size_t i = 0; i < grid_.columns.size(); ++i) {
+      by_name_[{grid_.columns[i].name, grid_.columns[i].python}] = i;
+      if (!contains(names_, grid_.columns[i].name)) names_.push_back(grid_.columns[i].name);
+    }
+  }
+
+  Grid finish(const std::vector<Row>& sources, const Strings& only) {
+    std::vector<Row> rows;
+    for (const Row& source : sources) {
+      if (source.is_built()) {
+        add_builds(source, rows);
+      } else {
+        rows.push_back(source);
+      }
+      if (rows.size() > cell_limit) refuse_size(plan_);
+    }
+    apply_ids(rows);
+    std::set<std::string> unused_only(only.begin(), only.end());
+    for (Row& row : without_repeats(std::move(rows), "row")) {
+      const std::size_t before = grid_.slots.size();
+      add_slots(row, only, unused_only);
+      if (grid_.slots.size() > before) grid_.rows.push_back(std::move(row));
+    }
+    for (const auto& [key, patterns] :
+         {std::pair("exclude", &plan_.exclude), std::pair("expect", &plan_.expect)}) {
+      for (const CellPattern& pattern : *patterns) {
+        if (used_.contains(&pattern)) continue;
+        grid_.warnings.push_back(fmt::format("{}: this '{}' entry matches no cell", pattern.where, key));
+      }
+    }
+    for (const std::string& pattern : unused_only) {
+      grid_.warnings.push_back(fmt::format("--only {} matches no cell, row or column", shell_quote(pattern)));
+    }
+    return std::move(grid_);
+  }
+
+ private:
+  static bool builds_everywhere(const Row& row) {
+    return row.build_with.empty() || row.build_with == Strings{"self"};
+  }
+
+  std::optional<std::size_t> find_column(const std::string& name, const std::string& python) const {
+    const auto found = by_name_.find({name, python});
+    return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  Strings builders_of(const Row& source) const {
+    if (builds_everywhere(source)) return names_;
+    Strings builders;
+    for (const std::string& pattern : source.build_with) {
+      const auto fits = [&](const std::string& name) { return matches(pattern, name); };
+      Strings found;
+      std::ranges::copy_if(names_, std::back_inserter(found), fits);
+      // A range that could not be listed may well have held it.
+      const auto unlisted = std::ranges::find_if(grid_.columns, [](const Column& column) {
+        return column.obstacle && column.obstacle->state != State::excluded && column.version.empty();
+      });
+      if (found.empty() && unlisted != grid_.columns.end()) found = {unlisted->name};
+      if (found.empty()) {
+        throw BadInput(fmt::format("{}: 'build-with' names no column: '{}'; did you mean '{}'?", source.where,
+                                   pattern, nearest(pattern, names_)));
+      }
+      std::ranges::copy_if(found, std::back_inserter(builders),
+                           [&](const std::string& name) { return !contains(builders, name); });
+    }
+    return builders;
+  }
+
+  void add_builds(const Row& source, std::vector<Row>& rows) const {
+    for (const std::string& builder : builders_of(source)) {
+      const auto index = find_column(builder, source.python);
+      if (!index && builds_everywhere(source)) continue;
+      const Column& column =
+          index ? grid_.columns[*index] : *std::ranges::find(grid_.columns, builder, &Column::name);
+      Row row = source;
+      row.built_with = builder;
+      row.name += "~" + builder;
+      row.settings.toolchain = expand(row.settings.toolchain, placeholders(column.variant, column.python));
+      if (!row.settings.toolchain.empty()) {
+        row.name += "~" + row.settings.toolchain;
+      } else {
+        row.settings.toolchain = column.settings.toolchain;
+      }
+      if (!row.settings.toolchain.empty() && !plan_.toolchains.contains(row.settings.toolchain)) {
+        throw BadInput(fmt::format("{}: unknown toolchain '{}'", row.where, row.settings.toolchain));
+      }
+      if (!index) {
+        row.obstacle = {State::excluded,
+                        fmt::format("{} is not a column on Python {}", builder, source.python)};
+      } else if (column.obstacle && !row.obstacle) {
+        row.obstacle = column.obstacle;
+      }
+      rows.push_back(std::move(row));
+    }
+  }
+
+  static void apply_ids(std::vector<Row>& rows) {
+    Environment named;
+    for (Row& row : rows) {
+      if (row.id.empty()) continue;
+      const std::string& first = named.emplace(row.where + row.id, row.name).first->second;
+      if (first != row.name) {
+        throw BadInput(fmt::format("{}: 'id' names one row, but this entry gives '{}' and '{}'", row.where,
+                                   first, row.name));
+      }
+      row.name = row.id;
+    }
+  }
+
+  bool runs_on(const Row& row, const std::optional<std::size_t>& builder, const Column& column) const {
+    if (row.python != column.python) return false;
+    if (!builder || !builds_everywhere(row) || column.name == row.built_with) return true;
+    return row.build_with.empty() && !column.version.empty() &&
+           column.version == grid_.columns[*builder].version;
+  }
+
+  void add_slots(const Row& row, const Strings& only, std::set<std::string>& unused_only) {
+    const auto builder = find_column(row.built_with, row.python);
+    for (std::size_t index = 0; index < grid_.columns.size(); ++index) {
+      const Column& column = grid_.columns[index];
+      if (!runs_on(row, builder, column)) continue;
+      if (++cells_ > cell_limit) refuse_size(plan_);
+      Slot slot{grid_.rows.size(), index, builder, column.obstacle ? column.obstacle : row.obstacle};
+      if (row.obstacle && row.obstacle->state == State::excluded) slot.obstacle = row.obstacle;
+      for (const CellPattern& pattern : plan_.exclude) {
+        if (!pattern.covers(row.name, column.name, row.python)) continue;
+        used_.insert(&pattern);
+        slot.obstacle = {State::excluded,
+                         pattern.reason.empty() ? "excluded at " + pattern.where : pattern.reason};
+      }
+      for (const CellPattern& pattern : plan_.expect) {
+        if (pattern.covers(row.name, column.name, row.python)) used_.insert(&pattern);
+      }
+      bool wanted = only.empty();
+      for (const std::string& pattern : only) {
+        const std::string id = fmt::format("{}/{}/{}", row.name, column.name, row.python);
+        if (!matches(pattern, id) && !matches(pattern, row.name) && !matches(pattern, column.name)) continue;
+        wanted = true;
+        unused_only.erase(pattern);
+      }
+      if (wanted) grid_.slots.push_back(std::move(slot));
+    }
+  }
+
+  const Plan& plan_;
+  Grid grid_;
+  Strings names_;
+  std::map<std::pair<std::string, std::string>, std::size_t> by_name_;
+  std::set<const CellPattern*> used_;
+  std::size_t cells_ = 0;
+};
+
+}  // namespace
+
+void refuse_size(const Plan& plan) {
+  throw BadInput(fmt::format("{}: the matrix has more than the limit of {} cells", plan.file, cell_limit));
+}
+
+Cell Grid::cell(const Slot& slot) const {
+  const Row& row = rows[slot.row];
+  const Column& column = columns[slot.column];
+  return {fmt::format("{}/{}/{}", row.name, column.name, column.python), row.name, column.name,
+          column.python};
+}
+
+Grid lay_out(const Plan& plan, std::vector<Column> columns, const std::vector<Row>& sources,
+             const Strings& only) {
+  return Layout(plan, std::move(columns)).finish(sources, only);
+}
+
+}  // namespace matrix

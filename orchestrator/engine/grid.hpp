@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/plan.hpp"
+#include "model/run.hpp"
+
+namespace matrix {
+
+inline constexpr std::size_t cell_limit = 100'000;
+/// Throws the BadInput for a plan past that limit.
+[[noreturn]] void refuse_size(const Plan& plan);
+
+/// Where a row meets a column on the same Python.
+struct Slot {
+  std::size_t row = 0;
+  std::size_t column = 0;
+  std::optional<std::size_t> builder;  ///< The column that builds the row.
+  std::optional<Obstacle> obstacle;    ///< Why it will not run, where that is known already.
+};
+
+/// Which cells there are. It holds every column, but only rows that have a cell.
+struct Grid {
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  std::vector<Slot> slots;
+  Strings warnings;  ///< Of patterns that match nothing.
+
+  /// The slot as a cell that has not run.
+  Cell cell(const Slot& slot) const;
+};
+
+/// Pairs rows with columns: gives each source its builds, applies `exclude`, and keeps the cells that match
+/// `only` (all, if it is empty). Throws BadInput for a name used twice, an unknown `build-with` column, an
+/// `id` that names several rows, or more than `cell_limit` cells.
+Grid lay_out(const Plan& plan, std::vector<Column> columns, const std::vector<Row>& sources,
+             const Strings& only);
+
+}  // namespace matrix

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/plan.hpp"
+#include "model/run.hpp"
+
+namespace matrix {
+
+/// Sets `expected`, `unexpected` and `reason` of a cell whose state and cause are settled.
+void apply_expectations(const std::vector<CellPattern>& expect, Cell& cell);
+
+/// 1 if any cell is unexpected; otherwise 3 if some that should have a verdict have none; otherwise 0.
+int exit_status(const std::vector<Cell>& cells);
+
+}  // namespace matrix

@@ -1,0 +1,153 @@
+#include "store/store.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/format.h>
+
+#include "model/json.hpp"
+#include "store/schema.hpp"
+#include "system/cache/lock.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr int busy_timeout_ms = 120'000;
+
+/// Binds :state, :cause and :cell, and the cell's place.
+void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell, const Secrets& secrets) {
+  statement.bind(":run", run);
+  statement.bind(":id", secrets.mask(cell.id));
+  statement.bind(":state", std::string(to_string(cell.state)));
+  if (cell.cause) statement.bind(":cause", cell.cause->id);
+  statement.bind(":cell", secrets.mask_json(to_json_text(cell)));
+}
+
+}  // namespace
+
+Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::move(secrets)) {
+  const fs::path file = state / "matrix.db";
+  if (mode == Open::existing && !fs::exists(file)) {
+    throw BadInput(
+        fmt::format("no run is stored in {}; start with `matrix run FILE`, or give --state", state.string()));
+  }
+  try {
+    // SQLite does not wait for others while it changes a new file's journal mode.
+    std::optional<FileLock> turn;
+    if (mode == Open::create) turn.emplace(state / "open.lock", FileLock::Mode::exclusive);
+    database_ = std::make_unique<SQLite::Database>(
+        file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, busy_timeout_ms);
+    migrate(*database_, schema_steps());
+    database_->exec("PRAGMA synchronous = NORMAL");
+  } catch (const SQLite::Exception& failure) {
+    throw BadInput(fmt::format("cannot use {}: {}", file.string(), failure.what()));
+  }
+}
+
+Store::~Store() = default;
+
+RunInfo Store::add_run(Run run, const Lock& lock) {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Transaction transaction(*database_);
+  SQLite::Statement header(*database_, "INSERT INTO runs (name, started, info, lock) VALUES (?, ?, '', '')");
+  header.bind(1, secrets_.mask(run.info.name));
+  header.bind(2, run.info.started);
+  header.exec();
+  run.info.id = database_->getLastInsertRowid();
+  update_run(run.info, lock);
+
+  SQLite::Statement insert(
+      *database_,
+      "INSERT INTO cells (run, id, position, extension, torch, python, state, cause, cell) "
+      "VALUES (:run, :id, :position, :extension, :torch, :python, :state, :cause, :cell)");
+  std::int64_t position = 0;
+  for (const Cell& cell : run.cells) {
+    bind_cell(insert, run.info.id, cell, secrets_);
+    insert.bind(":position", position++);
+    insert.bind(":extension", secrets_.mask(cell.extension));
+    insert.bind(":torch", secrets_.mask(cell.torch));
+    insert.bind(":python", cell.python);
+    insert.exec();
+    insert.reset();
+    insert.clearBindings();
+  }
+  transaction.commit();
+  return run.info;
+}
+
+void Store::update_run(const RunInfo& info, const Lock& lock) {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement update(*database_, "UPDATE runs SET info = ?, lock = ? WHERE id = ?");
+  update.bind(1, secrets_.mask_json(to_json_text(info)));
+  update.bind(2, secrets_.mask_json(to_json_text(lock)));
+  update.bind(3, info.id);
+  update.exec();
+}
+
+void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
+  const std::string evidence_text = secrets_.mask_json(to_json_text(evidence));
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement update(
+      *database_,
+      "UPDATE cells SET state = :state, cause = :cause, cell = :cell, evidence = :evidence "
+      "WHERE run = :run AND id = :id");
+  bind_cell(update, run, cell, secrets_);
+  update.bind(":evidence", evidence_text);
+  update.exec();
+}
+
+std::int64_t Store::find_run(const std::string& text) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_,
+                          "SELECT max(id) FROM runs WHERE ?1 IN ('', 'latest', CAST(id AS TEXT))");
+  query.bind(1, text);
+  if (!query.executeStep() || query.getColumn(0).isNull()) {
+    throw BadInput(
+        fmt::format("there is no run {}in {}", text.empty() ? "" : text + " ", database_->getFilename()));
+  }
+  return query.getColumn(0).getInt64();
+}
+
+std::string Store::run_column(std::int64_t run, const char* query) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement statement(*database_, query);
+  statement.bind(1, run);
+  if (!statement.executeStep()) throw BadInput(fmt::format("there is no run {}", run));
+  return statement.getColumn(0).getString();
+}
+
+RunInfo Store::info(std::int64_t run) const {
+  return from_json_text<RunInfo>(run_column(run, "SELECT info FROM runs WHERE id = ?"));
+}
+
+Lock Store::lock(std::int64_t run) const {
+  return from_json_text<Lock>(run_column(run, "SELECT lock FROM runs WHERE id = ?"));
+}
+
+Run Store::load(std::int64_t run) const {
+  const std::scoped_lock guard(mutex_);
+  Run result{info(run)};
+  SQLite::Statement query(*database_, "SELECT cell FROM cells WHERE run = ? ORDER BY position");
+  query.bind(1, run);
+  while (query.executeStep()) result.cells.push_back(from_json_text<Cell>(query.getColumn(0).getText()));
+  return result;
+}
+
+std::optional<Evidence> Store::evidence(std::int64_t run, const std::string& cell) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_,
+                          "SELECT evidence FROM cells WHERE run = ? AND id = ? AND evidence NOT NULL");
+  query.bind(1, run);
+  query.bind(2, cell);
+  if (!query.executeStep()) return std::nullopt;
+  return from_json_text<Evidence>(query.getColumn(0).getText());
+}
+
+std::optional<std::int64_t> Store::newest_run_with(const std::string& pattern) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_, "SELECT run, id FROM cells ORDER BY run DESC");
+  while (query.executeStep()) {
+    if (matches(pattern, query.getColumn(1).getString())) return query.getColumn(0).getInt64();
+  }
+  return std::nullopt;
+}
+
+}  // namespace matrix
