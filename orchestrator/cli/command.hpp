@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "model/text.hpp"
+
+namespace matrix {
+
+/// A flag, an option or a positional argument, by the kind of its target and the dashes of its name.
+struct Option {
+  std::string names;  ///< "-j,--jobs", or "file".
+  std::variant<bool*, int*, std::string*, Strings*> target;
+  std::string value_name;  ///< "DIR"
+  std::string help;
+  bool required = false;
+  Strings choices;
+  bool repeated = false;  ///< For a list: each value has the option before it.
+};
+
+/// One of the program's commands. Its options point into what `run` owns.
+struct Subcommand {
+  std::string name;
+  std::string summary;  ///< Empty for one that users never type.
+  std::string example;
+  std::vector<Option> options;
+  std::function<int()> run;  ///< Gives the exit status.
+};
+
+/// Parses the command line and runs the command that it names. Wrong usage gives status 2.
+int dispatch(const std::vector<Subcommand>& commands, int count, char** words);
+
+// Each lies in the file of its name.
+Subcommand run_command();
+Subcommand plan_command();
+Subcommand report_command();
+Subcommand show_command();
+Subcommand git_fetch_command();
+
+}  // namespace matrix

@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+#include "model/state.hpp"
+#include "system/signals/signals.hpp"
+
+namespace {
+
+/// A run holds a lock on each column and row, and a large one has more than the usual soft limit allows.
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  using namespace matrix;
+  allow_many_files();
+  try {
+    const std::vector<Subcommand> commands{
+        run_command(),     //
+        plan_command(),    //
+        report_command(),  //
+        show_command(),    //
+        git_fetch_command(),
+    };
+    return dispatch(commands, count, words);
+  } catch (const Interrupted&) {
+    tell("matrix: interrupted");
+    return 128 + interrupt_signal();
+  } catch (const BadInput& fault) {
+    tell(fmt::format("matrix: {}", fault.what()));
+    return 2;
+  } catch (const std::exception& failure) {
+    tell(fmt::format("matrix: {}", failure.what()));
+    return 3;
+  }
+}

@@ -1,0 +1,56 @@
+#include "cli/output.hpp"
+#include "cli/places.hpp"
+#include "cli/stored.hpp"
+#include "model/json.hpp"
+
+namespace matrix {
+namespace {
+
+struct Arguments : Places {
+  std::string run;
+  std::string format;
+  std::string output;
+};
+
+std::string format_of(const Arguments& arguments) {
+  if (arguments.json) return "json";
+  if (!arguments.format.empty()) return arguments.format;
+  const Environment by_suffix{{".html", "html"}, {".json", "json"}, {".xml", "junit"}, {".md", "markdown"}};
+  return lookup(by_suffix, fs::path(arguments.output).extension(), "text");
+}
+
+std::string render(const Run& run, const std::string& format, const Terminal& terminal) {
+  if (format == "html") return html_report(run);
+  if (format == "json") return run_document(run);
+  if (format == "junit") return junit_report(run);
+  if (format == "markdown") return markdown_report(run);
+  return text_report(run, terminal);
+}
+
+int execute(const Arguments& arguments) {
+  const Store store(arguments.state, Store::Open::existing);
+  const Run run = load_for_report(store, store.find_run(arguments.run));
+  emit(render(run, format_of(arguments), arguments.output.empty() ? output_terminal() : Terminal()),
+       arguments.output);
+  return 0;
+}
+
+}  // namespace
+
+Subcommand report_command() {
+  auto arguments = std::make_shared<Arguments>();
+  return {"report", "Print a stored run", "matrix report --format html -o grid.html",
+          arguments->options({
+              {"run", &arguments->run, "RUN", "The run's number (the latest)"},
+              {"--format",
+               &arguments->format,
+               "",
+               "The report's format (text, or as the suffix of -o says)",
+               false,
+               {"text", "html", "json", "junit", "markdown"}},
+              {"-o,--output", &arguments->output, "PATH", "Write to this file"},
+          }),
+          [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace matrix

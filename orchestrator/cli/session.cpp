@@ -1,0 +1,76 @@
+#include "cli/session.hpp"
+
+#include <fmt/chrono.h>
+#include <sys/utsname.h>
+
+#include "cli/output.hpp"
+#include "steps/resolve/axes.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+Secrets secrets_of(const Plan& plan) {
+  Secrets secrets;
+  const auto learn = [&](const Settings& settings, const std::string& source) {
+    secrets.learn(settings.env);
+    for (const Strings* list :
+         {&settings.requirements, &settings.sources.find_links, &settings.sources.channels}) {
+      secrets.learn_urls(join(*list, " "));
+    }
+    secrets.learn_urls(settings.sources.index + " " + source);
+  };
+  for (const ColumnEntry& entry : plan.columns) learn(entry.common.settings, entry.common.source);
+  for (const RowEntry& entry : plan.rows) {
+    const Recipe& recipe = *entry.common.recipe;
+    learn(entry.common.settings, entry.common.source);
+    learn({recipe.requirements, recipe.env}, recipe.git);
+    learn({recipe.build.requirements, recipe.build.env},
+          recipe.build.script + " " + join(recipe.build.command, " "));
+  }
+  for (const auto& [name, toolchain] : plan.toolchains) secrets.learn(toolchain.env);
+  return secrets;
+}
+
+}  // namespace
+
+Session::Session(Plan read, const Places& places, bool fresh, Lock lock)
+    : plan(std::move(read)),
+      tools(places.cache, secrets_of(plan)),
+      workshop(tools, std::move(lock), fresh, {places.state, tools.cache.root(), plan.file}),
+      progress(tools.runner.secrets()) {
+  catch_interrupts();
+}
+
+Grid Session::lay_out(const Strings& only) {
+  Grid grid = expand_plan(plan, only, workshop.resolver, workshop.pythons, progress.listener());
+  for (const std::string& warning : grid.warnings) progress.say("warning: " + warning);
+  if (grid.slots.empty())
+    throw BadInput(only.empty() ? plan.file + ": the matrix has no cells" : "--only leaves no cell to run");
+  return grid;
+}
+
+Run Session::new_run(const Grid& grid) const {
+  utsname host{};
+  uname(&host);
+  Run run{{.name = plan.name,
+           .file = plan.file,
+           .started = time_now(),
+           .host = host.nodename,
+           .version = MATRIX_VERSION,
+           .warnings = grid.warnings}};
+  for (const Slot& slot : grid.slots) run.cells.push_back(grid.cell(slot));
+  return run;
+}
+
+Option only_option(Strings& only) {
+  return {.names = "--only",
+          .target = &only,
+          .value_name = "PATTERN",
+          .help = "Keep to the cells whose id, row or column matches this shell pattern; may be repeated",
+          .repeated = true};
+}
+
+std::string time_now() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
+
+}  // namespace matrix

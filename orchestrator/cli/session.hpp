@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cli/places.hpp"
+#include "cli/progress.hpp"
+#include "steps/grid/supplies.hpp"
+
+namespace matrix {
+
+/// A matrix file, read, with the steps to work on it: what the commands that take one start from. From its
+/// making on, a signal stops the work in good order.
+struct Session {
+  Session(Plan read, const Places& places, bool fresh = false, Lock lock = {});
+
+  /// Lays out the cells that match `only`, and tells of patterns that match nothing.
+  Grid lay_out(const Strings& only);
+  /// A run of that grid that starts now, with no cell run yet.
+  Run new_run(const Grid& grid) const;
+
+  Plan plan;
+  Toolbox tools;
+  Workshop workshop;
+  Progress progress;
+};
+
+/// The option that fills in `only`.
+Option only_option(Strings& only);
+/// ISO 8601, UTC.
+std::string time_now();
+
+}  // namespace matrix

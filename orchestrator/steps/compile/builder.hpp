@@ -1,0 +1,43 @@
+#pragma once
+
+#include "steps/compile/compilers.hpp"
+#include "steps/compile/source.hpp"
+#include "steps/install/artifact.hpp"
+#include "steps/install/column.hpp"
+
+namespace matrix {
+
+/// A build whose every input is decided.
+struct PinnedBuild {
+  Row row;
+  Compiler compiler;
+  Environment env;     ///< All that the matrix and the recipe set, placeholders still in it.
+  Environment values;  ///< Of those placeholders, but for `{source}` and `{out}`.
+  Indexes indexes;
+  Packages requirements;
+  Key key;
+};
+
+/// Builds rows against exactly one column's torch, in a clone of its environment that is gone afterwards: an
+/// RPATH into it leads nowhere, as on a user's machine.
+class Builder {
+ public:
+  Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources);
+
+  PinnedBuild pin(const Row& row, const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
+  /// A build that fails is an Artifact with no files whose `build` says why. It is not cached: what it lacked
+  /// may be installed tomorrow. Our own trouble is thrown.
+  Artifact build(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log);
+
+ private:
+  BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log,
+                    const fs::path& result);
+
+  const Toolbox& tools_;
+  Resolver& resolver_;
+  Wheels& wheels_;
+  SourceTrees& sources_;
+  Compilers compilers_;
+};
+
+}  // namespace matrix

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "model/evidence.hpp"
+
+namespace matrix {
+
+/// The first real error in a build's output, with the few lines that belong to it. Its first line stands
+/// alone. Compilers, linkers and CMake come before the build tools that only pass their failure on.
+std::string first_error(std::string_view output);
+
+/// The reason, where a build failed for want of disk, memory, the network or Python's headers.
+std::optional<Obstacle> build_obstacle(std::string_view output);
+
+}  // namespace matrix

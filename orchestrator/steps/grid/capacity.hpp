@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/scheduler.hpp"
+
+namespace matrix {
+
+/// The cores and the memory that this process may use, within its container's limits. `jobs`, unless 0,
+/// stands for the cores.
+Capacity machine_capacity(int jobs);
+
+}  // namespace matrix

@@ -1,0 +1,129 @@
+#include "steps/grid/cell_job.hpp"
+
+#include <algorithm>
+
+#include "model/json.hpp"
+#include "steps/compile/commands.hpp"
+#include "steps/probe/isolation.hpp"
+#include "system/cache/hash.hpp"
+
+namespace matrix {
+
+CellJob::CellJob(Supplies& supplies, const Slot& slot)
+    : workshop_(supplies.workshop()),
+      row_(supplies.grid().rows[slot.row]),
+      column_(supplies.column(slot.column)),
+      artifact_(supplies.artifact(slot)),
+      id_(supplies.grid().cell(slot).id),
+      log_(supplies.cell_log(id_)),
+      values_(placeholders(supplies.grid().columns[slot.column].variant, row_.python, column_.torch.cuda)) {
+  const Recipe& recipe = *row_.recipe;
+  const Settings settings = expand(row_.settings, values_);
+  env_ = expand(overlaid(recipe.env, settings.env), values_);
+  Sources sources = settings.sources;
+  if (row_.kind == RowKind::release) {
+    const Indexes& own = supplies.pinned_row(slot.row).indexes;
+    sources = {own.urls.empty() ? "" : own.urls.front(), own.find_links};
+  }
+  indexes_ = column_.indexes.after(sources);
+
+  Strings requirements = artifact_.requirements;
+  append(requirements, expand(recipe.requirements, values_));
+  append(requirements, settings.requirements);
+  std::erase_if(requirements, [](const std::string& one) { return required_name(one) == "torch"; });
+  additions_ = &workshop_.resolver.additions(requirements, indexes_, column_.foundation);
+
+  environment_key_.add("torch environment", column_.foundation.key).add("extension", artifact_.sha256);
+  if (artifact_.form == Artifact::Form::conda) environment_key_.add("extension", artifact_.path.string());
+  workshop_.wheels.add_to_key(environment_key_, "requirements", additions_->packages, indexes_);
+
+  verdict_key_.include(environment_key_).include(column_.key).add("env", env_);
+  verdict_key_.add("prelude", Strings{sha256(recipe.prelude), sha256(row_.prelude)})
+      .add("recipe", recipe.optional);
+  for (const Probe& probe : recipe.probes) verdict_key_.add("probes", sha256(to_json_text(probe)));
+  if (uses_source()) verdict_key_.add("source", workshop_.sources.pin(row_).identity);
+}
+
+bool CellJob::uses_source() const {
+  const auto mentions = [](const Probe& probe) {
+    return probe.kind == ProbeKind::command && contains(probe.code + join(probe.targets, " "), "{source}");
+  };
+  const auto sets = [](const auto& variable) { return contains(variable.second, "{source}"); };
+  return row_.is_built() &&
+         (std::ranges::any_of(row_.recipe->probes, mentions) || std::ranges::any_of(env_, sets));
+}
+
+std::optional<Evidence> CellJob::recall() const {
+  const auto note = workshop_.tools.cache.read_note(verdict_key_);
+  if (!note) return std::nullopt;
+  auto evidence = from_json_text<Evidence>(*note);
+  evidence.build = artifact_.build;
+  return evidence;
+}
+
+std::string CellJob::why_new() const { return workshop_.tools.cache.why_missing(id_, verdict_key_); }
+
+void CellJob::keep(const Evidence& evidence) const {
+  const Toolbox& tools = workshop_.tools;
+  tools.cache.write_note(verdict_key_, tools.runner.secrets().mask_json(to_json_text(evidence)));
+  tools.cache.remember(id_, verdict_key_);
+}
+
+Entry CellJob::environment() const {
+  return workshop_.tools.cache.obtain(environment_key_, [&](const fs::path& folder) {
+    Clone(column_, folder / "env")
+        .create(workshop_.tools, workshop_.wheels, additions_->packages, indexes_, artifact_, log_);
+  });
+}
+
+Environment CellJob::values(const Entry& environment) const {
+  return overlaid(values_,
+                  {{"out", Clone(column_, environment.path / "env").locate(column_.python.site_packages)}});
+}
+
+Python CellJob::interpreter(const Entry& environment, const Environment& values) const {
+  const Clone clone(column_, environment.path / "env");
+  const Environment env = overlaid(workshop_.tools.scrubbed, expand(column_.variables(env_), values));
+  return {clone.python(), clone.activated(env), log_};
+}
+
+Evidence CellJob::probe() const {
+  const Recipe& recipe = *row_.recipe;
+  Evidence evidence{
+      .build = artifact_.build, .overruled = additions_->overruled, .optional = recipe.optional};
+  const Entry home = environment();
+  const Clone clone(column_, home.path / "env");
+  clone.describe(artifact_, evidence);
+
+  Environment all_values = values(home);
+  Entry source;
+  if (uses_source()) {
+    source = workshop_.tools.cache.scratch();
+    all_values["source"] = source.path / "source";
+    workshop_.sources.copy_out(row_, all_values["source"]);
+  }
+  Python python = interpreter(home, all_values);
+  std::vector<Probe> probes = recipe.probes;
+  for (Probe& probe : probes) {
+    if (probe.kind != ProbeKind::command) continue;
+    if (!row_.is_built() && contains(probe.code + join(probe.targets, " "), "{source}")) {
+      throw Trouble(State::unavailable,
+                    "the probe " + probe.name + " needs {source}, and this row is not built from source");
+    }
+    probe.targets = expand(probe.targets, all_values);
+    probe.code = expand_script(probe.code, all_values, python.env);
+  }
+  workshop_.agent.probe(python, trim(recipe.prelude + "\n" + row_.prelude), probes, evidence);
+  if (!fs::exists(home.path / Cache::complete_mark))
+    throw Trouble(State::error, "the cache was deleted during the run");
+
+  Bounds bounds{workshop_.tools.cache.root(),
+                {home.path, source.path, column_.runtime, artifact_.path},
+                column_.runtime};
+  append(bounds.own, column_.prefixes);
+  check_isolation(bounds, evidence);
+  evidence.linkage = workshop_.inspector.inspect(evidence, split(lookup(python.env, "LD_LIBRARY_PATH"), ':'));
+  return evidence;
+}
+
+}  // namespace matrix

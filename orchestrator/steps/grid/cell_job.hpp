@@ -1,0 +1,47 @@
+#pragma once
+
+#include "steps/grid/supplies.hpp"
+#include "steps/install/clone.hpp"
+
+namespace matrix {
+
+/// The work of one cell whose column is installed and whose row is at hand. Every method throws Trouble.
+class CellJob {
+ public:
+  /// Resolves what the row needs on this column.
+  CellJob(Supplies& supplies, const Slot& slot);
+
+  /// The evidence of an earlier run with the very same inputs.
+  std::optional<Evidence> recall() const;
+  /// Why there is none.
+  std::string why_new() const;
+  /// Keeps the evidence for `recall`.
+  void keep(const Evidence& evidence) const;
+
+  /// The cell's environment, made if need be. It lies in `env` under the entry.
+  Entry environment() const;
+  /// The interpreter of that environment, as the probes get it.
+  Python interpreter(const Entry& environment, const Environment& values) const;
+  /// The values of the placeholders, but for `{source}`.
+  Environment values(const Entry& environment) const;
+  /// Runs the probes and inspects the binaries.
+  Evidence probe() const;
+
+ private:
+  bool uses_source() const;
+
+  Workshop& workshop_;
+  const Row& row_;
+  const ReadyColumn& column_;
+  const Artifact& artifact_;
+  std::string id_;
+  fs::path log_;
+  Environment values_;
+  Environment env_;
+  Indexes indexes_;
+  const Pin* additions_ = nullptr;
+  Key environment_key_{"cells", 1};
+  Key verdict_key_{"verdicts", 1};
+};
+
+}  // namespace matrix

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/scheduler.hpp"
+#include "model/event.hpp"
+#include "steps/grid/supplies.hpp"
+
+namespace matrix {
+
+struct RunOptions {
+  Capacity capacity;
+  bool fresh = false;  ///< Probe again, whatever the cache knows.
+  bool require_gpu = false;
+};
+
+/// Gets each cell as it ends, judged and diagnosed, from any thread.
+using CellSink = std::function<void(Cell&, const Evidence&)>;
+
+/// Installs, builds and probes a grid. Trouble ends in the cells that it touches, and the rest goes on.
+void run_grid(Supplies& supplies, const RunOptions& options, const Listener& listener, const CellSink& sink);
+
+}  // namespace matrix

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "steps/compile/builder.hpp"
+#include "steps/inspect/inspect.hpp"
+
+namespace matrix {
+
+/// The steps, wired to one another for one run.
+struct Workshop {
+  /// `lock` holds answers to replay. `own_paths` are this run's files, which no working tree includes.
+  Workshop(const Toolbox& toolbox, Lock lock, bool fresh, std::vector<fs::path> own_paths)
+      : tools(toolbox),
+        pins(tools.cache, std::move(lock), fresh),
+        sources(tools, mirrors, std::move(own_paths)) {}
+
+  const Toolbox& tools;
+  Pins pins;
+  Agent agent{tools};
+  Resolver resolver{tools, pins};
+  Pythons pythons{tools, agent};
+  Wheels wheels{tools, pins};
+  Columns columns{tools, resolver, pythons, wheels, agent};
+  Mirrors mirrors{tools, pins};
+  SourceTrees sources;
+  Builder builder{tools, resolver, wheels, sources};
+  Inspector inspector;
+};
+
+}  // namespace matrix

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/evidence.hpp"
+#include "model/package.hpp"
+#include "system/cache/cache.hpp"
+
+namespace matrix {
+
+/// The very bytes of a row.
+struct Artifact {
+  enum class Form { wheel, folder, conda };
+
+  Form form = Form::wheel;
+  fs::path path;  ///< The wheel, the folder of plain files, or the conda environment that holds the package.
+  std::string sha256;
+  std::string package;
+  std::string version;
+  std::string declared_torch;  ///< What it asks of torch, which is recorded and never acted on.
+  Strings requirements;        ///< What else it needs.
+  Strings files;               ///< Relative to site-packages.
+  std::optional<BuildEvidence> build;
+  bool made_now = false;
+  Entry hold;
+
+  /// The first parts of `files`.
+  Strings top_level() const;
+};
+
+/// These throw BadBinary.
+Artifact wheel_artifact(const fs::path& wheel, const std::string& sha256);
+Artifact folder_artifact(const fs::path& folder, const std::string& package, const std::string& sha256);
+/// `package` is installed in `prefix`, among the other packages that it needs.
+Artifact conda_artifact(const fs::path& prefix, const Package& package);
+
+/// The site-packages of a conda or virtual environment.
+fs::path site_packages_of(const fs::path& prefix, const std::string& python);
+
+}  // namespace matrix

@@ -1,0 +1,160 @@
+"""Carries out one probe in this process, and judges what came of it."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import importlib
+import linecache
+import os
+import re
+import sys
+import time
+import warnings
+from typing import Any, Dict, Iterator
+
+import matrix_watch
+
+Record = Dict[str, Any]
+
+
+class BadProbe(Exception):
+    """The recipe is at fault, not the extension."""
+
+
+def expectation(probe: Record) -> str:
+    raises = probe["raises"]
+    if raises:
+        return str(raises["type"] + (": " + raises["match"] if raises["match"] else ""))
+    targets = ", ".join(probe["targets"])
+    return {
+        "import": f"imports {targets}",
+        "load": f"loads {targets}",
+        "ops": f"registers {targets}",
+        "command": "exit status 0",
+    }.get(probe["kind"], "no exception")
+
+
+def blank_result(probe: Record, ending: str, actual: str = "") -> Record:
+    """A ProbeEvidence of model/evidence.hpp that has not passed."""
+    result = {key: probe[key] for key in ("name", "kind", "gpu")}
+    return {**result, "ending": ending, "expected": expectation(probe), "actual": actual}
+
+
+def _compile(source: str, name: str) -> Any:
+    linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+    try:
+        return compile(source, name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        raise BadProbe(
+            f"{name.strip('<>')} is not valid Python: {error.msg}, in line {error.lineno}"
+        ) from None
+
+
+def _pattern(text: str, probe: Record) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise BadProbe(f"probe {probe['name']}: {text!r} is not a regular expression: {error}") from None
+
+
+def _load(patterns: list[str], binaries: list[str]) -> None:
+    import torch
+
+    for pattern in patterns:
+        found = [path for path in binaries if path == pattern or fnmatch.fnmatchcase(path, "*/" + pattern)]
+        if not found:
+            raise FileNotFoundError(f"the extension has no library that matches {pattern}")
+        for path in found:
+            torch.ops.load_library(path)
+
+
+def _find_operators(names: list[str]) -> None:
+    import torch
+
+    missing = []
+    for name in names:
+        namespace, _, operator = name.partition("::")
+        try:
+            found = getattr(torch.ops, namespace)
+            for part in operator.split("."):
+                found = getattr(found, part)
+        except (AttributeError, RuntimeError):
+            missing.append(name)
+    if missing:
+        raise LookupError("operators are not registered: " + ", ".join(missing))
+
+
+def _perform(probe: Record, prelude: str, binaries: list[str]) -> None:
+    if prelude:
+        exec(_compile(prelude, "<prelude>"), {"__name__": "__main__"})
+    if probe["kind"] == "import":
+        for module in probe["targets"]:
+            importlib.import_module(module)
+    elif probe["kind"] == "load":
+        _load(probe["targets"], binaries)
+    elif probe["kind"] == "ops":
+        _find_operators(probe["targets"])
+    else:
+        exec(_compile(probe["code"], f"<probe {probe['name']}>"), {"__name__": "__main__"})
+
+
+@contextlib.contextmanager
+def _collect_warnings(seen: list[str]) -> Iterator[None]:
+    """Python's warnings, and those that C++ prints by itself."""
+    import tempfile
+
+    saved = os.dup(2)
+    with tempfile.TemporaryFile() as copy, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        os.dup2(copy.fileno(), 2)
+        try:
+            yield
+        finally:
+            sys.stderr.flush()
+            os.dup2(saved, 2)
+            os.close(saved)
+            copy.seek(0)
+            seen += [f"{warning.category.__name__}: {warning.message}" for warning in caught]
+            seen += copy.read(1 << 20).decode(errors="replace").splitlines()
+            print(*seen[:200], sep="\n", file=sys.stderr)
+
+
+def has_gpu() -> bool:
+    import torch
+
+    return bool(torch.cuda.is_available())
+
+
+def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
+    raises = probe["raises"]
+    match = _pattern(raises["match"] if raises else "", probe)
+    forbidden = [_pattern(text, probe) for text in probe["forbid_warnings"]]
+    result = blank_result(probe, "returned", "no exception")
+    seen: list[str] = []
+    started = time.monotonic()
+    try:
+        if probe["gpu"] and not has_gpu():
+            return blank_result(probe, "no-gpu")
+        with _collect_warnings(seen) if forbidden else contextlib.nullcontext():
+            _perform(probe, prelude, binaries)
+        result["passed"] = not raises
+    except BadProbe:
+        raise
+    except BaseException as error:
+        raised = matrix_watch.describe(error)
+        result.update(ending="raised", raised=raised, actual=f"{raised['type']}: {raised['message'][:2000]}")
+        kind = type(error)
+        result["passed"] = bool(
+            raises
+            and raises["type"] in (kind.__name__, f"{kind.__module__}.{kind.__qualname__}")
+            and match.search(str(error))
+            and (raises["cpp_frames"] or not raised["cpp_frames"])
+        )
+        if not result["passed"]:
+            print(raised["traceback"], file=sys.stderr)
+    offending = [text for text in seen if any(pattern.search(text) for pattern in forbidden)]
+    if offending and result["passed"]:
+        result.update(passed=False, actual="a forbidden warning: " + offending[0][:2000])
+    result["seconds"] = round(time.monotonic() - started, 3)
+    return result

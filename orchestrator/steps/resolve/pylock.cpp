@@ -1,0 +1,58 @@
+#include "steps/resolve/pylock.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "model/secrets.hpp"
+#include "model/state.hpp"
+#include "model/version.hpp"
+
+namespace matrix {
+namespace {
+
+Package read_wheel(const toml::table& package, const toml::table& wheel) {
+  const auto text = [](const toml::node_view<const toml::node>& node) {
+    return node.value_or(std::string());
+  };
+  const std::string path = text(wheel["path"]);
+  Package result = local_package(text(package["name"]), text(package["version"]),
+                                 path.starts_with('/') ? path : "/" + path);
+  if (path.empty()) result.url = without_credentials(text(wheel["url"]));
+  result.sha256 = text(wheel["hashes"]["sha256"]);
+  result.size = wheel["size"].value_or(std::uint64_t{0});
+  result.direct = package.contains("archive");
+  return result;
+}
+
+/// Installers take a wheel made for this Python over a general one, and then the newest platform.
+bool is_better(const Package& left, const Package& right) {
+  const auto rank = [](const Package& package) {
+    return std::pair(!package.file().ends_with("-any.whl"), !contains(package.file(), "-abi3-"));
+  };
+  return rank(left) != rank(right) ? rank(left) > rank(right) : version_less(right.file(), left.file());
+}
+
+}  // namespace
+
+Packages read_pylock(std::string_view text) {
+  const toml::table lock = toml::parse(text);
+  Packages packages;
+  const toml::array* entries = lock["packages"].as_array();
+  if (entries == nullptr) return packages;
+  for (const toml::node& node : *entries) {
+    const toml::table& entry = node.ref<toml::table>();
+    Packages wheels;
+    if (const toml::table* archive = entry["archive"].as_table())
+      wheels.push_back(read_wheel(entry, *archive));
+    if (const toml::array* list = entry["wheels"].as_array()) {
+      for (const toml::node& wheel : *list) wheels.push_back(read_wheel(entry, wheel.ref<toml::table>()));
+    }
+    if (wheels.empty())
+      throw NotPublished(entry["name"].value_or(std::string()) + " has no wheel for this Python");
+    packages.push_back(*std::ranges::min_element(wheels, is_better));
+  }
+  return packages;
+}
+
+}  // namespace matrix
