@@ -8,6 +8,7 @@
 #include "model/package.hpp"
 #include "model/version.hpp"
 #include "spec/recipe_file.hpp"
+#include "spec/toolchain_section.hpp"
 #include "spec/values.hpp"
 
 namespace matrix {
@@ -159,22 +160,6 @@ RowEntry read_row(const Node& node, const fs::path& base) {
   for (const char* key : {"build-with", "toolchain"})
     only_with(node, key, row.is_built(), "a row built from source");
   return entry;
-}
-
-Toolchain read_toolchain(const Node& node, const fs::path& base) {
-  node.allow_keys({"cc", "cxx", "cflags", "cxxflags", "ldflags", "env"});
-  const auto program = [&](const char* key) {
-    const std::string name = node.text_of(key);
-    return contains(name, "/") && !name.starts_with('{') ? read_path(node.at(key), base) : name;
-  };
-  if (contains(node.key(), "/")) node.fail("a toolchain's name has no '/'");
-  return {node.key(),
-          program("cc"),
-          program("cxx"),
-          read_words(node, "cflags"),
-          read_words(node, "cxxflags"),
-          read_words(node, "ldflags"),
-          read_env(node)};
 }
 
 CellPattern read_pattern(const Node& node, const Strings& more_keys) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/plan.hpp"
+#include "spec/document.hpp"
+
+namespace matrix {
+
+/// One member of `toolchains:`. Paths start from `base`.
+Toolchain read_toolchain(const Node& node, const fs::path& base);
+
+}  // namespace matrix
