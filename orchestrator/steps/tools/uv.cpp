@@ -107,10 +107,11 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   }
   const bool refused =
       contains_any(output, {"401 Unauthorized", "connectivity is disabled", "network was disabled"});
-  if (contains(output, "No solution found") && !refused) throw NotPublished(reason);
+  if (contains(output, "No solution found") && !refused) throw NotPublished("not published: " + reason);
   const bool network =
       refused || is_unreachable(output) || contains_any(output, {"Failed to fetch", "Failed to download"});
-  throw Trouble(network ? State::unavailable : State::error, reason);
+  if (network) throw Trouble(State::unavailable, "not reachable: " + reason);
+  throw Trouble(State::error, reason);
 }
 
 }  // namespace matrix
