@@ -20,10 +20,10 @@ extensions:
   - {recipe: canary, build-with: 1.12.0, toolchain: libcxx}
 
 expect:
-  - {extension: "*~1.11.0", torch: "1.1[23].*", reason: built for another torch}
-  - {extension: "*~1.12.0", torch: "1.1[13].*", reason: built for another torch}
-  - {extension: "*~1.13.1", torch: "1.1[12].*", reason: built for another torch}
-  - {extension: "*~gcc7-key", torch: "1.1[13].*", reason: built for another torch}
-  - {extension: "*~gcc7-key", torch: 1.12.0, reason: exceptions do not cross between two pybind11 runtimes}
-  - {extension: "*~old-strings", reason: these builds of torch use the new string ABI}
-  - {extension: "*~libcxx", reason: these builds of torch use libstdc++}
+  - {extension: ["*~1.12.0", "*~gcc7-key"], torch: 1.11.0, cause: torch-version, reason: it uses newer symbols}
+  - {extension: "*~1.13.1", torch: [1.11.0, 1.12.0], cause: torch-version, reason: it uses newer symbols}
+  - {extension: "*~1.11.0", torch: [1.12.0, 1.13.1], reason: it was built for an older torch}
+  - {extension: ["*~1.12.0", "*~gcc7-key"], torch: 1.13.1, reason: it was built for an older torch}
+  - {extension: "*~gcc7-key", torch: 1.12.0, cause: pybind11-abi, reason: exceptions do not cross}
+  - {extension: "*~old-strings", cause: cxx11-abi, reason: these builds of torch use the new string ABI}
+  - {extension: "*~libcxx", cause: cxx-stdlib, reason: these builds of torch use libstdc++}

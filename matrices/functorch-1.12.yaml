@@ -27,41 +27,37 @@ extensions:
       sys.modules["functorch.version"] = types.SimpleNamespace(__version__="0.2.0", pytorch_cuda_restrictions=None)
   - {recipe: torchtext, releases: [0.12.0, 0.13.0, 0.13.1]}
 
-# The old host is there for two rows. What is built here needs this machine's libstdc++, which says nothing new.
+# The old host is there for two rows: one that borrows a symbol from torch, and one that does not.
 exclude:
-  - {extension: "functorch@*", torch: "*-old-host"}
-  - {extension: "torchtext==*", torch: "*-old-host"}
-  - {extension: functorch==0.1.1, torch: "*-old-host"}
-  - {extension: functorch==0.2.0, torch: "*-old-host"}
+  - {extension: ["functorch@*", functorch==0.1.1, functorch==0.2.0, "torchtext==*"], torch: "*-old-host"}
 
+# The cells of the cpu, cu113 and cu116 columns and of the rows built from source are predictions, from the
+# report and from the pybind11 keys in the wheels. All others are measured.
 expect:
-  - {extension: "*", torch: 1.12.0+conda, reason: conda-forge builds torch with the new string ABI}
-
-  - {extension: functorch==0.1.1, torch: "1.12.0+c[pu]*", reason: built for torch 1.11}
-  - {extension: functorch==0.1.1, torch: 1.12.1, reason: built for torch 1.11}
-  - {extension: torchtext==0.12.0, torch: "1.12.0+c[pu]*", reason: built for torch 1.11}
-  - {extension: torchtext==0.12.0, torch: 1.12.1, reason: built for torch 1.11}
-  - {extension: functorch==0.2.0-unguarded, torch: 1.11.0, reason: built for torch 1.12}
-  - {extension: functorch==0.2.1, torch: 1.11.0, reason: built for torch 1.12}
-  - {extension: "torchtext==0.13.*", torch: 1.11.0, reason: built for torch 1.12}
-
-  - {extension: functorch==0.2.0, torch: 1.11.0, reason: it refuses CUDA 10.2}
-  - {extension: functorch==0.2.0, torch: 1.12.0+cu102, reason: it refuses CUDA 10.2}
-  - {extension: functorch==0.2.0, torch: 1.12.1, reason: it refuses CUDA 10.2}
-
-  - {extension: functorch==0.2.0-unguarded, torch: 1.12.0+cu102, reason: gcc 9 on gcc 7}
-  - {extension: functorch==0.2.0-unguarded, torch: 1.12.1, reason: gcc 9 on gcc 7}
+  - extension: [functorch==0.2.0-unguarded, "functorch@*~1.12.0+cpu"]
+    torch: [1.12.0+cu102, 1.12.1]
+    cause: pybind11-abi
+    reason: a gcc 9 extension on a gcc 7 torch
+  - extension: [functorch==0.2.1, "torchtext==0.13.*", "functorch@*~1.12.0+cu102"]
+    torch: [1.12.0+cpu, 1.12.0+cu113, 1.12.0+cu116]
+    cause: pybind11-abi
+    reason: a gcc 7 extension on a gcc 9 torch
   - extension: functorch==0.2.0-unguarded
-    torch: "*-old-host"
+    torch: 1.12.0+cu102-old-host
+    cause: borrowed-symbol
     reason: it takes a libstdc++ symbol from the torch that it was built with
-
-  # The rest follows from the report and from the keys in the wheels; these cells have not been run.
-  - {extension: "functorch@*", torch: 1.11.0, reason: built for torch 1.12}
-  - {extension: "functorch@*~1.12.0+cpu", torch: 1.12.0+cu102, reason: gcc 9 on gcc 7}
-  - {extension: "functorch@*~1.12.0+cpu", torch: 1.12.1, reason: gcc 9 on gcc 7}
-  - {extension: "functorch@*~1.12.0+cu102", torch: 1.12.0+cpu, reason: gcc 7 on gcc 9}
-  - {extension: "functorch@*~1.12.0+cu102", torch: "1.12.0+cu11?", reason: gcc 7 on gcc 9}
-  - {extension: functorch==0.2.1, torch: 1.12.0+cpu, reason: gcc 7 on gcc 9}
-  - {extension: functorch==0.2.1, torch: "1.12.0+cu11?", reason: gcc 7 on gcc 9}
-  - {extension: "torchtext==0.13.*", torch: 1.12.0+cpu, reason: gcc 7 on gcc 9}
-  - {extension: "torchtext==0.13.*", torch: "1.12.0+cu11?", reason: gcc 7 on gcc 9}
+  - extension: functorch==0.2.0
+    torch: [1.11.0, 1.12.0+cu102, 1.12.1]
+    cause: version-guard
+    reason: it refuses CUDA 10.2
+  - extension: [functorch==0.1.1, torchtext==0.12.0]
+    torch: [1.12.0+cpu, "1.12.0+cu1??", 1.12.1]
+    cause: torch-version
+    reason: built for torch 1.11
+  - extension: [functorch==0.2.0-unguarded, functorch==0.2.1, "torchtext==0.13.*", "functorch@*"]
+    torch: 1.11.0
+    cause: torch-version
+    reason: built for torch 1.12
+  - torch: 1.12.0+conda
+    cause: cxx11-abi
+    reason: conda-forge builds torch with the new string ABI

@@ -14,5 +14,5 @@ extensions:
       import sys, types
       sys.modules["functorch.version"] = types.SimpleNamespace(__version__="0.2.0", pytorch_cuda_restrictions=None)
 expect:
-  - {extension: functorch==0.1.1, reason: it was built for torch 1.11}
-  - {extension: functorch==0.2.0-unguarded, reason: "it was built with gcc 9, and this torch with gcc 7"}
+  - {extension: functorch==0.1.1, cause: torch-version, reason: it was built for torch 1.11}
+  - {extension: functorch==0.2.0-unguarded, cause: pybind11-abi, reason: a gcc 9 extension on a gcc 7 torch}

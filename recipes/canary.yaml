@@ -2,7 +2,7 @@
 name: canary
 source: canary
 package: matrix-canary
-build: {kind: wheel, requires: [setuptools, wheel, packaging]}
+build: {kind: wheel}
 probes:
   - {name: import, import: canary}
   - {name: operators, ops: ["canary::twice"]}

@@ -2,18 +2,10 @@
 
 import os
 import shlex
-import sys
-import types
 from pathlib import Path
 
-import packaging.version
 from setuptools import setup
-
-# Up to 2.1, cpp_extension takes `packaging` from pkg_resources, which setuptools no longer has. Standing in
-# for it lets one recipe serve both those versions and the ones that demand a new setuptools.
-sys.modules["pkg_resources"] = types.SimpleNamespace(packaging=packaging)
-
-from torch.utils.cpp_extension import BuildExtension, CppExtension  # noqa: E402
+from torch.utils.cpp_extension import BuildExtension, CppExtension
 
 
 def toolchain_defines() -> Path:
