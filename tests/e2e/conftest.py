@@ -38,6 +38,8 @@ def index():
     """An index with nothing but setuptools and wheel on it."""
     with contextlib.closing(Index()) as served:
         served.publish(*map(repacked, ["setuptools", "wheel", "packaging"]))
+        # Builds against an old torch ask for an old setuptools; the stand-in works with any.
+        served.publish(repacked("setuptools", "69.0"))
         yield served
 
 

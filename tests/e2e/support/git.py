@@ -48,7 +48,7 @@ class Repository:
 
 
 class GitServer(Server):
-    """Serves the repositories that `create` makes through `git http-backend`; with a token, only to its bearer."""
+    """Serves what `create` makes through `git http-backend`; with a token, only to its bearer."""
 
     def __init__(self, root, token=None, certificate=None):
         self.root = root

@@ -126,7 +126,8 @@ def self_signed(folder):
     """A certificate for 127.0.0.1, with its key beside it."""
     path = folder / "loopback.pem"
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-    names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    # Mbed TLS, which Debian's libgit2 uses, reads only DNS names.
+    names = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"
     files = ["-out", path, "-keyout", path.with_suffix(".key")]
     subprocess.run([*command.split(), *names.split(), *files], check=True, capture_output=True)
     return path

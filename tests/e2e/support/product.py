@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -46,7 +48,7 @@ class Outcome:
         return states
 
     def by(self, key):
-        """{cell[key]: state}, where that key tells the cells apart: "id", "extension", "torch" or "python"."""
+        """{cell[key]: state}, where the key ("id", "extension", "torch", "python") tells cells apart."""
         states = {cell[key]: cell["state"] for cell in self.cells}
         assert len(states) == len(self.cells)
         return states
@@ -65,8 +67,8 @@ class Outcome:
         return next(probe for probe in self.cell(row, column)["probes"] if probe["name"] == name)
 
     def tasks(self, verb):
-        """What the progress lines say was "built" or "installed", sorted."""
-        return sorted(line.split()[1] for line in self.stderr.splitlines() if line.startswith(verb + " "))
+        """What the progress lines say was "built" or "installed", sorted and without the Python."""
+        return sorted(re.findall(rf"^{verb} (\S+)/[\d.]+ ", self.stderr, re.MULTILINE))
 
 
 class Matrix:
@@ -124,8 +126,15 @@ class Matrix:
         return self("plan", self.write(spec), "--json", *args, env=env)
 
 
+def wait_for(ready):
+    deadline = time.monotonic() + 60
+    while not ready():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def make_venv(folder, *packages, env=None, python=INTERPRETER):
-    """A plain virtual environment, such as a user has, with these wheels or requirements. Returns its Python."""
+    """A plain virtual environment with these wheels or requirements. Returns its Python."""
     env = {**(env or os.environ), "UV_PYTHON_DOWNLOADS": "never"}
     subprocess.run([UV, "venv", "-q", "--python", python, folder], check=True, env=env)
     if packages:

@@ -51,8 +51,8 @@ def compile_library(name, files, flags=(), needs=None, cxx="g++"):
 
 @dataclass
 class Torch:
-    """One build of the stand-in. An extension of it loads on builds with the same minor version and string ABI;
-    torch's exceptions keep their type in it only where `pybind_abi` is the same too.
+    """One build of the stand-in. An extension of it loads on builds with the same minor version and string
+    ABI; torch's exceptions keep their type in it only where `pybind_abi` is the same too.
     """
 
     version: str = "1.12.0"
@@ -189,7 +189,7 @@ class Extension:
 
 
 def recipe(*probes, name="ext", **keys):
-    """An inline recipe for an Extension: an import, then these probes or the usual three. It uses build.sh."""
+    """An Extension's recipe: an import, then these probes or the usual three. It builds with build.sh."""
     usual = [
         {"name": "operators", "ops": [f"{name}::twice"]},
         {"name": "call", "code": f"import torch, {name}\nassert torch.ops.{name}.twice(2) == 4"},

@@ -1,11 +1,13 @@
 """What happens on real torch, on Python 3.10, x86-64 and Debian 12.
 
-Each pair was installed into a plain environment and probed there. The outcomes and the counts of missing symbols
-are measured; the causes are model-labelled from them.
+Each pair was installed into a plain environment and probed there. The outcomes and the counts of missing
+symbols are measured; the causes are model-labelled from them.
 """
 
 from dataclasses import dataclass
 from typing import Optional
+
+from support import ROOT
 
 PYTHON = "3.10"
 
@@ -107,3 +109,10 @@ def published(truths):
         "extensions": [dict(zip(["recipe", "releases"], row.split("=="))) for row in rows],
         "exclude": [{"extension": r, "torch": c} for r in rows for c in columns if (r, c) not in truths],
     }
+
+
+def functorch_matrix(git):
+    """The text of matrices/functorch-1.12.yaml, with its commits to be fetched from this URL instead."""
+    text = (ROOT / "matrices/functorch-1.12.yaml").read_text()
+    assert text.count("\n    commits:") == text.count("commits:") == 1
+    return text.replace("\n    commits:", f"\n    git: {git}\n    commits:")

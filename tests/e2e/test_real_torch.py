@@ -1,0 +1,156 @@
+"""Real torch builds, published wheels and real source builds."""
+
+import hashlib
+import io
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import urllib.parse
+import urllib.request
+
+import pytest
+from support import ROOT, truth
+from support.product import UV
+
+pytestmark = pytest.mark.real
+slow = pytest.mark.slow
+needs_conda = pytest.mark.skipif(
+    not any(map(shutil.which, ["micromamba", "mamba", "conda"])),
+    reason="NOT RUN: it needs micromamba or conda",
+)
+
+
+def column(version, **keys):
+    return {"version": version, "requires": ["numpy<2"], **keys}
+
+
+def grid(columns, *rows):
+    return {"python": truth.PYTHON, "torch": columns, "extensions": rows}
+
+
+def verdicts(run):
+    return {pair: state for pair, state in run.states.items() if state != "excluded"}
+
+
+def test_quickstart(real):
+    run = real.run(ROOT / "matrices/quickstart.yaml")
+    assert run.by("extension") == {
+        "functorch==0.1.1": "fail",
+        "functorch==0.2.1": "pass",
+        "functorch==0.2.0-unguarded": "fail",
+    }
+    assert "undefined symbol" in run.probe("import", "functorch==0.1.1")["detail"]
+    assert run.probes("functorch==0.2.0-unguarded") == {
+        "import": "pass",
+        "vmap": "pass",
+        "vmap-out-dims": "fail",
+    }
+    assert "RuntimeError" in run.probe("vmap-out-dims", "functorch==0.2.0-unguarded")["actual"]
+    assert run.status == 0
+
+
+def test_the_canary_builds_and_passes(real):
+    run = real.run(grid([column("1.12.0")], {"recipe": "canary"}))
+    assert run.states == {("canary@bundled~1.12.0", "1.12.0"): "pass"}
+    assert list(run.probes().values()) == ["pass"] * 5
+
+
+@slow
+def test_the_canary_builds_against_the_newest_torch(real):
+    run = real.run(grid([{"version": ">=2.6", "latest": 1}], {"recipe": "canary"}))
+    assert run.cell()["state"] == "pass"
+
+
+@slow
+def test_the_canarys_switches(real):
+    spec = grid(
+        [column("1.12.0")],
+        {"recipe": "canary", "id": "early", "env": {"CANARY_SKIP_TORCH_IMPORT": "1"}},
+        {"recipe": "canary", "id": "quiet", "env": {"CANARY_SWALLOW_LOAD_ERROR": "1"}, "toolchain": "short"},
+    )
+    run = real.run({**spec, "toolchains": {"short": {"cxxflags": "-DCANARY_OWN_SYMBOL_MISSING"}}})
+    assert run.by("extension") == {"early": "fail", "quiet": "fail"}
+    assert "libc10.so" in run.probe("import", "early")["detail"]
+    assert "factor" in str(run.cell("quiet"))
+
+
+@slow
+@needs_conda
+def test_the_canary_from_git_built_six_ways_on_three_torches(real, git_server):
+    repository = git_server.create("canary")
+    commit = repository.commit(
+        {path.name: path.read_bytes() for path in (ROOT / "recipes/canary").glob("*.*")}
+    )
+    text = (ROOT / "matrices/canary.yaml").read_text()
+    run = real.run(text.replace("recipe: canary", f"recipe: canary, git: '{repository.url}', commits: main"))
+    states = {(row.partition("~")[2], torch): state for (row, torch), state in run.states.items()}
+    assert states == truth.states(truth.CANARY)
+    assert {row["commit"] for row in run.rows.values()} == {commit}
+    assert "SEGV" in run.probe("import", "canary@main~1.12.0", "1.13.1")["detail"]
+    assert run.probes("canary@main~1.11.0", "1.12.0")["import"] == "pass"
+    assert run.status == 0
+
+
+def source_package(requirement, sha256):
+    """Fetches a source package from the user's default index, and runs none of its code."""
+    name, version = requirement.split("==")
+    # Only pip can say which index the user has set, or which one is the default.
+    usage = subprocess.check_output([UV.resolve().with_name("pip"), "download", "--help"], text=True)
+    index = os.environ.get("UV_DEFAULT_INDEX") or re.search(r"\(default\s+(http\S+?)\)", usage)[1]
+    page = f"{index.rstrip('/')}/{name}/"
+    with urllib.request.urlopen(page) as response:
+        link = re.search(rf'href="([^"#]*-{re.escape(version)}\.tar\.gz)', response.read().decode())[1]
+    with urllib.request.urlopen(urllib.parse.urljoin(page, link)) as response:
+        content = response.read()
+    assert hashlib.sha256(content).hexdigest() == sha256
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        return {m.name.partition("/")[2]: archive.extractfile(m).read() for m in archive if m.isfile()}
+
+
+@slow
+def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository):
+    sha256 = "3a7124c2a033552febbdc72407f7d4d8cb6dce465720e84ab831512e81c1d208"
+    commit = repository.commit(source_package("torch-scatter==2.1.0", sha256))
+    versions = ["1.12.0", "1.13.1"]
+    row = {"recipe": "torch_scatter", "git": repository.url, "commits": commit[:7], "build-with": versions}
+    run = real.run(grid([column(version) for version in versions], row))
+    assert run.states == {
+        (f"torch_scatter@{commit[:7]}~{builder}", runner): "pass" if builder == runner else "fail"
+        for builder in versions
+        for runner in versions
+    }
+
+
+@slow
+@pytest.mark.parametrize("table", ["TORCH_1_13", "TORCH_2", "MISLEADING"])
+def test_published_wheels_do_what_they_do_in_a_plain_environment(real, table):
+    truths = getattr(truth, table)
+    assert verdicts(real.run(truth.published(truths))) == truth.states(truths)
+
+
+@slow
+@needs_conda
+def test_the_functorch_matrix(real, nowhere):
+    run = real.run(truth.functorch_matrix(nowhere))
+    reached = {pair: state for pair, state in verdicts(run).items() if state != "unavailable"}
+    assert reached == truth.states(truth.TORCH_1)
+    assert (len(run.rows), len(run.columns), run.status) == (11, 8, 3)
+
+    row = "functorch==0.2.0-unguarded"
+    assert "RuntimeError" in run.probe("vmap-out-dims", row, "1.12.0+cu102")["actual"]
+    symbol = "_ZNSt19basic_ostringstreamIcSt11char_traitsIcESaIcEEC1Ev"
+    assert symbol in run.probe("import", row, "1.12.0+cu102-old-host")["detail"]
+    assert "1.12.0+cu102-old-host" in (real.folder / ".matrix/grid.html").read_text()
+
+
+@slow
+@needs_conda
+def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
+    columns = [{"conda": "pytorch=1.12.0=cpu*", "requires": ["numpy<2"]}, column("1.12.0")]
+    run = real.run(grid(columns, {"recipe": "torchvision", "conda": "torchvision=0.13.0=cpu*"}))
+    assert run.states == {
+        ("torchvision==0.13.0+conda", "1.12.0+conda"): "pass",
+        ("torchvision==0.13.0+conda", "1.12.0"): "fail",
+    }
