@@ -103,14 +103,14 @@ std::string tables(const Grid& grid, const Summary& summary) {
   return section.text() + (legend.empty() ? "" : "\n" + join(legend, " · ") + "\n");
 }
 
-std::string topic_list(std::string_view title, const std::vector<Topic>& topics) {
+std::string topic_list(std::string_view title, const std::vector<Topic>& topics, bool with_meanings = true) {
   if (topics.empty()) return "";
   Section section(list_budget);
   for (const Topic& topic : topics) {
     section.add(fmt::format("\n#### {} ({})\n\n", literal(topic.id), tally(topic)));
     const std::string_view meaning =
         is_verdict(topic.state) ? cause_meaning(topic.id) : state_meaning(topic.state);
-    if (!meaning.empty()) section.add(literal(meaning) + "\n\n");
+    if (with_meanings && !meaning.empty()) section.add(literal(meaning) + "\n\n");
     for (const Remark& remark : topic.remarks | std::views::take(remarks_shown)) {
       std::string item = trim(fmt::format("- Cell {} {}", code(remark.cells[0]->id), other_cells(remark)));
       if (!remark.text.empty()) item += ": " + literal(remark.text);
@@ -143,8 +143,8 @@ std::string markdown_report(const Run& run) {
   for (const std::string& warning : run.info.warnings)
     head.add(fmt::format("\n> **Warning:** {}\n", literal(warning)));
   return head.text() + tables(grid, summary) + topic_list("Causes", summary.causes) +
-         topic_list("Unexpected passes", summary.surprises) + topic_list("Warnings", summary.warnings) +
-         topic_list("Without a verdict", summary.gaps);
+         topic_list("Unexpected passes", summary.surprises) +
+         topic_list("Warnings", summary.warnings, false) + topic_list("Without a verdict", summary.gaps);
 }
 
 }  // namespace matrix

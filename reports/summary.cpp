@@ -180,6 +180,17 @@ std::string other_cells(const Remark& remark) {
   return remark.cells.size() > 1 ? "and " + counted(remark.cells.size() - 1, "more cell") : "";
 }
 
+Strings leading_evidence(const Remark& remark) {
+  constexpr std::size_t enough = 4;
+  Strings facts;
+  if (remark.cause == nullptr) return facts;
+  for (const std::string& fact : remark.cause->evidence | std::views::take(2 * enough)) {
+    if (facts.size() >= enough && !facts.back().ends_with(':')) break;
+    if (fact != remark.text) facts.push_back(fact);
+  }
+  return facts;
+}
+
 std::string cells_beyond(const Topic& topic, std::size_t shown) {
   std::unordered_set<const Cell*> named;
   for (const Remark& remark : topic.remarks | std::views::take(shown))

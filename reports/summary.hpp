@@ -47,6 +47,8 @@ Summary summarize(const Run& run, const Grid& grid);
 std::string tally(const Topic& topic);
 /// "and 3 more cells", or nothing if the remark has one cell.
 std::string other_cells(const Remark& remark);
+/// The first facts of a remark's evidence, never ending on one that only announces the next.
+Strings leading_evidence(const Remark& remark);
 /// "and 9 more cells", for those that the first `shown` remarks leave out; nothing if there are none.
 std::string cells_beyond(const Topic& topic, std::size_t shown);
 

@@ -22,7 +22,6 @@ using Object = kainjow::mustache::object;
 using Template = kainjow::mustache::mustache;
 
 constexpr std::size_t remarks_shown = 4;
-constexpr std::size_t evidence_shown = 4;
 constexpr std::size_t longest_remark = 600;
 /// Browsers take no larger `colspan`.
 constexpr std::size_t widest_span = 1000;
@@ -140,8 +139,8 @@ Data remark_data(const Remark& remark, bool with_evidence) {
   const Cause* cause = with_evidence ? remark.cause : nullptr;
   Strings evidence;
   if (cause != nullptr) {
-    for (const std::string& fact : cause->evidence | std::views::take(evidence_shown)) {
-      if (fact != remark.text) evidence.push_back(shortened(printable_line(fact), longest_remark / 2));
+    for (const std::string& fact : leading_evidence(remark)) {
+      evidence.push_back(shortened(printable_line(fact), longest_remark / 2));
     }
   }
   return Object{{"cell", text(remark.cells[0]->id)},
@@ -168,7 +167,9 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
                               {"state", text(warning ? "warning" : to_string(topic.state))},
                               {"shape", text(warning ? "!" : shape(topic.state))},
                               {"tally", text(tally(topic))},
-                              {"meaning", text(gap ? state_meaning(topic.state) : cause_meaning(topic.id))},
+                              {"meaning", text(gap       ? state_meaning(topic.state)
+                                               : warning ? ""
+                                                         : cause_meaning(topic.id))},
                               {"remarks", remarks},
                               {"rest", text(cells_beyond(topic, remarks_shown))}});
   }

@@ -15,7 +15,6 @@ constexpr std::size_t gutter = 2;
 constexpr std::size_t remarks_shown = 3;
 /// For builds and for cells without a verdict, where each remark is a different thing to mend.
 constexpr std::size_t errors_shown = 12;
-constexpr std::size_t evidence_shown = 3;
 constexpr std::size_t longest_remark = 600;
 
 /// Writes the grid in as many bands of columns as the width calls for.
@@ -134,10 +133,8 @@ void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
   screen.line(2, {{cell.id, Ink::cyan}, {" " + other_cells(remark), Ink::faint}});
   screen.paragraph(4, {shortened(printable(remark.text), longest_remark)});
   if (with_evidence && remark.cause != nullptr) {
-    for (const std::string& fact : remark.cause->evidence | std::views::take(evidence_shown)) {
-      if (fact == remark.text) continue;
-      screen.paragraph(4, {shortened(printable_line(fact), 2 * screen.width() - 16), Ink::faint},
-                       {"- ", Ink::faint});
+    for (const std::string& fact : leading_evidence(remark)) {
+      screen.item(4, {shortened(printable_line(fact), 2 * screen.width() - 16), Ink::faint});
     }
     screen.paragraph(4, {remark.cause->fix}, {"fix: ", Ink::bold});
   }

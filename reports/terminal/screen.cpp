@@ -73,6 +73,10 @@ void Screen::paragraph(std::size_t indent, const Span& text, const Span& label) 
   }
 }
 
+void Screen::item(std::size_t indent, const Span& text) {
+  paragraph(indent + (text.text.starts_with(' ') ? 2 : 0), {trim(text.text), text.ink}, {"- ", Ink::faint});
+}
+
 void Screen::command(std::size_t indent, std::string_view text) {
   const std::string whole = printable_line(text);
   std::string_view rest = whole;

@@ -25,6 +25,8 @@ class Screen {
   void line(std::size_t indent, const std::vector<Span>& spans);
   /// Text of any length, with its further lines hanging beside the label.
   void paragraph(std::size_t indent, const Span& text, const Span& label = {});
+  /// An entry of a list. One that starts with a space belongs under the one before.
+  void item(std::size_t indent, const Span& text);
   /// A shell command whose only quotes are single ones, broken so that it still runs when pasted.
   void command(std::size_t indent, std::string_view text);
   /// A path, whole even where it does not fit.

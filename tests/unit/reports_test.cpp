@@ -248,6 +248,13 @@ TEST(TextReport, ShowsEveryCellOfAWideGridAndEveryLetterOfALongName) {
   EXPECT_THAT(text, HasSubstr(std::string(60, 'x') + "\nxxxxxxxxxx-end\n"));
 }
 
+TEST(TextReport, DoesNotCutEvidenceOffAtAColon) {
+  Results run;
+  Cell& cell = add(run, "a", "1", State::fail);
+  cell.cause = {"crash", "It crashed.", {"1", "2", "3", "_C.so wants:", "  first()", "  second()"}};
+  EXPECT_THAT(text_report(run, {}), EndsWith("    - _C.so wants:\n      - first()\n"));
+}
+
 TEST(TextReport, ColourChangesNothingElse) {
   const std::string coloured = text_report(mixed_run(), {.color = true});
   EXPECT_THAT(coloured, HasSubstr("\x1b[32m✓ pass\x1b[0m"));

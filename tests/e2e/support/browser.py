@@ -19,7 +19,7 @@ FLAGS = [
     "--no-proxy-server",
 ]
 KEY_CODES = {"Enter": 13, "Escape": 27, "End": 35, "Home": 36, "Tab": 9}
-PATIENCE = 60
+PATIENCE = 30
 
 
 class Browser:
@@ -88,7 +88,7 @@ class Tab:
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
-        self.call("Page.navigate", url=url)
+        assert "errorText" not in self.call("Page.navigate", url=url), url
         self.wait("location.protocol == 'file:' && document.readyState == 'complete'")
 
     def close(self):
