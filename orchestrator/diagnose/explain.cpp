@@ -99,10 +99,8 @@ Findings read_symbol(const LoaderError& error) {
   const std::string file = error.file.empty() ? "a binary" : error.file;
   Reading reading(
       {fmt::format("{} wants {}, which nothing that was loaded defines", file, readable(symbol))});
-  const bool of_torch =
-      in_torch_namespace(symbol) || starts_with_any(symbol, {"aoti_torch_", "THP"}) ||
-      starts_with_any(demangle(symbol),
-                      {"THP", "pybind11::detail::type_caster<at::", "pybind11::detail::type_caster<c10::"});
+  const bool of_torch = in_torch_namespace(symbol) || starts_with_any(symbol, {"aoti_torch_", "THP"}) ||
+                        demangle(symbol).starts_with("THP") || is_torch_caster(symbol);
   if (is_part_of_torch(file)) {
     reading.suggests("torch-broken",
                      "The file is torch's own: a library that it depends on is of another version.");

@@ -100,6 +100,11 @@ bool in_torch_namespace(std::string_view name) {
   return opening.nested && starts_with_any(opening.rest, {"3c10", "2at", "5torch", "6caffe2"});
 }
 
+bool is_torch_caster(std::string_view name) {
+  return starts_with_any(demangle(std::string(name)),
+                         {"pybind11::detail::type_caster<at::", "pybind11::detail::type_caster<c10::"});
+}
+
 bool is_python_symbol(std::string_view name) {
   if (name.starts_with('_')) name.remove_prefix(1);
   return name.size() > 2 && name.starts_with("Py") && (is_upper(name[2]) || name[2] == '_');

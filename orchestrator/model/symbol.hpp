@@ -22,6 +22,8 @@ SymbolPlace place_of(std::string_view name);
 
 /// Whether the symbol is declared in `c10`, `at`, `torch` or `caffe2`.
 bool in_torch_namespace(std::string_view name);
+/// Whether the symbol belongs to pybind11's converter for a type of torch's, which torch defines.
+bool is_torch_caster(std::string_view name);
 /// Whether the name is one that Python reserves for its C API.
 bool is_python_symbol(std::string_view name);
 

@@ -115,9 +115,14 @@ def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository
     commit = repository.commit(source_package("torch-scatter==2.1.0", sha256))
     versions = ["1.12.0", "1.13.1"]
     row = {"recipe": "torch_scatter", "git": repository.url, "commits": commit[:7], "build-with": versions}
-    run = real.run(grid([column(version) for version in versions], row))
+    # Its setup.py ends each command with -O3, which makes the build take several times as long.
+    compiler = real.folder / "unoptimised"
+    compiler.write_text('#!/bin/sh\nexec g++ "$@" -O0 -g0\n')
+    compiler.chmod(0o755)
+    spec = grid([column(version) for version in versions], {**row, "toolchain": "quick"})
+    run = real.run({**spec, "toolchains": {"quick": {"cxx": compiler}}})
     assert run.states == {
-        (f"torch_scatter@{commit[:7]}~{builder}", runner): "pass" if builder == runner else "fail"
+        (f"torch_scatter@{commit[:7]}~{builder}~quick", runner): "pass" if builder == runner else "fail"
         for builder in versions
         for runner in versions
     }

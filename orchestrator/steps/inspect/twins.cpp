@@ -150,8 +150,9 @@ MissingSymbol trace_symbol(const Import& import, const Mapped& user, const Neigh
   if (const std::optional<Place> home = find_home(symbol, places)) {
     missing.owner = home->owner;
     missing.library = home->library->name;
-  } else if (in_torch_namespace(import.name) || import.name.starts_with("aoti_torch_")) {
-    // A torch from before the stable ABI has no shims to claim the prefix with.
+  } else if (in_torch_namespace(import.name) || import.name.starts_with("aoti_torch_") ||
+             is_torch_caster(import.name)) {
+    // An older torch may export no shim, and nothing of pybind11's, to claim the prefix with.
     missing.owner = Owner::torch;
   }
   find_overload(missing, symbol, places);
