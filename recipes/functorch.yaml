@@ -16,3 +16,11 @@ probes:
       import torch, functorch
       functorch.vmap(lambda x: x, out_dims=3)(torch.randn(2, 3, 5))
     raises: {type: IndexError, match: Dimension out of range}
+  # Without a batching rule vmap falls back to a loop, warns, and takes five to ten times as long.
+  - name: slogdet
+    setup: |
+      import torch, functorch
+      batch = torch.randn(256, 4, 4)
+      batched = functorch.vmap(torch.linalg.slogdet)
+    benchmark: batched(batch)
+    forbid-warnings: not yet implemented the batching rule for aten::_?linalg_slogdet

@@ -35,6 +35,7 @@ Subcommand run_command();
 Subcommand plan_command();
 Subcommand report_command();
 Subcommand show_command();
+Subcommand cache_command();
 Subcommand git_fetch_command();
 
 }  // namespace matrix

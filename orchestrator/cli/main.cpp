@@ -29,6 +29,7 @@ int main(int count, char** words) {
         plan_command(),    //
         report_command(),  //
         show_command(),    //
+        cache_command(),   //
         git_fetch_command(),
     };
     return dispatch(commands, count, words);

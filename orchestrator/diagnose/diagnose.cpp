@@ -11,17 +11,29 @@ using Rule = rules::Finding (*)(const Situation&);
 
 // In the order in which a user meets the faults. Among symbols, an ABI comes before torch's version: with
 // the wrong one, no version of that torch would do.
-constexpr std::array<Rule, 16> rules_in_order{
-    rules::shadowed_install,       rules::version_guard,   rules::python_abi, rules::import_order,
-    rules::missing_library,        rules::system_runtime,  rules::cxx_stdlib, rules::cxx11_abi,
-    rules::torch_version,          rules::borrowed_symbol, rules::own_symbol, rules::numpy_abi,
-    rules::duplicate_registration, rules::pybind11_abi,    rules::crash,      rules::timeout};
+constexpr std::array<Rule, 17> rules_in_order{rules::shadowed_install,
+                                              rules::version_guard,
+                                              rules::python_abi,
+                                              rules::import_order,
+                                              rules::missing_library,
+                                              rules::system_runtime,
+                                              rules::cxx_stdlib,
+                                              rules::cxx11_abi,
+                                              rules::torch_version,
+                                              rules::borrowed_symbol,
+                                              rules::own_symbol,
+                                              rules::numpy_abi,
+                                              rules::duplicate_registration,
+                                              rules::pybind11_abi,
+                                              rules::crash,
+                                              rules::timeout,
+                                              rules::slowdown};
 constexpr std::array<Rule, 7> symbol_rules{rules::python_abi, rules::missing_library, rules::cxx_stdlib,
                                            rules::cxx11_abi,  rules::torch_version,   rules::borrowed_symbol,
                                            rules::own_symbol};
-constexpr std::array<Rule, 5> warning_rules{rules::warn_of_pybind11, rules::warn_of_borrowed_symbols,
-                                            rules::warn_of_declared_torch, rules::warn_of_runtime_needs,
-                                            rules::warn_of_missing_libraries};
+constexpr std::array<Rule, 6> warning_rules{rules::warn_of_pybind11,          rules::warn_of_borrowed_symbols,
+                                            rules::warn_of_declared_torch,    rules::warn_of_runtime_needs,
+                                            rules::warn_of_missing_libraries, rules::warn_of_no_comparison};
 
 template <std::size_t Count>
 std::vector<Cause> apply_rules(const std::array<Rule, Count>& rules, const Situation& situation) {

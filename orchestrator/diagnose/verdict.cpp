@@ -55,6 +55,7 @@ ProbeResult result_of(const ProbeEvidence& probe) {
                      .actual = probe.actual,
                      .gpu = probe.gpu,
                      .seconds = probe.seconds};
+  if (probe.passed && probe.timing) result.actual = probe.timing->describe();
   if (probe.ending == Ending::no_gpu) {
     result.detail = "needs a GPU";
   } else if (probe.ending == Ending::not_reached) {
@@ -159,6 +160,7 @@ void judge(const Evidence& evidence, bool require_gpu, Cell& cell) {
   cell.partial = false;
   for (const ProbeEvidence& probe : evidence.probes) cell.probes.push_back(result_of(probe));
   std::tie(cell.state, cell.detail) = settle(evidence, require_gpu, cell);
+  cell.flaky = cell.state == State::pass && evidence.tries > 1;
   if (cell.state == State::pass) return;
   cell.excerpt = cell.state == State::build_failed && evidence.build
                      ? evidence.build->first_error
@@ -167,8 +169,11 @@ void judge(const Evidence& evidence, bool require_gpu, Cell& cell) {
 }
 
 bool is_repeatable(const Evidence& evidence, const Cell& cell) {
-  return (cell.state == State::pass || cell.state == State::fail) &&
-         std::ranges::count(evidence.probes, Ending::timed_out, &ProbeEvidence::ending) == 0;
+  const auto ran_late = [](const ProbeEvidence& probe) {
+    return probe.ending == Ending::timed_out || (probe.timing && probe.timing->is_slow());
+  };
+  return (cell.state == State::pass || cell.state == State::fail) && !cell.flaky &&
+         std::ranges::none_of(evidence.probes, ran_late);
 }
 
 }  // namespace matrix

@@ -29,6 +29,8 @@ std::vector<Item> without_repeats(std::vector<Item> items, std::string_view what
   return kept;
 }
 
+bool builds_everywhere(const Row& row) { return row.build_with.empty() || row.build_with == Strings{"self"}; }
+
 class Layout {
  public:
   Layout(const Plan& plan, std::vector<Column> columns) : plan_(plan) {
@@ -70,32 +72,31 @@ class Layout {
   }
 
  private:
-  static bool builds_everywhere(const Row& row) {
-    return row.build_with.empty() || row.build_with == Strings{"self"};
-  }
-
   std::optional<std::size_t> find_column(const std::string& name, const std::string& python) const {
     const auto found = by_name_.find({name, python});
     return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  /// The names that the pattern of a row's `key` matches: at least one.
+  Strings columns_matching(const Row& row, std::string_view key, const std::string& pattern) const {
+    Strings found;
+    std::ranges::copy_if(names_, std::back_inserter(found),
+                         [&](const std::string& name) { return matches(pattern, name); });
+    if (!found.empty()) return found;
+    // A range that could not be listed may well have held it.
+    const auto unlisted = std::ranges::find_if(grid_.columns, [](const Column& column) {
+      return column.obstacle && column.obstacle->state != State::excluded && column.version.empty();
+    });
+    if (unlisted != grid_.columns.end()) return {unlisted->name};
+    throw BadInput(fmt::format("{}: '{}' names no column: '{}'; did you mean '{}'?", row.where, key, pattern,
+                               nearest(pattern, names_)));
   }
 
   Strings builders_of(const Row& source) const {
     if (builds_everywhere(source)) return names_;
     Strings builders;
     for (const std::string& pattern : source.build_with) {
-      const auto fits = [&](const std::string& name) { return matches(pattern, name); };
-      Strings found;
-      std::ranges::copy_if(names_, std::back_inserter(found), fits);
-      // A range that could not be listed may well have held it.
-      const auto unlisted = std::ranges::find_if(grid_.columns, [](const Column& column) {
-        return column.obstacle && column.obstacle->state != State::excluded && column.version.empty();
-      });
-      if (found.empty() && unlisted != grid_.columns.end()) found = {unlisted->name};
-      if (found.empty()) {
-        throw BadInput(fmt::format("{}: 'build-with' names no column: '{}'; did you mean '{}'?", source.where,
-                                   pattern, nearest(pattern, names_)));
-      }
-      std::ranges::copy_if(found, std::back_inserter(builders),
+      std::ranges::copy_if(columns_matching(source, "build-with", pattern), std::back_inserter(builders),
                            [&](const std::string& name) { return !contains(builders, name); });
     }
     return builders;
@@ -149,13 +150,26 @@ class Layout {
            column.version == grid_.columns[*builder].version;
   }
 
+  /// The first column on the row's Python that its `baseline` matches.
+  std::optional<std::size_t> baseline_of(const Row& row) const {
+    if (row.baseline.empty()) return std::nullopt;
+    for (const std::string& name : columns_matching(row, "baseline", row.baseline)) {
+      const auto index = find_column(name, row.python);
+      const auto& obstacle = grid_.columns[index.value_or(0)].obstacle;
+      if (index && (!obstacle || obstacle->state != State::excluded)) return index;
+    }
+    return std::nullopt;
+  }
+
   void add_slots(const Row& row, const Strings& only, std::set<std::string>& unused_only) {
     const auto builder = find_column(row.built_with, row.python);
+    const auto baseline = baseline_of(row);
     for (std::size_t index = 0; index < grid_.columns.size(); ++index) {
       const Column& column = grid_.columns[index];
       if (!runs_on(row, builder, column)) continue;
       if (++cells_ > cell_limit) refuse_size(plan_);
       Slot slot{grid_.rows.size(), index, builder, column.obstacle ? column.obstacle : row.obstacle};
+      if (baseline != index) slot.baseline = baseline;
       if (row.obstacle && row.obstacle->state == State::excluded) slot.obstacle = row.obstacle;
       for (const CellPattern& pattern : plan_.exclude) {
         if (!pattern.covers(row.name, column.name, row.python)) continue;
@@ -196,6 +210,13 @@ Cell Grid::cell(const Slot& slot) const {
   const Column& column = columns[slot.column];
   return {fmt::format("{}/{}/{}", row.name, column.name, column.python), row.name, column.name,
           column.python};
+}
+
+std::optional<Slot> Grid::baseline(const Slot& slot) const {
+  if (!slot.baseline) return std::nullopt;
+  const bool own_build = slot.builder && builds_everywhere(rows[slot.row]);
+  return Slot{slot.row, *slot.baseline, own_build ? slot.baseline : slot.builder,
+              columns[*slot.baseline].obstacle};
 }
 
 Grid lay_out(const Plan& plan, std::vector<Column> columns, const std::vector<Row>& sources,

@@ -13,8 +13,13 @@ inline constexpr std::size_t cell_limit = 100'000;
 struct Slot {
   std::size_t row = 0;
   std::size_t column = 0;
-  std::optional<std::size_t> builder;  ///< The column that builds the row.
-  std::optional<Obstacle> obstacle;    ///< Why it will not run, where that is known already.
+  std::optional<std::size_t> builder;   ///< The column that builds the row.
+  std::optional<Obstacle> obstacle;     ///< Why it will not run, where that is known already.
+  std::optional<std::size_t> baseline;  ///< Another column, which its benchmark probes are compared with.
+
+  /// The same for all slots that run one binary.
+  using Binary = std::pair<std::size_t, std::optional<std::size_t>>;
+  Binary binary() const { return {row, builder}; }
 };
 
 /// Which cells there are. It holds every column, but only rows that have a cell.
@@ -26,6 +31,9 @@ struct Grid {
 
   /// The slot as a cell that has not run.
   Cell cell(const Slot& slot) const;
+  /// What the slot's benchmarks are compared with, if anything: the same binary on the baseline column, or,
+  /// for a row that each column builds for itself, that column's build. It need not be one of `slots`.
+  std::optional<Slot> baseline(const Slot& slot) const;
 };
 
 /// Pairs rows with columns: gives each source its builds, applies `exclude`, and keeps the cells that match

@@ -5,6 +5,7 @@
 #include "model/linkage.hpp"
 #include "model/recipe.hpp"
 #include "model/state.hpp"
+#include "model/timing.hpp"
 
 namespace matrix {
 
@@ -71,6 +72,7 @@ struct ProbeEvidence {
   std::string expected;
   std::string actual;
   std::optional<Raised> raised;
+  std::optional<Timing> timing;  ///< Of a benchmark that ran.
   int signal = 0;
   double seconds = 0;
 };
@@ -112,6 +114,8 @@ struct Evidence {
   Strings borrowed;     ///< Loaded files that belong to a build's or another column's environment.
   Strings misplaced;    ///< Breaches of isolation that are our doing, a sentence each.
   std::string output;   ///< The end of what the probes, or the failed build, printed.
+
+  int tries = 1;  ///< How often the probes were run; all but the last try failed.
 
   Linkage linkage;
 };

@@ -79,6 +79,7 @@ struct Row {
   bool nightly = false;
   bool from_range = false;
   std::string prelude;
+  std::string baseline;  ///< The column, or a pattern for it, that its benchmark probes are compared with.
   Settings settings;
   std::optional<Obstacle> obstacle;
 

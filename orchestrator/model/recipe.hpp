@@ -6,7 +6,7 @@
 
 namespace matrix {
 
-enum class ProbeKind { import, load, ops, code, command };
+enum class ProbeKind { import, load, ops, code, command, benchmark };
 
 /// The exception that a probe must end in.
 struct Raises {
@@ -25,6 +25,9 @@ struct Probe {
   Strings forbid_warnings;
   double timeout = 300;
   bool gpu = false;
+  std::string setup;     ///< Of a benchmark: Python that runs once, before `code` is timed.
+  int repeat = 7;        ///< How many times each round times it.
+  double max_ratio = 2;  ///< The most that it may take, over its time on the baseline column.
 };
 
 enum class BuildKind { wheel, cmake, command };

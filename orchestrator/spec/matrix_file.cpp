@@ -116,14 +116,15 @@ void use_own_source(const Node& node, RowEntry& entry) {
 
 RowEntry read_row(const Node& node, const fs::path& base) {
   const Strings kinds{"commits", "path", "releases", "nightly", "wheels", "conda"};
-  node.allow_keys(
-      joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "id", "prelude"}),
-             settings_keys()));
+  node.allow_keys(joined(
+      joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "id", "prelude", "baseline"}),
+      settings_keys()));
   RowEntry entry{.variants = read_variants(node)};
   Row& row = entry.common;
   row = {.where = node.where(),
          .recipe = std::make_shared<const Recipe>(read_recipe(node.at("recipe"), base)),
          .prelude = node.text_of("prelude"),
+         .baseline = node.text_of("baseline"),
          .settings = read_settings(node, base),
          .build_with = node.texts_of("build-with")};
   if (const Node* id = node.find("id")) row.id = read_name(*id);
@@ -155,6 +156,8 @@ RowEntry read_row(const Node& node, const fs::path& base) {
       node.fail("the recipe names no repository; give 'git', or one of: " + join(kinds, ", "));
   }
   read_latest(node, entry.selection);
+  only_with(node, "baseline", std::ranges::count(row.recipe->probes, ProbeKind::benchmark, &Probe::kind) > 0,
+            "a recipe that has a benchmark probe");
   only_with(node, "git", row.kind == RowKind::commit, "'commits'");
   only_with(node, "variants", row.kind == RowKind::release, "'releases' and 'nightly'");
   for (const char* key : {"build-with", "toolchain"})

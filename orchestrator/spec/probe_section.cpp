@@ -17,15 +17,13 @@ Raises read_raises(const Node& node) {
 }
 
 Probe read_probe(const Node& node) {
-  static const std::map<std::string, ProbeKind> kinds{{"import", ProbeKind::import},
-                                                      {"load", ProbeKind::load},
-                                                      {"ops", ProbeKind::ops},
-                                                      {"code", ProbeKind::code},
-                                                      {"command", ProbeKind::command}};
+  static const std::map<std::string, ProbeKind> kinds{
+      {"import", ProbeKind::import}, {"load", ProbeKind::load},       {"ops", ProbeKind::ops},
+      {"code", ProbeKind::code},     {"command", ProbeKind::command}, {"benchmark", ProbeKind::benchmark}};
   Strings keys;
   for (const auto& [name, kind] : kinds) keys.push_back(name);
   const Strings kind_names = keys;
-  append(keys, {"name", "raises", "forbid-warnings", "timeout", "gpu"});
+  append(keys, {"name", "raises", "forbid-warnings", "timeout", "gpu", "setup", "repeat", "max-ratio"});
   node.allow_keys(keys);
   const std::string kind = node.one_of(kind_names);
   if (kind.empty()) node.fail("a probe needs one of: " + join(kind_names, ", "));
@@ -34,7 +32,7 @@ Probe read_probe(const Node& node) {
   const Node& body = node.at(kind);
   if (probe.kind == ProbeKind::command) {
     read_command(body, probe.targets, probe.code);
-  } else if (probe.kind == ProbeKind::code) {
+  } else if (probe.kind == ProbeKind::code || probe.kind == ProbeKind::benchmark) {
     probe.code = body.text();
   } else {
     probe.targets = body.texts();
@@ -49,6 +47,14 @@ Probe read_probe(const Node& node) {
     if (probe.kind != ProbeKind::code) raises->fail("only a 'code' probe takes 'raises'");
     probe.raises = read_raises(*raises);
   }
+  for (const char* key : {"setup", "repeat", "max-ratio"}) {
+    const Node* given = node.find(key);
+    if (given != nullptr && probe.kind != ProbeKind::benchmark)
+      given->fail(fmt::format("only a 'benchmark' probe takes '{}'", key));
+  }
+  probe.setup = node.text_of("setup");
+  if (const Node* repeat = node.find("repeat")) probe.repeat = repeat->count();
+  if (const Node* ratio = node.find("max-ratio")) probe.max_ratio = ratio->positive_number();
   probe.forbid_warnings = node.texts_of("forbid-warnings");
   if (const Node* timeout = node.find("timeout")) probe.timeout = timeout->positive_number();
   if (const Node* gpu = node.find("gpu")) probe.gpu = gpu->flag();

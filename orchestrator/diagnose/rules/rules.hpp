@@ -27,6 +27,7 @@ Finding own_symbol(const Situation& situation);
 Finding pybind11_abi(const Situation& situation);
 Finding python_abi(const Situation& situation);
 Finding shadowed_install(const Situation& situation);
+Finding slowdown(const Situation& situation);
 Finding system_runtime(const Situation& situation);
 Finding timeout(const Situation& situation);
 Finding torch_broken(const Situation& situation);
@@ -37,6 +38,7 @@ Cause unknown(const Situation& situation);
 Finding warn_of_borrowed_symbols(const Situation& situation);
 Finding warn_of_declared_torch(const Situation& situation);
 Finding warn_of_missing_libraries(const Situation& situation);
+Finding warn_of_no_comparison(const Situation& situation);
 Finding warn_of_pybind11(const Situation& situation);
 Finding warn_of_runtime_needs(const Situation& situation);
 

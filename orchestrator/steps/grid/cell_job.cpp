@@ -4,6 +4,7 @@
 
 #include "model/json.hpp"
 #include "steps/compile/commands.hpp"
+#include "steps/grid/stopwatch.hpp"
 #include "steps/probe/isolation.hpp"
 #include "system/cache/hash.hpp"
 
@@ -42,6 +43,15 @@ CellJob::CellJob(Supplies& supplies, const Slot& slot)
       .add("recipe", recipe.optional);
   for (const Probe& probe : recipe.probes) verdict_key_.add("probes", sha256(to_json_text(probe)));
   if (uses_source()) verdict_key_.add("source", workshop_.sources.pin(row_).identity);
+
+  if (const auto baseline = supplies.grid().baseline(slot)) {
+    baseline_name_ = supplies.grid().columns[baseline->column].name;
+    if (baseline->obstacle)
+      throw Trouble(State::unavailable, "its baseline is not there: " + baseline->obstacle->reason);
+    baseline_ = std::make_unique<CellJob>(supplies, *baseline);
+    baseline_->log_ = log_;
+    verdict_key_.add("baseline", baseline_->verdict_key_).add("baseline", baseline_name_);
+  }
 }
 
 bool CellJob::uses_source() const {
@@ -88,6 +98,20 @@ Python CellJob::interpreter(const Entry& environment, const Environment& values)
 }
 
 Evidence CellJob::probe() const {
+  Evidence evidence = run_probes(row_.recipe->probes, false);
+  if (baseline_) compare_speed(*this, *baseline_, baseline_name_, evidence);
+  return evidence;
+}
+
+ProbeEvidence CellJob::time(const std::string& probe) const {
+  if ((artifact_.build && artifact_.build->failed) || !column_.torch.failure.empty()) return {};
+  const std::vector<Probe>& all = row_.recipe->probes;
+  const Evidence evidence = run_probes({all.front(), *std::ranges::find(all, probe, &Probe::name)}, true);
+  if (evidence.obstacle) throw Trouble(evidence.obstacle->state, evidence.obstacle->reason);
+  return evidence.probes.back();
+}
+
+Evidence CellJob::run_probes(std::vector<Probe> probes, bool timing) const {
   const Recipe& recipe = *row_.recipe;
   Evidence evidence{
       .build = artifact_.build, .overruled = additions_->overruled, .optional = recipe.optional};
@@ -103,7 +127,8 @@ Evidence CellJob::probe() const {
     workshop_.sources.copy_out(row_, all_values["source"]);
   }
   Python python = interpreter(home, all_values);
-  std::vector<Probe> probes = recipe.probes;
+  // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
+  if (timing) python.env.emplace("OMP_NUM_THREADS", "1");
   for (Probe& probe : probes) {
     if (probe.kind != ProbeKind::command) continue;
     if (!row_.is_built() && contains(probe.code + join(probe.targets, " "), "{source}")) {
@@ -116,6 +141,7 @@ Evidence CellJob::probe() const {
   workshop_.agent.probe(python, trim(recipe.prelude + "\n" + row_.prelude), probes, evidence);
   if (!fs::exists(home.path / Cache::complete_mark))
     throw Trouble(State::error, "the cache was deleted during the run");
+  if (timing) return evidence;
 
   Bounds bounds{workshop_.tools.cache.root(),
                 {home.path, source.path, column_.runtime, artifact_.path},

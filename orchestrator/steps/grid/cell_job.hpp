@@ -24,11 +24,14 @@ class CellJob {
   Python interpreter(const Entry& environment, const Environment& values) const;
   /// The values of the placeholders, but for `{source}`.
   Environment values(const Entry& environment) const;
-  /// Runs the probes and inspects the binaries.
+  /// Runs the probes, compares the benchmarks with their baseline, and inspects the binaries.
   Evidence probe() const;
+  /// One more round of the named benchmark probe, on one thread, in a new interpreter.
+  ProbeEvidence time(const std::string& probe) const;
 
  private:
   bool uses_source() const;
+  Evidence run_probes(std::vector<Probe> probes, bool timing) const;
 
   Workshop& workshop_;
   const Row& row_;
@@ -40,6 +43,8 @@ class CellJob {
   Environment env_;
   Indexes indexes_;
   const Pin* additions_ = nullptr;
+  std::unique_ptr<CellJob> baseline_;
+  std::string baseline_name_;
   Key environment_key_{"cells", 1};
   Key verdict_key_{"verdicts", 1};
 };

@@ -45,8 +45,7 @@ class GridRun {
         grid_(supplies.grid()),
         options_(options),
         sink_(sink),
-        open_(grid_.slots.size()),
-        unbuilt_(grid_.rows.size()) {}
+        open_(grid_.slots.size()) {}
 
   void run(const Listener& listener) {
     for (std::size_t index = 0; index < grid_.slots.size(); ++index) add_cell(index);
@@ -72,28 +71,29 @@ class GridRun {
   }
 
   TaskId row_task(const Slot& slot) {
-    if (const auto known = row_tasks_.find(slot.row); known != row_tasks_.end()) return known->second;
+    if (const auto known = row_tasks_.find(slot.binary()); known != row_tasks_.end()) return known->second;
     const Row& row = grid_.rows[slot.row];
     const std::string name = fmt::format("{}/{}", row.name, row.python);
-    if (row.is_built()) return row_tasks_[slot.row] = build_task(slot, name);
-    const auto download = [this, &slot, name] {
+    if (row.is_built()) return row_tasks_[slot.binary()] = build_task(slot, name);
+    const auto download = [this, slot, name] {
       return supplies_.artifact(slot).made_now ? "downloaded " + name : "";
     };
-    return row_tasks_[slot.row] =
+    return row_tasks_[slot.binary()] =
                add({.label = "downloading " + name,
                     .work = [name, download](int /*cores*/) { return attempt(name, download); }});
   }
 
   TaskId build_task(const Slot& slot, const std::string& name) {
-    const auto fetch = [this, &slot] {
+    const auto unbuilt = std::make_shared<bool>(false);
+    const auto fetch = [this, slot] {
       supplies_.workshop().sources.pin(grid_.rows[slot.row]);
       return std::string();
     };
-    const auto look_up = [this, &slot] {
-      unbuilt_[slot.row] = supplies_.has_artifact(slot) ? 0 : 1;
+    const auto look_up = [this, slot, unbuilt] {
+      *unbuilt = !supplies_.has_artifact(slot);
       return std::string();
     };
-    const auto build = [this, &slot, name](int cores) {
+    const auto build = [this, slot, name](int cores) {
       return attempt(name, [&] {
         const Artifact& artifact = supplies_.artifact(slot, cores);
         if (!artifact.build || !artifact.build->failed) return artifact.made_now ? "built " + name : "";
@@ -113,7 +113,7 @@ class GridRun {
                 .cost = build_seconds,
                 .memory = build_memory,
                 .wide = true,
-                .needed = [this, &slot] { return unbuilt_[slot.row] != 0; },
+                .needed = [unbuilt] { return *unbuilt; },
                 .work = build});
   }
 
@@ -121,8 +121,12 @@ class GridRun {
     const Slot& slot = grid_.slots[index];
     Task look_up{.cost = 0.1, .work = [this, index](int /*cores*/) { return step(index, false); }};
     if (!slot.obstacle) look_up.after = {column_task(slot.column), row_task(slot)};
+    if (const auto baseline = grid_.baseline(slot); baseline && !baseline->obstacle && !slot.obstacle) {
+      look_up.after.push_back(column_task(baseline->column));
+      look_up.after.push_back(row_task(*baseline));
+    }
     add({.label = "probing " + grid_.cell(slot).id,
-         .lane = Lane::core,
+         .lane = slot.baseline ? Lane::alone : Lane::core,
          .after = {add(std::move(look_up))},
          .cost = probe_seconds,
          .memory = probe_memory,
@@ -154,13 +158,20 @@ class GridRun {
     cell.log = supplies_.cell_log(cell.id);
     const CellJob job(supplies_, slot);
     if (may_probe) {
-      evidence = job.probe();
-      judge(evidence, false, cell);
+      for (int tries = 1; tries == 1 || (cell.state == State::fail && tries <= 1 + options_.retries);
+           ++tries) {
+        evidence = job.probe();
+        evidence.tries = tries;
+        judge(evidence, false, cell);
+      }
       if (is_repeatable(evidence, cell)) job.keep(evidence);
       return true;
     }
     auto known = options_.fresh ? std::nullopt : job.recall();
     if (!known) return false;
+    // A failure that was tried less often than is asked now may yet be flaky.
+    judge(*known, false, cell);
+    if (cell.state == State::fail && known->tries <= options_.retries) return false;
     evidence = std::move(*known);
     cell.cached = true;
     write_file(cell.log, evidence.output);
@@ -186,7 +197,8 @@ class GridRun {
     sink_(cell, evidence);
     if (cell.state == State::excluded) return {};
     return fmt::format("{} {} ({}{}{})", to_string(cell.state), cell.id,
-                       cell.cause ? cell.cause->id + ", " : "", cell.expected ? "expected, " : "",
+                       cell.cause ? cell.cause->id + ", " : "",
+                       cell.flaky ? "flaky, " : (cell.expected ? "expected, " : ""),
                        cell.cached ? "cached" : duration_text(cell.seconds));
   }
 
@@ -196,10 +208,9 @@ class GridRun {
   const CellSink& sink_;
   std::vector<Task> tasks_;
   std::map<std::size_t, TaskId> column_tasks_;
-  std::map<std::size_t, TaskId> row_tasks_;
+  std::map<Slot::Binary, TaskId> row_tasks_;
   // Not vector<bool>: different threads write neighbouring items.
   std::vector<char> open_;
-  std::vector<char> unbuilt_;
 };
 
 }  // namespace

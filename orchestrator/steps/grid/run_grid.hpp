@@ -10,6 +10,7 @@ struct RunOptions {
   Capacity capacity;
   bool fresh = false;  ///< Probe again, whatever the cache knows.
   bool require_gpu = false;
+  int retries = 0;  ///< How often a failing cell is probed again. If it then passes, it is flaky.
 };
 
 /// Gets each cell as it ends, judged and diagnosed, from any thread.

@@ -73,7 +73,7 @@ const PinnedRow& Supplies::pinned_row(std::size_t row) {
 }
 
 const PinnedBuild& Supplies::pinned_build(const Slot& slot) {
-  return builds_.get(slot.row, [&] {
+  return builds_.get(slot.binary(), [&] {
     const Row& row = grid_.rows[slot.row];
     workshop_.sources.pin(row);
     const std::size_t builder = slot.builder.value_or(slot.column);
@@ -111,7 +111,7 @@ Artifact Supplies::fetch(std::size_t row) {
 }
 
 const Artifact& Supplies::artifact(const Slot& slot, int cores) {
-  return artifacts_.get(slot.row, [&] {
+  return artifacts_.get(slot.binary(), [&] {
     if (!grid_.rows[slot.row].is_built()) return fetch(slot.row);
     const PinnedBuild& build = pinned_build(slot);
     return workshop_.builder.build(build, column(slot.builder.value_or(slot.column)), cores,
@@ -123,7 +123,11 @@ void Supplies::describe(RunInfo& info) {
   info.rows.clear();
   info.columns.clear();
   std::set<std::size_t> used;
-  for (const Slot& slot : grid_.slots) used.insert(slot.column);
+  std::set<Slot::Binary> binaries;
+  for (const Slot& slot : grid_.slots) {
+    used.insert(slot.column);
+    binaries.insert(slot.binary());
+  }
   std::map<std::string, std::size_t> places;
   for (const std::size_t index : used) {
     const Column& column = grid_.columns[index];
@@ -137,13 +141,13 @@ void Supplies::describe(RunInfo& info) {
       info.columns[place->second].commit = ready->torch.commit;
   }
   places.clear();
-  for (std::size_t index = 0; index < grid_.rows.size(); ++index) {
-    const Row& row = grid_.rows[index];
+  for (const Slot::Binary& binary : binaries) {
+    const Row& row = grid_.rows[binary.first];
     const auto [place, is_new] = places.emplace(row.name, info.rows.size());
     if (is_new)
       info.rows.push_back({row.name, row.recipe->name, row.ref, "", row.built_with, row.settings.toolchain});
     RowInfo& described = info.rows[place->second];
-    if (const PinnedBuild* build = builds_.peek(index)) {
+    if (const PinnedBuild* build = builds_.peek(binary)) {
       described.commit = workshop_.sources.pin(row).commit;
       described.compiler = build->compiler.version;
     }

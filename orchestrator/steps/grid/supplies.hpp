@@ -49,8 +49,8 @@ class Supplies {
   Memo<std::size_t, PinnedColumn> pinned_columns_;
   Memo<std::size_t, ReadyColumn> columns_;
   Memo<std::size_t, PinnedRow> pinned_rows_;
-  Memo<std::size_t, PinnedBuild> builds_;
-  Memo<std::size_t, Artifact> artifacts_;
+  Memo<Slot::Binary, PinnedBuild> builds_;
+  Memo<Slot::Binary, Artifact> artifacts_;
 };
 
 }  // namespace matrix

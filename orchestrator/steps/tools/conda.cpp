@@ -85,6 +85,19 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
   if (!outcome.ok()) fail(outcome, "", "cannot install conda packages");
 }
 
+void clear_conda_cache(const Toolbox& tools) {
+  for (const char* name : {"conda/pkgs", "conda/indexes"}) {
+    const fs::path folder = tools.cache.root() / name;
+    const fs::path lock_file = folder.string() + ".lock";
+    if (!fs::exists(lock_file)) continue;
+    FileLock lock(lock_file);
+    if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
+    // Moved away in one step, so that being killed leaves no package half there.
+    const Entry bin = tools.cache.scratch();
+    if (fs::exists(folder)) fs::rename(folder, bin.path / "packages");
+  }
+}
+
 Key conda_key(const Packages& packages) {
   Key key("prefixes", 1);
   for (const Package& package : packages) key.add("packages", package.file() + " " + package.sha256);

@@ -16,6 +16,9 @@ Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& 
 void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& packages,
                   const Strings& channels, const fs::path& log);
 
+/// Empties conda's part of the cache, unless a run is using it.
+void clear_conda_cache(const Toolbox& tools);
+
 /// The key of such an environment, and the cached environment itself, which lies in `env` under the entry.
 Key conda_key(const Packages& packages);
 Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,

@@ -86,6 +86,14 @@ Command uv_command(const Toolbox& tools, const Strings& arguments) {
   return command;
 }
 
+void clear_uv_cache(const Toolbox& tools) {
+  const fs::path folder = tools.cache.root() / "uv";
+  if (!fs::exists(folder / "CACHEDIR.TAG")) return;
+  Command command = uv_command(tools, {"cache", "clean", "--cache-dir", folder});
+  command.env["UV_LOCK_TIMEOUT"] = "5";
+  tools.runner.run(command);
+}
+
 Outcome run_uv(const Toolbox& tools, Command command) {
   // uv's three retries take ten seconds to give up on a server that is not there. Only one that answers
   // badly gets them.

@@ -25,6 +25,9 @@ Command uv_command(const Toolbox& tools, const Strings& arguments);
 /// (no solution), an `unavailable` Trouble (the network) or an `error` (this machine).
 Outcome run_uv(const Toolbox& tools, Command command);
 
+/// Empties uv's part of the cache, unless some uv is using it.
+void clear_uv_cache(const Toolbox& tools);
+
 /// The user's own settings that decide which packages uv finds.
 Environment user_index_settings(const Toolbox& tools);
 

@@ -76,6 +76,14 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
   }
 }
 
+void Cache::keep_for(const Key& key, const fs::path& owner) const {
+  const auto entry = find(key);
+  if (!entry) return;
+  const Descriptor list(entry->path / keep_mark, O_WRONLY | O_CREAT | O_APPEND);
+  const std::string line = fs::weakly_canonical(fs::absolute(owner));
+  if (!contains(lines(read_file(entry->path / keep_mark)), line)) list.write(line + "\n");
+}
+
 Entry Cache::scratch() const {
   std::random_device random;
   const fs::path folder = root_ / "scratch" / fmt::format("{:08x}{:08x}", random(), random());

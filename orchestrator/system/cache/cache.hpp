@@ -24,6 +24,8 @@ class Cache {
   /// The mark of a complete folder. It holds the key's transcript, and its access time is that of the last
   /// use.
   static constexpr std::string_view complete_mark = ".complete";
+  /// The file in which `keep_for` lists a folder's owners.
+  static constexpr std::string_view keep_mark = ".keep";
 
   Cache(const fs::path& root, Secrets secrets);
 
@@ -32,6 +34,8 @@ class Cache {
   std::optional<Entry> find(const Key& key) const;
   /// Finds the folder, or has `fill` make it in place. If `fill` throws, nothing is kept.
   Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;
+  /// Protects the folder, if the cache has it, from pruning for as long as the file `owner` exists.
+  void keep_for(const Key& key, const fs::path& owner) const;
   /// A folder that is removed with its last copy; if we are killed first, by the next `sweep`.
   Entry scratch() const;
   /// Removes the scratch folders of runs that were killed.

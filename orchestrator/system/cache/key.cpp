@@ -42,7 +42,7 @@ Key& Key::include(const Key& other) {
   return *this;
 }
 
-std::string Key::hash() const { return sha256(transcript_).substr(0, 24); }
+std::string Key::hash() const { return sha256(transcript_).substr(0, hash_length); }
 
 Strings changed_labels(std::string_view before, std::string_view after) {
   const Environment old_values = by_label(before);

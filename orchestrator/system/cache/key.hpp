@@ -8,6 +8,8 @@ namespace matrix {
 /// they differ.
 class Key {
  public:
+  static constexpr std::size_t hash_length = 24;
+
   /// `kind` is the cache's folder for such things. Raise `format` when their layout or making changes.
   Key(std::string kind, int format);
 

@@ -16,6 +16,7 @@ from typing import Any, Dict, Iterator
 import matrix_watch
 
 Record = Dict[str, Any]
+SAMPLE_SECONDS = 0.002
 
 
 class BadProbe(Exception):
@@ -85,7 +86,25 @@ def _find_operators(names: list[str]) -> None:
         raise LookupError("operators are not registered: " + ", ".join(missing))
 
 
-def _perform(probe: Record, prelude: str, binaries: list[str]) -> None:
+def _time(probe: Record) -> float:
+    """The best time of one call. Short samples have the best chance of running undisturbed."""
+    import timeit
+
+    scope: dict[str, Any] = {"__name__": "__main__"}
+    exec(_compile(probe["setup"], f"<setup of {probe['name']}>"), scope)
+    code = _compile(probe["code"], f"<probe {probe['name']}>")
+
+    def call() -> None:
+        exec(code, scope)
+        if probe["gpu"]:
+            sys.modules["torch"].cuda.synchronize()
+
+    timer = timeit.Timer(call)
+    calls = max(1, int(SAMPLE_SECONDS / min(timer.repeat(3, 1))))
+    return min(timer.repeat(probe["repeat"], calls)) / calls
+
+
+def _perform(probe: Record, prelude: str, binaries: list[str], result: Record) -> None:
     if prelude:
         exec(_compile(prelude, "<prelude>"), {"__name__": "__main__"})
     if probe["kind"] == "import":
@@ -95,6 +114,8 @@ def _perform(probe: Record, prelude: str, binaries: list[str]) -> None:
         _load(probe["targets"], binaries)
     elif probe["kind"] == "ops":
         _find_operators(probe["targets"])
+    elif probe["kind"] == "benchmark":
+        result["timing"] = {"limit": probe["max_ratio"], "seconds": [_time(probe)]}
     else:
         exec(_compile(probe["code"], f"<probe {probe['name']}>"), {"__name__": "__main__"})
 
@@ -137,7 +158,7 @@ def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
         if probe["gpu"] and not has_gpu():
             return blank_result(probe, "no-gpu")
         with _collect_warnings(seen) if forbidden else contextlib.nullcontext():
-            _perform(probe, prelude, binaries)
+            _perform(probe, prelude, binaries, result)
         result["passed"] = not raises
     except BadProbe:
         raise

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include "cli/output.hpp"
+#include "cli/places.hpp"
+#include "model/json.hpp"
+#include "steps/tools/conda.hpp"
+#include "steps/tools/uv.hpp"
+#include "system/cache/pruning.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+struct Arguments : Places {
+  std::string limit;
+};
+
+std::string as_text(const CacheUsage& usage, bool pruned) {
+  const Environment meanings{{"columns", "torch environments"},
+                             {"cells", "cell environments, beyond their columns"},
+                             {"bytecode", "compiled Python that cells share"},
+                             {"builds", "extensions built from source"},
+                             {"wheels", "extensions and nightlies, kept whole"},
+                             {"mirrors", "git repositories"},
+                             {"prefixes", "conda packages for rows, runtimes and toolchains"},
+                             {"uv", "uv's downloads, beyond what is installed"},
+                             {"conda", "conda's downloads, beyond what is installed"}};
+  std::string text = fmt::format("{} in {}\n", byte_size(usage.bytes), usage.folder);
+  for (const KindUsage& kind : usage.kinds) {
+    text += "  " +
+            trim(fmt::format("{:<9} {:>8} {:>6}  {}", kind.kind, byte_size(kind.bytes), kind.entries,
+                             lookup(meanings, kind.kind))) +
+            "\n";
+  }
+  if (pruned) text += fmt::format("Freed {}.", byte_size(usage.freed));
+  if (usage.spared > 0) text += fmt::format(" Spared {} in use or named by a lock.", usage.spared);
+  return pruned ? text + "\n" : text;
+}
+
+int execute(const Arguments& arguments) {
+  const auto limit = parse_size(arguments.limit);
+  if (!limit && !arguments.limit.empty())
+    throw BadInput(fmt::format("--prune takes a size such as 20GB, not '{}'", arguments.limit));
+  catch_interrupts();
+  const Toolbox tools(arguments.cache);
+  const auto clear_downloads = [&] {
+    clear_uv_cache(tools);
+    clear_conda_cache(tools);
+  };
+  const CacheUsage usage = limit ? prune(tools.cache, *limit, clear_downloads) : measure(tools.cache);
+  emit(arguments.json ? to_json_text(usage, JsonLayout::indented) + "\n" : as_text(usage, limit.has_value()));
+  return 0;
+}
+
+}  // namespace
+
+Subcommand cache_command() {
+  auto arguments = std::make_shared<Arguments>();
+  return {"cache", "Show the cache's size, or prune it", "matrix cache --prune 20GB",
+          arguments->options({{"--prune", &arguments->limit, "SIZE",
+                               "Remove what was used longest ago, down to this size"}}),
+          [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace matrix

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace matrix {
+
+/// What a benchmark probe measured: the best time of one call in each round, here and on the baseline column.
+struct Timing {
+  double limit = 2;  ///< The ratio above which it is a slowdown.
+  std::vector<double> seconds;
+  std::string baseline;                  ///< The column's name; empty if the row has none.
+  std::vector<double> baseline_seconds;  ///< Empty if the probe does not pass there.
+
+  /// Each round's time over the baseline's, smallest first.
+  std::vector<double> ratios() const;
+  /// Noise only ever adds time, so both the median ratio and that of the best times must pass the limit.
+  bool is_slow() const;
+  /// "5.1 times the time on 1.12.0 (4.9 to 5.4 in 7 rounds; 2.1 ms against 0.41 ms)".
+  std::string describe() const;
+};
+
+}  // namespace matrix

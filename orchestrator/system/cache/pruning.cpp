@@ -1,0 +1,157 @@
+#include "system/cache/pruning.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+/// uv's and conda's folders, which are not made of our entries.
+bool is_downloads(const std::string& kind) { return kind == "uv" || kind == "conda"; }
+
+/// An entry, a note, or a whole folder of downloads.
+struct Item {
+  std::string kind;
+  fs::path path;
+  bool is_folder = false;
+  double last_use = 0;  ///< 0 for a folder that is not complete.
+};
+
+/// Calls `visit` with the status of `path` and of all below it. What vanishes meanwhile is passed over.
+void walk(const fs::path& path, const std::function<void(const struct stat&)>& visit) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return;
+  visit(status);
+  if (!S_ISDIR(status.st_mode)) return;
+  check_interrupt();
+  std::error_code error;
+  for (fs::directory_iterator next(path, error), end; !error && next != end; next.increment(error))
+    walk(*next, visit);
+}
+
+bool is_ours(const std::string& name) {
+  const std::string stem = name.substr(0, name.find('.'));
+  return stem.size() == Key::hash_length && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+/// Only things with our names are listed, so a folder that was given as the cache by mistake loses nothing.
+std::vector<Item> list_items(const Cache& cache) {
+  std::vector<Item> items;
+  std::error_code ignored;
+  for (const auto& folder : fs::directory_iterator(cache.root(), ignored)) {
+    const std::string kind = folder.path().filename();
+    if (is_downloads(kind)) {
+      items.push_back({kind, folder.path(), true});
+      continue;
+    }
+    for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+      if (!is_ours(entry.path().filename()) || entry.path().has_extension()) continue;
+      Item item{kind, entry.path(), entry.is_directory(ignored)};
+      struct stat status{};
+      if (stat((item.is_folder ? item.path / Cache::complete_mark : item.path).c_str(), &status) == 0) {
+        item.last_use =
+            static_cast<double>(status.st_atim.tv_sec) + static_cast<double>(status.st_atim.tv_nsec) / 1e9;
+      }
+      items.push_back(std::move(item));
+    }
+  }
+  return items;
+}
+
+std::uint64_t bytes_of(const struct stat& status) {
+  return static_cast<std::uint64_t>(status.st_blocks) * 512;
+}
+
+/// The disk that a set of items takes, with each file counted once.
+class Tally {
+ public:
+  void add(const Item& item) {
+    walk(item.path, [this](const struct stat& status) {
+      if (links_[status.st_ino]++ == 0) bytes_ += bytes_of(status);
+    });
+  }
+  void remove(const Item& item) {
+    walk(item.path, [this](const struct stat& status) {
+      const auto found = links_.find(status.st_ino);
+      if (found != links_.end() && --found->second == 0) bytes_ -= std::min(bytes_, bytes_of(status));
+    });
+  }
+  std::uint64_t bytes() const { return bytes_; }
+
+ private:
+  std::unordered_map<ino_t, int> links_;
+  std::uint64_t bytes_ = 0;
+};
+
+bool is_kept(const fs::path& folder) {
+  const fs::path list = folder / Cache::keep_mark;
+  std::error_code ignored;
+  return fs::exists(list) && std::ranges::any_of(lines(read_file(list)), [&](const std::string& owner) {
+           return fs::exists(owner, ignored);
+         });
+}
+
+/// False if the item must stay.
+bool discard(const Item& item, Tally& tally) {
+  std::optional<FileLock> lock;
+  if (item.is_folder) {
+    if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) || is_kept(item.path))
+      return false;
+    // It was being filled when it was listed, and is new.
+    if (item.last_use == 0 && fs::exists(item.path / Cache::complete_mark)) return false;
+  }
+  tally.remove(item);
+  // First the mark, so that being killed halfway leaves nothing that looks whole.
+  if (item.is_folder) fs::remove(item.path / Cache::complete_mark);
+  fs::remove_all(item.path);
+  return true;
+}
+
+}  // namespace
+
+CacheUsage measure(const Cache& cache) {
+  std::vector<Item> items = list_items(cache);
+  // Cells and downloads mostly hold links to what the others have.
+  std::ranges::stable_sort(items, {}, [](const Item& item) {
+    return std::tuple(is_downloads(item.kind), item.kind == "cells", item.kind);
+  });
+  CacheUsage usage{.folder = cache.root()};
+  Tally tally;
+  for (const Item& item : items) {
+    if (usage.kinds.empty() || usage.kinds.back().kind != item.kind) usage.kinds.push_back({item.kind});
+    tally.add(item);
+    ++usage.kinds.back().entries;
+    usage.kinds.back().bytes += tally.bytes() - usage.bytes;
+    usage.bytes = tally.bytes();
+  }
+  return usage;
+}
+
+CacheUsage prune(const Cache& cache, std::uint64_t limit, const std::function<void()>& clear_downloads) {
+  cache.sweep();
+  const std::uint64_t before = measure(cache).bytes;
+  std::vector<Item> items = list_items(cache);
+  std::erase_if(items, [](const Item& item) { return is_downloads(item.kind); });
+  std::ranges::sort(items, {}, &Item::last_use);
+  Tally tally;
+  for (const Item& item : items) tally.add(item);
+  std::size_t spared = 0;
+  for (const Item& item : items) {
+    if (item.last_use > 0 && tally.bytes() <= limit) break;
+    if (!discard(item, tally)) ++spared;
+  }
+  CacheUsage usage = measure(cache);
+  if (usage.bytes > limit) {
+    clear_downloads();
+    usage = measure(cache);
+  }
+  usage.freed = before - std::min(before, usage.bytes);
+  usage.spared = spared;
+  return usage;
+}
+
+}  // namespace matrix
