@@ -36,6 +36,9 @@ Subcommand plan_command();
 Subcommand report_command();
 Subcommand show_command();
 Subcommand cache_command();
+Subcommand check_command();
+Subcommand doctor_command();
+Subcommand explain_command();
 Subcommand git_fetch_command();
 
 }  // namespace matrix

@@ -25,11 +25,14 @@ int main(int count, char** words) {
   allow_many_files();
   try {
     const std::vector<Subcommand> commands{
-        run_command(),     //
-        plan_command(),    //
-        report_command(),  //
-        show_command(),    //
-        cache_command(),   //
+        run_command(),      //
+        plan_command(),     //
+        report_command(),   //
+        show_command(),     //
+        check_command(),    //
+        doctor_command(),   //
+        explain_command(),  //
+        cache_command(),    //
         git_fetch_command(),
     };
     return dispatch(commands, count, words);

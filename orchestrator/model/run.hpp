@@ -60,6 +60,7 @@ struct RowInfo {
   std::string toolchain;
   std::string compiler;
   std::string install;  ///< The shell command that gets a user this row.
+  Environment needs;    ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
 };
 
 struct ColumnInfo {
@@ -80,6 +81,7 @@ struct RunInfo {
   std::string host;
   std::string version;              ///< Of matrix.
   Strings warnings;                 ///< About the run as a whole.
+  Strings not_checked;              ///< From `check`: what a static verdict leaves out.
   std::vector<RowInfo> rows;        ///< In the order of the matrix file.
   std::vector<ColumnInfo> columns;  ///< Likewise.
 };

@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
@@ -11,8 +9,7 @@ Finding crash(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const ProbeEvidence& probe = **crashed;
   Cause cause{.id = "crash",
-              .summary = fmt::format("The probe {} died of signal {} ({}).", probe.name, probe.signal,
-                                     strsignal(probe.signal)),
+              .summary = fmt::format("The probe {} died of {}.", probe.name, signal_name(probe.signal)),
               .evidence = lines(last_lines(evidence.output, 8)),
               .fix = "Run the probe under gdb to see where."};
   if (evidence.build && !evidence.build->torch.empty() && evidence.build->torch != evidence.torch.version) {

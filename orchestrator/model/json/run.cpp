@@ -22,10 +22,10 @@ MATRIX_JSON_FIELDS(PastState, run, started, state, cause)
 MATRIX_JSON_FIELDS(Cell, id, extension, torch, python, state, detail, cached, partial, flaky, expected,
                    unexpected, reason, change, cause, also, warnings, probes, binary, log, excerpt, seconds,
                    history)
-MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install)
+MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install, needs)
 MATRIX_JSON_FIELDS(ColumnInfo, name, version, variant, commit, install)
-MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, rows,
-                   columns)
+MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, not_checked,
+                   rows, columns)
 
 MATRIX_JSON_DOCUMENT(Cell);
 MATRIX_JSON_DOCUMENT(RunInfo);

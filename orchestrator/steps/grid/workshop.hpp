@@ -23,7 +23,7 @@ struct Workshop {
   Mirrors mirrors{tools, pins};
   SourceTrees sources;
   Builder builder{tools, resolver, wheels, sources};
-  Inspector inspector;
+  Inspector inspector{tools.cache};
 };
 
 }  // namespace matrix

@@ -2,6 +2,7 @@
 
 #include "model/evidence.hpp"
 #include "steps/inspect/disk.hpp"
+#include "steps/inspect/records.hpp"
 
 namespace matrix {
 
@@ -9,12 +10,16 @@ namespace matrix {
 /// it has read, so one serves a whole run, from any number of threads.
 class Inspector {
  public:
+  /// The records of torch builds in `cache` tell which ones would have the symbols that a row misses.
+  explicit Inspector(const Cache& cache) : records_(cache) {}
+
   /// Links `evidence.binaries` against `evidence.torch` in `evidence.python`. `library_path` is the
   /// LD_LIBRARY_PATH that the probes had.
   Linkage inspect(const Evidence& evidence, const Strings& library_path);
 
  private:
   LibraryMemory memory_;
+  Records records_;
 };
 
 }  // namespace matrix

@@ -51,6 +51,7 @@ class Process {
       if (module || is_torch_library(library->name)) torch_.push_back(library);
     }
     if (settings.assume_torch_needs) import_torch();
+    for (const std::string& name : settings.assumed) loader_.assume(name);
     for (const std::string& path : evidence.loaded) {
       if (contains(evidence.borrowed, path) || is_torch_library(file_name(path))) continue;
       if (const Mapped* library = loader_.try_open(path)) loader_.preload(*library);
@@ -161,10 +162,19 @@ class Process {
     Libraries scope = closure.libraries;
     add(scope, global_);
     bind(binary, scope, linkage);
-    if (linkage.missing.empty() && !std::ranges::any_of(closure.missing, is_gpu_library)) return;
-    for (const Mapped* library : scope) {
-      if (library->library->unread && !contains(result_.unread, library->path))
-        result_.unread.push_back(library->path);
+    note_unread(linkage, scope);
+  }
+
+  /// An unread library of torch's may have a missing symbol, or need a missing library and so bring it.
+  void note_unread(const BinaryLinkage& linkage, const Libraries& scope) {
+    const bool lacks_library = std::ranges::any_of(linkage.missing_libraries, is_gpu_library);
+    const bool lacks_symbol = std::ranges::any_of(linkage.missing, [](const MissingSymbol& symbol) {
+      return symbol.difference != Difference::string_abi && symbol.difference != Difference::stdlib &&
+             symbol.owner != Owner::system;
+    });
+    for (const Mapped* library : torch_) {
+      if (!library->library->unread || contains(result_.unread, library->path)) continue;
+      if (lacks_library || (lacks_symbol && has(scope, library))) result_.unread.push_back(library->path);
     }
   }
 
@@ -189,7 +199,7 @@ class Process {
       } else if (const Mapped* other = provider(rest, import)) {
         note_if_borrowed(import, *other, linkage);
       } else if (MissingSymbol missing = trace_symbol(import, binary, neighbours);
-                 is_proven(missing, linkage, scope)) {
+                 is_proven(missing, binary, linkage, scope)) {
         from_torch = missing.owner == Owner::torch;
         lacks_torch_symbols_ = lacks_torch_symbols_ || from_torch;
         linkage.missing.push_back(std::move(missing));
@@ -217,18 +227,24 @@ class Process {
     if (newest != needed_anyway) linkage.borrowed.push_back({import.name, library.name, "GLIBCXX_" + since});
   }
 
-  /// Whether the symbol would still be missing with the libraries that are absent or unread.
-  static bool is_proven(const MissingSymbol& missing, const BinaryLinkage& linkage, const Libraries& scope) {
+  /// Whether the symbol would still be missing with the libraries that are absent, or only assumed.
+  bool is_proven(const MissingSymbol& missing, const Mapped& binary, const BinaryLinkage& linkage,
+                 const Libraries& scope) const {
     if (missing.difference != Difference::no_twin || missing.owner == Owner::python) return true;
     if (missing.owner == Owner::torch)
       return !std::ranges::any_of(linkage.missing_libraries, is_torch_library);
-    if (!linkage.missing_libraries.empty()) return false;
-    if (!missing.version.empty()) {
-      const auto named = std::ranges::find(scope, missing.library, &Mapped::name);
-      return (named == scope.end() || !(*named)->library->unread) &&
-             std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) == 0;
+    if (!linkage.missing_libraries.empty() ||
+        std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) > 0) {
+      return false;
     }
-    return true;
+    const SymbolPlace place = place_of(missing.name);
+    return std::ranges::none_of(scope, [&](const Mapped* library) {
+      if (!library->library->unread || has(torch_, library)) return false;
+      if (!missing.version.empty()) return library->name == missing.library;
+      // Those are C libraries, which begin their symbols as they are named: ncclSend in libnccl.
+      return !place.mangled && (contains(binary.elf().needed, library->name) ||
+                                (!place.words.empty() && contains(library->name, place.words.front())));
+    });
   }
 
   const Evidence& evidence_;
@@ -248,9 +264,11 @@ LinkResult link_row(const Evidence& evidence, LibrarySource& source, const LinkS
   Strings paths = evidence.binaries;
   if (!evidence.torch.failure.empty()) {
     paths.clear();
+    const std::string folder =
+        evidence.torch.folder.empty() ? evidence.python.site_packages + "/torch" : evidence.torch.folder;
     for (const char* name :
          {"libtorch_global_deps.so", "libc10.so", "libtorch_cpu.so", "libtorch_python.so"}) {
-      const std::string path = evidence.torch.folder + "/lib/" + name;
+      const std::string path = fmt::format("{}/lib/{}", folder, name);
       if (source.exists(path)) paths.push_back(path);
     }
   }

@@ -10,11 +10,12 @@ struct LinkSettings {
   Strings library_path;  ///< LD_LIBRARY_PATH
   /// Whether torch's own needs count as met where nothing has them, since installing it would bring them.
   bool assume_torch_needs = false;
+  Strings assumed;  ///< Further libraries that count as present.
 };
 
 struct LinkResult {
   Linkage linkage;
-  /// The paths of unread libraries that might change the answer, or their names if they were only assumed.
+  /// The paths of torch's unread libraries that might change the answer.
   Strings unread;
   /// The symbols that the row takes, or wants, from torch; listed only where some are missing.
   std::vector<const Import*> torch_imports;

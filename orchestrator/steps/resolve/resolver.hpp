@@ -48,6 +48,9 @@ class Resolver {
 
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
 
+  /// Gives a package without a hash something else that changes with its bytes.
+  void stamp(Package& package, const Indexes& indexes) const;
+
  private:
   Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
                    Strings options) const;
@@ -55,7 +58,6 @@ class Resolver {
                bool prereleases) const;
   Strings try_install(const Strings& requirements, const Indexes& indexes, const Foundation& foundation,
                       const Strings& left_out) const;
-  void stamp(Package& package, const Indexes& indexes) const;
   std::optional<Key> memory(const Indexes& indexes, const std::string& subject) const;
 
   const Toolbox& tools_;

@@ -2,11 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "system/files/files.hpp"
 
 struct zip;
+struct zip_error;
 
 namespace matrix {
 
@@ -26,9 +28,21 @@ class Archive {
     std::string name;
     std::uint64_t index = 0;
     std::uint64_t size = 0;
+    std::uint64_t packed = 0;
   };
 
-  explicit Archive(const fs::path& path);
+  /// An archive that is not on this machine. What `read` throws comes out of the call that needed the bytes.
+  struct Bytes {
+    std::string name;
+    std::uint64_t size = 0;
+    std::function<void(std::uint64_t offset, std::span<char> buffer)> read;
+    /// Hears how many bytes are about to be read in a row.
+    std::function<void(std::uint64_t)> expect;
+  };
+
+  /// Messages call it `name`, if that is given.
+  explicit Archive(const fs::path& path, const std::string& name = {});
+  explicit Archive(Bytes bytes);
 
   /// The files, without the folders.
   const std::vector<Member>& members() const { return members_; }
@@ -38,9 +52,15 @@ class Archive {
   void stream(const Member& member, const std::function<bool(std::string_view)>& take) const;
 
  private:
+  struct Cursor;
+
   void list_members();
+  /// Throws what the source of the bytes threw, if it did, and else a BadBinary.
+  [[noreturn]] void fail(const std::string& message) const;
+  [[noreturn]] void fail_to_open(zip_error* error) const;
 
   std::string name_;
+  std::shared_ptr<Cursor> cursor_;  ///< Null for a local file.
   std::unique_ptr<zip, void (*)(zip*)> zip_;
   std::vector<Member> members_;
 };

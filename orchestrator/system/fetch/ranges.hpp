@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+
+#include "system/fetch/transfer.hpp"
+#include "system/files/files.hpp"
+
+namespace matrix {
+
+/// A file on a server, read in pieces by byte range. Where the server refuses ranges, the whole of it is
+/// downloaded once, to `spill`. Every fault is a Trouble.
+class RemoteFile {
+ public:
+  RemoteFile(Network network, std::string url, const fs::path& spill);
+
+  std::uint64_t size() const { return size_; }
+  /// How many bytes have come over the network.
+  std::uint64_t fetched() const { return spilled_ ? size_ : fetched_; }
+  /// Whether all of it is in `spill`, which is then the file to read.
+  bool is_spilled() const { return spilled_; }
+
+  /// Says that about so many bytes will be read in a row, so that few requests fetch them and little more.
+  void expect(std::uint64_t bytes) { expected_ = bytes; }
+  /// Fills `buffer` from `offset` on. The bytes must lie within the file.
+  void read(std::uint64_t offset, std::span<char> buffer);
+
+ private:
+  void fetch(std::uint64_t offset);
+
+  Network network_;
+  std::string url_;
+  std::uint64_t size_ = 0;
+  std::uint64_t fetched_ = 0;
+  bool spilled_ = false;
+  std::uint64_t expected_ = 0;
+  std::uint64_t window_start_ = 0;
+  std::string window_;
+};
+
+}  // namespace matrix

@@ -1,0 +1,77 @@
+"""`matrix explain`: what a pasted error proves, and what it leaves open."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.causes import ids, text_of
+from support.product import BINARY, Matrix, make_venv
+from support.standin import Extension, Torch
+
+CASES = json.loads(Path(__file__).with_name("pasted_errors.json").read_text())["cases"]
+SYMBOL = "_ZN3c105ErrorC2ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+
+
+@pytest.fixture
+def explain(tmp_path):
+    matrix = Matrix(tmp_path, {"HOME": tmp_path, "PATH": BINARY.parent}, timeout=30)
+    return lambda text: matrix("explain", "--json", stdin=text).json["findings"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+def test_pasted_errors(explain, case):
+    found = ids(explain(case["text"]))
+    assert case["first"] in (None, found[0])
+    assert set(case["among"]) <= set(found)
+    assert not set(case["never"]) & set(found)
+
+
+def test_says_what_is_proven_and_what_is_open(explain):
+    first, *rest = explain(
+        "/home/a/.local/lib/python3.9/site-packages/e/_C.so: undefined symbol: _ZN2at3addEl"
+    )
+    assert "The text proves: " in text_of(first) and "at::add(long)" in text_of(first)
+    assert "It leaves open: torch-version and shadowed-install" in text_of(first)
+    assert "user site" in rest[0]["summary"]
+    frames = next(case["text"] for case in CASES if case["first"] == "pybind11-abi")
+    assert "TORCH_SHOW_CPP_STACKTRACES" in text_of(explain(frames)[0])
+    assert "matrix doctor" in explain("RuntimeError: operator torchvision::nms does not exist")[0]["fix"]
+
+
+def test_joins_a_symbol_that_was_wrapped(explain):
+    (first, *_) = explain(f"OSError: /a b/x.so: undefined symbol: {SYMBOL[:30]}\n{SYMBOL[30:]}\nDone\n")
+    assert first["id"] == "cxx11-abi"
+    assert "/a b/x.so wants c10::Error::Error(c10::SourceLocation, std::__cxx11::string)" in text_of(first)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "undefined symbol:",
+        "' not found (required by ",
+        "cannot open shared object file",
+        "a: fatal error: ' file not found",
+        "undefined symbol: _ZN" + "9" * 5000,
+    ],
+    ids=range(5),
+)
+def test_fragments_get_an_answer(explain, text):
+    assert explain(text)
+
+
+def test_nothing_pasted_is_wrong_usage(matrix):
+    outcome = matrix("explain", stdin=" \n")
+    assert outcome.status == 2 and "standard input" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("torch", "cause"),
+    [(Torch(cxx11_abi=True), "cxx11-abi"), (Torch("1.13.0"), "torch-version")],
+    ids=["abi", "version"],
+)
+def test_the_environment_settles_it(matrix, tmp_path, torch, cause):
+    wheels = [package.wheel().save(tmp_path) for package in (torch, Extension())]
+    python = make_venv(tmp_path / "venv", *wheels, env=matrix.env)
+    echo = "AttributeError: '_OpNamespace' 'ext' object has no attribute 'twice'"
+    assert len(matrix("explain", "--json", stdin=echo).json["findings"]) == 3
+    assert ids(matrix("explain", "--json", "--python", python, stdin=echo).json["findings"]) == [cause]
