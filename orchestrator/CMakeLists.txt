@@ -40,8 +40,10 @@ matrix_layer(steps/inspect USES system/binary system/cache)
 matrix_layer(steps/doctor USES diagnose steps/inspect steps/probe)
 matrix_layer(steps/check USES diagnose steps/inspect steps/resolve)
 matrix_layer(steps/grid USES diagnose steps/compile steps/inspect)
+matrix_layer(steps/bisect USES history steps/grid)
 
-matrix_layer(cli USES history spec steps/check steps/doctor steps/grid store reports OUTSIDE CLI11::CLI11)
+matrix_layer(cli USES history spec steps/bisect steps/check steps/doctor steps/grid store reports
+             OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 
 add_executable(matrix cli/main.cpp)

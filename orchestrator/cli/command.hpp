@@ -39,6 +39,7 @@ Subcommand cache_command();
 Subcommand check_command();
 Subcommand doctor_command();
 Subcommand explain_command();
+Subcommand bisect_command();
 Subcommand git_fetch_command();
 
 }  // namespace matrix

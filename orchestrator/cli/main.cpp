@@ -33,6 +33,7 @@ int main(int count, char** words) {
         doctor_command(),   //
         explain_command(),  //
         cache_command(),    //
+        bisect_command(),   //
         git_fetch_command(),
     };
     return dispatch(commands, count, words);

@@ -43,7 +43,8 @@ Session::Session(Plan read, const Places& places, bool fresh, Lock lock)
 }
 
 Grid Session::lay_out(const Strings& only) {
-  Grid grid = expand_plan(plan, only, workshop.resolver, workshop.pythons, progress.listener());
+  Grid grid =
+      expand_plan(plan, only, {workshop.resolver, workshop.pythons, workshop.mirrors}, progress.listener());
   for (const std::string& warning : grid.warnings) progress.say("warning: " + warning);
   if (grid.slots.empty())
     throw BadInput(only.empty() ? plan.file + ": the matrix has no cells" : "--only leaves no cell to run");

@@ -37,7 +37,8 @@ class Layout {
     grid_.columns = without_repeats(std::move(columns), "column");
     for (std::size_t i = 0; i < grid_.columns.size(); ++i) {
       by_name_[{grid_.columns[i].name, grid_.columns[i].python}] = i;
-      if (!contains(names_, grid_.columns[i].name)) names_.push_back(grid_.columns[i].name);
+      if (!grid_.columns[i].brought_in && !contains(names_, grid_.columns[i].name))
+        names_.push_back(grid_.columns[i].name);
     }
   }
 
@@ -83,9 +84,11 @@ class Layout {
     std::ranges::copy_if(names_, std::back_inserter(found),
                          [&](const std::string& name) { return matches(pattern, name); });
     if (!found.empty()) return found;
+    if (find_column(pattern, row.python)) return {pattern};
     // A range that could not be listed may well have held it.
     const auto unlisted = std::ranges::find_if(grid_.columns, [](const Column& column) {
-      return column.obstacle && column.obstacle->state != State::excluded && column.version.empty();
+      return column.obstacle && column.obstacle->state != State::excluded && column.version.empty() &&
+             !column.brought_in;
     });
     if (unlisted != grid_.columns.end()) return {unlisted->name};
     throw BadInput(fmt::format("{}: '{}' names no column: '{}'; did you mean '{}'?", row.where, key, pattern,
@@ -93,10 +96,13 @@ class Layout {
   }
 
   Strings builders_of(const Row& source) const {
-    if (builds_everywhere(source)) return names_;
+    if (source.builds_everywhere()) return names_;
     Strings builders;
     for (const std::string& pattern : source.build_with) {
-      std::ranges::copy_if(columns_matching(source, "build-with", pattern), std::back_inserter(builders),
+      const Strings found = pattern == night_before && !source.nights_before.empty()
+                                ? source.nights_before
+                                : columns_matching(source, "build-with", pattern);
+      std::ranges::copy_if(found, std::back_inserter(builders),
                            [&](const std::string& name) { return !contains(builders, name); });
     }
     return builders;
@@ -105,7 +111,7 @@ class Layout {
   void add_builds(const Row& source, std::vector<Row>& rows) const {
     for (const std::string& builder : builders_of(source)) {
       const auto index = find_column(builder, source.python);
-      if (!index && builds_everywhere(source)) continue;
+      if (!index && source.builds_everywhere()) continue;
       const Column& column =
           index ? grid_.columns[*index] : *std::ranges::find(grid_.columns, builder, &Column::name);
       Row row = source;
@@ -145,7 +151,8 @@ class Layout {
 
   bool runs_on(const Row& row, const std::optional<std::size_t>& builder, const Column& column) const {
     if (row.python != column.python) return false;
-    if (!builder || !builds_everywhere(row) || column.name == row.built_with) return true;
+    if (column.brought_in) return column.name == row.built_with;
+    if (!builder || !row.builds_everywhere() || column.name == row.built_with) return true;
     return row.build_with.empty() && !column.version.empty() &&
            column.version == grid_.columns[*builder].version;
   }
@@ -193,7 +200,7 @@ class Layout {
 
   const Plan& plan_;
   Grid grid_;
-  Strings names_;
+  Strings names_;  ///< Of the columns that the matrix itself gives.
   std::map<std::pair<std::string, std::string>, std::size_t> by_name_;
   std::set<const CellPattern*> used_;
   std::size_t cells_ = 0;

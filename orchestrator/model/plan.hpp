@@ -46,6 +46,9 @@ struct Selection {
   bool nightly() const { return night_range || !nights.empty(); }
 };
 
+/// In `build-with`: the nightly of the day before the row's commit.
+inline constexpr const char* night_before = "night-before";
+
 enum class ColumnKind { index, conda, wheel, installed };
 
 /// One torch build on one Python.
@@ -59,6 +62,7 @@ struct Column {
   std::string source;  ///< The conda spec, the wheel or the interpreter.
   bool nightly = false;
   bool from_range = false;  ///< Not asked for by name, so it is no fault if it was never published.
+  bool brought_in = false;  ///< A row asked for it as its night before, and only its own builds run on it.
   Strings runtime;
   Settings settings;
   std::optional<Obstacle> obstacle;  ///< Known before anything runs.
@@ -85,8 +89,10 @@ struct Row {
 
   std::string id;
   Strings build_with;      ///< As the entry has it: patterns, "self", or nothing.
+  Strings nights_before;   ///< The names of the columns that "night-before" stands for there.
   std::string built_with;  ///< The name of the column that builds it.
 
+  bool builds_everywhere() const { return build_with.empty() || build_with == Strings{"self"}; }
   bool is_built() const {
     return kind == RowKind::commit || kind == RowKind::tree || kind == RowKind::bundled;
   }
@@ -99,6 +105,7 @@ struct ColumnEntry {
   Strings variants;
   Strings pythons;
   std::string id;
+  bool on_demand = false;  ///< `nightly: night-before`: it gives only the columns that rows ask for.
 };
 
 /// An entry under `extensions:`.

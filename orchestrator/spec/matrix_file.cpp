@@ -86,7 +86,8 @@ ColumnEntry read_column(const Node& node, const fs::path& base, const Strings& p
   if (kind == "version") {
     entry.selection = read_versions(value);
   } else if (kind == "nightly") {
-    entry.selection = read_nights(value);
+    entry.on_demand = !value.is_map() && value.texts() == Strings{night_before};
+    if (!entry.on_demand) entry.selection = read_nights(value);
   } else if (kind == "conda") {
     column.kind = ColumnKind::conda;
     column.source = read_argument(value);
@@ -99,6 +100,7 @@ ColumnEntry read_column(const Node& node, const fs::path& base, const Strings& p
   }
   read_latest(node, entry.selection);
   only_with(node, "variants", column.kind == ColumnKind::index, "'version' and 'nightly'");
+  only_with(node, "id", !entry.on_demand, "an entry that gives one column");
   only_with(node, "python", column.kind != ColumnKind::installed, "a torch that matrix installs");
   return entry;
 }

@@ -7,6 +7,7 @@
 #include "engine/workers.hpp"
 #include "model/version.hpp"
 #include "steps/resolve/listing.hpp"
+#include "steps/resolve/night_before.hpp"
 
 namespace matrix {
 namespace {
@@ -49,8 +50,13 @@ class Expansion {
  public:
   Expansion(Resolver& resolver, Pythons& pythons) : resolver_(resolver), pythons_(pythons) {}
 
+  Strings pythons_of(const ColumnEntry& entry) {
+    return entry.pythons.empty() ? Strings{pythons_.default_version()} : entry.pythons;
+  }
+
   std::vector<Column> columns_of(const ColumnEntry& entry) {
     std::vector<Column> columns;
+    if (entry.on_demand) return columns;
     if (entry.common.kind == ColumnKind::index) {
       const ListRequest request{"torch", entry.selection, entry.variants, pythons_of(entry),
                                 entry.common.settings};
@@ -106,10 +112,6 @@ class Expansion {
     item.nightly = selection.nightly() || !night_of(listed.version).empty();
     item.from_range = listed.from_range;
     item.obstacle = listed.obstacle;
-  }
-
-  Strings pythons_of(const ColumnEntry& entry) {
-    return entry.pythons.empty() ? Strings{pythons_.default_version()} : entry.pythons;
   }
 
   Column installed_column(Column column) {
@@ -237,12 +239,39 @@ void check_size(const Plan& plan) {
   if (rows * columns > cell_limit) refuse_size(plan);
 }
 
+/// Tells each row that asks for the night before which columns that is, and adds those that are not there.
+void bring_in_nights(const Plan& plan, Axes& axes, const Lookups& lookups, const Listener& listener) {
+  std::vector<Row>& rows = axes.sources;
+  std::vector<std::vector<Column>> nights(rows.size());
+  std::vector<Task> tasks;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!contains(rows[i].build_with, night_before)) continue;
+    tasks.push_back({.label = "dating " + rows[i].name, .work = [&, i](int /*cores*/) {
+                       nights[i] = nights_before(rows[i], nightly_pattern(plan), lookups);
+                       return std::string();
+                     }});
+  }
+  run_tasks(tasks, {}, listener);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (const Column& night : nights[i]) {
+      rows[i].nights_before.push_back(night.name);
+      const auto same = [&](const Column& one) {
+        return one.name == night.name && one.python == night.python;
+      };
+      if (std::ranges::none_of(axes.columns, same)) axes.columns.push_back(night);
+    }
+  }
+}
+
 }  // namespace
 
-Grid expand_plan(const Plan& plan, const Strings& only, Resolver& resolver, Pythons& pythons,
-                 const Listener& listener) {
+std::vector<Column> columns_of(const ColumnEntry& entry, const Lookups& lookups) {
+  return Expansion(lookups.resolver, lookups.pythons).columns_of(entry);
+}
+
+Axes expand_axes(const Plan& plan, const Lookups& lookups, const Listener& listener) {
   check_size(plan);
-  Expansion expansion(resolver, pythons);
+  Expansion expansion(lookups.resolver, lookups.pythons);
   std::vector<Column> columns = expand_each(
       plan.columns, listener, [&](const ColumnEntry& entry) { return expansion.columns_of(entry); });
   Strings versions;
@@ -252,15 +281,26 @@ Grid expand_plan(const Plan& plan, const Strings& only, Resolver& resolver, Pyth
     const bool has_index = column.kind == ColumnKind::index && !column.variant.empty();
     if (has_index && !contains(variants, column.variant)) variants.push_back(column.variant);
   }
+  for (const ColumnEntry& entry : plan.columns) {
+    if (!entry.on_demand) continue;
+    std::ranges::copy_if(expansion.pythons_of(entry), std::back_inserter(versions),
+                         [&](const std::string& python) { return !contains(versions, python); });
+  }
   // An installation that cannot be read has no Python of its own, but its cells must still show.
   if (versions.empty()) versions = {"unknown"};
   for (Column& column : columns) {
     if (column.python == "unknown") column.python = versions.front();
   }
-  const std::vector<Row> rows = expand_each(plan.rows, listener, [&](const RowEntry& entry) {
-    return expansion.rows_of(entry, versions, variants);
-  });
-  return lay_out(plan, std::move(columns), rows, only);
+  Axes axes{std::move(columns), expand_each(plan.rows, listener, [&](const RowEntry& entry) {
+              return expansion.rows_of(entry, versions, variants);
+            })};
+  bring_in_nights(plan, axes, lookups, listener);
+  return axes;
+}
+
+Grid expand_plan(const Plan& plan, const Strings& only, const Lookups& lookups, const Listener& listener) {
+  Axes axes = expand_axes(plan, lookups, listener);
+  return lay_out(plan, std::move(axes.columns), axes.sources, only);
 }
 
 }  // namespace matrix

@@ -2,13 +2,31 @@
 
 #include "engine/grid.hpp"
 #include "model/event.hpp"
+#include "steps/resolve/mirrors.hpp"
 #include "steps/resolve/pythons.hpp"
 
 namespace matrix {
 
-/// Turns a plan's entries into named columns and rows, looking up ranges, nights and existing installations,
-/// and lays them out. What cannot be looked up stays in the grid, with its obstacle.
-Grid expand_plan(const Plan& plan, const Strings& only, Resolver& resolver, Pythons& pythons,
-                 const Listener& listener);
+/// The steps that know what an entry stands for.
+struct Lookups {
+  Resolver& resolver;
+  Pythons& pythons;
+  Mirrors& mirrors;
+};
+
+/// A plan's columns, and its rows before each has been given its builds.
+struct Axes {
+  std::vector<Column> columns;
+  std::vector<Row> sources;
+};
+
+/// Turns a plan's entries into named columns and rows, looking up ranges, nights and existing installations.
+/// What cannot be looked up stays, with its obstacle.
+Axes expand_axes(const Plan& plan, const Lookups& lookups, const Listener& listener);
+/// The same, laid out.
+Grid expand_plan(const Plan& plan, const Strings& only, const Lookups& lookups, const Listener& listener);
+
+/// The columns of one entry, oldest first.
+std::vector<Column> columns_of(const ColumnEntry& entry, const Lookups& lookups);
 
 }  // namespace matrix

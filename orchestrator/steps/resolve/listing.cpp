@@ -77,6 +77,7 @@ struct Stock {
 
 std::string range_label(const Selection& selection) {
   if (!selection.range.empty()) return selection.range == ">=0" ? "latest" : selection.range;
+  if (selection.from.empty() && !selection.to.empty()) return "nightly-until-" + selection.to;
   if (selection.from.empty()) return fmt::format("nightly-last-{}", selection.latest);
   return fmt::format("nightly-{}-{}", selection.from, selection.to.empty() ? "now" : selection.to);
 }
@@ -136,7 +137,7 @@ std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const Li
       item.obstacle = stock.obstacle;
       if (item.obstacle || contains(stock.versions, item.version)) continue;
       item.obstacle = {item.from_range ? State::excluded : State::unavailable,
-                       fmt::format("the index has no {} {}{}{} for Python {}", request.package, item.label,
+                       fmt::format("{} {} {}{}{} for Python {}", not_on_index, request.package, item.label,
                                    item.variant.empty() ? "" : " as ", item.variant, item.python)};
     }
   }

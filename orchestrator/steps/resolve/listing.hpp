@@ -14,6 +14,9 @@ struct Listed {
   std::optional<Obstacle> obstacle;
 };
 
+/// How the reason starts where the index answered, and lacks what was asked for.
+inline constexpr std::string_view not_on_index = "the index has no";
+
 struct ListRequest {
   std::string package;
   Selection selection;

@@ -1,0 +1,179 @@
+#include "history/bisection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace matrix {
+namespace {
+
+std::string cause_of(const Cell& cell) { return cell.cause ? cell.cause->id : std::string(); }
+
+bool has_cause(const Cell& cell, const std::string& id) {
+  return is_failure(cell.state) &&
+         (cause_of(cell) == id || std::ranges::count(cell.also, id, &Cause::id) > 0);
+}
+
+State probe_state(const Cell& cell, const std::string& name) {
+  const auto found = std::ranges::find(cell.probes, name, &ProbeResult::name);
+  return found == cell.probes.end() ? State::not_run : found->state;
+}
+
+/// What sets the bad end apart from the good one.
+class Fault {
+ public:
+  Fault(const Cell& good, const Cell& bad, std::string cause) : cause_(std::move(cause)) {
+    for (const ProbeResult& probe : bad.probes) {
+      if (probe.state == State::fail && probe_state(good, probe.name) == State::pass)
+        probes_.push_back(probe.name);
+    }
+    in_build_ = bad.state == State::build_failed;
+    in_loading_ = !probes_.empty() && probes_.front() == bad.probes.front().name;
+    if (good.state == State::fail) old_cause_ = cause_of(good);
+  }
+
+  /// Whether it keeps the extension from loading, which is all that the static check can see.
+  bool in_loading() const { return in_loading_; }
+
+  Judgement judge(const Cell& cell) const {
+    if (cell.state == State::pass) return Judgement::good;
+    if (!is_failure(cell.state)) return Judgement::skip;
+    const auto probes_that = [&](State state) {
+      return std::ranges::count(probes_, state, [&](const auto& name) { return probe_state(cell, name); });
+    };
+    if (!probes_.empty()) {
+      if (probes_that(State::pass) == std::ssize(probes_)) return Judgement::good;
+      return probes_that(State::fail) > 0 && has_cause(cell, cause_) ? Judgement::bad : Judgement::skip;
+    }
+    if (in_build_ != (cell.state == State::build_failed))
+      return in_build_ && !cell.probes.empty() ? Judgement::good : Judgement::skip;
+    if (has_cause(cell, cause_)) return Judgement::bad;
+    return cause_of(cell) == old_cause_ ? Judgement::good : Judgement::skip;
+  }
+
+ private:
+  std::string cause_;
+  Strings probes_;         ///< Those that fail at the bad end and pass at the good one.
+  std::string old_cause_;  ///< What ails the good end too.
+  bool in_build_ = false;
+  bool in_loading_ = false;
+};
+
+/// What to try next between `good` and `bad`; nothing once all of that has been skipped.
+std::optional<std::size_t> next_step(std::size_t good, std::size_t bad,
+                                     const std::set<std::size_t>& skipped) {
+  const std::vector<std::size_t> inside(skipped.upper_bound(good), skipped.lower_bound(bad));
+  if (inside.size() == bad - good - 1) return std::nullopt;
+  // One broken build is likely alone, and its neighbour halves the range as well as it would have.
+  if (inside.size() <= 1) {
+    const std::size_t middle = good + 1 + (bad - good - 1 - inside.size()) / 2;
+    return !inside.empty() && middle >= inside.front() ? middle + 1 : middle;
+  }
+  // Several are likely a stretch, which is left fastest by halving the widest part that is still untried.
+  std::size_t start = good;
+  std::pair<std::size_t, std::size_t> widest;
+  for (std::size_t i = 0; i <= inside.size(); ++i) {
+    const std::size_t end = i < inside.size() ? inside[i] : bad;
+    if (end - start > widest.second) widest = {start, end - start};
+    start = end;
+  }
+  return widest.first + widest.second / 2;
+}
+
+std::string describe(const Trial& trial) {
+  const Cell& cell = trial.cell;
+  return fmt::format("{}{}{}{}", to_string(cell.state), cell.cause ? " (" + cell.cause->id + ")" : "",
+                     cell.detail.empty() ? "" : ": ", cell.detail);
+}
+
+/// Gives both ends their judgements, and says what is wrong with them, if anything is.
+std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, const std::string& cause) {
+  good.judgement = fault.judge(good.cell);
+  bad.judgement = fault.judge(bad.cell);
+  for (const Trial* end : {&good, &bad}) {
+    if (!is_verdict(end->cell.state))
+      return fmt::format("The end {} has no verdict. It is {}", end->name, describe(*end));
+  }
+  if (bad.cell.state == State::pass) return fmt::format("The bad end {} passes.", bad.name);
+  if (bad.judgement != Judgement::bad)
+    return fmt::format("The bad end {} does not fail with {}. It is {}", bad.name, cause, describe(bad));
+  if (good.judgement != Judgement::good)
+    return fmt::format("The good end {} is not good. It is {}", good.name, describe(good));
+  return {};
+}
+
+/// Settles steps by the static check where that is sound, and otherwise runs them.
+class Judge {
+ public:
+  Judge(const Line& line, const Fault& fault, const std::string& cause)
+      : line_(line), fault_(fault), cause_(cause), may_check_(line.check && fault.in_loading()) {}
+
+  Trial settle(std::size_t index) {
+    if (auto trial = condemn(index)) {
+      // If the check condemns the good end as well, it is looking at a file that no probe loads.
+      if (!vouched_) may_check_ = !condemn(0);
+      vouched_ = true;
+      if (may_check_) return std::move(*trial);
+    }
+    Trial trial = line_.run(index);
+    trial.judgement = fault_.judge(trial.cell);
+    return trial;
+  }
+
+ private:
+  std::optional<Trial> condemn(std::size_t index) const {
+    std::optional<Trial> trial = may_check_ ? line_.check(index) : std::nullopt;
+    if (!trial || !has_cause(trial->cell, cause_)) return std::nullopt;
+    trial->judgement = Judgement::bad;
+    trial->checked = true;
+    return trial;
+  }
+
+  const Line& line_;
+  const Fault& fault_;
+  const std::string& cause_;
+  bool may_check_;
+  bool vouched_ = false;
+};
+
+}  // namespace
+
+Bisection bisect(const Line& line, const std::string& cause, const std::function<void(const Trial&)>& tell) {
+  Bisection result{.candidates = line.size, .tried = {line.run(0), line.run(line.size - 1)}};
+  result.followed = cause.empty() ? cause_of(result.tried[1].cell) : cause;
+  const Fault fault(result.tried[0].cell, result.tried[1].cell, result.followed);
+  result.problem = examine_ends(result.tried[0], result.tried[1], fault, result.followed);
+  std::ranges::for_each(result.tried, tell);
+  if (!result.problem.empty()) return result;
+
+  std::size_t good = 0;
+  std::size_t bad = line.size - 1;
+  std::set<std::size_t> skipped;
+  std::map<std::size_t, std::size_t> order{{good, 0}, {bad, 1}};
+  Judge judge(line, fault, result.followed);
+  while (const auto step = next_step(good, bad, skipped)) {
+    order[*step] = result.tried.size();
+    const Trial& trial = result.tried.emplace_back(judge.settle(*step));
+    tell(trial);
+    if (trial.judgement == Judgement::good) good = *step;
+    if (trial.judgement == Judgement::bad) bad = *step;
+    if (trial.judgement == Judgement::skip) skipped.insert(*step);
+  }
+  const auto trial_at = [&](std::size_t index) -> const Trial& { return result.tried[order.at(index)]; };
+  result.last_good = trial_at(good).name;
+  result.first_bad = trial_at(bad).name;
+  for (std::size_t index = good + 1; index < bad; ++index) result.undecided.push_back(trial_at(index).name);
+  const std::string& from = trial_at(good).torch_commit;
+  const std::string& to = trial_at(bad).torch_commit;
+  if (!from.empty() && !to.empty() && from != to) result.torch_range = from + ".." + to;
+  return result;
+}
+
+int exit_status(const Bisection& bisection) {
+  if (bisection.problem.empty()) return bisection.undecided.empty() ? 0 : 3;
+  const auto has_verdict = [](const Trial& end) { return is_verdict(end.cell.state); };
+  return std::ranges::all_of(bisection.tried, has_verdict) ? 1 : 3;
+}
+
+}  // namespace matrix

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "model/bisection.hpp"
+
+namespace matrix {
+
+/// The builds from a good end, at 0, to a bad end, at `size - 1`, and the ways to try one.
+struct Line {
+  std::size_t size = 0;
+  std::function<Trial(std::size_t)> run;
+  /// The static verdict, where one can be had.
+  std::function<std::optional<Trial>(std::size_t)> check;
+};
+
+/// Runs both ends, then searches for the first build with the bad end's fault: `cause`, or if that is empty
+/// its own. A build is good once the probes that the fault breaks pass, whatever else ails it, and is stepped
+/// over where something else keeps them from telling. `tell` gets each trial as it is settled.
+Bisection bisect(const Line& line, const std::string& cause, const std::function<void(const Trial&)>& tell);
+
+/// 0 for one first bad build, 1 if an end is not what it was said to be, and otherwise 3.
+int exit_status(const Bisection& bisection);
+
+}  // namespace matrix

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "history/bisection.hpp"
+#include "steps/bisect/route.hpp"
+#include "steps/grid/run_grid.hpp"
+
+namespace matrix {
+
+/// Tries the stops of a route, each as a grid of one cell, through the same cache as any run.
+class Trials {
+ public:
+  Trials(Workshop& workshop, const Plan& plan, const Route& route, RunOptions options, fs::path logs,
+         Listener listener);
+
+  /// Good for as long as this object lives.
+  Line line();
+
+ private:
+  Trial run(const Stop& stop);
+
+  Workshop& workshop_;
+  Lookups lookups_;
+  const Plan& plan_;
+  const Route& route_;
+  RunOptions options_;
+  fs::path logs_;
+  Listener listener_;
+};
+
+}  // namespace matrix

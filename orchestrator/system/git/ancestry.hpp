@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "system/files/files.hpp"
+
+namespace matrix::git {
+
+struct Commit {
+  std::string id;
+  std::string subject;
+  std::int64_t time = 0;  ///< When it was committed, in seconds since 1970.
+};
+
+/// The commit with this full id.
+Commit read_commit(const fs::path& repository, const std::string& id);
+
+/// The commits from `old` to `young`, both included, each a parent of the next. The way keeps to first
+/// parents wherever they lead to `old`, so a merged branch is one step. Empty if `old` is no ancestor.
+std::vector<Commit> commits_between(const fs::path& repository, const std::string& old,
+                                    const std::string& young);
+
+}  // namespace matrix::git
