@@ -36,10 +36,12 @@ matrix_layer(steps/resolve USES steps/probe system/git OUTSIDE PkgConfig::toml)
 matrix_layer(steps/install USES steps/resolve system/binary)
 matrix_layer(steps/compile USES steps/install)
 matrix_embed(matrix_steps_compile canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
+matrix_embed(matrix_steps_compile build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/steps/compile/scripts/*.sh")
+matrix_layer(steps/ship USES steps/install)
 matrix_layer(steps/inspect USES system/binary system/cache)
 matrix_layer(steps/doctor USES diagnose steps/inspect steps/probe)
 matrix_layer(steps/check USES diagnose steps/inspect steps/resolve)
-matrix_layer(steps/grid USES diagnose steps/compile steps/inspect)
+matrix_layer(steps/grid USES diagnose steps/compile steps/inspect steps/ship)
 matrix_layer(steps/bisect USES history steps/grid)
 
 matrix_layer(cli USES history spec steps/bisect steps/check steps/doctor steps/grid store reports

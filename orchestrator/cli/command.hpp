@@ -40,6 +40,7 @@ Subcommand check_command();
 Subcommand doctor_command();
 Subcommand explain_command();
 Subcommand bisect_command();
+Subcommand export_command();
 Subcommand git_fetch_command();
 
 }  // namespace matrix

@@ -34,6 +34,7 @@ int main(int count, char** words) {
         explain_command(),  //
         cache_command(),    //
         bisect_command(),   //
+        export_command(),   //
         git_fetch_command(),
     };
     return dispatch(commands, count, words);

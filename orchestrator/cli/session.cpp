@@ -27,6 +27,7 @@ Secrets secrets_of(const Plan& plan) {
     learn({recipe.requirements, recipe.env}, recipe.git);
     learn({recipe.build.requirements, recipe.build.env},
           recipe.build.script + " " + join(recipe.build.command, " "));
+    for (const BuildVariant& variant : recipe.build.variants) learn({variant.requirements, variant.env}, "");
   }
   for (const auto& [name, toolchain] : plan.toolchains) secrets.learn(toolchain.env);
   return secrets;

@@ -84,6 +84,9 @@ struct BuildEvidence {
   std::string compiler;     ///< The first line of its `--version`.
   std::string torch;        ///< The version of the torch that it was built against.
   std::string cuda;         ///< That torch's CUDA version.
+  std::string nvcc;         ///< "13.0.88", where there was one that fits that torch.
+  Strings device_code;      ///< What the files that must hold GPU code hold: "sm_75", "compute_75".
+  std::string missing;      ///< The pattern of a promised file that is not there, or has no device code.
 };
 
 /// Why a cell was never probed, where that is not the extension's doing.

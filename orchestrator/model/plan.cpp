@@ -31,8 +31,11 @@ Settings expand(Settings settings, const Environment& values) {
 Toolchain expand(Toolchain toolchain, const Environment& values) {
   toolchain.cc = expand(toolchain.cc, values);
   toolchain.cxx = expand(toolchain.cxx, values);
-  for (Strings* list : {&toolchain.cflags, &toolchain.cxxflags, &toolchain.ldflags})
+  toolchain.python = expand(toolchain.python, values);
+  for (Strings* list :
+       {&toolchain.cflags, &toolchain.cxxflags, &toolchain.ldflags, &toolchain.conda, &toolchain.channels})
     *list = expand(*list, values);
+  for (Strings& group : toolchain.wrapper) group = expand(group, values);
   toolchain.env = expand(toolchain.env, values);
   return toolchain;
 }

@@ -16,6 +16,13 @@ struct Toolchain {
   Strings cxxflags;
   Strings ldflags;
   Environment env;
+  Strings conda;  ///< Packages that are installed and activated for the build.
+  Strings channels;
+  /// What goes before each command, in groups of words. A group that has `{path}` stands once for each path
+  /// that the build needs.
+  std::vector<Strings> wrapper;
+  std::string python;  ///< The wrapper's own interpreter, in place of the column's.
+  bool cuda = true;    ///< Whether a CUDA torch gets the recipe's CUDA build.
 };
 
 /// Where packages come from, before the user's default index.

@@ -32,6 +32,16 @@ struct Probe {
 
 enum class BuildKind { wheel, cmake, command };
 
+/// What a build adds when its torch is of some variant.
+struct BuildVariant {
+  std::string pattern;
+  Strings requirements;
+  Strings args;
+  Environment env;
+  Strings produces;
+  Strings device_code;
+};
+
 /// How a source tree becomes a binary.
 struct Build {
   BuildKind kind = BuildKind::wheel;
@@ -43,6 +53,11 @@ struct Build {
   std::string folder;  ///< Where in the source tree the project is.
   bool submodules = true;
   double timeout = 4 * 3600;
+  Strings produces;           ///< Patterns, each of which must match a file of the result.
+  Strings device_code;        ///< Patterns, each of which must match a file that holds code for a GPU.
+  Strings repair_command;     ///< The words of what makes the result fit to ship,
+  std::string repair_script;  ///< or its shell text.
+  std::vector<BuildVariant> variants;
 };
 
 /// All that is particular to one extension: where it is, how it builds, what it needs, how it is probed.

@@ -3,9 +3,19 @@
 #include "spec/values.hpp"
 
 namespace matrix {
+namespace {
+
+BuildVariant read_variant(const Node& node, const fs::path& base) {
+  node.allow_keys({"requires", "args", "env", "produces", "device-code"});
+  return {node.key(),     read_requirements(node, base), read_words(node, "args"),
+          read_env(node), node.texts_of("produces"),     node.texts_of("device-code")};
+}
+
+}  // namespace
 
 Build read_build(const Node& node, const fs::path& base) {
-  node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout"});
+  node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout",
+                   "produces", "device-code", "repair", "variants"});
   Build build{
       .requirements = read_requirements(node, base), .args = read_words(node, "args"), .env = read_env(node)};
   const Node* command = node.find("command");
@@ -27,6 +37,13 @@ Build read_build(const Node& node, const fs::path& base) {
   }
   if (const Node* submodules = node.find("submodules")) build.submodules = submodules->flag();
   if (const Node* timeout = node.find("timeout")) build.timeout = timeout->positive_number();
+  build.produces = node.texts_of("produces");
+  build.device_code = node.texts_of("device-code");
+  if (const Node* repair = node.find("repair"))
+    read_command(*repair, build.repair_command, build.repair_script);
+  if (const Node* variants = node.find("variants")) {
+    for (const Node& member : variants->members()) build.variants.push_back(read_variant(member, base));
+  }
   return build;
 }
 

@@ -98,6 +98,12 @@ std::optional<Reason> tool_reason(std::string_view text) {
 }
 
 std::optional<Reason> find_reason(std::string_view text, const BuildEvidence& build) {
+  if (!build.missing.empty()) {
+    return Reason{
+        fmt::format("The build ended well, but {} is not as its recipe promises.", build.missing),
+        "Without a GPU, most projects leave CUDA out unless a variable such as FORCE_CUDA=1 says otherwise. "
+        "Set it under the build's `variants`, or correct `produces` and `device-code`."};
+  }
   for (auto reason :
        {standard_reason(text), cuda_reason(text, build), header_reason(text), tool_reason(text)}) {
     if (reason) return reason;

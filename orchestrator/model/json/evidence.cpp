@@ -29,7 +29,8 @@ MATRIX_JSON_FIELDS(TorchFacts, version, cuda, commit, folder, numpy, requirement
 MATRIX_JSON_FIELDS(FailedLoad, path, error)
 MATRIX_JSON_FIELDS(ProbeEvidence, name, kind, ending, passed, gpu, expected, actual, raised, timing, signal,
                    seconds)
-MATRIX_JSON_FIELDS(BuildEvidence, failed, timed_out, first_error, compiler, torch, cuda)
+MATRIX_JSON_FIELDS(BuildEvidence, failed, timed_out, first_error, compiler, torch, cuda, nvcc, device_code,
+                   missing)
 MATRIX_JSON_FIELDS(Obstacle, state, reason)
 MATRIX_JSON_FIELDS(Evidence, obstacle, build, python, torch, package, version, declared_torch, overruled,
                    roots, binaries, optional, probes, failed_loads, loaded, modules, borrowed, misplaced,

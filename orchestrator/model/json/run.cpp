@@ -1,5 +1,6 @@
 #include "model/run.hpp"
 
+#include "model/cover.hpp"
 #include "model/json/shared.hpp"
 
 namespace matrix {
@@ -22,7 +23,7 @@ MATRIX_JSON_FIELDS(PastState, run, started, state, cause)
 MATRIX_JSON_FIELDS(Cell, id, extension, torch, python, state, detail, cached, partial, flaky, expected,
                    unexpected, reason, change, cause, also, warnings, probes, binary, log, excerpt, seconds,
                    history)
-MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install, needs)
+MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install, needs, nvcc)
 MATRIX_JSON_FIELDS(ColumnInfo, name, version, variant, commit, install)
 MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, not_checked,
                    rows, columns)
@@ -38,7 +39,8 @@ std::string cell_document(const Cell& cell, const Evidence* evidence) {
 
 std::string run_document(const Run& run, const Lock* lock) {
   // Cell by cell, since a tree of the whole run takes ten times the memory of its text.
-  std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) + ",\n\"cells\": [";
+  std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) +
+                     ",\n\"covers\": " + to_json_text(find_covers(run)) + ",\n\"cells\": [";
   for (const Cell& cell : run.cells) {
     text += &cell == run.cells.data() ? "\n" : ",\n";
     text += to_json_text(cell);

@@ -10,6 +10,7 @@ namespace matrix {
 /// A build whose every input is decided.
 struct PinnedBuild {
   Row row;
+  Build recipe;  ///< The row's, with what its variants add for this torch.
   Compiler compiler;
   Environment env;     ///< All that the matrix and the recipe set, placeholders still in it.
   Environment values;  ///< Of those placeholders, but for `{source}` and `{out}`.
@@ -24,7 +25,11 @@ class Builder {
  public:
   Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources);
 
-  PinnedBuild pin(const Row& row, const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
+  /// The conda packages that `pin` would have to install.
+  Packages missing_packages(const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
+  /// Installs the toolchain if need be: only its real programs can say what they are.
+  PinnedBuild pin(const Row& row, const Toolchain& toolchain, const Column& column, const ReadyColumn& ready,
+                  const fs::path& log);
   /// A build that fails is an Artifact with no files whose `build` says why. It is not cached: what it lacked
   /// may be installed tomorrow. Our own trouble is thrown.
   Artifact build(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log);

@@ -14,7 +14,18 @@ Command wheel_command(const Toolbox& tools, const Strings& args, const BuildSite
     const bool is_setting = !word.starts_with('-') && contains(word, "=");
     command.words.push_back(fmt::format("--config-setting={}{}", is_setting ? "" : "--build-option=", word));
   }
+  command.words[0] = fs::canonical(command.words[0]);
+  std::erase_if(command.env, [&](const auto& variable) {
+    return lookup(tools.installer, variable.first) == variable.second;
+  });
   command.env = overlaid(command.env, site.env);
+  return command;
+}
+
+Command own_command(const Strings& words, const std::string& script, const BuildSite& site) {
+  Command command{expand(words, site.values), site.env};
+  if (words.empty())
+    command.words = {"/bin/sh", "-ec", expand_script(script, site.values, command.env), "sh"};
   return command;
 }
 
@@ -75,14 +86,19 @@ std::vector<Command> build_commands(const Toolbox& tools, const Build& build, co
                 {{"cmake", "--build", site.work}, site.env},
                 {{"cmake", "--install", site.work}, site.env}};
   } else {
-    Command command{expand(build.command, site.values), site.env};
-    if (command.words.empty())
-      command.words = {"/bin/sh", "-ec", expand_script(build.script, site.values, command.env), "sh"};
+    Command command = own_command(build.command, build.script, site);
     append(command.words, args);
     commands = {command};
   }
   for (Command& command : commands) command.folder = project;
   return commands;
+}
+
+std::optional<Command> repair_command(const Build& build, const BuildSite& site) {
+  if (build.repair_command.empty() && build.repair_script.empty()) return std::nullopt;
+  Command command = own_command(build.repair_command, build.repair_script, site);
+  command.folder = site.source / build.folder;
+  return command;
 }
 
 }  // namespace matrix

@@ -1,36 +1,47 @@
 #pragma once
 
 #include "engine/memo.hpp"
-#include "model/plan.hpp"
-#include "steps/tools/toolbox.hpp"
+#include "steps/compile/enclosure.hpp"
+#include "steps/install/column.hpp"
 
 namespace matrix {
 
-/// A toolchain's real programs.
+/// A toolchain's real programs, as its builds see them.
 struct Compiler {
   Toolchain toolchain;
+  Enclosure enclosure;
   fs::path cc;
   fs::path cxx;
   std::string version;   ///< The first line of `cxx --version`.
-  std::string identity;  ///< Changes when either program does.
+  std::string identity;  ///< Changes when either program does, or the C library, or the enclosure.
+  fs::path nvcc;         ///< Empty unless torch has CUDA and there is an nvcc of the same major version.
+  std::string nvcc_version;
+  std::string no_nvcc;  ///< Otherwise, for a torch with CUDA: which nvcc is needed, and what there is.
 
   /// The variables that make a build use it. Flags are also put last on every command line, by small scripts
   /// that are written to `folder`: torch adds flags of its own after CXXFLAGS, and the user's must win.
   Environment variables(const fs::path& folder) const;
 };
 
+/// Gets toolchains ready. Every method throws Trouble.
 class Compilers {
  public:
-  explicit Compilers(const Toolbox& tools) : tools_(tools) {}
+  Compilers(const Toolbox& tools, Resolver& resolver) : tools_(tools), resolver_(resolver) {}
 
-  /// Finds the programs on the PATH of `env`. Throws an `unavailable` Trouble that names a missing one.
-  Compiler find(const Toolchain& toolchain, const Environment& env);
+  /// The conda packages that `find` would have to install.
+  Packages missing_packages(const Toolchain& toolchain);
+  /// Installs the toolchain if need be, and asks it for its programs, with the variables of `env`. A missing
+  /// compiler is `unavailable`.
+  Compiler find(const Toolchain& toolchain, const Environment& env, const ReadyColumn& column,
+                const fs::path& log);
 
  private:
-  const std::string& version_of(const fs::path& program, const Environment& env);
+  const std::string& survey(const Enclosure& enclosure, const Strings& arguments, const Environment& env,
+                            const fs::path& log);
 
   const Toolbox& tools_;
-  Memo<std::string, std::string> versions_;
+  Resolver& resolver_;
+  Memo<std::string, std::string> surveys_;
 };
 
 }  // namespace matrix

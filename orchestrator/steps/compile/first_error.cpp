@@ -79,4 +79,11 @@ std::optional<Obstacle> build_obstacle(std::string_view output) {
   return std::nullopt;
 }
 
+bool asks_for_nvcc(std::string_view output) {
+  return contains_any(
+      output, {"CUDA_HOME environment variable is not set", "mismatches the version that was used",
+               "No CMAKE_CUDA_COMPILER", "Failed to find nvcc", "Caffe2 version uses CUDA", "nvcc: not found",
+               "nvcc: command not found"});
+}
+
 }  // namespace matrix

@@ -13,4 +13,7 @@ std::string first_error(std::string_view output);
 /// The reason, where a build failed for want of disk, memory, the network or Python's headers.
 std::optional<Obstacle> build_obstacle(std::string_view output);
 
+/// Whether torch or CMake stopped a build for want of the right CUDA toolkit.
+bool asks_for_nvcc(std::string_view output);
+
 }  // namespace matrix

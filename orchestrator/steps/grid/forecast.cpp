@@ -62,6 +62,7 @@ class Forecaster {
       }
       supplies_.workshop().sources.pin(row);
       if (lacks_column(slot.builder.value_or(slot.column))) return Chore{"build", name, "its torch is new"};
+      if (!supplies_.missing_toolchain(slot).empty()) return Chore{"build", name, "its toolchain is new"};
       if (supplies_.has_artifact(slot)) return std::nullopt;
       return Chore{"build", name,
                    supplies_.workshop().tools.cache.why_missing(name, supplies_.pinned_build(slot).key)};

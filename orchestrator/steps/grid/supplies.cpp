@@ -7,6 +7,7 @@
 #include <set>
 
 #include "steps/grid/install_hints.hpp"
+#include "steps/ship/ship.hpp"
 #include "steps/tools/conda.hpp"
 #include "system/cache/hash.hpp"
 
@@ -19,6 +20,10 @@ std::string log_name(std::string_view kind, const std::string& name) {
   std::ranges::replace_if(
       plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
   return fmt::format("{}-{}-{}.log", kind, plain, sha256(name).substr(0, 6));
+}
+
+Toolchain toolchain_of(const Plan& plan, const Row& row) {
+  return row.settings.toolchain.empty() ? Toolchain() : plan.toolchains.at(row.settings.toolchain);
 }
 
 PinnedRow pin_conda(Resolver& resolver, const Row& row, const Sources& sources) {
@@ -77,10 +82,15 @@ const PinnedBuild& Supplies::pinned_build(const Slot& slot) {
     const Row& row = grid_.rows[slot.row];
     workshop_.sources.pin(row);
     const std::size_t builder = slot.builder.value_or(slot.column);
-    const Toolchain toolchain =
-        row.settings.toolchain.empty() ? Toolchain() : plan_.toolchains.at(row.settings.toolchain);
-    return workshop_.builder.pin(row, toolchain, grid_.columns[builder], column(builder));
+    return workshop_.builder.pin(row, toolchain_of(plan_, row), grid_.columns[builder], column(builder),
+                                 row_log(slot.row));
   });
+}
+
+Packages Supplies::missing_toolchain(const Slot& slot) {
+  const std::size_t builder = slot.builder.value_or(slot.column);
+  return workshop_.builder.missing_packages(toolchain_of(plan_, grid_.rows[slot.row]), grid_.columns[builder],
+                                            column(builder));
 }
 
 bool Supplies::has_artifact(const Slot& slot) {
@@ -112,10 +122,14 @@ Artifact Supplies::fetch(std::size_t row) {
 
 const Artifact& Supplies::artifact(const Slot& slot, int cores) {
   return artifacts_.get(slot.binary(), [&] {
-    if (!grid_.rows[slot.row].is_built()) return fetch(slot.row);
-    const PinnedBuild& build = pinned_build(slot);
-    return workshop_.builder.build(build, column(slot.builder.value_or(slot.column)), cores,
-                                   row_log(slot.row));
+    const auto build = [&] {
+      const PinnedBuild& pinned = pinned_build(slot);
+      return workshop_.builder.build(pinned, column(slot.builder.value_or(slot.column)), cores,
+                                     row_log(slot.row));
+    };
+    Artifact made = grid_.rows[slot.row].is_built() ? build() : fetch(slot.row);
+    note_whereabouts(workshop_.tools.cache, grid_.rows[slot.row].name, made);
+    return made;
   });
 }
 
@@ -150,6 +164,7 @@ void Supplies::describe(RunInfo& info) {
     if (const PinnedBuild* build = builds_.peek(binary)) {
       described.commit = workshop_.sources.pin(row).commit;
       described.compiler = build->compiler.version;
+      described.nvcc = build->compiler.nvcc_version;
     }
     const Sources sources = expand(row.settings, placeholders(row.variant, row.python)).sources;
     described.install = install_hint(row, described.commit,

@@ -28,6 +28,8 @@ class Supplies {
   const PinnedRow& pinned_row(std::size_t row);
   /// For rows that are. It needs the building column installed.
   const PinnedBuild& pinned_build(const Slot& slot);
+  /// The conda packages that `pinned_build` would install for the row's toolchain.
+  Packages missing_toolchain(const Slot& slot);
   /// Whether the slot's row is at hand, with nothing to download or build.
   bool has_artifact(const Slot& slot);
   const Artifact& artifact(const Slot& slot, int cores = 1);

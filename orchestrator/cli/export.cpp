@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include "cli/output.hpp"
+#include "cli/places.hpp"
+#include "cli/stored.hpp"
+#include "model/json.hpp"
+#include "steps/ship/ship.hpp"
+#include "steps/tools/toolbox.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+struct Arguments : Places {
+  std::string run;
+  std::string output;
+  ShipmentRule rule;
+};
+
+std::string describe(const ShippedBuild& build) {
+  std::string text = build.files.size() == 1
+                         ? build.files[0].path
+                         : fmt::format("{}/ ({})", build.folder, counted(build.files.size(), "file"));
+  text += fmt::format("\n  sha256 {}\n", build.binary);
+  for (const auto& [words, columns] :
+       {std::pair("passed on", &build.passed), std::pair("without its GPU probes on", &build.partial),
+        std::pair("FAILED on", &build.failed), std::pair("no verdict on", &build.undecided)}) {
+    if (!columns->empty()) text += fmt::format("  {} {}\n", words, join(*columns, ", "));
+  }
+  return text;
+}
+
+int execute(const Arguments& arguments) {
+  if (arguments.output.empty()) throw BadInput("-o needs the name of a folder");
+  const Store store(arguments.state, Store::Open::existing);
+  Shipment shipment = select_shipment(load_for_report(store, store.find_run(arguments.run)), arguments.rule);
+  for (const LeftOut& row : shipment.left_out) tell(fmt::format("left out {}: {}", row.row, row.reason));
+  if (shipment.builds.empty()) {
+    tell(fmt::format("matrix: run {} has nothing to export", shipment.run));
+  } else {
+    catch_interrupts();
+    write_shipment(Toolbox(arguments.cache).cache, shipment, arguments.output);
+    tell(fmt::format("wrote {} to {}", counted(shipment.builds.size(), "build"), arguments.output));
+  }
+  if (arguments.json) {
+    emit(to_json_text(shipment, JsonLayout::indented) + "\n");
+  } else {
+    for (const ShippedBuild& build : shipment.builds) emit(describe(build));
+  }
+  return shipment.builds.empty() ? 1 : 0;
+}
+
+}  // namespace
+
+Subcommand export_command() {
+  auto arguments = std::make_shared<Arguments>();
+  return {"export", "Write out the very files that passed, with their hashes",
+          "matrix export --passed-everywhere -o dist",
+          arguments->options({
+              {"run", &arguments->run, "RUN", "The run's number (the latest)"},
+              {"-o,--output", &arguments->output, "DIR", "A new or empty folder", true},
+              {"--passed-everywhere", &arguments->rule.passed_everywhere, "",
+               "Keep to the rows whose every cell passed, excluded ones aside"},
+              {.names = "--only",
+               .target = &arguments->rule.only,
+               .value_name = "PATTERN",
+               .help = "Keep to the rows that match this shell pattern; may be repeated",
+               .repeated = true},
+          }),
+          [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace matrix
