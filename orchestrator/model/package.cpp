@@ -4,27 +4,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "model/secrets.hpp"
 #include "model/version.hpp"
 
 namespace matrix {
 namespace {
-
-std::string percent_decoded(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned code = 0;
-    const std::string_view digits = text.substr(i + 1, 2);
-    if (text[i] == '%' && std::from_chars(digits.begin(), digits.end(), code, 16).ptr == digits.begin() + 2) {
-      result += static_cast<char>(code);
-      i += 2;
-    } else {
-      result += text[i];
-    }
-  }
-  return result;
-}
 
 /// "3.10" of "cp310".
 std::string python_of_tag(const std::string& tag) {

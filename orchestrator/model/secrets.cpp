@@ -1,6 +1,7 @@
 #include "model/secrets.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "model/json.hpp"
@@ -13,16 +14,40 @@ constexpr std::string_view url_ends = " \t\r\n\"`<>\\";
 /// Masking a shorter value would blot out ordinary words.
 constexpr std::size_t shortest_secret = 7;
 
+/// Words that mean a secret even at the end of a longer one, as in PGPASSWORD.
+bool is_strong_word(const std::string& word) {
+  return matches_any({"*token", "*password", "*passwd", "*passphrase", "*secret", "*apikey"}, word);
+}
+
+Strings words_of(const std::string& name) { return split(replace_all(lower(name), "-", "_"), '_'); }
+
 bool names_a_secret(const std::string& name) {
-  static const Strings words{"token",       "password", "passwd", "pass",      "secret", "credential",
-                             "credentials", "key",      "apikey", "signature", "sig",    "pat"};
-  return std::ranges::any_of(split(replace_all(lower(name), "-", "_"), '_'),
-                             [](const std::string& word) { return contains(words, word); });
+  static const Strings weak{"pass", "pwd", "credential", "credentials", "key", "signature",
+                            "sig",  "pat", "auth",       "authorization"};
+  // CI often names a version or a branch in such a key, and masking those would blot out the grid's names.
+  if (matches_any({"*cache?key*", "*public?key*"}, lower(name))) return false;
+  return std::ranges::any_of(
+      words_of(name), [](const std::string& word) { return is_strong_word(word) || contains(weak, word); });
+}
+
+/// A path is where a secret is kept, not the secret. But one in base64 may start with a slash too.
+bool is_place(const std::string& name, const std::string& value) {
+  const Strings words = words_of(name);
+  return value.starts_with('/') && (std::ranges::none_of(words, is_strong_word) ||
+                                    contains(Strings{"file", "path", "dir"}, words.back()));
 }
 
 /// The `user:password` of a URL that starts after its "://".
 std::string_view user_part(std::string_view url) {
-  const std::size_t at = url.substr(0, url.find('/')).rfind('@');
+  const std::string_view authority = url.substr(0, url.find('/'));
+  std::size_t at = authority.rfind('@');
+  // What follows the colon is no port, so it is a password that was pasted with a slash in it.
+  const std::size_t colon = authority.find(':');
+  if (at == std::string_view::npos && colon != std::string_view::npos && !authority.starts_with('[') &&
+      (colon + 1 == authority.size() ||
+       authority.find_first_not_of("0123456789", colon + 1) != std::string_view::npos)) {
+    at = url.find('@');
+  }
   return at == std::string_view::npos ? std::string_view() : url.substr(0, at);
 }
 
@@ -75,6 +100,22 @@ std::string without_credentials(const std::string& url) {
   return user.empty() ? url : std::string(url).erase(url.find("://") + 3, user.size() + 1);
 }
 
+std::string percent_decoded(std::string_view text) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned code = 0;
+    const std::string_view digits = text.substr(i + 1, 2);
+    if (text[i] == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), code, 16).ptr == digits.end()) {
+      result += static_cast<char>(code);
+      i += 2;
+    } else {
+      result += text[i];
+    }
+  }
+  return result;
+}
+
 std::string origin_of(const std::string& url) {
   const std::string plain = without_credentials(url);
   const std::size_t scheme = plain.find("://");
@@ -82,19 +123,28 @@ std::string origin_of(const std::string& url) {
 }
 
 void Secrets::add(const std::string& value) {
-  if (value.size() >= shortest_secret && !contains(values_, value)) values_.push_back(value);
+  if (value.size() < shortest_secret || contains(values_, value)) return;
+  // Longest first, or one that starts with another would keep its end.
+  values_.insert(std::ranges::upper_bound(values_, value.size(), std::greater(), &std::string::size), value);
 }
 
 void Secrets::learn_urls(std::string_view text) {
-  for (const std::string_view secret : find_in_urls(text))
-    add(std::string(secret.substr(secret.find(':') + 1)));
+  for (std::string_view secret : find_in_urls(text)) {
+    const std::size_t colon = secret.find(':');
+    // With no password to speak of, the user's name is the token.
+    if (colon != std::string_view::npos) {
+      const std::string_view password = secret.substr(colon + 1);
+      secret = password.empty() || password == "x-oauth-basic" ? secret.substr(0, colon) : password;
+    }
+    add(std::string(secret));
+    add(percent_decoded(secret));
+  }
 }
 
 void Secrets::learn(const Environment& variables) {
   for (const auto& [name, value] : variables) {
     learn_urls(value);
-    // A path is where a secret is kept, not the secret.
-    if (!names_a_secret(name) || value.starts_with('/')) continue;
+    if (!names_a_secret(name) || is_place(name, value)) continue;
     for (const std::string& line : lines(value)) add(line);
   }
 }

@@ -10,6 +10,8 @@ std::string mask_urls(std::string_view text);
 std::string without_credentials(const std::string& url);
 /// The URL's `user:password`, still percent-encoded; empty if it has none.
 std::string credentials_of(const std::string& url);
+/// A part of a URL with each %XX as its byte.
+std::string percent_decoded(std::string_view text);
 /// The URL's scheme, host and port.
 std::string origin_of(const std::string& url);
 

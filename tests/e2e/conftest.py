@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.faults import Mounts
 from support.git import GitServer, Repository
 from support.index import Index
 from support.loopback import closed_port
@@ -73,6 +74,14 @@ def matrix(tmp_path, index, nowhere):
         "no_proxy": "127.0.0.1",
     }
     return Matrix(tmp_path / "work", env, timeout=180)
+
+
+@pytest.fixture
+def mounts(matrix):
+    """Puts `matrix` into a mount namespace of its own."""
+    with contextlib.closing(Mounts()) as private:
+        matrix.prefix = [*private.enter, "env", "-C", matrix.folder]
+        yield private
 
 
 @pytest.fixture

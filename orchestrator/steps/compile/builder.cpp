@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+#include <fstream>
 
 #include "model/version.hpp"
 #include "steps/compile/commands.hpp"
 #include "steps/compile/first_error.hpp"
 #include "steps/compile/product.hpp"
 #include "steps/compile/variants.hpp"
+#include "steps/tools/shortage.hpp"
 
 namespace matrix {
 namespace {
@@ -19,9 +20,21 @@ using Clock = std::chrono::steady_clock;
 
 /// How much of a failed command's output is searched for its first error, besides its end.
 constexpr std::size_t searched_output = 8'000'000;
+constexpr std::size_t searched_lines = 100'000;
 
 /// Leaves the cache's entry unmade.
 struct BuildFailed : std::exception {};
+
+std::string searched_part(const fs::path& log, std::uintmax_t start, const std::string& tail) {
+  std::string text(searched_output, '\0');
+  std::ifstream file(log);
+  file.seekg(static_cast<std::streamoff>(start)).read(text.data(), std::ssize(text));
+  const auto size = static_cast<std::size_t>(file.gcount());
+  std::size_t end = 0;
+  for (std::size_t count = 0; end < size && count < searched_lines; ++end) count += text[end] == '\n' ? 1 : 0;
+  text.resize(end);
+  return end < size || size == searched_output ? text + last_lines(tail, searched_lines / 10) : text;
+}
 
 Strings build_requirements(const Build& build, const std::string& torch_version) {
   Strings requirements = build.requirements;
@@ -95,11 +108,8 @@ struct Attempt {
     if (!fs::exists(column.foundation.python) || !fs::exists(site.out)) {
       throw Trouble(State::error, "the cache was deleted during the run");
     }
-    if (!outcome.timed_out && (outcome.signal == SIGKILL || outcome.status == 128 + SIGKILL)) {
-      throw Trouble(State::error, "the build was killed by SIGKILL, as when memory runs out");
-    }
-    std::string output = read_file(log, log_start + searched_output).substr(log_start);
-    if (output.size() == searched_output) output += outcome.tail;
+    rule_out_shortage(tools, outcome);
+    std::string output = searched_part(log, log_start, outcome.tail);
     if (const auto obstacle = build_obstacle(output)) throw Trouble(obstacle->state, obstacle->reason);
     if (!build.compiler.no_nvcc.empty() && asks_for_nvcc(output))
       throw Trouble(State::unavailable, build.compiler.no_nvcc);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "steps/tools/shortage.hpp"
+
 namespace matrix {
 namespace {
 
@@ -62,12 +64,7 @@ std::optional<Obstacle> build_obstacle(std::string_view output) {
   for (const std::string& line : lines(output)) {
     if (line.starts_with("$ ")) continue;
     const std::string reason = "the build was stopped: " + trim(line).substr(0, line_limit);
-    if (contains_any(
-            line, {"No space left on device", "Disk quota exceeded", "Killed signal terminated program",
-                   "unable to execute command: Killed", "virtual memory exhausted", "Cannot allocate memory",
-                   "out of memory allocating"})) {
-      return Obstacle{State::error, reason};
-    }
+    if (!shortage_in(line).empty()) return Obstacle{State::error, reason};
     if (contains_any(line, {"Could not resolve host", "Temporary failure in name resolution",
                             "Name or service not known", "Network is unreachable"})) {
       return Obstacle{State::unavailable, reason};

@@ -139,8 +139,10 @@ Evidence CellJob::run_probes(std::vector<Probe> probes, bool timing) const {
     probe.code = expand_script(probe.code, all_values, python.env);
   }
   workshop_.agent.probe(python, trim(recipe.prelude + "\n" + row_.prelude), probes, evidence);
-  if (!fs::exists(home.path / Cache::complete_mark))
-    throw Trouble(State::error, "the cache was deleted during the run");
+  if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {
+    home.require_whole();
+    std::ranges::for_each(column_.holds, &Entry::require_whole);
+  }
   if (timing) return evidence;
 
   Bounds bounds{workshop_.tools.cache.root(),

@@ -32,6 +32,7 @@ void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs:
   create_venv(tools, column_.python.executable, prefix_, log);
   link_tree(column_.python.site_packages, site_, left_out);
   link_prefix(column_.python.prefix, prefix_);
+  for (const Entry& entry : column_.holds) entry.require_whole();
 }
 
 void Clone::create(const Toolbox& tools, Wheels& wheels, const Packages& additions, const Indexes& indexes,
@@ -61,6 +62,7 @@ void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, con
     link_tree(site, site_, present);
     link_prefix(row.path, prefix_);
   }
+  row.hold.require_whole();
   wheels.install(python(), additions, indexes, log);
 }
 

@@ -178,6 +178,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
   ready.made_now = entry.made_now;
   ready.holds.push_back(entry);
+  if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_whole);
   ready.prefixes = {ready.python.prefix, ready.python.base_prefix};
   ready.foundation.python = entry.path / "env/bin/python";
   ready.foundation.torch_version = ready.torch.version;

@@ -46,6 +46,10 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
                               .on_data = [&](std::string_view bytes) { output.write(bytes); }});
     const std::string hash = hash_of(file);
     const Archive whole(file);
+    // With no hash to go by, the members' checksums must show that no byte was spoiled on the way.
+    for (const Archive::Member& member : whole.members()) {
+      if (package.sha256.empty()) whole.stream(member, [](std::string_view) { return true; });
+    }
     write_file(folder / "sha256", hash);
     if (package.sha256.empty()) pins_.record_hash(package, hash);
   };

@@ -8,6 +8,7 @@
 
 #include "model/agent.hpp"
 #include "model/json.hpp"
+#include "steps/tools/shortage.hpp"
 #include "system/cache/hash.hpp"
 
 namespace matrix {
@@ -23,9 +24,9 @@ void blame(ProbeEvidence& probe, const Outcome& outcome, double timeout) {
   if (outcome.timed_out || outcome.signal == SIGALRM) {
     probe.ending = Ending::timed_out;
     probe.actual = fmt::format("no end within {:g}s{}", timeout, when);
-  } else if (outcome.signal == SIGKILL) {
+  } else if (outcome.signal == SIGKILL || outcome.signal == SIGTERM || outcome.signal == SIGHUP) {
     probe.ending = Ending::killed;
-    probe.actual = "killed by SIGKILL, as when memory runs out";
+    probe.actual = fmt::format("killed by {}, as when memory runs out", signal_name(outcome.signal));
   } else if (outcome.signal != 0) {
     probe.ending = Ending::crashed;
     probe.signal = outcome.signal;
@@ -87,9 +88,7 @@ Outcome Agent::run(const Python& python, const std::string& mode, const fs::path
   if (!fs::exists(agent.path / Cache::complete_mark) || !fs::exists(folder.parent_path())) {
     throw Trouble(State::error, "the cache was deleted during the run");
   }
-  if (!outcome.ok() && contains(outcome.tail, "No space left on device")) {
-    throw Trouble(State::error, "No space left on device");
-  }
+  if (!outcome.ok()) agent.require_whole();
   return outcome;
 }
 
@@ -97,6 +96,7 @@ PythonFacts Agent::python_facts(const Python& python) {
   const Entry scratch = tools_.cache.scratch();
   const Outcome outcome = run(python, "python", scratch.path / "facts.json", 60);
   if (!outcome.ok() || !fs::exists(scratch.path / "facts.json")) {
+    rule_out_shortage(tools_, outcome);
     throw Trouble(State::unavailable,
                   fmt::format("{} does not run as Python 3.7 or later: {} {}", python.executable.string(),
                               outcome.describe(), last_lines(outcome.tail, 1)));
@@ -106,14 +106,17 @@ PythonFacts Agent::python_facts(const Python& python) {
 
 TorchFacts Agent::torch_facts(const Python& python) {
   const Entry scratch = tools_.cache.scratch();
-  const Outcome outcome = run(python, "torch", scratch.path / "facts.json", 600);
-  if (outcome.timed_out || outcome.signal == SIGKILL) {
-    throw Trouble(State::error, "import torch was cut short: " + outcome.describe());
-  }
+  Outcome outcome = run(python, "torch", scratch.path / "facts.json", 600);
+  if (outcome.timed_out) throw Trouble(State::error, "import torch was cut short: " + outcome.describe());
+  if (!outcome.ok()) rule_out_shortage(tools_, outcome);
+  TorchFacts facts{.failure = fmt::format("{}\nthe interpreter ended with {}", last_lines(outcome.tail, 20),
+                                          outcome.describe())};
   if (fs::exists(scratch.path / "facts.json"))
-    return from_json_text<TorchFacts>(read_file(scratch.path / "facts.json"));
-  return {.failure = fmt::format("{}\nthe interpreter ended with {}", last_lines(outcome.tail, 20),
-                                 outcome.describe())};
+    facts = from_json_text<TorchFacts>(read_file(scratch.path / "facts.json"));
+  facts.failure = tools_.runner.secrets().mask(facts.failure);
+  outcome.tail += facts.failure;
+  if (!facts.failure.empty()) rule_out_shortage(tools_, outcome);
+  return facts;
 }
 
 void Agent::probe(const Python& python, const std::string& prelude, const std::vector<Probe>& probes,
@@ -141,6 +144,21 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   const bool already_failed = first.ending != Ending::not_reached && !first.passed;
   if (!(done && outcome.ok()) && !already_failed && !evidence.obstacle)
     blame(first, outcome, probes.front().timeout);
+
+  bool failed = false;
+  bool killed = false;
+  for (ProbeEvidence& probe : evidence.probes) {
+    // Before anything shortens it, and so leaves the start of a secret that no longer matches.
+    probe.actual = tools_.runner.secrets().mask(probe.actual);
+    killed = killed || probe.ending == Ending::killed;
+    failed = failed || (!probe.passed && probe.ending != Ending::no_gpu);
+  }
+  if (!failed || killed || evidence.obstacle) return;
+  try {
+    rule_out_shortage(tools_, outcome);
+  } catch (const Trouble& trouble) {
+    evidence.obstacle = {trouble.state(), trouble.what()};
+  }
 }
 
 }  // namespace matrix

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "steps/tools/shortage.hpp"
 #include "system/git/repository.hpp"
 
 namespace matrix {
@@ -28,7 +29,8 @@ void Mirrors::fetch(const std::string& url, const std::string& wanted) {
       throw Trouble(State::unavailable,
                     fmt::format("cannot fetch {}: the server does not answer", mask_urls(url)));
     }
-    const bool ours = outcome.signal != 0 || contains(outcome.tail, "No space left");
+    rule_out_shortage(tools_, outcome);
+    const bool ours = outcome.signal != 0;
     const std::string reason = trim(outcome.tail);
     throw Trouble(ours ? State::error : State::unavailable, reason.empty() ? outcome.describe() : reason);
   });

@@ -26,7 +26,7 @@ std::string question(std::string_view kind, const Strings& requirements, const I
 /// the cache.
 std::string requirements_file(const ScratchFolder& folder, const char* name, const Strings& requirements) {
   for (const std::string& line : requirements) {
-    if (trim(line).starts_with('-'))
+    if (trim(line).starts_with('-') || line.find_first_of("\r\n") != std::string::npos)
       throw Trouble(State::error, fmt::format("'{}' is not a requirement", line));
   }
   write_file(folder / name, join(requirements, "\n") + "\n");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "steps/tools/shortage.hpp"
 #include "steps/tools/uv.hpp"
 
 namespace matrix {
@@ -30,7 +31,7 @@ Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::s
       fmt::format("{}: {}", action, parts.empty() ? outcome.describe() : join(parts, " "));
   const std::string all = message + outcome.tail;
   const bool ours =
-      outcome.signal != 0 || contains_any(all, {"No space left", "Read-only file", "Permission denied"});
+      outcome.signal != 0 || outcome.memory_ran_out || contains(all, "Permission denied") || !shortage_in(all).empty();
   throw Trouble(ours ? State::error : State::unavailable, reason.substr(0, 600));
 }
 

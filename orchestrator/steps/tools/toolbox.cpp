@@ -21,6 +21,8 @@ Environment scrub(const Environment& own) {
                      "*_VISIBLE_DEVICES", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"});
   env["PATH"] = lookup(own, "PATH", "/usr/local/bin:/usr/bin:/bin");
   env["LANG"] = lookup(own, "LANG", "C.UTF-8");
+  // Messages stay untranslated in any locale, since the kind of a failure is read from them.
+  env["LANGUAGE"] = "C";
   env["PYTHONNOUSERSITE"] = "1";
   return env;
 }

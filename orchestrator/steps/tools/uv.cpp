@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "steps/tools/shortage.hpp"
+
 namespace matrix {
 namespace {
 
@@ -100,17 +102,18 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   const bool hurried = command.env.emplace("UV_HTTP_RETRIES", "1").second;
   Outcome outcome = tools.runner.run(command);
   const Strings passing{"HTTP status server error", "Too Many Requests", "end of file",
-                        "error decoding response",  "connection closed", "Connection reset"};
+                        "error decoding response",  "connection closed", "Connection reset", "timed out", "network timeout"};
   if (!outcome.ok() && hurried && !is_unreachable(outcome.tail) && contains_any(outcome.tail, passing)) {
     command.env.erase("UV_HTTP_RETRIES");
     outcome = tools.runner.run(command);
   }
   if (outcome.ok()) return outcome;
 
+  rule_out_shortage(tools, outcome);
   const std::string& output = outcome.tail;
   const std::string reason = complaint(outcome);
   if (outcome.signal != 0 ||
-      contains_any(output, {"No space left", "Read-only file", "Permission denied", "ash mismatch"})) {
+      contains_any(output, {"Permission denied", "ash mismatch"})) {
     throw Trouble(State::error, reason);
   }
   const bool refused =

@@ -7,6 +7,8 @@
 
 #include <random>
 
+#include "model/state.hpp"
+#include "system/cache/census.hpp"
 #include "system/cache/hash.hpp"
 #include "system/signals/signals.hpp"
 
@@ -36,6 +38,17 @@ Key last_made(const std::string& name, const Key& key) {
 
 }  // namespace
 
+void Entry::require_whole() const {
+  if (!hold) return;
+  if (hold->is_on(lock_of(path))) {
+    if (fs::exists(path / Cache::complete_mark) && Census::holds(path)) return;
+    // Without its lock file, the folder can be made again while runs still hold the old one.
+    fs::remove(path / Cache::complete_mark);
+    fs::remove(lock_of(path));
+  }
+  throw Trouble(State::error, "the cache was deleted, or files in it; the next run makes them again");
+}
+
 Cache::Cache(const fs::path& root, Secrets secrets)
     : root_(fs::weakly_canonical(fs::absolute(root))), secrets_(std::move(secrets)) {}
 
@@ -62,9 +75,10 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
       fs::remove_all(folder);
       fs::create_directories(folder);
       try {
+        const Census census(folder);
         fill(folder);
         // If the cache was deleted meanwhile, what `fill` made has holes, and the lock is no one's.
-        if (!lock.is_on(lock_of(folder))) throw std::runtime_error("the cache was deleted during the run");
+        if (!lock.is_on(lock_of(folder)) || !census.close()) throw std::runtime_error("the cache was deleted during the run");
         write_file(folder / complete_mark, secrets_.mask(key.transcript()));
       } catch (...) {
         std::error_code ignored;

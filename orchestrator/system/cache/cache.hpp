@@ -15,6 +15,10 @@ struct Entry {
   fs::path path;
   bool made_now = false;
   std::shared_ptr<FileLock> hold;
+
+  /// Throws an `error` Trouble if the folder, or any file of it, has been deleted. It is then made anew when
+  /// it is next wanted. This reads every name in it.
+  void require_whole() const;
 };
 
 /// Folders and notes, named by their keys and shared by any number of runs at once. A folder is locked,

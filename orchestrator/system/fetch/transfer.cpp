@@ -22,6 +22,7 @@ struct Attempt {
   Response response;
   std::exception_ptr failure;
   std::array<char, CURL_ERROR_SIZE> message{};
+  long bytes_sent = 0;
 };
 
 std::size_t on_data(char* bytes, std::size_t /*one*/, std::size_t size, Attempt* attempt) {
@@ -81,16 +82,19 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   const CURLcode code = curl_easy_perform(curl);
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.response.status);
+  curl_easy_getinfo(curl, CURLINFO_REQUEST_SIZE, &attempt.bytes_sent);
   curl_easy_reset(curl);
   return code;
 }
 
-bool may_pass(CURLcode code, long status) {
+/// A server that never took the request is not asked again; one that took it and stalled is.
+bool may_pass(CURLcode code, const Attempt& attempt) {
+  const long status = attempt.response.status;
   if (code == CURLE_HTTP_RETURNED_ERROR)
     return status == 408 || status == 429 || (status >= 500 && status != 501);
   return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR ||
          code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM ||
-         (code == CURLE_OPERATION_TIMEDOUT && status != 0);
+         (code == CURLE_OPERATION_TIMEDOUT && attempt.bytes_sent > 0);
 }
 
 int whole_number(const std::string& text, int otherwise) {
@@ -113,7 +117,7 @@ Response transfer(const Network& network, const Request& request) {
     check_interrupt();
     if (attempt.failure) std::rethrow_exception(attempt.failure);
     if (code == CURLE_OK) return attempt.response;
-    if (number == tries || !may_pass(code, attempt.response.status)) {
+    if (number == tries || !may_pass(code, attempt)) {
       const std::string reason =
           attempt.message[0] != '\0' ? attempt.message.data() : curl_easy_strerror(code);
       throw Trouble(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", request.url, reason)));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 #include <utility>
 
 namespace matrix {
@@ -56,7 +57,9 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 
 void write_file(const fs::path& path, std::string_view bytes) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
-  const fs::path draft = fmt::format("{}.{}.part", path.string(), gettid());
+  // Not a process id: those repeat between containers that share a cache.
+  thread_local const unsigned writer = std::random_device()();
+  const fs::path draft = fmt::format("{}.{}.part", path.string(), writer);
   try {
     Descriptor(draft, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
     fs::rename(draft, path);

@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include "model/secrets.hpp"
+#include "model/state.hpp"
 #include "system/git/handles.hpp"
 #include "system/git/repository.hpp"
 
 namespace matrix::git {
 namespace {
+
+constexpr unsigned tries = 3;
 
 struct Session {
   const Environment& variables;
@@ -62,19 +65,24 @@ int still_alive(void* data) {
   return 0;
 }
 
-/// A fetch that was killed leaves its lock files, and they would block every later one.
-void remove_stale_locks(const fs::path& mirror) {
+/// A fetch that was killed leaves half a pack, and lock files that would block every later one.
+void remove_leftovers(const fs::path& mirror) {
   for (const std::string& name : list_files(mirror)) {
-    if (name.ends_with(".lock")) fs::remove(mirror / name);
+    if (name.ends_with(".lock") || name.starts_with("objects/pack/pack_git2_")) fs::remove(mirror / name);
   }
 }
 
-}  // namespace
+/// libgit2 gives all of these one code.
+bool may_pass(const std::string& message) {
+  return matches_any({"*status code: 5[0-9][0-9]*", "*status code: 429*", "*status code: 408*", "*early EOF*",
+                      "*unexpected EOF*", "*onnection reset*", "*Broken pipe*"},
+                     message);
+}
 
-void fetch(const fs::path& mirror, const std::string& url, const std::string& wanted,
+void fetch_once(const fs::path& mirror, const std::string& url, const std::string& wanted,
            const Environment& variables, int timeout) {
   const std::string action = "cannot fetch " + url;
-  remove_stale_locks(mirror);
+  remove_leftovers(mirror);
   const auto repository = open(mirror);
   const std::string roots = lookup(variables, "GIT_SSL_CAINFO");
   for (const std::string& file : {lookup(variables, "SSL_CERT_FILE"), roots}) {
@@ -119,7 +127,23 @@ void fetch(const fs::path& mirror, const std::string& url, const std::string& wa
   session.tried.clear();
   still_alive(&session);
   check(git_remote_fetch(remote.get(), &array, &options, nullptr), action);
-  alarm(0);
+}
+
+}  // namespace
+
+void fetch(const fs::path& mirror, const std::string& url, const std::string& wanted,
+           const Environment& variables, int timeout) {
+  for (unsigned attempt = 1;; ++attempt) {
+    try {
+      fetch_once(mirror, url, wanted, variables, timeout);
+      alarm(0);
+      return;
+    } catch (const Trouble& trouble) {
+      alarm(0);
+      if (attempt == tries || !may_pass(trouble.what())) throw;
+      sleep(attempt);
+    }
+  }
 }
 
 }  // namespace matrix::git

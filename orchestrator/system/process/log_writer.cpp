@@ -4,6 +4,11 @@
 #include <fmt/format.h>
 
 namespace matrix {
+namespace {
+
+constexpr std::size_t longest_secret = 8192;
+
+}  // namespace
 
 LogWriter::LogWriter(const fs::path& path, const Secrets& secrets) : secrets_(secrets) {
   if (path.empty()) return;
@@ -12,13 +17,20 @@ LogWriter::LogWriter(const fs::path& path, const Secrets& secrets) : secrets_(se
 }
 
 void LogWriter::write(std::string_view bytes) {
-  // A secret can only be masked whole, so text waits for its line to end, or to grow absurd.
+  // A secret can only be masked whole, so text waits for its line to end. Of a line that grows absurd, only
+  // the end waits, where a secret may have begun.
   const std::size_t end = bytes.find_last_of("\r\n") + 1;
-  if (end > 0 || open_line_.size() > tail_limit) {
+  if (end > 0) {
     take(open_line_.append(bytes.substr(0, end)));
     open_line_.clear();
   }
   open_line_ += bytes.substr(end);
+  if (open_line_.size() <= tail_limit) return;
+  // The cut must not part a secret that is already whole.
+  const std::string masked = secrets_.mask(open_line_);
+  const std::size_t cut = masked.size() - std::min(masked.size(), longest_secret);
+  take(std::string_view(masked).substr(0, cut));
+  open_line_ = masked.substr(cut);
 }
 
 void LogWriter::take(std::string_view whole_lines) {

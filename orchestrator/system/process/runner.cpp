@@ -8,6 +8,7 @@
 
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <cstring>
 #include <utility>
 
@@ -19,6 +20,7 @@
 #include "model/state.hpp"
 #include "system/process/keeper.hpp"
 #include "system/process/log_writer.hpp"
+#include "system/process/oom.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -130,6 +132,15 @@ std::string Outcome::describe() const {
   return signal != 0 ? signal_name(signal) : fmt::format("exit status {}", status);
 }
 
+Runner::Runner(Secrets secrets) : secrets_(std::move(secrets)) {
+  // A daemon may have started us with SIGCHLD ignored, which hides how children end, or with standard
+  // streams closed, whose numbers would go to our own files.
+  std::signal(SIGCHLD, SIG_DFL);
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 Outcome Runner::run(const Command& command) const {
   check_interrupt();
   const std::string& name = command.words.at(0);
@@ -138,8 +149,13 @@ Outcome Runner::run(const Command& command) const {
   if (program.empty())
     throw Trouble(State::unavailable, fmt::format("the program {} is not installed", name));
 
-  if (!command.log.empty())
-    LogWriter(command.log, secrets_).write("$ " + shell_command(command.words) + "\n");
+  if (!command.log.empty()) {
+    // Quoting would cut a secret that holds a quote in two.
+    Strings shown = command.words;
+    for (std::string& word : shown) word = secrets_.mask(word);
+    LogWriter(command.log, secrets_).write("$ " + shell_command(shown) + "\n");
+  }
+  const std::uint64_t kills_before = oom_kills();
   LogWriter log(command.log, secrets_);
   Outcome outcome;
   const auto keep_log = [&](std::string_view bytes) { log.write(bytes); };
@@ -176,6 +192,7 @@ Outcome Runner::run(const Command& command) const {
   while (output.drain(keep_log) || captured.drain(keep_captured)) {
   }
   outcome.tail = log.finish();
+  outcome.memory_ran_out = oom_kills() > kills_before;
   check_interrupt();
   return outcome;
 }

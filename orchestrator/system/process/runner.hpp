@@ -20,6 +20,7 @@ struct Outcome {
   bool timed_out = false;
   std::string tail;  ///< The end of the output, with secrets masked.
   std::string captured;
+  bool memory_ran_out = false;  ///< The kernel killed a process meanwhile, which may have been one of its own.
 
   bool ok() const { return status == 0 && signal == 0 && !timed_out; }
   /// "exit status 1", "SIGSEGV", "no end within its time".
@@ -30,7 +31,7 @@ struct Outcome {
 /// deadline. When `run` returns, or this process dies, nothing that the child started is still alive.
 class Runner {
  public:
-  explicit Runner(Secrets secrets = {}) : secrets_(std::move(secrets)) {}
+  explicit Runner(Secrets secrets = {});
 
   /// Throws Trouble if the program is missing or cannot start, and Interrupted after a signal.
   Outcome run(const Command& command) const;

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +26,8 @@ class Response:
     status: int
     body: bytes = b""
     headers: dict = field(default_factory=dict)
+    sent: int | None = None  # how much of the body goes out before the connection is dropped
+    pause: float = 0  # seconds of silence before that
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -51,7 +54,10 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(response.body)
+            self.wfile.write(response.body[: response.sent])
+        if response.sent is not None:
+            time.sleep(response.pause)
+            self.close_connection = True
 
     do_GET = do_HEAD = do_POST = answer
 

@@ -24,6 +24,8 @@ from matrix_probes import Record
 AGENT = os.path.join(os.path.dirname(__file__), "matrix_agent.py")
 # Time for a probe's own alarm to print where it hangs, before it is killed.
 GRACE = 2.0
+# No fault of a program raises these: they come from the OOM killer, a batch system or a shutdown.
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 
 def _flush() -> None:
@@ -125,12 +127,15 @@ class Session:
             return
         when = ", as the interpreter ended" if earlier else ""
         number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+        if probe["kind"] == "command" and not number and os.WEXITSTATUS(status) - 128 in FROM_OUTSIDE:
+            number = os.WEXITSTATUS(status) - 128  # as a shell reports its child's end
         if number == signal.SIGALRM:
             result = matrix_probes.blank_result(
                 probe, "timed-out", f"no end within {probe['timeout']:g}s{when}"
             )
-        elif number == signal.SIGKILL:
-            result = matrix_probes.blank_result(probe, "killed", "killed by SIGKILL, as when memory runs out")
+        elif number in FROM_OUTSIDE:
+            actual = f"killed by {signal.Signals(number).name}, as when memory runs out"
+            result = matrix_probes.blank_result(probe, "killed", actual)
         elif number:
             name = signal.Signals(number).name if number < signal.SIGRTMIN else f"signal {number}"
             result = {
@@ -183,6 +188,8 @@ class Session:
             return
         if loaded and len(self.probes) > 1:
             signal.setitimer(signal.ITIMER_REAL, 0)
+            # An import may have asked for children to be reaped behind our back.
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             # Collections in the forks would copy every page of the interpreter.
             gc.freeze()
             can_fork = _can_fork()

@@ -1,0 +1,106 @@
+"""Passwords and tokens do their job, and appear in nothing that matrix prints or keeps."""
+
+import base64
+from urllib.parse import quote
+
+from support.faults import built, grid, published
+from support.loopback import Response
+from support.standin import Extension, Torch, holds
+from support.wheels import pure
+
+# Each starts with the same letters, so that a search also finds one that was cut short.
+MARK = "Zq7xW"
+
+
+def secret(name):
+    return f"{MARK}{name}-0123456789"
+
+
+def assert_kept_secret(matrix, tmp_path, file, *earlier):
+    commands = [["report", "--format", form] for form in ("text", "html", "json", "junit", "markdown")]
+    commands += [["plan", file], ["plan", file, "--json"]]
+    for cell in earlier[0].cells:
+        commands += [["show", cell["id"]], ["show", cell["id"], "--json"]]
+    for run in [*earlier, *(matrix(*command) for command in commands)]:
+        assert run.stdout and MARK not in run.stdout + run.stderr
+    kept = [path for path in tmp_path.rglob("*") if path.is_file() and not path.is_symlink()]
+    assert matrix.folder / ".matrix/matrix.db" in kept
+    assert [path for path in kept if MARK.encode() in path.read_bytes()] == [matrix.folder / file]
+
+
+def test_an_index_password_reaches_its_server_and_nothing_else(matrix, index, tmp_path):
+    password = secret("@index")
+    wanted = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+    index.publish(Torch(), Extension(requires=("helper",)), pure("helper"))
+    index.before = lambda request: (
+        None
+        if request.headers["Authorization"] == wanted
+        else Response(401, headers={"WWW-Authenticate": "Basic"})
+    )
+    url = index.default.replace("://", f"://me:{quote(password)}@")
+    matrix.env["UV_DEFAULT_INDEX"] = url
+    spec = grid(
+        published(holds("__import__('helper')"), index=url, id="good"),
+        published(releases="9.9", index=url, id="missing"),
+        built(matrix, f"env; echo error: {password}; exit 1", id="tells"),
+    )
+    run = matrix.run(spec)
+    assert run.by("extension") == {"good": "pass", "missing": "unavailable", "tells": "build-failed"}
+    assert_kept_secret(matrix, tmp_path, "matrix.yaml", run, matrix.run(spec))
+
+
+def test_what_children_print_or_raise_is_masked(matrix, index, tmp_path):
+    index.publish(Torch(), Extension())
+    env = {
+        "HF_TOKEN": secret("plain"),
+        "PGPASSWORD": secret("joined"),
+        "API_KEY": secret("'quo\"te\\"),
+        "AWS_SECRET_ACCESS_KEY": "/" + secret("slash"),
+        "SIGNING_KEY": f"{secret('line1')}\n{secret('line2')}",
+        "MIRROR": f"https://{secret('user')}@127.0.0.1/x?token={secret('query')}",
+        "CACHE_KEY": "1.12.0/",
+    }
+    tells = (
+        "import os, sys\n"
+        "for shift in range(16): print('x' * (65531 + shift), end=os.environ['HF_TOKEN'])\n"
+        "for letter in os.environ['HF_TOKEN']: print(letter, end='', flush=True)\n"
+        "raise RuntimeError('x' * 376 + ' '.join(os.environ[name] for name in %r))" % list(env)
+    )
+    spec = grid(
+        published({"command": "env"}, {"code": tells}, env=env, id="probe"),
+        built(matrix, 'env; echo "x.cpp:1: error: $HF_TOKEN"; exit 1', env=env, id="build"),
+    )
+    run = matrix.run(spec)
+    assert run.by("id") == {f"{cell['extension']}/1.12.0/{cell['python']}": cell["state"] for cell in run.cells}
+    assert run.by("extension") == {"probe": "fail", "build": "build-failed"}
+    assert "error: ***" in run.cell("build")["detail"]
+    assert_kept_secret(matrix, tmp_path, "matrix.yaml", run, matrix.run(spec))
+
+
+def test_the_urls_in_errors_are_masked(matrix, index, nowhere, tmp_path):
+    index.publish(Torch(), Extension())
+    matrix.env["UV_HTTP_RETRIES"] = 0
+    login = nowhere.replace("://", f"://me:{secret('url')}@")
+    row = {"recipe": published()["recipe"]}
+    run = matrix.run(
+        grid(
+            published(index=login, id="index"),
+            published(id="links", releases="2.0", **{"find-links": f"{nowhere}/?token={secret('links')}"}),
+            published(id="requires", requires=f"helper @ {login}/helper-1-py3-none-any.whl"),
+            {**row, "git": f"{login}/ext", "id": "git"},
+            {**row, "git": nowhere.replace("://", f"://{secret('token')}@") + "/other", "id": "token"},
+        )
+    )
+    assert set(run.states.values()) == {"unavailable"}
+    assert_kept_secret(matrix, tmp_path, "matrix.yaml", run)
+
+
+def test_a_mistake_in_the_file_does_not_quote_its_secrets(matrix):
+    for line in (
+        f"{{versoin: 1, index: 'https://me:{secret('a')}@127.0.0.1/'}}",
+        f"{{versoin: 1, index: 'https://me:{secret('a/b')}@127.0.0.1/'}}",
+        f"{{versoin: 1, env: {{GITHUB_PAT: {secret('b')}}}}}",
+        f"{{version: 1, env: {{DB_PASS: {secret('c')}: x}}}}",
+    ):
+        run = matrix.plan(f"extensions: {{recipe: canary}}\ntorch: {line}\n")
+        assert run.status == 2 and "matrix.yaml:2" in run.stderr and MARK not in run.stderr

@@ -1,0 +1,18 @@
+// Any text gets at least one finding, and only causes that exist. It also passes the masking of secrets.
+
+#include <algorithm>
+
+#include "diagnose/explain.hpp"
+#include "input.hpp"
+#include "model/secrets.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace matrix;
+  const std::string_view text = as_text(data, size);
+  const Findings answer = explain_text(text);
+  require(!answer.findings.empty());
+  for (const Cause& cause : answer.findings) require(std::ranges::count(cause_ids, cause.id) == 1);
+  binary_named_in(text);
+  mask_urls(text);
+  return 0;
+}
