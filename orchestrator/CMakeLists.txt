@@ -27,7 +27,7 @@ matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_layer(diagnose USES model)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
 matrix_layer(history USES model)
-matrix_layer(store USES system/cache OUTSIDE SQLiteCpp SQLite::SQLite3)
+matrix_layer(store USES history system/cache OUTSIDE SQLiteCpp SQLite::SQLite3)
 
 matrix_layer(steps/tools USES system/cache system/fetch system/process)
 matrix_layer(steps/probe USES engine steps/tools)
@@ -44,7 +44,9 @@ matrix_layer(steps/check USES diagnose steps/inspect steps/resolve)
 matrix_layer(steps/grid USES diagnose steps/compile steps/inspect steps/ship)
 matrix_layer(steps/bisect USES history steps/grid)
 
-matrix_layer(cli USES history spec steps/bisect steps/check steps/doctor steps/grid store reports
+matrix_layer(cluster USES system/process)
+
+matrix_layer(cli USES cluster history spec steps/bisect steps/check steps/doctor steps/grid store reports
              OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 

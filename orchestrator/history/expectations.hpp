@@ -10,5 +10,9 @@ void apply_expectations(const std::vector<CellPattern>& expect, Cell& cell);
 
 /// 1 if any cell is unexpected; otherwise 3 if some that should have a verdict have none; otherwise 0.
 int exit_status(const std::vector<Cell>& cells);
+/// The same, but never 0 for a run that did not finish.
+int exit_status(const Run& run);
+/// Whether it finished, with every verdict that it should have.
+bool is_settled(const Run& run);
 
 }  // namespace matrix

@@ -72,6 +72,13 @@ struct ColumnInfo {
   std::string install;  ///< The shell command that gets a user this torch.
 };
 
+/// One of the parts that a grid is split into.
+struct Shard {
+  int index = 1;  ///< From 1 to `count`.
+  int count = 1;
+  std::string plan;  ///< A hash of the whole grid and of all that decides its verdicts.
+};
+
 struct RunInfo {
   std::int64_t id = 0;   ///< 0 for results that are not stored, as those of `check` and `plan`.
   std::string name;      ///< The matrix's.
@@ -85,6 +92,13 @@ struct RunInfo {
   Strings not_checked;              ///< From `check`: what a static verdict leaves out.
   std::vector<RowInfo> rows;        ///< In the order of the matrix file.
   std::vector<ColumnInfo> columns;  ///< Likewise.
+
+  std::string folder;    ///< Where the command was given.
+  Strings only;          ///< The patterns that narrowed it to part of the matrix.
+  std::string resolved;  ///< When indexes and repositories were asked: with a lock, when that was made.
+  bool replay = false;   ///< Its lock is that of an earlier run.
+  std::string baseline;  ///< What its changes are counted from, if not the runs before it.
+  std::optional<Shard> shard;
 };
 
 /// A grid. A row need not have a cell in every column.

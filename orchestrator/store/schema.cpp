@@ -13,6 +13,7 @@ const Strings& schema_steps() {
       id      INTEGER PRIMARY KEY AUTOINCREMENT,
       name    TEXT NOT NULL,
       started TEXT NOT NULL,
+      scope   TEXT,           -- See scope_of(); null while it cannot be a baseline
       info    TEXT NOT NULL,  -- JSON: RunInfo
       lock    TEXT NOT NULL   -- JSON: the resolved plan
     );
@@ -20,6 +21,7 @@ const Strings& schema_steps() {
       run       INTEGER NOT NULL REFERENCES runs (id),
       id        TEXT NOT NULL,
       position  INTEGER NOT NULL,
+      elsewhere INTEGER NOT NULL,  -- It is another shard's
       extension TEXT NOT NULL,
       torch     TEXT NOT NULL,
       python    TEXT NOT NULL,
@@ -29,7 +31,7 @@ const Strings& schema_steps() {
       evidence  TEXT,           -- JSON: Evidence
       PRIMARY KEY (run, id)
     );
-    CREATE INDEX cells_by_id ON cells (id, run);
+    CREATE UNIQUE INDEX cells_in_order ON cells (run, position);
   )"};
   return steps;
 }

@@ -1,8 +1,12 @@
 #include "store/store.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "history/comparison.hpp"
 #include "model/json.hpp"
 #include "store/schema.hpp"
 #include "system/cache/lock.hpp"
@@ -11,6 +15,21 @@ namespace matrix {
 namespace {
 
 constexpr int busy_timeout_ms = 120'000;
+constexpr const char* update_cell =
+    "UPDATE cells SET state = :state, cause = :cause, cell = :cell, evidence = :evidence "
+    "WHERE run = :run AND id = :id";
+
+State state_in(const SQLite::Column& column) {
+  const auto found = std::ranges::find(all_states, std::string_view(column.getText()),
+                                       [](State state) { return to_string(state); });
+  return found == all_states.end() ? State::error : *found;
+}
+
+std::vector<std::int64_t> ids_from(SQLite::Statement& query) {
+  std::vector<std::int64_t> ids;
+  while (query.executeStep()) ids.push_back(query.getColumn(0).getInt64());
+  return ids;
+}
 
 /// Binds :state, :cause and :cell, and the cell's place.
 void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell, const Secrets& secrets) {
@@ -24,7 +43,7 @@ void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell,
 }  // namespace
 
 Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::move(secrets)) {
-  const fs::path file = state / "matrix.db";
+  const fs::path file = file_in(state);
   if (mode == Open::existing && !fs::exists(file)) {
     throw BadInput(
         fmt::format("no run is stored in {}; start with `matrix run FILE`, or give --state", state.string()));
@@ -44,7 +63,7 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::
 
 Store::~Store() = default;
 
-RunInfo Store::add_run(Run run, const Lock& lock) {
+RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsewhere) {
   const std::scoped_lock guard(mutex_);
   SQLite::Transaction transaction(*database_);
   SQLite::Statement header(*database_, "INSERT INTO runs (name, started, info, lock) VALUES (?, ?, '', '')");
@@ -56,11 +75,12 @@ RunInfo Store::add_run(Run run, const Lock& lock) {
 
   SQLite::Statement insert(
       *database_,
-      "INSERT INTO cells (run, id, position, extension, torch, python, state, cause, cell) "
-      "VALUES (:run, :id, :position, :extension, :torch, :python, :state, :cause, :cell)");
+      "INSERT INTO cells (run, id, position, elsewhere, extension, torch, python, state, cause, cell) "
+      "VALUES (:run, :id, :position, :elsewhere, :extension, :torch, :python, :state, :cause, :cell)");
   std::int64_t position = 0;
   for (const Cell& cell : run.cells) {
     bind_cell(insert, run.info.id, cell, secrets_);
+    insert.bind(":elsewhere", !elsewhere.empty() && elsewhere.at(position) ? 1 : 0);
     insert.bind(":position", position++);
     insert.bind(":extension", secrets_.mask(cell.extension));
     insert.bind(":torch", secrets_.mask(cell.torch));
@@ -75,23 +95,54 @@ RunInfo Store::add_run(Run run, const Lock& lock) {
 
 void Store::update_run(const RunInfo& info, const Lock& lock) {
   const std::scoped_lock guard(mutex_);
-  SQLite::Statement update(*database_, "UPDATE runs SET info = ?, lock = ? WHERE id = ?");
+  SQLite::Statement update(*database_, "UPDATE runs SET info = ?, lock = ?, scope = ?4 WHERE id = ?3");
   update.bind(1, secrets_.mask_json(to_json_text(info)));
   update.bind(2, secrets_.mask_json(to_json_text(lock)));
   update.bind(3, info.id);
+  if (!info.finished.empty() && !info.shard) update.bind(4, secrets_.mask(scope_of(info)));
   update.exec();
 }
 
 void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
   const std::string evidence_text = secrets_.mask_json(to_json_text(evidence));
   const std::scoped_lock guard(mutex_);
-  SQLite::Statement update(
-      *database_,
-      "UPDATE cells SET state = :state, cause = :cause, cell = :cell, evidence = :evidence "
-      "WHERE run = :run AND id = :id");
+  SQLite::Statement update(*database_, update_cell);
   bind_cell(update, run, cell, secrets_);
   update.bind(":evidence", evidence_text);
   update.exec();
+}
+
+void Store::save_changes(const Run& run) {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Transaction transaction(*database_);
+  SQLite::Statement update(*database_,
+                           "UPDATE cells SET cell = json_set(cell, '$.change', ?) WHERE run = ? AND id = ?");
+  for (const Cell& cell : run.cells) {
+    if (cell.change.empty()) continue;
+    SQLite::bind(update, cell.change, run.info.id, cell.id);
+    update.exec();
+    update.reset();
+  }
+  transaction.commit();
+}
+
+void Store::adopt(std::int64_t run, const Store& other, std::int64_t other_run,
+                  const std::function<void(Cell&)>& visit) {
+  const std::scoped_lock guard(mutex_, other.mutex_);
+  SQLite::Statement query(*other.database_, "SELECT cell, evidence FROM cells WHERE run = ? AND NOT elsewhere");
+  query.bind(1, other_run);
+  SQLite::Transaction transaction(*database_);
+  SQLite::Statement update(*database_, update_cell);
+  while (query.executeStep()) {
+    auto cell = from_json_text<Cell>(query.getColumn(0).getText());
+    visit(cell);
+    bind_cell(update, run, cell, secrets_);
+    if (!query.isColumnNull(1)) update.bind(":evidence", query.getColumn(1).getText());
+    update.exec();
+    update.reset();
+    update.clearBindings();
+  }
+  transaction.commit();
 }
 
 std::int64_t Store::find_run(const std::string& text) const {
@@ -125,7 +176,7 @@ Lock Store::lock(std::int64_t run) const {
 Run Store::load(std::int64_t run) const {
   const std::scoped_lock guard(mutex_);
   Run result{info(run)};
-  SQLite::Statement query(*database_, "SELECT cell FROM cells WHERE run = ? ORDER BY position");
+  SQLite::Statement query(*database_, "SELECT cell FROM cells WHERE run = ? AND NOT elsewhere ORDER BY position");
   query.bind(1, run);
   while (query.executeStep()) result.cells.push_back(from_json_text<Cell>(query.getColumn(0).getText()));
   return result;
@@ -143,11 +194,66 @@ std::optional<Evidence> Store::evidence(std::int64_t run, const std::string& cel
 
 std::optional<std::int64_t> Store::newest_run_with(const std::string& pattern) const {
   const std::scoped_lock guard(mutex_);
-  SQLite::Statement query(*database_, "SELECT run, id FROM cells ORDER BY run DESC");
+  SQLite::Statement query(*database_, "SELECT run, id FROM cells WHERE NOT elsewhere ORDER BY run DESC");
   while (query.executeStep()) {
     if (matches(pattern, query.getColumn(1).getString())) return query.getColumn(0).getInt64();
   }
   return std::nullopt;
+}
+
+std::vector<std::int64_t> Store::newest_runs(int most) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_, "SELECT id FROM runs ORDER BY id DESC LIMIT ?");
+  query.bind(1, most > 0 ? most : -1);
+  return ids_from(query);
+}
+
+RunSummary Store::summary(std::int64_t run) const {
+  const std::scoped_lock guard(mutex_);
+  RunSummary summary{info(run)};
+  SQLite::Statement query(*database_,
+                          "SELECT state, count(*) FROM cells WHERE run = ? AND NOT elsewhere GROUP BY state");
+  query.bind(1, run);
+  while (query.executeStep()) summary.states[state_in(query.getColumn(0))] = query.getColumn(1).getUInt();
+  return summary;
+}
+
+std::vector<std::int64_t> Store::runs_before(const RunInfo& info, int most) const {
+  const std::scoped_lock guard(mutex_);
+  // What came after the night that is replayed is not its past.
+  SQLite::Statement query(*database_,
+                          "SELECT id FROM runs WHERE id < ? AND name = ? AND scope IN ('', ?) "
+                          "AND (NOT ? OR json_extract(info, '$.resolved') <= ?) ORDER BY id DESC LIMIT ?");
+  SQLite::bind(query, info.id, info.name, scope_of(info), info.replay ? 1 : 0, info.resolved, most);
+  return ids_from(query);
+}
+
+PastRun Store::past(std::int64_t run) const {
+  const std::scoped_lock guard(mutex_);
+  PastRun result{info(run)};
+  SQLite::Statement query(*database_,
+                          "SELECT id, extension, torch, state, cause FROM cells "
+                          "WHERE run = ? AND NOT elsewhere ORDER BY position");
+  query.bind(1, run);
+  while (query.executeStep()) {
+    result.cells.push_back({query.getColumn(0).getText(), query.getColumn(1).getText(),
+                            query.getColumn(2).getText(), state_in(query.getColumn(3)),
+                            query.getColumn(4).getText()});
+  }
+  return result;
+}
+
+std::vector<Cell> Store::outline(std::int64_t run) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_,
+                          "SELECT id, extension, torch, python FROM cells WHERE run = ? ORDER BY position");
+  query.bind(1, run);
+  std::vector<Cell> cells;
+  while (query.executeStep()) {
+    cells.push_back({query.getColumn(0).getText(), query.getColumn(1).getText(), query.getColumn(2).getText(),
+                     query.getColumn(3).getText()});
+  }
+  return cells;
 }
 
 }  // namespace matrix

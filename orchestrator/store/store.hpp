@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 
 #include "model/evidence.hpp"
-#include "model/package.hpp"
-#include "model/run.hpp"
+#include "model/history.hpp"
 #include "model/secrets.hpp"
 #include "system/files/files.hpp"
 
@@ -24,10 +24,18 @@ class Store {
   Store(const fs::path& state, Open mode, Secrets secrets = {});
   ~Store();
 
+  /// The database of a state folder.
+  static fs::path file_in(const fs::path& state) { return state / "matrix.db"; }
+
   /// Stores a run with all its cells, so that a killed run shows what it never reached, and gives it its id.
-  RunInfo add_run(Run run, const Lock& lock);
+  /// The cells that `elsewhere` marks are other shards': only `outline` gives them.
+  RunInfo add_run(Run run, const Lock& lock, const std::vector<bool>& elsewhere = {});
   void update_run(const RunInfo& info, const Lock& lock);
   void save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence);
+  void save_changes(const Run& run);
+  /// Saves the cells of a run of another store, with their evidence, as those of `run`. `visit` may alter each.
+  void adopt(std::int64_t run, const Store& other, std::int64_t other_run,
+             const std::function<void(Cell&)>& visit);
 
   /// The id that a number, or "latest", or nothing stands for.
   std::int64_t find_run(const std::string& text) const;
@@ -37,6 +45,16 @@ class Store {
   std::optional<Evidence> evidence(std::int64_t run, const std::string& cell) const;
   /// The newest run with a cell whose id is, or matches, `pattern`.
   std::optional<std::int64_t> newest_run_with(const std::string& pattern) const;
+
+  /// The ids of the newest runs, newest first; of all, if `most` is 0.
+  std::vector<std::int64_t> newest_runs(int most = 0) const;
+  RunSummary summary(std::int64_t run) const;
+  /// The newest of the runs before this one that it can be compared with, newest first.
+  std::vector<std::int64_t> runs_before(const RunInfo& info, int most) const;
+  /// A run with no more of its cells than a comparison needs.
+  PastRun past(std::int64_t run) const;
+  /// Every cell of the grid that a shard is part of, as not run.
+  std::vector<Cell> outline(std::int64_t run) const;
 
  private:
   std::string run_column(std::int64_t run, const char* query) const;

@@ -25,8 +25,9 @@ MATRIX_JSON_FIELDS(Cell, id, extension, torch, python, state, detail, cached, pa
                    history)
 MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install, needs, nvcc)
 MATRIX_JSON_FIELDS(ColumnInfo, name, version, variant, commit, install)
+MATRIX_JSON_FIELDS(Shard, index, count, plan)
 MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, not_checked,
-                   rows, columns)
+                   rows, columns, folder, only, resolved, replay, baseline, shard)
 
 MATRIX_JSON_DOCUMENT(Cell);
 MATRIX_JSON_DOCUMENT(RunInfo);

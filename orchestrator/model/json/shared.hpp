@@ -6,6 +6,7 @@
 #include "model/evidence.hpp"
 #include "model/json/fields.hpp"
 #include "model/package.hpp"
+#include "model/run.hpp"
 
 namespace matrix {
 
@@ -21,5 +22,7 @@ MATRIX_JSON_DECLARE(BuildEvidence);
 MATRIX_JSON_DECLARE(Obstacle);
 MATRIX_JSON_DECLARE(Evidence);
 MATRIX_JSON_DECLARE(Lock);
+MATRIX_JSON_DECLARE(Cell);
+MATRIX_JSON_DECLARE(RunInfo);
 
 }  // namespace matrix

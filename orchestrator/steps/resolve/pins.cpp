@@ -48,4 +48,13 @@ Lock Pins::lock() const {
   return lock_;
 }
 
+Strings Pins::unlocked() const {
+  const std::scoped_lock guard(mutex_);
+  Strings questions;
+  for (const auto& [question, pin] : lock_.pins) {
+    if (!replay_.pins.contains(question)) questions.push_back(question);
+  }
+  return questions;
+}
+
 }  // namespace matrix

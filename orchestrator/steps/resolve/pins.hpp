@@ -25,6 +25,8 @@ class Pins {
   void record_hash(const Package& package, const std::string& sha256);
 
   Lock lock() const;
+  /// The questions that had to be put though there were answers to replay.
+  Strings unlocked() const;
 
  private:
   const Cache& cache_;

@@ -1,0 +1,132 @@
+#include "history/comparison.hpp"
+
+#include <algorithm>
+
+#include "history/expectations.hpp"
+#include "history/lineup.hpp"
+
+namespace matrix {
+namespace {
+
+PastCell reduced(const Cell& cell) {
+  return {cell.id, cell.extension, cell.torch, cell.state, cell.cause ? cell.cause->id : ""};
+}
+
+template <class Cells>
+Lineup lineup_of(const Cells& cells) {
+  std::vector<std::string_view> ids;
+  ids.reserve(cells.size());
+  for (const auto& cell : cells) ids.emplace_back(cell.id);
+  return Lineup(std::move(ids));
+}
+
+/// Gives the cells of one run their commits.
+class Commits {
+ public:
+  explicit Commits(const RunInfo& info) : run_(info.id) {
+    for (const RowInfo& row : info.rows) rows_[row.name] = row.commit;
+    for (const ColumnInfo& column : info.columns) columns_[column.name] = column.commit;
+  }
+
+  Sighting of(const PastCell& cell) const {
+    return {run_, cell, lookup(rows_, cell.extension), lookup(columns_, cell.torch)};
+  }
+
+ private:
+  std::int64_t run_;
+  Environment rows_;
+  Environment columns_;
+};
+
+}  // namespace
+
+Comparison::Comparison(const Run& run) : run_(run), before_(run.cells.size()) {}
+
+std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past) {
+  const Commits commits(past.info);
+  Lineup earlier = lineup_of(past.cells);
+  std::vector<std::optional<PastState>> states(run_.cells.size());
+  for (std::size_t place = 0; place < run_.cells.size(); ++place) {
+    const auto found = earlier.find(run_.cells[place].id);
+    if (!found) continue;
+    const PastCell& cell = past.cells[*found];
+    states[place] = PastState{past.info.id, past.info.started, cell.state, cell.cause};
+    std::optional<Sighting>& known = before_[place];
+    if (!known || (!is_verdict(known->cell.state) && is_verdict(cell.state))) known = commits.of(cell);
+  }
+  if (newest_) return states;
+  newest_ = past.info;
+  // A part of a matrix says nothing of the rest.
+  if (run_.info.shard || (!run_.info.only.empty() && run_.info.only != past.info.only)) return states;
+  Lineup present = lineup_of(run_.cells);
+  for (const PastCell& cell : past.cells) {
+    if (cell.state != State::excluded && !present.find(cell.id)) gone_.push_back(commits.of(cell));
+  }
+  return states;
+}
+
+std::string Comparison::change(std::size_t place) const {
+  const Cell& now = run_.cells[place];
+  const std::optional<Sighting>& before = before_[place];
+  if (!newest_) return "";
+  if (!before) return now.state == State::excluded ? "" : "new";
+  if (!is_verdict(before->cell.state)) return is_verdict(now.state) ? "new" : "";
+  if (!is_verdict(now.state)) return now.state == State::excluded ? "gone" : "no-verdict";
+  if (is_failure(before->cell.state) != is_failure(now.state)) return is_failure(now.state) ? "regressed" : "fixed";
+  const bool same = before->cell.state == now.state && before->cell.cause == (now.cause ? now.cause->id : "");
+  return is_failure(now.state) && !same ? "cause-changed" : "";
+}
+
+std::string Comparison::mark(std::size_t place) const {
+  const std::string kind = change(place);
+  // The state says these already.
+  return kind == "gone" || kind == "no-verdict" ? "" : kind;
+}
+
+Diff Comparison::diff() const {
+  Diff diff{newest_.value_or(RunInfo()), run_.info};
+  const Commits commits(run_.info);
+  for (std::size_t place = 0; place < run_.cells.size(); ++place) {
+    const Cell& cell = run_.cells[place];
+    const std::string kind = change(place);
+    if (!kind.empty()) {
+      diff.changes.push_back({kind, before_[place], commits.of(reduced(cell)), cell.cause, cell.unexpected});
+    } else if (cell.state != State::excluded) {
+      ++diff.unchanged;
+    }
+  }
+  for (const Sighting& cell : gone_) diff.changes.push_back({"gone", cell});
+  std::ranges::stable_sort(diff.changes, {}, [](const Change& one) {
+    const std::string cause = one.cause_id();
+    return std::tuple(std::ranges::find(change_kinds, one.change), cause.empty(), cause);
+  });
+  return diff;
+}
+
+int Comparison::exit_status() const {
+  if (!newest_) return matrix::exit_status(run_);
+  for (std::size_t place = 0; place < run_.cells.size(); ++place) {
+    if (run_.cells[place].unexpected && !change(place).empty()) return 1;
+  }
+  return is_settled(run_) ? 0 : 3;
+}
+
+PastRun as_past(const Run& run) {
+  PastRun past{run.info};
+  std::ranges::transform(run.cells, std::back_inserter(past.cells), reduced);
+  return past;
+}
+
+std::string scope_of(const RunInfo& info) {
+  return shell_command(info.only) + (info.replay ? "\n" + info.resolved : "");
+}
+
+std::string why_no_baseline(const RunInfo& baseline, const Strings& only) {
+  if (baseline.id == 0) return "nothing was run for it";
+  if (baseline.finished.empty()) return "it did not finish";
+  if (baseline.shard) return "it is one shard of a run";
+  if (!baseline.only.empty() && baseline.only != only) return "it ran only " + shell_command(baseline.only);
+  return "";
+}
+
+}  // namespace matrix

@@ -1,0 +1,56 @@
+#include "store/shards.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace matrix {
+
+std::vector<ShardRun> read_shards(const fs::path& state) {
+  std::vector<ShardRun> shards;
+  if (!fs::exists(Store::file_in(state))) return shards;
+  const Store store(state, Store::Open::existing);
+  std::string plan;
+  std::set<int> seen;
+  for (const std::int64_t id : store.newest_runs()) {
+    const std::optional<Shard> shard = store.info(id).shard;
+    if (shard && shards.empty()) plan = shard->plan;
+    const bool belongs = shard && shard->plan == plan && seen.insert(shard->index).second;
+    if (!belongs && !shards.empty()) break;
+    Run run = store.load(id);
+    shards.push_back({state, std::move(run.info), store.lock(id), std::move(run.cells)});
+    if (!belongs) break;
+  }
+  return shards;
+}
+
+RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state) {
+  const ShardRun& first = *merger.shards.front();
+  Run outline{merger.info, Store(first.place, Store::Open::existing).outline(first.info.id)};
+  // If we are killed half way, it must not look whole.
+  outline.info.finished.clear();
+  for (Cell& cell : outline.cells) cell.detail = "its shard is missing";
+  RunInfo info = store.add_run(std::move(outline), merger.lock);
+
+  for (const ShardRun* shard : merger.shards) {
+    const fs::path theirs = logs_of(shard->place, shard->info.id);
+    const fs::path ours =
+        logs_of(state, info.id) / fmt::format("shard-{}", shard->info.shard.value_or(Shard()).index);
+    fs::create_directories(ours);
+    if (fs::exists(theirs)) fs::copy(theirs, ours, fs::copy_options::overwrite_existing);
+    store.adopt(info.id, Store(shard->place, Store::Open::existing), shard->info.id, [&](Cell& cell) {
+      const fs::path log = ours / file_name(cell.log);
+      cell.log = fs::is_regular_file(log) ? log.string() : "";
+      cell.change.clear();
+    });
+  }
+  info.finished = merger.info.finished;
+  store.update_run(info, merger.lock);
+  return info;
+}
+
+fs::path logs_of(const fs::path& state, std::int64_t run) {
+  return fs::absolute(state) / "logs" / std::to_string(run);
+}
+
+}  // namespace matrix

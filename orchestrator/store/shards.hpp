@@ -1,0 +1,19 @@
+#pragma once
+
+#include "history/merge.hpp"
+#include "store/store.hpp"
+
+namespace matrix {
+
+/// The last run of a state folder, and the other shards of its plan that directly precede it there. Nothing,
+/// if the folder holds no run.
+std::vector<ShardRun> read_shards(const fs::path& state);
+
+/// Stores the merged run in `store`, with the shards' evidence, and copies their logs into `state`. The cells
+/// of a missing shard are `not-run`.
+RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state);
+
+/// The folder of a run's logs.
+fs::path logs_of(const fs::path& state, std::int64_t run);
+
+}  // namespace matrix

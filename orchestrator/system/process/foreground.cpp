@@ -1,0 +1,57 @@
+#include "system/process/foreground.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "model/state.hpp"
+#include "system/files/files.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+std::vector<char*> pointers_to(Strings& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Unlike SIG_IGN, a handler does not pass to the program.
+extern "C" void leave_to_the_child(int /*number*/) {}
+
+}  // namespace
+
+int run_in_foreground(const Strings& words, const Environment& env) {
+  const fs::path program = find_program(words.at(0), lookup(env, "PATH"));
+  if (program.empty()) throw Trouble(State::unavailable, fmt::format("the program {} is not installed", words[0]));
+  Strings arguments = words;
+  Strings variables;
+  for (const auto& [name, value] : env) variables.push_back(fmt::format("{}={}", name, value));
+
+  pid_t child = 0;
+  if (const int failure = posix_spawn(&child, program.c_str(), nullptr, nullptr, pointers_to(arguments).data(),
+                                      pointers_to(variables).data())) {
+    throw Trouble(State::error, fmt::format("cannot start {}: {}", program.string(),
+                                            std::generic_category().message(failure)));
+  }
+  const auto on_interrupt = std::signal(SIGINT, leave_to_the_child);
+  const auto on_quit = std::signal(SIGQUIT, leave_to_the_child);
+  int status = 0;
+  for (bool stopping = interrupt_signal() != 0; waitpid(child, &status, WNOHANG) == 0;) {
+    // An interactive shell takes no notice of SIGTERM.
+    if (interrupt_signal() != 0 && !std::exchange(stopping, true)) kill(child, SIGHUP);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  std::signal(SIGINT, on_interrupt);
+  std::signal(SIGQUIT, on_quit);
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+}  // namespace matrix
