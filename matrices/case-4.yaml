@@ -8,7 +8,7 @@ torch:
 
 toolchains:
   # What the compiler does when nothing tells it otherwise.
-  new-strings: {cxxflags: [-D_GLIBCXX_USE_CXX11_ABI=1]}
+  new-strings: {cxxflags: [-D_GLIBCXX_USE_CXX11_ABI=1], cuda: false}
 
 extensions:
   - {recipe: pytorch_dlprim, commits: [032a6933fed7e9e0cdcf0dbadf9c7f246804fa3b]}

@@ -24,6 +24,7 @@ matrix_layer(system/binary USES system/files OUTSIDE PkgConfig::binary)
 
 matrix_layer(spec USES system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
+matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
 matrix_layer(diagnose USES model)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
 matrix_layer(history USES model)
@@ -37,19 +38,27 @@ matrix_layer(steps/install USES steps/resolve system/binary)
 matrix_layer(steps/compile USES steps/install)
 matrix_embed(matrix_steps_compile canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_steps_compile build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/steps/compile/scripts/*.sh")
+matrix_layer(steps/init USES steps/resolve)
 matrix_layer(steps/ship USES steps/install)
 matrix_layer(steps/inspect USES system/binary system/cache)
 matrix_layer(steps/doctor USES diagnose steps/inspect steps/probe)
 matrix_layer(steps/check USES diagnose steps/inspect steps/resolve)
 matrix_layer(steps/grid USES diagnose steps/compile steps/inspect steps/ship)
-matrix_layer(steps/bisect USES history steps/grid)
+matrix_layer(steps/bisect USES history steps/check steps/grid)
 
 matrix_layer(cluster USES system/process)
 
-matrix_layer(cli USES cluster history spec steps/bisect steps/check steps/doctor steps/grid store reports
-             OUTSIDE CLI11::CLI11)
+matrix_layer(cli USES cluster history spec steps/bisect steps/check steps/doctor steps/grid steps/init store
+                 reports OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 
 add_executable(matrix cli/main.cpp)
 target_link_libraries(matrix PRIVATE matrix_cli)
 set_target_properties(matrix PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+if(SKBUILD)
+  install(TARGETS matrix DESTINATION torch_matrix)
+else()
+  install(TARGETS matrix)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/schemas" DESTINATION share/matrix)
+endif()

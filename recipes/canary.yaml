@@ -2,7 +2,11 @@
 name: canary
 source: canary
 package: matrix-canary
-build: {kind: wheel}
+build:
+  kind: wheel
+  produces: _canary*.so
+  variants:
+    cuda: {env: {CANARY_CUDA: 1}, device-code: _canary*.so}
 probes:
   - {name: import, import: canary}
   - {name: operators, ops: ["canary::twice"]}
@@ -20,3 +24,8 @@ probes:
       import torch, canary
       canary.wrap_dim(3, torch.ones(2, 3, 5))
     raises: {type: IndexError, match: Dimension out of range}
+  - name: kernel
+    gpu: true
+    code: |
+      import torch, canary
+      assert torch.ops.canary.twice(torch.tensor([1.0, 2.0]).cuda()).tolist() == [2.0, 4.0]

@@ -1,8 +1,14 @@
 name: torch_scatter
 git: https://github.com/rusty1s/pytorch_scatter
 package: torch-scatter
-# Without a GPU it builds no CUDA code, unless `env` has FORCE_CUDA: 1.
-build: {kind: wheel, requires: ["setuptools<70", wheel]}
+build:
+  kind: wheel
+  requires: [setuptools, wheel]
+  produces: _scatter_cpu*.so
+  # Left to itself it asks the GPU whether to build CUDA code.
+  variants:
+    cpu: {env: {FORCE_ONLY_CPU: 1}}
+    cuda: {env: {FORCE_CUDA: 1}, device-code: _scatter_cuda*.so}
 probes:
   - {name: import, import: torch_scatter}
   - {name: operators, ops: ["torch_scatter::scatter_max", "torch_scatter::segment_sum_csr"]}

@@ -6,6 +6,9 @@ build:
   requires: ["setuptools<70", wheel, "cmake<4", ninja]
   # With these on, the build downloads SoX and FFmpeg.
   env: {BUILD_SOX: 0, USE_FFMPEG: 0}
+  variants:
+    cpu: {env: {USE_CUDA: 0}}
+    cuda: {env: {USE_CUDA: 1}, device-code: libtorchaudio*.so}
 # It ships a library for each FFmpeg major version and one for SoX, and uses whichever the host can load.
 optional: ["*ffmpeg*", "*sox*"]
 probes:

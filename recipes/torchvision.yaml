@@ -1,7 +1,12 @@
 name: torchvision
 git: https://github.com/pytorch/vision
 package: torchvision
-build: {kind: wheel, requires: ["setuptools<70", wheel, ninja]}
+build:
+  kind: wheel
+  requires: ["setuptools<70", wheel, ninja]
+  produces: torchvision/_C*.so
+  variants:
+    cuda: {env: {FORCE_CUDA: 1}, device-code: torchvision/_C*.so}
 probes:
   - {name: import, import: torchvision}
   - {name: operators, ops: ["torchvision::nms", "torchvision::roi_align"]}

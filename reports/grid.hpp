@@ -24,7 +24,7 @@ struct GridRow {
 
 /// A run's cells in the order that every report shows them. Columns rise by version, build and Python. Rows
 /// keep together by extension and by the torch that built them. It points into the run.
-struct Grid {
+struct Table {
   std::vector<GridColumn> columns;
   std::vector<GridRow> rows;
   std::vector<const Cell*> cells;  ///< Row by row.
@@ -32,7 +32,7 @@ struct Grid {
   bool several_pythons = false;
 };
 
-Grid arrange(const Run& run);
+Table arrange(const Run& run);
 
 /// Neighbouring columns, and the rows that have a cell in them.
 struct Band {
@@ -42,6 +42,6 @@ struct Band {
 };
 
 /// The grid cut into bands whose columns' `widths` add up to `room` at most, or that have one column.
-std::vector<Band> cut_into_bands(const Grid& grid, const std::vector<std::size_t>& widths, std::size_t room);
+std::vector<Band> cut_into_bands(const Table& grid, const std::vector<std::size_t>& widths, std::size_t room);
 
 }  // namespace matrix

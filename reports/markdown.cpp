@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "reports/covers.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
 #include "reports/summary.hpp"
@@ -10,7 +11,7 @@ namespace matrix {
 namespace {
 
 // GitHub drops a step's summary whole if it passes 1 MiB.
-constexpr std::size_t grid_budget = 700'000;
+constexpr std::size_t grid_budget = 650'000;
 constexpr std::size_t list_budget = 60'000;
 constexpr std::size_t longest_text = 400;
 constexpr std::size_t columns_a_table = 10;
@@ -63,7 +64,7 @@ class Section {
   bool cut_ = false;
 };
 
-std::string table_head(const Grid& grid, const Band& band) {
+std::string table_head(const Table& grid, const Band& band) {
   std::string head = "\n| torch |";
   std::string rule = "|:--|";
   for (std::size_t i = band.first; i < band.end; ++i) {
@@ -86,7 +87,7 @@ std::string cell_text(const Cell& cell, const Summary& summary) {
   return signs.empty() ? text : fmt::format("{} `{}`", text, signs);
 }
 
-std::string tables(const Grid& grid, const Summary& summary) {
+std::string tables(const Table& grid, const Summary& summary) {
   Section section(grid_budget);
   for (const Band& band :
        cut_into_bands(grid, std::vector<std::size_t>(grid.columns.size(), 1), columns_a_table)) {
@@ -101,6 +102,16 @@ std::string tables(const Grid& grid, const Summary& summary) {
   for (const auto& [mark, count] : summary.marks)
     legend.push_back(fmt::format("`{}` {} {}", mark->sign, count, mark->id));
   return section.text() + (legend.empty() ? "" : "\n" + join(legend, " · ") + "\n");
+}
+
+std::string cover_list(const Run& run) {
+  Section section(list_budget);
+  for (const CoverText& cover : describe_covers(run)) {
+    section.add(fmt::format("\n#### {}\n\n", literal(cover.headline)));
+    for (const auto& [row, columns] : cover.lines)
+      section.add(fmt::format("- {} on {}\n", code(row), literal(columns)));
+  }
+  return section.text().empty() ? "" : fmt::format("\n### {}\n{}", covers_title, section.text());
 }
 
 std::string topic_list(std::string_view title, const std::vector<Topic>& topics, bool with_meanings = true) {
@@ -128,7 +139,7 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
 }  // namespace
 
 std::string markdown_report(const Run& run) {
-  const Grid grid = arrange(run);
+  const Table grid = arrange(run);
   const Summary summary = summarize(run, grid);
   Strings facts;
   for (const auto& [state, count] : summary.states) {
@@ -142,7 +153,7 @@ std::string markdown_report(const Run& run) {
                        summary.verdict, join(facts, " · ")));
   for (const std::string& warning : run.info.warnings)
     head.add(fmt::format("\n> **Warning:** {}\n", literal(warning)));
-  return head.text() + tables(grid, summary) + topic_list("Causes", summary.causes) +
+  return head.text() + tables(grid, summary) + cover_list(run) + topic_list("Causes", summary.causes) +
          topic_list("Unexpected passes", summary.surprises) +
          topic_list("Warnings", summary.warnings, false) + topic_list("Without a verdict", summary.gaps);
 }

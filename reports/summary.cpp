@@ -119,7 +119,7 @@ std::string verdict(const Run& run) {
   return (parts.empty() ? last : join(parts, ", ") + " and " + last) + ".";
 }
 
-Strings caption(const RunInfo& info, const Grid& grid) {
+Strings caption(const RunInfo& info, const Table& grid) {
   Strings parts;
   if (info.id != 0) parts.push_back(fmt::format("run {}", info.id));
   if (!info.started.empty()) parts.push_back(time_text(info.started));
@@ -140,14 +140,14 @@ std::string Summary::signs(const Cell& cell) const {
   return text;
 }
 
-Summary summarize(const Run& run, const Grid& grid) {
+Summary summarize(const Run& run, const Table& grid) {
   Summary summary{.verdict = verdict(run), .caption = caption(run.info, grid)};
   summary.nothing_ran = run.info.id == 0 && std::ranges::all_of(run.cells, [](const Cell& cell) {
                           return cell.probes.empty() && cell.state != State::pass;
                         });
   if (summary.nothing_ran) summary.caption.emplace_back("nothing was run");
-  if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = Outcome::incomplete;
-  if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = Outcome::unexpected;
+  if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = Standing::incomplete;
+  if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = Standing::unexpected;
 
   for (const State state : all_states) {
     if (const auto count = std::ranges::count(run.cells, state, &Cell::state))

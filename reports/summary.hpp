@@ -21,11 +21,11 @@ struct Topic {
   std::vector<Remark> remarks;
 };
 
-enum class Outcome { as_expected, unexpected, incomplete };
+enum class Standing { as_expected, unexpected, incomplete };
 
 /// What a run comes to. Within each list, what is unexpected comes first. It points into the run.
 struct Summary {
-  Outcome outcome = Outcome::as_expected;
+  Standing outcome = Standing::as_expected;
   bool nothing_ran = false;  ///< Its verdicts, if it has any, were read from the binaries.
   std::string verdict;       ///< One sentence.
   Strings caption;           ///< What holds for all cells: the run, its time, the one Python.
@@ -41,7 +41,7 @@ struct Summary {
   std::string signs(const Cell& cell) const;
 };
 
-Summary summarize(const Run& run, const Grid& grid);
+Summary summarize(const Run& run, const Table& grid);
 
 /// "7 cells, 2 expected"
 std::string tally(const Topic& topic);

@@ -31,22 +31,24 @@ std::string closing_text(const RunInfo& info) {
   return printable(fmt::format("{}\nNot checked:\n  {}\n", text, join(info.not_checked, "\n  ")));
 }
 
-Comparison compare(Session& session, const Arguments& arguments) {
+Pairing pair_up(Session& session, const Arguments& arguments) {
   const Finders finders{session.tools, session.workshop.resolver, session.workshop.pythons};
   if (!arguments.torches.empty()) {
-    return compare_arguments(finders, session.new_run({}), arguments.extensions, arguments.torches,
-                             arguments.python);
+    return pair_arguments(finders, session.new_run({}), arguments.extensions, arguments.torches,
+                          arguments.python);
   }
   const Grid grid = session.lay_out(arguments.only);
   Run run = session.new_run(grid);
   const ScratchFolder logs;
   Supplies(session.workshop, session.plan, grid, logs.path()).describe(run.info);
-  return compare_grid(finders, std::move(run), grid);
+  return pair_grid(finders, std::move(run), grid);
 }
 
 int execute(const Arguments& arguments) {
   const std::string& first = arguments.extensions.front();
-  const bool is_matrix = arguments.extensions.size() == 1 && matches_any({"*.yaml", "*.yml"}, first);
+  const bool is_matrix =
+      arguments.extensions.size() == 1 &&
+      (matches_any({"*.yaml", "*.yml"}, first) || (arguments.torches.empty() && is_shipped_matrix(first)));
   if (is_matrix && !(arguments.torches.empty() && arguments.python.empty())) {
     throw BadInput("a matrix file names its own torches and Pythons; leave out --torch and --python");
   }
@@ -54,12 +56,12 @@ int execute(const Arguments& arguments) {
   if (!is_matrix && !arguments.only.empty()) throw BadInput("--only is for a matrix file");
   const auto started = std::chrono::steady_clock::now();
   Session session(is_matrix ? read_plan(first) : Plan{.name = "check"}, arguments);
-  Comparison comparison = compare(session, arguments);
-  check_pairs(session.tools, comparison, machine_capacity(0).cores,
+  Pairing pairing = pair_up(session, arguments);
+  check_pairs(session.tools, pairing, machine_capacity(0).cores,
               [&](const std::string& line) { session.progress.say(line); });
   session.progress.stop();
 
-  Run& run = comparison.run;
+  Run& run = pairing.run;
   for (Cell& cell : run.cells) apply_expectations(session.plan.expect, cell);
   relate(run);
   run.info.finished = time_now();

@@ -16,6 +16,7 @@ struct Option {
   bool required = false;
   Strings choices;
   bool repeated = false;  ///< For a list: each value has the option before it.
+  std::string bare;       ///< For a text: what the option stands for when it is given no value.
 };
 
 /// One of the program's commands. Its options point into what `run` owns.
@@ -41,6 +42,12 @@ Subcommand doctor_command();
 Subcommand explain_command();
 Subcommand bisect_command();
 Subcommand export_command();
+Subcommand runs_command();
+Subcommand diff_command();
+Subcommand merge_command();
+Subcommand shell_subcommand();
+Subcommand init_command();
+Subcommand prepare_command();
 Subcommand git_fetch_command();
 
 }  // namespace matrix

@@ -23,6 +23,12 @@ void add_option(CLI::App& command, const Option& option) {
   }
   added->type_name(option.value_name)->required(option.required);
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+  if (!option.bare.empty()) {
+    // CLI11 gives an option without its value the value of a flag.
+    added->expected(0, 1)->transform([bare = option.bare](const std::string& value) {
+      return value.empty() || value == "true" ? bare : value;
+    });
+  }
   if (option.repeated) added->allow_extra_args(false);
 }
 

@@ -1,19 +1,40 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "cli/order.hpp"
 #include "cli/output.hpp"
-#include "cli/session.hpp"
+#include "engine/shards.hpp"
+#include "model/history.hpp"
 #include "model/json.hpp"
-#include "spec/matrix_file.hpp"
 #include "steps/grid/forecast.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
-  std::string file;
-  Strings only;
-  bool fresh = false;
+/// The jobs of one matrix in GitHub Actions.
+constexpr int github_limit = 256;
+
+struct Arguments : Order {
+  std::string format;
+  int shards = 0;
 };
+
+std::string as_jobs(const Grid& grid, int shards) {
+  if (shards > github_limit)
+    throw BadInput(fmt::format("GitHub runs at most {} jobs a matrix", github_limit));
+  const int count = shards > 0 ? shards : std::min(natural_shards(grid), github_limit);
+  std::vector<ShardJob> jobs;
+  for (int index = 1; index <= count; ++index) jobs.push_back({fmt::format("{}/{}", index, count)});
+  const std::vector<int> dealt = deal_shards(grid, count);
+  for (std::size_t place = 0; place < dealt.size(); ++place) {
+    ShardJob& job = jobs[dealt[place] - 1];
+    const std::string& torch = grid.columns[grid.slots[place].column].name;
+    ++job.cells;
+    if (!contains(job.torch, torch)) job.torch.push_back(torch);
+  }
+  return github_document(jobs);
+}
 
 std::string as_text(const std::string& name, const Forecast& work) {
   std::string body;
@@ -37,14 +58,22 @@ std::string as_text(const std::string& name, const Forecast& work) {
 }
 
 int execute(const Arguments& arguments) {
-  Session session(read_plan(arguments.file), arguments, arguments.fresh);
+  if (arguments.shards > 0 && arguments.format != "github")
+    throw BadInput("--shards goes with --format github");
+  const std::unique_ptr<Session> opened = arguments.open();
+  Session& session = *opened;
   const Grid grid = session.lay_out(arguments.only);
+  if (arguments.format == "github") {
+    session.progress.stop();
+    emit(as_jobs(grid, arguments.shards));
+    return 0;
+  }
   const ScratchFolder logs;
   Supplies supplies(session.workshop, session.plan, grid, logs.path());
   Forecast work = forecast(supplies, arguments.fresh, session.progress.listener());
   session.progress.stop();
   const Secrets& secrets = session.tools.runner.secrets();
-  if (!arguments.json) {
+  if (!arguments.json && arguments.format != "json") {
     emit(secrets.mask(as_text(session.plan.name, work)));
     return 0;
   }
@@ -61,9 +90,13 @@ Subcommand plan_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"plan", "Say what a run would download, build and probe, and why", "matrix plan matrix.yaml",
           arguments->options({
-              {"file", &arguments->file, "FILE", "The matrix file", true},
-              only_option(arguments->only),
-              {"--fresh", &arguments->fresh, "", "As for a run with --fresh"},
+              {"--format",
+               &arguments->format,
+               "",
+               "github: a job matrix of shards (text)",
+               false,
+               {"text", "json", "github"}},
+              {"--shards", &arguments->shards, "N", "How many (as many as repeat no torch and no build)"},
           }),
           [arguments] { return execute(*arguments); }};
 }

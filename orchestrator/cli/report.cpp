@@ -19,9 +19,12 @@ std::string format_of(const Arguments& arguments) {
   return lookup(by_suffix, fs::path(arguments.output).extension(), "text");
 }
 
-std::string render(const Run& run, const std::string& format, const Terminal& terminal) {
+std::string render(const Store& store, const Run& run, const std::string& format, const Terminal& terminal) {
   if (format == "html") return html_report(run);
-  if (format == "json") return run_document(run);
+  if (format == "json") {
+    const Lock lock = store.lock(run.info.id);
+    return run_document(run, &lock);
+  }
   if (format == "junit") return junit_report(run);
   if (format == "markdown") return markdown_report(run);
   return text_report(run, terminal);
@@ -30,7 +33,7 @@ std::string render(const Run& run, const std::string& format, const Terminal& te
 int execute(const Arguments& arguments) {
   const Store store(arguments.state, Store::Open::existing);
   const Run run = load_for_report(store, store.find_run(arguments.run));
-  emit(render(run, format_of(arguments), arguments.output.empty() ? output_terminal() : Terminal()),
+  emit(render(store, run, format_of(arguments), arguments.output.empty() ? output_terminal() : Terminal()),
        arguments.output);
   return 0;
 }

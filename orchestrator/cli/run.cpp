@@ -1,87 +1,72 @@
-#include <cmath>
+#include "cli/run.hpp"
 
-#include "cli/output.hpp"
-#include "cli/session.hpp"
-#include "cli/stored.hpp"
-#include "history/expectations.hpp"
+#include <fmt/format.h>
+
+#include "cli/conclusion.hpp"
+#include "engine/shards.hpp"
 #include "model/json.hpp"
-#include "spec/matrix_file.hpp"
-#include "steps/grid/capacity.hpp"
-#include "steps/grid/run_grid.hpp"
-#include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
-  std::string file;
-  Strings only;
-  int jobs = 0;
-  RunOptions run;
-};
-
-/// Runs the grid into the store, and gives the run's id.
-std::int64_t run_and_store(Session& session, Store& store, const Arguments& arguments) {
-  const auto start = std::chrono::steady_clock::now();
-  session.tools.cache.sweep();
-  const Grid grid = session.lay_out(arguments.only);
-  RunInfo info = store.add_run(session.new_run(grid), session.workshop.pins.lock());
-  Supplies supplies(session.workshop, session.plan, grid,
-                    fs::absolute(arguments.state) / "logs" / std::to_string(info.id));
-  const auto save_info = [&] {
-    supplies.describe(info);
-    info.seconds =
-        std::round(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() * 100) /
-        100;
-    store.update_run(info, session.workshop.pins.lock());
-  };
-  save_info();
-
-  RunOptions options = arguments.run;
-  options.capacity = machine_capacity(arguments.jobs);
-  session.progress.expect_cells(grid.slots.size());
-  try {
-    run_grid(supplies, options, session.progress.listener(), [&](Cell& cell, const Evidence& evidence) {
-      apply_expectations(session.plan.expect, cell);
-      store.save_cell(info.id, cell, evidence);
-      session.progress.count_cell(cell.state);
-    });
-  } catch (const Interrupted&) {
-    save_info();
-    throw;
-  }
-  info.finished = time_now();
-  save_info();
-  return info.id;
+void check_usage(const RunOrder& order) {
+  const Resources& asked = order.resources;
+  const bool for_slurm =
+      order.shards > 0 || !asked.options.empty() || !(asked.partition + asked.gpus + asked.time).empty();
+  if (for_slurm && order.executor != "slurm")
+    throw BadInput("--shards, --partition, --gpus, --time and --sbatch only go with --executor slurm");
+  if (order.shards > shard_limit) throw BadInput(fmt::format("--shards is at most {}", shard_limit));
+  if (order.shard.empty()) return;
+  parse_shard(order.shard);
+  if (order.executor == "slurm") throw BadInput("--executor slurm makes its own shards; give --shards N");
 }
 
-int execute(const Arguments& arguments) {
-  Session session(read_plan(arguments.file), arguments, arguments.run.fresh);
-  Store store(arguments.state, Store::Open::create, session.tools.runner.secrets());
-  const Run run = load_for_report(store, run_and_store(session, store, arguments));
-  session.progress.stop();
-  const fs::path page = fs::path(arguments.state) / "grid.html";
-  write_file(page, html_report(run));
-  tell("wrote " + page.string());
-  emit(arguments.json ? run_document(run) : text_report(run, output_terminal()));
-  return exit_status(run.cells);
+int execute(const RunOrder& order) {
+  check_usage(order);
+  const std::unique_ptr<Session> session = order.open();
+  const Baseline baseline(order, order.baseline, order.only);
+  Store store(order.state, Store::Open::create, session->tools.runner.secrets());
+  const std::int64_t id = (order.executor == "slurm" ? run_on_slurm : run_here)(*session, store, order);
+  session->progress.stop();
+  keep_lock(session->tools.cache, order.state, store, id);
+  return conclude(store, id, order, baseline);
 }
 
 }  // namespace
 
+void keep_lock(const Cache& cache, const fs::path& state, const Store& store, std::int64_t run) {
+  const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
+  const Lock lock = store.lock(run);
+  write_file(file, run_document({store.info(run)}, &lock));
+  for (const auto& [question, pin] : lock.pins) {
+    for (const Package& package : pin.packages) cache.keep_for(wheel_key(package), file);
+  }
+}
+
 Subcommand run_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto order = std::make_shared<RunOrder>();
+  Resources& resources = order->resources;
   return {
       "run", "Install, build and probe a matrix; store and show the grid",
       "matrix run matrix.yaml --only '*/2.4.1/*'",
-      arguments->options({
-          {"file", &arguments->file, "FILE", "The matrix file", true},
-          only_option(arguments->only),
-          {"-j,--jobs", &arguments->jobs, "N", "Builds and probes at a time (the number of cores)"},
-          {"--fresh", &arguments->run.fresh, "", "Resolve and probe again, even where the verdict is cached"},
-          {"--require-gpu", &arguments->run.require_gpu, "", "Give no verdict where a probe lacks its GPU"},
+      order->options({
+          {"-j,--jobs", &order->jobs, "N", "Builds and probes at a time (the number of cores)"},
+          {"--require-gpu", &order->require_gpu, "", "Give no verdict where a probe lacks its GPU"},
+          {"--retries", &order->retries, "N", "Probe a failing cell again; if it then passes it is flaky"},
+          baseline_option(order->baseline),
+          {"--shard", &order->shard, "K/N", "Run the Kth of N parts, for `matrix merge`"},
+          {"--executor", &order->executor, "", "Where it runs (local)", false, {"local", "slurm"}},
+          {"--shards", &order->shards, "N", "Slurm: tasks that probe (one for each torch)"},
+          {"--partition", &resources.partition, "NAME", "Slurm: the partition"},
+          {"--gpus", &resources.gpus, "[TYPE:]N", "Slurm: GPUs for each task that probes"},
+          {"--time", &resources.time, "LIMIT", "Slurm: each task's time, as sbatch takes it"},
+          {.names = "--sbatch",
+           .target = &resources.options,
+           .value_name = "OPTION",
+           .help = "Slurm: any other option, as in --sbatch=--mem=8G; may be repeated",
+           .repeated = true},
       }),
-      [arguments] { return execute(*arguments); }};
+      [order] { return execute(*order); }};
 }
 
 }  // namespace matrix

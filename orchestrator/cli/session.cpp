@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "cli/output.hpp"
+#include "history/stale.hpp"
 #include "steps/resolve/axes.hpp"
 #include "system/signals/signals.hpp"
 
@@ -46,6 +47,9 @@ Session::Session(Plan read, const Places& places, bool fresh, Lock lock)
 Grid Session::lay_out(const Strings& only) {
   Grid grid =
       expand_plan(plan, only, {workshop.resolver, workshop.pythons, workshop.mirrors}, progress.listener());
+  only_ = only;
+  append(grid.warnings,
+         stale_nightlies(plan, grid.columns, grid.rows, locked ? locked->resolved : time_now()));
   for (const std::string& warning : grid.warnings) progress.say("warning: " + warning);
   if (grid.slots.empty())
     throw BadInput(only.empty() ? plan.file + ": the matrix has no cells" : "--only leaves no cell to run");
@@ -60,7 +64,12 @@ Run Session::new_run(const Grid& grid) const {
            .started = time_now(),
            .host = host.nodename,
            .version = MATRIX_VERSION,
-           .warnings = grid.warnings}};
+           .warnings = grid.warnings,
+           .folder = fs::current_path(),
+           .only = only_}};
+  run.info.resolved = locked ? locked->resolved : run.info.started;
+  // The lock of a plan is one that has not been run yet.
+  run.info.replay = locked && (locked->id != 0 || locked->replay);
   for (const Slot& slot : grid.slots) run.cells.push_back(grid.cell(slot));
   return run;
 }

@@ -11,7 +11,7 @@ namespace matrix {
 struct Session {
   Session(Plan read, const Places& places, bool fresh = false, Lock lock = {});
 
-  /// Lays out the cells that match `only`, and tells of patterns that match nothing.
+  /// Lays out the cells that match `only`, and tells of patterns that match nothing and of stale nightlies.
   Grid lay_out(const Strings& only);
   /// A run of that grid that starts now, with no cell run yet.
   Run new_run(const Grid& grid) const;
@@ -20,6 +20,10 @@ struct Session {
   Toolbox tools;
   Workshop workshop;
   Progress progress;
+  std::optional<RunInfo> locked;  ///< The run, or the plan, whose lock is replayed.
+
+ private:
+  Strings only_;
 };
 
 /// The option that fills in `only`.

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "history/comparison.hpp"
 #include "store/store.hpp"
 
 namespace matrix {
 
-/// A stored run as it is reported: with what its cells say about one another.
+/// A stored run as it is reported: with what its cells say about one another, and with their past.
 Run load_for_report(const Store& store, std::int64_t id);
+/// Has `comparison` take in the runs before `info`'s.
+void look_back(const Store& store, const RunInfo& info, Comparison& comparison);
+
+/// The run that a user names: by its number in `state`, as "latest", by another state folder, or by a file of
+/// its JSON.
+SavedRun load_named(const fs::path& state, const std::string& name);
 
 /// The run and the one cell that `pattern` names: in `run`, or if that is empty in the newest run that has
 /// one.

@@ -52,7 +52,8 @@ std::string batch_script(const Stage& stage, const fs::path& start, const fs::pa
 SlurmJobs::SlurmJobs(const Runner& runner, Environment env, const fs::path& parent)
     : runner_(runner), env_(std::move(env)) {
   // These would hide our jobs from us.
-  std::erase_if(env_, [](const auto& variable) { return starts_with_any(variable.first, {"SQUEUE_", "SCANCEL_"}); });
+  std::erase_if(
+      env_, [](const auto& variable) { return starts_with_any(variable.first, {"SQUEUE_", "SCANCEL_"}); });
   std::random_device random;
   name_ = fmt::format("matrix-{:08x}{:04x}", random(), random() & 0xffffU);
   folder_ = fs::absolute(parent) / name_;
@@ -68,7 +69,8 @@ SlurmJobs::~SlurmJobs() {
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s\n", failure.what());
   }
-  if (status != 0) std::fprintf(stderr, "jobs may be left; cancel them with: %s\n", shell_command(cancel).c_str());
+  if (status != 0)
+    std::fprintf(stderr, "jobs may be left; cancel them with: %s\n", shell_command(cancel).c_str());
 }
 
 std::string SlurmJobs::submit(const Stage& stage) {
@@ -100,11 +102,11 @@ std::string SlurmJobs::submit(const Stage& stage) {
 }
 
 std::optional<Environment> SlurmJobs::queue(std::string& complaint) const {
-  const Outcome outcome = runner_.run(
-      {.words = {"squeue", "--all", "--array", "--noheader", "--name=" + name_, own_user(), "--format=%F|%K|%T|%r"},
-       .env = env_,
-       .timeout = answer_seconds,
-       .capture = true});
+  const Outcome outcome = runner_.run({.words = {"squeue", "--all", "--array", "--noheader",
+                                                 "--name=" + name_, own_user(), "--format=%F|%K|%T|%r"},
+                                       .env = env_,
+                                       .timeout = answer_seconds,
+                                       .capture = true});
   complaint = trim(outcome.tail);
   if (!outcome.ok()) return std::nullopt;
   Environment tasks;

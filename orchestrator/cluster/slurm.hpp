@@ -17,7 +17,8 @@ struct Resources {
   Strings options;  ///< More of sbatch's own.
 };
 
-/// An array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` that is its try's own.
+/// An array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` that is its try's
+/// own.
 struct Stage {
   std::string name;
   int tasks = 1;
@@ -28,8 +29,8 @@ struct Stage {
 /// The stage as a batch script that runs in `start`, and keeps its tasks' states under `folder`.
 std::string batch_script(const Stage& stage, const fs::path& start, const fs::path& folder);
 
-/// A chain of array jobs, each of which starts when the one before has ended. Scripts, output and states go to
-/// a new folder that the nodes must see. Jobs that are still there when this goes are cancelled.
+/// A chain of array jobs, each of which starts when the one before has ended. Scripts, output and states go
+/// to a new folder that the nodes must see. Jobs that are still there when this goes are cancelled.
 class SlurmJobs {
  public:
   SlurmJobs(const Runner& runner, Environment env, const fs::path& parent);

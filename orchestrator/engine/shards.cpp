@@ -80,7 +80,8 @@ class Dealer {
       columns.insert({slot.column, slot.builder.value_or(slot.column)});
       if (slot.builder) builds.insert(slot.row);
     }
-    return install_cost * std::ssize(columns) + build_cost * std::ssize(builds) + probe_cost * std::ssize(piece);
+    return install_cost * std::ssize(columns) + build_cost * std::ssize(builds) +
+           probe_cost * std::ssize(piece);
   }
 
   /// The costliest part first, each to the shard with the least so far.
@@ -100,7 +101,9 @@ class Dealer {
     std::vector<int> shares(parts.size(), 1);
     std::vector<long> costs(parts.size());
     std::ranges::transform(parts, costs.begin(), [this](const Piece& part) { return cost(part); });
-    const auto load = [&](std::size_t i) { return shares[i] < std::ssize(parts[i]) ? costs[i] / shares[i] : -1; };
+    const auto load = [&](std::size_t i) {
+      return shares[i] < std::ssize(parts[i]) ? costs[i] / shares[i] : -1;
+    };
     for (auto left = count - std::ssize(parts); left > 0; --left) {
       std::size_t busiest = 0;
       for (std::size_t i = 1; i < parts.size(); ++i) busiest = load(i) > load(busiest) ? i : busiest;
@@ -123,7 +126,8 @@ class Dealer {
         if (nearer && line(sorted[at]) != line(sorted[at - 1])) edge = at;
       }
       if (edge == 0) continue;
-      std::vector<Piece> halves{{sorted.begin(), sorted.begin() + edge}, {sorted.begin() + edge, sorted.end()}};
+      std::vector<Piece> halves{{sorted.begin(), sorted.begin() + edge},
+                                {sorted.begin() + edge, sorted.end()}};
       if (best.empty() || cost(halves[0]) + cost(halves[1]) < cost(best[0]) + cost(best[1]))
         best = std::move(halves);
     }
@@ -146,7 +150,8 @@ Shard parse_shard(const std::string& text) {
   };
   const Shard shard{number(0), number(1)};
   if (shard.index < 1 || shard.index > shard.count || shard.count > shard_limit) {
-    throw BadInput(fmt::format("--shard takes K/N, with K from 1 to N and N at most {}, not '{}'", shard_limit, text));
+    throw BadInput(
+        fmt::format("--shard takes K/N, with K from 1 to N and N at most {}, not '{}'", shard_limit, text));
   }
   return shard;
 }

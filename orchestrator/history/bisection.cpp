@@ -160,6 +160,8 @@ Bisection bisect(const Line& line, const std::string& cause, const std::function
     if (trial.judgement == Judgement::bad) bad = *step;
     if (trial.judgement == Judgement::skip) skipped.insert(*step);
   }
+  // Only an installed torch says which commit it is.
+  if (Trial& last = result.tried[order.at(bad)]; last.checked) last.torch_commit = line.run(bad).torch_commit;
   const auto trial_at = [&](std::size_t index) -> const Trial& { return result.tried[order.at(index)]; };
   result.last_good = trial_at(good).name;
   result.first_bad = trial_at(bad).name;

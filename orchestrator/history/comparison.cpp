@@ -72,7 +72,8 @@ std::string Comparison::change(std::size_t place) const {
   if (!before) return now.state == State::excluded ? "" : "new";
   if (!is_verdict(before->cell.state)) return is_verdict(now.state) ? "new" : "";
   if (!is_verdict(now.state)) return now.state == State::excluded ? "gone" : "no-verdict";
-  if (is_failure(before->cell.state) != is_failure(now.state)) return is_failure(now.state) ? "regressed" : "fixed";
+  if (is_failure(before->cell.state) != is_failure(now.state))
+    return is_failure(now.state) ? "regressed" : "fixed";
   const bool same = before->cell.state == now.state && before->cell.cause == (now.cause ? now.cause->id : "");
   return is_failure(now.state) && !same ? "cause-changed" : "";
 }

@@ -21,13 +21,14 @@ std::size_t unlisted_label(std::string_view text) {
   constexpr std::string_view open_end = "-now";
   if (text.starts_with(last)) return last.size() + leading_digits(text.substr(last.size()));
   if (!text.starts_with(from) || leading_digits(text.substr(from.size())) != date_size) return 0;
-  return text.substr(from.size() + date_size).starts_with(open_end) ? from.size() + date_size + open_end.size()
-                                                                    : 0;
+  return text.substr(from.size() + date_size).starts_with(open_end)
+             ? from.size() + date_size + open_end.size()
+             : 0;
 }
 
 /// The keys to look under, the better first. A build that ran on the night which built it is best compared
 /// with another that did, and one that ran on a later night with another of those.
-std::array<std::string, 2> keys_of(const Line& line) {
+std::array<std::string, 2> keys_of(const Strand& line) {
   std::string order = line.name + '\n';
   for (std::size_t i = 1; i < line.nights.size(); ++i) {
     const int step = line.nights[i].compare(line.nights[i - 1]);
@@ -38,8 +39,8 @@ std::array<std::string, 2> keys_of(const Line& line) {
 
 }  // namespace
 
-Line line_of(std::string_view id) {
-  Line line;
+Strand strand_of(std::string_view id) {
+  Strand line;
   while (!id.empty()) {
     if (id.starts_with("dev") && leading_digits(id.substr(3)) == date_size) {
       // The release that nightlies lead up to changes too.
@@ -65,10 +66,10 @@ Lineup::Lineup(std::vector<std::string_view> ids) : ids_(std::move(ids)) {
 
 std::optional<std::size_t> Lineup::find(std::string_view id) {
   if (const auto same = exact_.find(id); same != exact_.end()) return same->second;
-  const Line wanted = line_of(id);
+  const Strand wanted = strand_of(id);
   if (wanted.nights.empty()) return std::nullopt;
   for (std::size_t place = 0; !has_lines_ && place < ids_.size(); ++place) {
-    const Line line = line_of(ids_[place]);
+    const Strand line = strand_of(ids_[place]);
     if (line.nights.empty()) continue;
     for (const std::string& key : keys_of(line)) by_line_.emplace(std::pair(key, line.nights), place);
   }

@@ -7,12 +7,12 @@
 namespace matrix {
 
 /// A cell's id with the nightly versions taken out of it: what stays the same from night to night.
-struct Line {
+struct Strand {
   std::string name;
   Strings nights;  ///< The dates that were taken out, in order.
 };
 
-Line line_of(std::string_view id);
+Strand strand_of(std::string_view id);
 
 /// Finds, among the cells of one run, the counterpart of a cell of another. The ids must outlive it.
 class Lineup {

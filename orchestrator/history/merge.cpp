@@ -68,7 +68,8 @@ void compare_binaries(Merger& merger) {
   Agreement agreement;
   std::set<std::string> rebuilt;
   for (const ShardRun* run : merger.shards) {
-    for (const RowInfo& row : run->info.rows) agreement.require("the commit of " + row.name, row.commit, *run);
+    for (const RowInfo& row : run->info.rows)
+      agreement.require("the commit of " + row.name, row.commit, *run);
     for (const Cell& cell : run->cells) {
       const std::string subject = fmt::format("the bytes of {}/{}", cell.extension, cell.python);
       if (!built.contains(cell.extension)) agreement.require(subject, cell.binary, *run);
@@ -126,7 +127,9 @@ void join_infos(Merger& merger, int count) {
 Merger merge_shards(const std::vector<ShardRun>& shards) {
   if (shards.empty()) throw BadInput("there is no shard to merge");
   const Shard& first = part_of(shards.front());
-  const auto rank = [](const ShardRun& run) { return std::pair(!run.info.finished.empty(), run.info.started); };
+  const auto rank = [](const ShardRun& run) {
+    return std::pair(!run.info.finished.empty(), run.info.started);
+  };
   std::map<int, const ShardRun*> chosen;
   for (const ShardRun& run : shards) {
     if (part_of(run).plan != first.plan || part_of(run).count != first.count) {

@@ -16,7 +16,8 @@ struct ShardRun {
 struct Merger {
   RunInfo info;  ///< It is not `finished` unless every shard is there, and finished.
   Lock lock;
-  std::vector<const ShardRun*> shards;  ///< Those that count: of several tries at one, the last that finished.
+  std::vector<const ShardRun*>
+      shards;  ///< Those that count: of several tries at one, the last that finished.
 };
 
 /// Throws BadInput if one of them is no shard or is of another plan, or if two tested different things under

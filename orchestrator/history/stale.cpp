@@ -15,7 +15,8 @@ constexpr long fresh_days = 2;
 long day_number(const std::string& date) {
   using namespace std::chrono;
   const long number = std::strtol(date.c_str(), nullptr, 10);
-  const year_month_day parts{year(static_cast<int>(number / 10000)), month(number / 100 % 100), day(number % 100)};
+  const year_month_day parts{year(static_cast<int>(number / 10000)), month(number / 100 % 100),
+                             day(number % 100)};
   return sys_days(parts).time_since_epoch().count();
 }
 
@@ -36,7 +37,7 @@ void check(const std::vector<Entry>& entries, const std::vector<Item>& items, co
   std::map<Strings, Series> all;
   for (const Item& item : items) {
     if (!contains(following, item.where)) continue;
-    const Strings nights = line_of(version_of(item)).nights;
+    const Strings nights = strand_of(version_of(item)).nights;
     if (nights.empty() || (item.obstacle && item.obstacle->state != State::excluded)) continue;
     Series& series = all[{item.where, item.variant, item.python}];
     if (item.obstacle) {

@@ -41,8 +41,8 @@ struct Sighting {
 };
 
 /// What can become of a cell between two runs, the most pressing first.
-inline constexpr std::array<std::string_view, 6> change_kinds{"regressed", "cause-changed", "new",
-                                                              "no-verdict", "fixed", "gone"};
+inline constexpr std::array<std::string_view, 6> change_kinds{"regressed",  "cause-changed", "new",
+                                                              "no-verdict", "fixed",         "gone"};
 
 struct Change {
   std::string change;  ///< One of `change_kinds`.

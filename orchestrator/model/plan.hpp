@@ -139,6 +139,7 @@ struct CellPattern {
 struct Plan {
   std::string name;
   std::string file;
+  std::string text;  ///< The file's.
   std::vector<ColumnEntry> columns;
   std::vector<RowEntry> rows;
   std::map<std::string, Toolchain> toolchains;

@@ -22,8 +22,8 @@ bool is_strong_word(const std::string& word) {
 Strings words_of(const std::string& name) { return split(replace_all(lower(name), "-", "_"), '_'); }
 
 bool names_a_secret(const std::string& name) {
-  static const Strings weak{"pass", "pwd", "credential", "credentials", "key", "signature",
-                            "sig",  "pat", "auth",       "authorization"};
+  static const Strings weak{"pass",      "pwd", "credential", "credentials", "key",
+                            "signature", "sig", "pat",        "auth",        "authorization"};
   // CI often names a version or a branch in such a key, and masking those would blot out the grid's names.
   if (matches_any({"*cache?key*", "*public?key*"}, lower(name))) return false;
   return std::ranges::any_of(

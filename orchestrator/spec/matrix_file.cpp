@@ -217,12 +217,26 @@ Plan read_root(const Node& root, const fs::path& file) {
   return plan;
 }
 
+std::optional<std::string_view> shipped_text(const fs::path& file) {
+  const std::string name = file.filename();
+  const auto found = shipped_matrices().find(name.ends_with(".yaml") ? name : name + ".yaml");
+  const bool is_plain = !file.has_parent_path() || file.parent_path() == "matrices";
+  return is_plain && found != shipped_matrices().end() ? std::optional(found->second) : std::nullopt;
+}
+
 }  // namespace
 
-Plan read_plan(const fs::path& file) { return read_root(read_document(file), file); }
+bool is_shipped_matrix(const fs::path& file) { return !fs::exists(file) && shipped_text(file).has_value(); }
+
+Plan read_plan(const fs::path& file) {
+  const auto shipped = fs::exists(file) ? std::nullopt : shipped_text(file);
+  return parse_plan(shipped ? std::string(*shipped) : read_text(file), file);
+}
 
 Plan parse_plan(const std::string& text, const fs::path& file) {
-  return read_root(parse_document(text, file), file);
+  Plan plan = read_root(parse_document(text, file), file);
+  plan.text = text;
+  return plan;
 }
 
 }  // namespace matrix

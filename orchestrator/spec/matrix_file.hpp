@@ -1,9 +1,15 @@
 #pragma once
 
+#include "model/embedded.hpp"
 #include "model/plan.hpp"
 #include "system/files/files.hpp"
 
 namespace matrix {
+
+/// matrices/*.yaml
+const EmbeddedFiles& shipped_matrices();
+/// Whether there is no such file, and it names a shipped one: as "quickstart" or "matrices/quickstart.yaml".
+bool is_shipped_matrix(const fs::path& file);
 
 /// Reads and checks a matrix file and the recipes that it names. Any fault is a BadInput with its file and
 /// line.

@@ -165,9 +165,11 @@ Node parse_document(const std::string& text, const std::string& name) {
   return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(text)})).read(text);
 }
 
-Node read_document(const fs::path& file) {
+Node read_document(const fs::path& file) { return parse_document(read_text(file), file); }
+
+std::string read_text(const fs::path& file) {
   try {
-    return parse_document(read_file(file, file_size_limit + 1), file);
+    return read_file(file, file_size_limit + 1);
   } catch (const fs::filesystem_error& failure) {
     throw BadInput(fmt::format("{}: {}", file.string(), failure.code().message()));
   }

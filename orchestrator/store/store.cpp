@@ -129,7 +129,8 @@ void Store::save_changes(const Run& run) {
 void Store::adopt(std::int64_t run, const Store& other, std::int64_t other_run,
                   const std::function<void(Cell&)>& visit) {
   const std::scoped_lock guard(mutex_, other.mutex_);
-  SQLite::Statement query(*other.database_, "SELECT cell, evidence FROM cells WHERE run = ? AND NOT elsewhere");
+  SQLite::Statement query(*other.database_,
+                          "SELECT cell, evidence FROM cells WHERE run = ? AND NOT elsewhere");
   query.bind(1, other_run);
   SQLite::Transaction transaction(*database_);
   SQLite::Statement update(*database_, update_cell);
@@ -176,7 +177,8 @@ Lock Store::lock(std::int64_t run) const {
 Run Store::load(std::int64_t run) const {
   const std::scoped_lock guard(mutex_);
   Run result{info(run)};
-  SQLite::Statement query(*database_, "SELECT cell FROM cells WHERE run = ? AND NOT elsewhere ORDER BY position");
+  SQLite::Statement query(*database_,
+                          "SELECT cell FROM cells WHERE run = ? AND NOT elsewhere ORDER BY position");
   query.bind(1, run);
   while (query.executeStep()) result.cells.push_back(from_json_text<Cell>(query.getColumn(0).getText()));
   return result;

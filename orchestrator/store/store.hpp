@@ -33,7 +33,8 @@ class Store {
   void update_run(const RunInfo& info, const Lock& lock);
   void save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence);
   void save_changes(const Run& run);
-  /// Saves the cells of a run of another store, with their evidence, as those of `run`. `visit` may alter each.
+  /// Saves the cells of a run of another store, with their evidence, as those of `run`. `visit` may alter
+  /// each.
   void adopt(std::int64_t run, const Store& other, std::int64_t other_run,
              const std::function<void(Cell&)>& visit);
 

@@ -6,6 +6,10 @@
 #include <torch/csrc/utils/pybind.h>
 #include <torch/library.h>
 
+#ifdef CANARY_CUDA
+#include <c10/cuda/CUDAStream.h>
+#endif
+
 #include <cstdint>
 #include <string>
 
@@ -18,7 +22,22 @@ extern std::int64_t factor;
 constexpr std::int64_t factor = 2;
 #endif
 
-at::Tensor twice(const at::Tensor& tensor) { return tensor.mul(at::Scalar(factor)); }
+#ifdef CANARY_CUDA
+cudaError_t launch_twice(float* values, std::int64_t count, cudaStream_t stream);
+#endif
+
+at::Tensor twice(const at::Tensor& tensor) {
+#ifdef CANARY_CUDA
+  if (tensor.is_cuda()) {
+    at::Tensor result = tensor.contiguous().clone();
+    const cudaError_t status =
+        launch_twice(result.data_ptr<float>(), result.numel(), c10::cuda::getCurrentCUDAStream());
+    TORCH_CHECK(status == cudaSuccess, cudaGetErrorString(status));
+    return result;
+  }
+#endif
+  return tensor.mul(at::Scalar(factor));
+}
 
 // `dim()` is inline, so it reads the tensor with the layout of the headers that it was compiled with.
 std::int64_t wrap_dim(std::int64_t dim, const at::Tensor& tensor) {

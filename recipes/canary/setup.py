@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from setuptools import setup
-from torch.utils.cpp_extension import BuildExtension, CppExtension
+from torch.utils.cpp_extension import BuildExtension, CppExtension, CUDAExtension
 
 
 def toolchain_defines() -> Path:
@@ -25,11 +25,16 @@ def toolchain_defines() -> Path:
 
 
 flags = ["-O1", "-g0", "-include", str(toolchain_defines())]
+if os.environ.get("CANARY_CUDA") == "1":
+    by_compiler = {"cxx": [*flags, "-DCANARY_CUDA"], "nvcc": ["-O1"]}
+    module = CUDAExtension("_canary", ["canary.cpp", "twice.cu"], extra_compile_args=by_compiler)
+else:
+    module = CppExtension("_canary", ["canary.cpp"], extra_compile_args=flags)
 
 setup(
     name="matrix-canary",
     version="1.0",
     py_modules=["canary"],
-    ext_modules=[CppExtension("_canary", ["canary.cpp"], extra_compile_args=flags)],
+    ext_modules=[module],
     cmdclass={"build_ext": BuildExtension.with_options(use_ninja=False)},
 )

@@ -102,7 +102,7 @@ Cell packed(Cell cell, LinePool& pool) {
 }
 
 /// With the rows in the grid's order.
-RunInfo packed(RunInfo info, const Grid& grid, LinePool& pool) {
+RunInfo packed(RunInfo info, const Table& grid, LinePool& pool) {
   info.rows.clear();
   for (const GridRow& row : grid.rows) info.rows.push_back(row.info);
   info.warnings.clear();
@@ -136,7 +136,7 @@ std::string base64(std::string_view bytes) {
 
 }  // namespace
 
-std::string packed_details(const Run& run, const Grid& grid) {
+std::string packed_details(const Run& run, const Table& grid) {
   LinePool pool;
   Deflater stream;
   stream.add_line(to_json_text(packed(run.info, grid, pool)));

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "model/embedded.hpp"
+#include "reports/covers.hpp"
 #include "reports/page/details.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
@@ -51,7 +52,7 @@ Data link(const Cell& cell) {
 }
 
 /// One heading for each stretch of columns that agree in this level and in those above it.
-Data heading_row(const Grid& grid, std::string GridColumn::* level, std::string_view label) {
+Data heading_row(const Table& grid, std::string GridColumn::* level, std::string_view label) {
   const auto same = [&](const GridColumn& left, const GridColumn& right) {
     return level != &GridColumn::python && left.version == right.version &&
            (level == &GridColumn::version || left.torch == right.torch);
@@ -65,7 +66,7 @@ Data heading_row(const Grid& grid, std::string GridColumn::* level, std::string_
   return Object{{"level", text(label)}, {"headings", headings}};
 }
 
-Data heading_rows(const Grid& grid) {
+Data heading_rows(const Table& grid) {
   List rows{heading_row(grid, &GridColumn::version, "torch")};
   if (grid.several_builds) rows.push_back(heading_row(grid, &GridColumn::build, "build"));
   if (grid.several_pythons) rows.push_back(heading_row(grid, &GridColumn::python, "Python"));
@@ -102,7 +103,7 @@ bool same_group(const GridRow& left, const GridRow& right) {
 }
 
 /// Rendered a row at a time, since a template's data takes many times the memory of its text.
-std::string table_body(const Grid& grid, const Summary& summary) {
+std::string table_body(const Table& grid, const Summary& summary) {
   Template row_template(file("row.mustache"));
   std::string html;
   for (std::size_t i = 0; i < grid.rows.size(); ++i) {
@@ -207,7 +208,18 @@ Data marks(const Summary& summary) {
   return list;
 }
 
-Data torches(const Grid& grid) {
+Data covers(const Run& run) {
+  List cards;
+  for (const CoverText& cover : describe_covers(run)) {
+    List builds;
+    for (const auto& [row, columns] : cover.lines)
+      builds.emplace_back(Object{{"row", text(row)}, {"on", text(columns)}});
+    cards.emplace_back(Object{{"headline", text(cover.headline)}, {"builds", builds}});
+  }
+  return cards.empty() ? Data(false) : Data(Object{{"title", text(covers_title)}, {"cards", cards}});
+}
+
+Data torches(const Table& grid) {
   List list;
   for (const GridColumn& column : grid.columns) {
     list.emplace_back(Object{{"torch", text(column.torch)},
@@ -220,11 +232,11 @@ Data torches(const Grid& grid) {
 }  // namespace
 
 std::string html_report(const Run& run) {
-  const Grid grid = arrange(run);
+  const Table grid = arrange(run);
   const Summary summary = summarize(run, grid);
-  const char* outcome = summary.outcome == Outcome::unexpected   ? "unexpected"
-                        : summary.outcome == Outcome::incomplete ? "incomplete"
-                                                                 : "as-expected";
+  const char* outcome = summary.outcome == Standing::unexpected   ? "unexpected"
+                        : summary.outcome == Standing::incomplete ? "incomplete"
+                                                                  : "as-expected";
   Object page{{"name", text(run.info.name)},
               {"verdict", text(summary.verdict)},
               {"outcome", outcome},
@@ -238,6 +250,7 @@ std::string html_report(const Run& run) {
               {"marks", marks(summary)},
               {"torches", torches(grid)},
               {"heading_rows", heading_rows(grid)},
+              {"covers", covers(run)},
               {"sections", sections(summary)},
               {"styles", file("theme.css") + file("page.css") + file("grid.css") + file("panel.css")},
               {"script", file("details.js") + file("panel.js") + file("advice.js") + file("grid.js") +

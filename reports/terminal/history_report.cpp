@@ -53,7 +53,8 @@ Strings steps_between(const Sighting& before, const Sighting& after) {
   add("torch", before.cell.torch, after.cell.torch, before.torch_commit, after.torch_commit);
   // A build is named after its torch, whose step has been told.
   const bool same_source = !after.commit.empty() && before.commit == after.commit;
-  if (!same_source) add("extension", before.cell.extension, after.cell.extension, before.commit, after.commit);
+  if (!same_source)
+    add("extension", before.cell.extension, after.cell.extension, before.commit, after.commit);
   return steps;
 }
 
@@ -71,8 +72,11 @@ void write_group(Screen& screen, std::span<const Change> group) {
   const bool alarming = std::ranges::any_of(group, &Change::unexpected);
   const std::string cause = first.cause_id();
   screen.gap();
-  screen.line(0, {{cause.empty() ? first.change : fmt::format("{}: {}{}", first.change, first.cause ? "" : "was ", cause),
-                   alarming ? Ink::bold_red : first.change == "fixed" ? Ink::green : Ink::bold},
+  screen.line(0, {{cause.empty() ? first.change
+                                 : fmt::format("{}: {}{}", first.change, first.cause ? "" : "was ", cause),
+                   alarming                  ? Ink::bold_red
+                   : first.change == "fixed" ? Ink::green
+                                             : Ink::bold},
                   {"  " + counted(group.size(), "cell")}});
   for (const Change& change : group.first(std::min(group.size(), cells_shown))) write_cell(screen, change);
   if (group.size() > cells_shown)
@@ -96,7 +100,8 @@ void write_group(Screen& screen, std::span<const Change> group) {
 }
 
 void write_changes(Screen& screen, const Diff& diff) {
-  screen.paragraph(0, {fmt::format("from {} to {}", run_name(diff.before), run_name(diff.after)), Ink::faint});
+  screen.paragraph(0,
+                   {fmt::format("from {} to {}", run_name(diff.before), run_name(diff.after)), Ink::faint});
   for (auto start = diff.changes.begin(); start != diff.changes.end();) {
     const auto end = std::find_if(start, diff.changes.end(), [&](const Change& other) {
       return other.change != start->change || other.cause_id() != start->cause_id();
@@ -110,7 +115,8 @@ void write_changes(Screen& screen, const Diff& diff) {
 
 std::string diff_report(const Diff& diff, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.paragraph(0, {headline(diff), std::ranges::any_of(diff.changes, &Change::unexpected) ? Ink::bold_red : Ink::bold});
+  screen.paragraph(0, {headline(diff),
+                       std::ranges::any_of(diff.changes, &Change::unexpected) ? Ink::bold_red : Ink::bold});
   write_changes(screen, diff);
   return screen.take();
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "reports/covers.hpp"
 #include "reports/printable.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal/screen.hpp"
@@ -20,7 +21,7 @@ constexpr std::size_t longest_remark = 600;
 /// Writes the grid in as many bands of columns as the width calls for.
 class GridWriter {
  public:
-  GridWriter(Screen& screen, const Grid& grid, const Summary& summary)
+  GridWriter(Screen& screen, const Table& grid, const Summary& summary)
       : screen_(screen), grid_(grid), summary_(summary) {
     for (const GridRow& row : grid.rows) {
       const std::size_t width = display_width(printable_line(row.info.name));
@@ -92,16 +93,16 @@ class GridWriter {
   }
 
   Screen& screen_;
-  const Grid& grid_;
+  const Table& grid_;
   const Summary& summary_;
   std::size_t label_width_ = std::string_view("Python").size();
   std::vector<std::size_t> widths_;
 };
 
 void write_head(Screen& screen, const RunInfo& info, const Summary& summary) {
-  const Ink ink = summary.outcome == Outcome::unexpected   ? Ink::bold_red
-                  : summary.outcome == Outcome::incomplete ? Ink::yellow
-                                                           : Ink::bold;
+  const Ink ink = summary.outcome == Standing::unexpected   ? Ink::bold_red
+                  : summary.outcome == Standing::incomplete ? Ink::yellow
+                                                            : Ink::bold;
   screen.paragraph(0, {summary.verdict, ink});
   std::vector<Span> counts;
   counts.reserve(summary.states.size());
@@ -153,6 +154,15 @@ void write_topic(Screen& screen, const Topic& topic, const Span& heading, std::s
   screen.paragraph(2, {cells_beyond(topic, shown), Ink::faint});
 }
 
+void write_covers(Screen& screen, const Run& run) {
+  for (const CoverText& cover : describe_covers(run)) {
+    screen.gap();
+    screen.paragraph(0, {cover.headline, Ink::bold});
+    for (const auto& [row, columns] : cover.lines)
+      screen.paragraph(2, {fmt::format("{} on {}", row, columns)});
+  }
+}
+
 Span state_heading(const Topic& topic, Ink ink) {
   return {fmt::format("{} {}", shape(topic.state), topic.id), ink};
 }
@@ -160,12 +170,13 @@ Span state_heading(const Topic& topic, Ink ink) {
 }  // namespace
 
 std::string text_report(const Run& run, const Terminal& terminal) {
-  const Grid grid = arrange(run);
+  const Table grid = arrange(run);
   const Summary summary = summarize(run, grid);
   Screen screen(terminal);
   write_head(screen, run.info, summary);
   GridWriter(screen, grid, summary).write();
   write_legend(screen, summary);
+  write_covers(screen, run);
   for (const Topic& topic : summary.causes) {
     write_topic(screen, topic, state_heading(topic, Ink::bold_red), cause_meaning(topic.id));
   }

@@ -100,7 +100,9 @@ def test_eight_runs_at_once_build_each_row_once_and_lose_no_cell(matrix, file, i
     assert is_sound(matrix.folder / ".matrix")
 
 
-def test_a_run_that_waits_for_a_build_takes_over_when_its_builder_is_killed(matrix, index, repository, tmp_path):
+def test_a_run_that_waits_for_a_build_takes_over_when_its_builder_is_killed(
+    matrix, index, repository, tmp_path
+):
     index.publish(Torch())
     repository.commit(Extension().wheel().files)
     first = tmp_path / "first"

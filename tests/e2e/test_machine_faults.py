@@ -55,7 +55,10 @@ def test_the_cache_fills_at_any_step(matrix, mounts, cache, repository, limit):
     mounts.tmpfs(cache, limit)
     run = matrix.run(spec)
     for cell in run.cells:
-        assert cell["state"] == "pass" or (cell["state"], "No space left" in cell["detail"]) == ("error", True)
+        assert cell["state"] == "pass" or (cell["state"], "No space left" in cell["detail"]) == (
+            "error",
+            True,
+        )
     assert run.status == (0 if set(run.states.values()) == {"pass"} else 3)
     mounts.remount(cache, "size=100m,nr_inodes=100k")
     assert matrix.run(spec).status == 0

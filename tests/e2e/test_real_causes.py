@@ -98,12 +98,17 @@ def test_the_other_cases(real, nowhere, name, causes):
 @pytest.fixture
 def environment(real, tmp_path):
     """Makes a Python installation with these releases, and gives its interpreter and an installer for more."""
-    cache = real.env.get("MATRIX_CACHE") or f"{real.env.get('XDG_CACHE_HOME') or real.env['HOME'] + '/.cache'}/matrix"
+    cache = (
+        real.env.get("MATRIX_CACHE")
+        or f"{real.env.get('XDG_CACHE_HOME') or real.env['HOME'] + '/.cache'}/matrix"
+    )
     env = {"UV_CACHE_DIR": f"{cache}/uv", **real.env}
     real.env["PYTHONUSERBASE"] = str(tmp_path / "user")
     # A run has found this Python, or fetched it.
     real.run(truth.published({("functorch==0.2.1", "1.12.0"): truth.PASS}))
-    base = next(p for p in sorted(ROOT.joinpath(cache).glob(f"*/*/env/bin/python{truth.PYTHON}")) if p.is_symlink())
+    base = next(
+        p for p in sorted(ROOT.joinpath(cache).glob(f"*/*/env/bin/python{truth.PYTHON}")) if p.is_symlink()
+    )
     python, site = make_prefix(tmp_path / "prefix", base)
 
     def install(*packages, into=site):
@@ -123,7 +128,9 @@ def test_doctor_finds_the_user_site_copy_of_case_2(real, environment):
     assert ids(findings) == ["shadowed-install", "torch-version"]
     assert "(functorch 0.1.1), from the user site" in text_of(findings[0])
 
-    failed = subprocess.run([python, "-c", "import functorch"], env=real.env, capture_output=True, text=True, check=False)
+    failed = subprocess.run(
+        [python, "-c", "import functorch"], env=real.env, capture_output=True, text=True, check=False
+    )
     explained = real("explain", "--python", python, "--json", stdin=failed.stderr)
     assert ids(explained.json["findings"]) == ["shadowed-install", "torch-version"]
 
@@ -152,5 +159,7 @@ def test_a_torch_from_before_numpy_2(real):
     probe = {"name": "to-numpy", "code": "import torch, functorch\ntorch.ones(1).numpy()"}
     recipe = {"name": "functorch", "probes": [{"name": "import", "import": "functorch"}, probe]}
     columns = [{"version": "1.12.0", "id": name, "requires": [name]} for name in ("numpy<2", "numpy==2.0.2")]
-    run = real.run({"python": truth.PYTHON, "torch": columns, "extensions": [{"recipe": recipe, "releases": "0.2.1"}]})
+    run = real.run(
+        {"python": truth.PYTHON, "torch": columns, "extensions": [{"recipe": recipe, "releases": "0.2.1"}]}
+    )
     assert [cause_of(cell) for cell in run.cells] == [None, "numpy-abi"]

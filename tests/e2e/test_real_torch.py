@@ -13,6 +13,7 @@ import urllib.request
 import pytest
 from support import ROOT, truth
 from support.product import UV
+from support.wheels import write_files
 
 pytestmark = pytest.mark.real
 slow = pytest.mark.slow
@@ -20,14 +21,19 @@ needs_conda = pytest.mark.skipif(
     not any(map(shutil.which, ["micromamba", "mamba", "conda"])),
     reason="NOT RUN: it needs micromamba or conda",
 )
+# The default index has CUDA builds, for which a build would need their own old nvcc.
+TOOLCHAINS = {
+    "cpu": {"cuda": False},
+    "short": {"cuda": False, "cxxflags": "-DCANARY_OWN_SYMBOL_MISSING"},
+}
 
 
 def column(version, **keys):
-    return {"version": version, "requires": ["numpy<2"], **keys}
+    return {"version": version, "requires": ["numpy<2"], "toolchain": "cpu", **keys}
 
 
 def grid(columns, *rows):
-    return {"python": truth.PYTHON, "torch": columns, "extensions": rows}
+    return {"python": truth.PYTHON, "torch": columns, "extensions": rows, "toolchains": TOOLCHAINS}
 
 
 def verdicts(run):
@@ -46,6 +52,7 @@ def test_quickstart(real):
         "import": "pass",
         "vmap": "pass",
         "vmap-out-dims": "fail",
+        "slogdet": "pass",
     }
     assert "RuntimeError" in run.probe("vmap-out-dims", "functorch==0.2.0-unguarded")["actual"]
     assert run.status == 0
@@ -54,12 +61,12 @@ def test_quickstart(real):
 def test_the_canary_builds_and_passes(real):
     run = real.run(grid([column("1.12.0")], {"recipe": "canary"}))
     assert run.states == {("canary@bundled~1.12.0", "1.12.0"): "pass"}
-    assert list(run.probes().values()) == ["pass"] * 5
+    assert list(run.probes().values()) == ["pass"] * 5 + ["not-run"]
 
 
 @slow
 def test_the_canary_builds_against_the_newest_torch(real):
-    run = real.run(grid([{"version": ">=2.6", "latest": 1}], {"recipe": "canary"}))
+    run = real.run(grid([{"version": ">=2.6", "latest": 1, "toolchain": "cpu"}], {"recipe": "canary"}))
     assert run.cell()["state"] == "pass"
 
 
@@ -70,7 +77,7 @@ def test_the_canarys_switches(real):
         {"recipe": "canary", "id": "early", "env": {"CANARY_SKIP_TORCH_IMPORT": "1"}},
         {"recipe": "canary", "id": "quiet", "env": {"CANARY_SWALLOW_LOAD_ERROR": "1"}, "toolchain": "short"},
     )
-    run = real.run({**spec, "toolchains": {"short": {"cxxflags": "-DCANARY_OWN_SYMBOL_MISSING"}}})
+    run = real.run(spec)
     assert run.by("extension") == {"early": "fail", "quiet": "fail"}
     assert "libc10.so" in run.probe("import", "early")["detail"]
     assert "factor" in str(run.cell("quiet"))
@@ -120,7 +127,7 @@ def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository
     compiler.write_text('#!/bin/sh\nexec g++ "$@" -O0 -g0\n')
     compiler.chmod(0o755)
     spec = grid([column(version) for version in versions], {**row, "toolchain": "quick"})
-    run = real.run({**spec, "toolchains": {"quick": {"cxx": compiler}}})
+    run = real.run({**spec, "toolchains": {**TOOLCHAINS, "quick": {"cxx": compiler, "cuda": False}}})
     assert run.states == {
         (f"torch_scatter@{commit[:7]}~{builder}~quick", runner): "pass" if builder == runner else "fail"
         for builder in versions
@@ -159,3 +166,12 @@ def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
         ("torchvision==0.13.0+conda", "1.12.0+conda"): "pass",
         ("torchvision==0.13.0+conda", "1.12.0"): "fail",
     }
+
+
+@slow
+def test_init_then_run_on_torch_scatters_source_gives_a_grid(real):
+    sha256 = "69b3aa435f2424ac6a1bfb6ff702da6eb73b33ca0db38fb26989c74159258e47"
+    write_files(real.folder, source_package("torch-scatter==2.1.2", sha256))
+    assert real("init").status == 0
+    run = real("run", "matrix.yaml", "--json")
+    assert (len(run.columns), list(run.states.values())) == (2, ["pass", "pass"])

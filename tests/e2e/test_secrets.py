@@ -71,7 +71,9 @@ def test_what_children_print_or_raise_is_masked(matrix, index, tmp_path):
         built(matrix, 'env; echo "x.cpp:1: error: $HF_TOKEN"; exit 1', env=env, id="build"),
     )
     run = matrix.run(spec)
-    assert run.by("id") == {f"{cell['extension']}/1.12.0/{cell['python']}": cell["state"] for cell in run.cells}
+    assert run.by("id") == {
+        f"{cell['extension']}/1.12.0/{cell['python']}": cell["state"] for cell in run.cells
+    }
     assert run.by("extension") == {"probe": "fail", "build": "build-failed"}
     assert "error: ***" in run.cell("build")["detail"]
     assert_kept_secret(matrix, tmp_path, "matrix.yaml", run, matrix.run(spec))

@@ -168,7 +168,10 @@ def disturb_git(server, fault, times=1000):
 
 @pytest.mark.parametrize(
     "fault",
-    [pytest.param(name, marks=[] if name in ("403", "stall") else pytest.mark.slow) for name in SERVER_FAULTS],
+    [
+        pytest.param(name, marks=[] if name in ("403", "stall") else pytest.mark.slow)
+        for name in SERVER_FAULTS
+    ],
 )
 def test_a_git_server_that_always_fails(matrix, git_server, fault):
     spec = disturb_git(git_server, fault)

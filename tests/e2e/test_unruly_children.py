@@ -103,7 +103,9 @@ def test_leaving_with_status_0_in_the_middle_of_a_probe_is_no_pass(matrix):
         {"name": "expecting", "code": leaves, "raises": "IndexError"},
         {"name": "replaced", "code": "import os; os.execvp('true', ['true'])"},
     ]
-    run = matrix.run(grid(published(*probes, id="later"), published(prelude="import ext\n" + leaves, id="first")))
+    run = matrix.run(
+        grid(published(*probes, id="later"), published(prelude="import ext\n" + leaves, id="first"))
+    )
     assert run.by("extension") == {"later": "fail", "first": "fail"}
     assert run.probes("later") == {"import": "pass", **{probe["name"]: "fail" for probe in probes}}
 

@@ -1,4 +1,6 @@
 find_package(GTest REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -7,6 +9,11 @@ target_include_directories(unit_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Tests spend their time in the code under test; optimising them only slows the build.
 target_compile_options(unit_tests PRIVATE -O0)
 get_property(layers GLOBAL PROPERTY MATRIX_LAYERS)
-target_link_libraries(unit_tests PRIVATE ${layers} GTest::gmock rapidcheck)
+target_link_libraries(unit_tests PRIVATE ${layers} SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
+
+# What ThreadSanitizer runs: the tests of all that threads share.
+add_executable(threaded_tests EXCLUDE_FROM_ALL main.cpp engine_test.cpp store_test.cpp system_test.cpp)
+target_link_libraries(threaded_tests PRIVATE matrix_engine matrix_store matrix_steps_tools SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
+set_target_properties(threaded_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

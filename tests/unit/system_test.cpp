@@ -44,7 +44,8 @@ TEST(Runner, KeepsTheOutputOfChildrenOfManyThreadsApart) {
   std::vector<std::jthread> threads;
   threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
-    threads.emplace_back([i] { EXPECT_EQ(shell("echo " + std::to_string(i)).tail, std::to_string(i) + "\n"); });
+    threads.emplace_back(
+        [i] { EXPECT_EQ(shell("echo " + std::to_string(i)).tail, std::to_string(i) + "\n"); });
   }
 }
 
@@ -80,28 +81,31 @@ TEST(Secrets, OneThatStartsWithAnotherIsMaskedWhole) {
 }
 
 TEST(Secrets, AreFoundInUrls) {
-  const Environment masked{{"https://me:pw@host/x", "https://***@host/x"},
-                           {"https://me:p@w@host:8/a@b", "https://***@host:8/a@b"},
-                           {"https://me:base/64@host/x", "https://***@host/x"},
-                           {"https://host/t/abc/channel", "https://host/t/***/channel"},
-                           {"https://host/x?a=1&X-Amz-Signature=abc", "https://host/x?a=1&X-Amz-Signature=***"}};
+  const Environment masked{
+      {"https://me:pw@host/x", "https://***@host/x"},
+      {"https://me:p@w@host:8/a@b", "https://***@host:8/a@b"},
+      {"https://me:base/64@host/x", "https://***@host/x"},
+      {"https://host/t/abc/channel", "https://host/t/***/channel"},
+      {"https://host/x?a=1&X-Amz-Signature=abc", "https://host/x?a=1&X-Amz-Signature=***"}};
   for (const auto& [url, wanted] : masked) EXPECT_EQ(mask_urls(url), wanted);
-  for (const char* url : {"ssh://git@host/x", "https://host:8/x@v1", "http://[::1]:8/x@v1", "file:///a:b/c@d"})
+  for (const char* url :
+       {"ssh://git@host/x", "https://host:8/x@v1", "http://[::1]:8/x@v1", "file:///a:b/c@d"})
     EXPECT_EQ(mask_urls(url), url);
   EXPECT_EQ(knowing({{"INDEX", "https://me:pass%40word@host"}}).mask("pass@word pass%40word"), "*** ***");
   EXPECT_EQ(knowing({{"GIT", "https://0123456789:x-oauth-basic@host"}}).mask("0123456789"), "***");
 }
 
 RC_GTEST_PROP(Secrets, AreMaskedInAnyText, (const std::string& before, const std::string& after)) {
-  RC_ASSERT(!contains(knowing({{"TOKEN", "hunter2hunter2"}}).mask(before + "hunter2hunter2" + after), "hunter2"));
+  RC_ASSERT(
+      !contains(knowing({{"TOKEN", "hunter2hunter2"}}).mask(before + "hunter2hunter2" + after), "hunter2"));
 }
 
 TEST(Shortage, IsToldFromOrdinaryFailures) {
   for (const char* line :
        {"g++: fatal error: Killed signal terminated program cc1plus",
-        "collect2: fatal error: ld terminated with signal 9 [Killed]", "make: *** [Makefile:2: all] Error 137",
-        "error: command '/usr/bin/nvcc' failed with exit code -9", "MemoryError",
-        "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."}) {
+        "collect2: fatal error: ld terminated with signal 9 [Killed]",
+        "make: *** [Makefile:2: all] Error 137", "error: command '/usr/bin/nvcc' failed with exit code -9",
+        "MemoryError", "RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed."}) {
     EXPECT_EQ(shortage_in(std::string("before\n") + line + "\nafter\n"), line);
   }
   EXPECT_EQ(shortage_in("$ echo No space left on device\nx.cpp:1: error: 'MemoryError' is unknown\n"
@@ -127,7 +131,8 @@ class CacheTest : public testing::Test {
 TEST_F(CacheTest, ManyThreadsFillOnce) {
   {
     std::vector<std::jthread> threads(8);
-    for (auto& thread : threads) thread = std::jthread([&] { EXPECT_EQ(read_file(obtain().path / "a/b"), "whole"); });
+    for (auto& thread : threads)
+      thread = std::jthread([&] { EXPECT_EQ(read_file(obtain().path / "a/b"), "whole"); });
   }
   EXPECT_EQ(fills, 1);
 }

@@ -1,5 +1,7 @@
 #include "steps/bisect/trials.hpp"
 
+#include "steps/check/checker.hpp"
+
 namespace matrix {
 
 Trials::Trials(Workshop& workshop, const Plan& plan, const Route& route, RunOptions options, fs::path logs,
@@ -13,7 +15,21 @@ Trials::Trials(Workshop& workshop, const Plan& plan, const Route& route, RunOpti
       listener_(std::move(listener)) {}
 
 Line Trials::line() {
-  return {route_.stops.size(), [this](std::size_t index) { return run(route_.stops[index]); }};
+  return {route_.stops.size(), [this](std::size_t index) { return run(route_.stops[index]); },
+          [this](std::size_t index) { return check(route_.stops[index]); }};
+}
+
+std::optional<Trial> Trials::check(const Stop& stop) {
+  const Grid grid = grid_of(plan_, stop, lookups_);
+  const Slot& slot = grid.slots.front();
+  // Any other column is on this machine already, or costs as much to read as to install.
+  if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
+    return std::nullopt;
+  Pairing pairing =
+      pair_grid({workshop_.tools, workshop_.resolver, workshop_.pythons}, {.cells = {grid.cell(slot)}}, grid);
+  check_pairs(workshop_.tools, pairing, 1,
+              [this](const std::string& line) { listener_({Event::Kind::finished, 0, line}); });
+  return Trial{.name = stop.name, .subject = stop.subject, .cell = pairing.run.cells.front()};
 }
 
 Trial Trials::run(const Stop& stop) {

@@ -17,6 +17,7 @@ class Trials {
 
  private:
   Trial run(const Stop& stop);
+  std::optional<Trial> check(const Stop& stop);
 
   Workshop& workshop_;
   Lookups lookups_;

@@ -10,7 +10,7 @@
 namespace matrix {
 namespace {
 
-using Pair = Comparison::Pair;
+using Pair = Pairing::Pair;
 
 // Each wheel that is being read holds a window of its bytes and one library's tables.
 constexpr int wheels_at_once = 3;
@@ -51,14 +51,13 @@ void note_needs(const Linkage& linkage, Environment& needs) {
 
 class Session {
  public:
-  Session(const Toolbox& tools, Comparison& comparison,
-          const std::function<void(const std::string&)>& announce)
+  Session(const Toolbox& tools, Pairing& pairing, const std::function<void(const std::string&)>& announce)
       : reader_(tools.cache, tools.network, announce),
         records_(tools.cache),
-        extension_sides_(comparison.extensions),
-        torch_sides_(comparison.torches),
-        pairs_(comparison.pairs),
-        run_(comparison.run),
+        extension_sides_(pairing.extensions),
+        torch_sides_(pairing.torches),
+        pairs_(pairing.pairs),
+        run_(pairing.run),
         extensions_(extension_sides_.size()),
         torches_(torch_sides_.size()),
         results_(pairs_.size()) {}
@@ -189,10 +188,10 @@ class Session {
 
 }  // namespace
 
-void check_pairs(const Toolbox& tools, Comparison& comparison, int cores,
+void check_pairs(const Toolbox& tools, Pairing& pairing, int cores,
                  const std::function<void(const std::string&)>& announce) {
-  Session(tools, comparison, announce).run(cores);
-  comparison.run.info.not_checked = {
+  Session(tools, pairing, announce).run(cores);
+  pairing.run.info.not_checked = {
       "behaviour: binaries whose symbols all resolve can still crash",
       "the package's Python code, such as its own test of torch's version and the order of its imports",
       "symbols of Python, NumPy and the CUDA libraries",

@@ -79,16 +79,24 @@ void CellJob::keep(const Evidence& evidence) const {
   tools.cache.remember(id_, verdict_key_);
 }
 
-Entry CellJob::environment() const {
-  return workshop_.tools.cache.obtain(environment_key_, [&](const fs::path& folder) {
-    Clone(column_, folder / "env")
-        .create(workshop_.tools, workshop_.wheels, additions_->packages, indexes_, artifact_, log_);
-  });
+void CellJob::create(const fs::path& folder) const {
+  Clone(column_, folder / "env")
+      .create(workshop_.tools, workshop_.wheels, additions_->packages, indexes_, artifact_, log_);
 }
 
-Environment CellJob::values(const Entry& environment) const {
-  return overlaid(values_,
-                  {{"out", Clone(column_, environment.path / "env").locate(column_.python.site_packages)}});
+Python CellJob::spare_environment(const Entry& scratch) const {
+  create(scratch.path);
+  return interpreter(scratch, values(scratch, scratch));
+}
+
+Environment CellJob::values(const Entry& environment, const Entry& scratch) const {
+  Environment all = values_;
+  all["out"] = Clone(column_, environment.path / "env").locate(column_.python.site_packages);
+  if (uses_source()) {
+    all["source"] = scratch.path / "source";
+    workshop_.sources.copy_out(row_, all["source"]);
+  }
+  return all;
 }
 
 Python CellJob::interpreter(const Entry& environment, const Environment& values) const {
@@ -115,17 +123,13 @@ Evidence CellJob::run_probes(std::vector<Probe> probes, bool timing) const {
   const Recipe& recipe = *row_.recipe;
   Evidence evidence{
       .build = artifact_.build, .overruled = additions_->overruled, .optional = recipe.optional};
-  const Entry home = environment();
+  const Entry home =
+      workshop_.tools.cache.obtain(environment_key_, [&](const fs::path& folder) { create(folder); });
   const Clone clone(column_, home.path / "env");
   clone.describe(artifact_, evidence);
 
-  Environment all_values = values(home);
-  Entry source;
-  if (uses_source()) {
-    source = workshop_.tools.cache.scratch();
-    all_values["source"] = source.path / "source";
-    workshop_.sources.copy_out(row_, all_values["source"]);
-  }
+  const Entry source = uses_source() ? workshop_.tools.cache.scratch() : Entry();
+  const Environment all_values = values(home, source);
   Python python = interpreter(home, all_values);
   // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
   if (timing) python.env.emplace("OMP_NUM_THREADS", "1");

@@ -18,12 +18,8 @@ class CellJob {
   /// Keeps the evidence for `recall`.
   void keep(const Evidence& evidence) const;
 
-  /// The cell's environment, made if need be. It lies in `env` under the entry.
-  Entry environment() const;
-  /// The interpreter of that environment, as the probes get it.
-  Python interpreter(const Entry& environment, const Environment& values) const;
-  /// The values of the placeholders, but for `{source}`.
-  Environment values(const Entry& environment) const;
+  /// Makes a copy of the cell's environment in `scratch`, and gives its interpreter as the probes get it.
+  Python spare_environment(const Entry& scratch) const;
   /// Runs the probes, compares the benchmarks with their baseline, and inspects the binaries.
   Evidence probe() const;
   /// One more round of the named benchmark probe, on one thread, in a new interpreter.
@@ -31,6 +27,11 @@ class CellJob {
 
  private:
   bool uses_source() const;
+  /// Makes the cell's environment as `env` in the folder.
+  void create(const fs::path& folder) const;
+  /// The values of the placeholders. Where `{source}` is used, it is copied into `scratch`.
+  Environment values(const Entry& environment, const Entry& scratch) const;
+  Python interpreter(const Entry& environment, const Environment& values) const;
   Evidence run_probes(std::vector<Probe> probes, bool timing) const;
 
   Workshop& workshop_;

@@ -35,12 +35,12 @@ std::string local_source(Workshop& workshop, const Row& row) {
 
 std::string fingerprint(Workshop& workshop, const Plan& plan, const Grid& grid, const Strings& options) {
   Key key("notes", 1);
-  key.add("matrix file", sha256_of_file(plan.file)).add("options", options);
+  key.add("matrix file", sha256(plan.text)).add("options", options);
   for (const RowEntry& entry : plan.rows) add_recipe(key, *entry.common.recipe);
   for (const Column& column : grid.columns) {
     const bool is_file = column.kind == ColumnKind::wheel && fs::exists(column.source);
-    key.add("column",
-            Strings{column.name, column.version, is_file ? workshop.tools.cache.file_hash(column.source) : ""});
+    key.add("column", Strings{column.name, column.version,
+                              is_file ? workshop.tools.cache.file_hash(column.source) : ""});
   }
   for (const Row& row : grid.rows)
     key.add("row", Strings{row.name, row.ref, row.built_with, local_source(workshop, row)});

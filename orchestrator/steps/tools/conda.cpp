@@ -30,8 +30,8 @@ Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::s
   const std::string reason =
       fmt::format("{}: {}", action, parts.empty() ? outcome.describe() : join(parts, " "));
   const std::string all = message + outcome.tail;
-  const bool ours =
-      outcome.signal != 0 || outcome.memory_ran_out || contains(all, "Permission denied") || !shortage_in(all).empty();
+  const bool ours = outcome.signal != 0 || outcome.memory_ran_out || contains(all, "Permission denied") ||
+                    !shortage_in(all).empty();
   throw Trouble(ours ? State::error : State::unavailable, reason.substr(0, 600));
 }
 

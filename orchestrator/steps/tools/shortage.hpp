@@ -8,8 +8,8 @@ namespace matrix {
 /// process that was killed from outside; empty if none does.
 std::string shortage_in(std::string_view output);
 
-/// To be called before a child's failure is held against anyone. Throws an `error` Trouble if this machine may
-/// be the cause: the child or one of its own was killed from outside, or memory or a disk ran out.
+/// To be called before a child's failure is held against anyone. Throws an `error` Trouble if this machine
+/// may be the cause: the child or one of its own was killed from outside, or memory or a disk ran out.
 void rule_out_shortage(const Toolbox& tools, const Outcome& outcome);
 
 }  // namespace matrix

@@ -101,8 +101,9 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   // badly gets them.
   const bool hurried = command.env.emplace("UV_HTTP_RETRIES", "1").second;
   Outcome outcome = tools.runner.run(command);
-  const Strings passing{"HTTP status server error", "Too Many Requests", "end of file",
-                        "error decoding response",  "connection closed", "Connection reset", "timed out", "network timeout"};
+  const Strings passing{
+      "HTTP status server error", "Too Many Requests", "end of file", "error decoding response",
+      "connection closed",        "Connection reset",  "timed out",   "network timeout"};
   if (!outcome.ok() && hurried && !is_unreachable(outcome.tail) && contains_any(outcome.tail, passing)) {
     command.env.erase("UV_HTTP_RETRIES");
     outcome = tools.runner.run(command);
@@ -112,8 +113,7 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   rule_out_shortage(tools, outcome);
   const std::string& output = outcome.tail;
   const std::string reason = complaint(outcome);
-  if (outcome.signal != 0 ||
-      contains_any(output, {"Permission denied", "ash mismatch"})) {
+  if (outcome.signal != 0 || contains_any(output, {"Permission denied", "ash mismatch"})) {
     throw Trouble(State::error, reason);
   }
   const bool refused =

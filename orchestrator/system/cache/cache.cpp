@@ -78,7 +78,8 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
         const Census census(folder);
         fill(folder);
         // If the cache was deleted meanwhile, what `fill` made has holes, and the lock is no one's.
-        if (!lock.is_on(lock_of(folder)) || !census.close()) throw std::runtime_error("the cache was deleted during the run");
+        if (!lock.is_on(lock_of(folder)) || !census.close())
+          throw std::runtime_error("the cache was deleted during the run");
         write_file(folder / complete_mark, secrets_.mask(key.transcript()));
       } catch (...) {
         std::error_code ignored;

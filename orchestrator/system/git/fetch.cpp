@@ -80,7 +80,7 @@ bool may_pass(const std::string& message) {
 }
 
 void fetch_once(const fs::path& mirror, const std::string& url, const std::string& wanted,
-           const Environment& variables, int timeout) {
+                const Environment& variables, int timeout) {
   const std::string action = "cannot fetch " + url;
   remove_leftovers(mirror);
   const auto repository = open(mirror);

@@ -52,7 +52,7 @@ bool is_product(const fs::path& folder) {
   return name == "__pycache__" || name == ".matrix" ||
          (folder.parent_path().filename() == "build" && matches_any({"temp.*", "lib.*", "bdist.*"}, name)) ||
          fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "pyvenv.cfg") ||
-         fs::exists(folder / "CACHEDIR.TAG");
+         fs::exists(folder / "CACHEDIR.TAG") || fs::exists(folder / "matrix.db");
 }
 
 void walk(const fs::path& folder, const Rules& rules, const std::vector<fs::path>& left_out, Strings& found) {

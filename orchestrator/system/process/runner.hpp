@@ -20,7 +20,8 @@ struct Outcome {
   bool timed_out = false;
   std::string tail;  ///< The end of the output, with secrets masked.
   std::string captured;
-  bool memory_ran_out = false;  ///< The kernel killed a process meanwhile, which may have been one of its own.
+  bool memory_ran_out =
+      false;  ///< The kernel killed a process meanwhile, which may have been one of its own.
 
   bool ok() const { return status == 0 && signal == 0 && !timed_out; }
   /// "exit status 1", "SIGSEGV", "no end within its time".

@@ -78,6 +78,7 @@ class Matrix:
         self.folder = folder
         self.env = env
         self.timeout = timeout
+        self.binary = BINARY
         self.prefix = []  # a command that runs the binary
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -88,7 +89,7 @@ class Matrix:
             "stderr": subprocess.PIPE,
             **streams,
         }
-        command = [*self.prefix, BINARY, *map(str, args)]
+        command = [*self.prefix, self.binary, *map(str, args)]
         variables = {name: str(value) for name, value in {**self.env, **(env or {})}.items()}
         return subprocess.Popen(
             command, cwd=self.folder, env=variables, text=True, errors="replace", **streams
@@ -102,7 +103,9 @@ class Matrix:
             print(process.communicate()[1])
             raise
         # pytest shows this when the test fails.
-        print(f"$ matrix {' '.join(map(str, process.args[1:]))}\n{stderr}{(stdout or '')[:6000]}[{process.returncode}]")
+        print(
+            f"$ matrix {' '.join(map(str, process.args[1:]))}\n{stderr}{(stdout or '')[:6000]}[{process.returncode}]"
+        )
         return Outcome(process.returncode, stdout, stderr)
 
     def __call__(self, *args, env=None, stdin=""):

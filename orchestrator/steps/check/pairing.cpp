@@ -1,4 +1,4 @@
-#include "steps/check/comparison.hpp"
+#include "steps/check/pairing.hpp"
 
 #include <fmt/format.h>
 
@@ -165,12 +165,12 @@ void locate_row(Locator& locator, const Row& row, Side& side) {
 
 }  // namespace
 
-Comparison compare_arguments(const Finders& finders, Run empty, const Strings& extensions,
-                             const Strings& torches, std::string python) {
-  Comparison comparison{.run = std::move(empty)};
+Pairing pair_arguments(const Finders& finders, Run empty, const Strings& extensions, const Strings& torches,
+                       std::string python) {
+  Pairing pairing{.run = std::move(empty)};
   Locator locator(finders);
   const std::array<Strings, 2> arguments{distinct(extensions), distinct(torches)};
-  const std::array<std::vector<Side>*, 2> sides{&comparison.extensions, &comparison.torches};
+  const std::array<std::vector<Side>*, 2> sides{&pairing.extensions, &pairing.torches};
   bool resolves = false;
   for (const bool is_torch : {true, false}) {
     std::vector<Side>& list = *sides.at(is_torch ? 1 : 0);
@@ -193,34 +193,34 @@ Comparison compare_arguments(const Finders& finders, Run empty, const Strings& e
   }
   if (python.empty() && resolves) python = locator.pythons.default_version();
   locator.finish();
-  name_apart(comparison.extensions, arguments[0]);
-  name_apart(comparison.torches, arguments[1]);
+  name_apart(pairing.extensions, arguments[0]);
+  name_apart(pairing.torches, arguments[1]);
 
-  Run& run = comparison.run;
+  Run& run = pairing.run;
   if (python.empty()) python = "any";
-  for (const Side& torch : comparison.torches) {
+  for (const Side& torch : pairing.torches) {
     run.info.columns.push_back({torch.name, public_version(torch.name), local_version(torch.name)});
   }
-  for (std::size_t row = 0; row < comparison.extensions.size(); ++row) {
-    const std::string& name = comparison.extensions[row].name;
+  for (std::size_t row = 0; row < pairing.extensions.size(); ++row) {
+    const std::string& name = pairing.extensions[row].name;
     run.info.rows.push_back({.name = name, .recipe = name.substr(0, name.find("=="))});
-    for (std::size_t column = 0; column < comparison.torches.size(); ++column) {
-      const std::string& torch = comparison.torches[column].name;
-      comparison.pairs.push_back({row, column, run.cells.size()});
+    for (std::size_t column = 0; column < pairing.torches.size(); ++column) {
+      const std::string& torch = pairing.torches[column].name;
+      pairing.pairs.push_back({row, column, run.cells.size()});
       run.cells.push_back({fmt::format("{}/{}/{}", name, torch, python), name, torch, python});
     }
   }
-  return comparison;
+  return pairing;
 }
 
-Comparison compare_grid(const Finders& finders, Run run, const Grid& grid) {
+Pairing pair_grid(const Finders& finders, Run run, const Grid& grid) {
   Locator locator(finders);
-  Comparison comparison{.extensions = std::vector<Side>(grid.rows.size()),
-                        .torches = std::vector<Side>(grid.columns.size()),
-                        .run = std::move(run)};
+  Pairing pairing{.extensions = std::vector<Side>(grid.rows.size()),
+                  .torches = std::vector<Side>(grid.columns.size()),
+                  .run = std::move(run)};
   for (std::size_t index = 0; index < grid.slots.size(); ++index) {
     const Slot& slot = grid.slots[index];
-    Cell& cell = comparison.run.cells[index];
+    Cell& cell = pairing.run.cells[index];
     const Row& row = grid.rows[slot.row];
     const Column& column = grid.columns[slot.column];
     if (slot.obstacle) {
@@ -230,19 +230,19 @@ Comparison compare_grid(const Finders& finders, Run run, const Grid& grid) {
       cell.state = State::unknown;
       cell.detail = "it has to be built first, which `matrix run` does";
     } else {
-      comparison.pairs.push_back({slot.row, slot.column, index});
-      if (Side& side = comparison.extensions[slot.row]; side.name.empty()) {
+      pairing.pairs.push_back({slot.row, slot.column, index});
+      if (Side& side = pairing.extensions[slot.row]; side.name.empty()) {
         side = {.name = row.name, .optional = row.recipe->optional};
         locator.later(side, [&] { locate_row(locator, row, side); });
       }
-      if (Side& side = comparison.torches[slot.column]; side.name.empty()) {
+      if (Side& side = pairing.torches[slot.column]; side.name.empty()) {
         side.name = column.name;
         locator.later(side, [&] { locate_column(locator, column, side); });
       }
     }
   }
   locator.finish();
-  return comparison;
+  return pairing;
 }
 
 }  // namespace matrix

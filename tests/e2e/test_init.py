@@ -1,0 +1,87 @@
+"""`matrix init`, and the other things that a first five minutes depend on."""
+
+import re
+
+import pytest
+import yaml
+from support.standin import Extension, Torch
+from support.wheels import pure, write_files
+
+
+@pytest.fixture
+def torches(index):
+    index.publish(Torch("2.4.0"), Torch("2.5.0"), Torch("2.6.0"), pure("ninja"))
+
+
+def written(matrix, files, *args):
+    write_files(matrix.folder, files)
+    done = matrix("init", *args)
+    assert done.status == 0 and "matrix run matrix.yaml" in done.stderr
+    return yaml.safe_load((matrix.folder / "matrix.yaml").read_text())
+
+
+def test_a_setuptools_project_runs_with_no_edit(matrix, torches):
+    written(matrix, Extension().tree())
+    run = matrix("run", "matrix.yaml", "--json")
+    assert run.states == {(f"ext@work~{one}", one): "pass" for one in ("2.5.0", "2.6.0")}
+
+
+def test_a_cmake_project_runs_with_no_edit(matrix, torches):
+    tree = {name: text for name, text in Extension().tree().items() if name != "setup.py"}
+    written(matrix, tree, "--torch", "2.4.0")
+    assert matrix("run", "matrix.yaml", "--json").probes() == {"load": "pass"}
+
+
+@pytest.mark.parametrize(
+    "files, name, module",
+    [
+        (
+            {"setup.py": "setup(\n ext_modules=[CppExtension(name='m_cpp')],\n name = \"My-Ops\")"},
+            "My-Ops",
+            "m_cpp",
+        ),
+        (
+            {"setup.py": "setup()", "setup.cfg": "[metadata]\r\nname = b-c\r\n", "src/b_c/__init__.py": ""},
+            "b-c",
+            "b_c",
+        ),
+        ({"pyproject.toml": "[project]\nname='x'", "tests/__init__.py": "", "y/__init__.py": ""}, "x", "y"),
+    ],
+)
+def test_it_finds_the_package_and_its_module(matrix, files, name, module):
+    recipe = written(matrix, files)["extensions"][0]["recipe"]
+    assert (recipe["name"], recipe["probes"][0]["import"]) == (name, ["torch", module])
+
+
+def test_it_takes_requirements_from_pyproject(matrix):
+    text = """[build-system]\nrequires = ["torch", "a>=1,<2; os_name == 'posix'"]\n"""
+    spec = written(
+        matrix, {"pyproject.toml": text + '[project]\nname = "x"\ndependencies = ["torch >=2.1, <2.6"]'}
+    )
+    assert spec["torch"] == [{"version": ">=2.1,<2.6", "latest": 2}]
+    assert spec["extensions"][0]["recipe"]["build"]["requires"] == ["a>=1,<2; os_name == 'posix'"]
+
+
+def test_it_refuses_and_loses_nothing(matrix):
+    assert "no setup.py" in matrix("init").stderr
+    write_files(matrix.folder, {"pyproject.toml": "[project]\nname = \n"})
+    assert "pyproject.toml:2" in matrix("init").stderr
+    write_files(matrix.folder, {"pyproject.toml": "[project]", "matrix.yaml": "mine"})
+    assert (matrix("init").status, (matrix.folder / "matrix.yaml").read_text()) == (2, "mine")
+    assert matrix("init", "-o", "ci/other.yaml").status == 0
+    assert "path: .." in (matrix.folder / "ci/other.yaml").read_text()
+
+
+def test_every_command_has_help_with_an_example(matrix):
+    assert re.fullmatch(r"matrix \d+\.\d+\.\d+\n", matrix("--version").stdout)
+    commands = re.findall(r"^  (\w+)  ", matrix("--help").stdout, re.MULTILINE)
+    assert len(commands) == 15
+    for command in commands:
+        assert re.search(rf"Example:\n.*matrix {command}", matrix(command, "--help").stdout)
+
+
+def test_a_shipped_matrix_is_found_from_any_folder_unless_a_file_has_its_name(matrix):
+    for name in ("quickstart", "matrices/quickstart.yaml"):
+        assert matrix("plan", name, "--json").json["run"]["name"] == "quickstart"
+    matrix.write("mine: 1", "matrices/quickstart.yaml")
+    assert "mine" in matrix("plan", "matrices/quickstart.yaml").stderr
