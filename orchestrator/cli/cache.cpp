@@ -18,7 +18,6 @@ struct Arguments : Places {
 std::string as_text(const CacheUsage& usage, bool pruned) {
   const Environment meanings{{"columns", "torch environments"},
                              {"cells", "cell environments, beyond their columns"},
-                             {"bytecode", "compiled Python that cells share"},
                              {"builds", "extensions built from source"},
                              {"wheels", "extensions and nightlies, kept whole"},
                              {"mirrors", "git repositories"},

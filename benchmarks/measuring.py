@@ -1,0 +1,43 @@
+"""What the benchmarks share: timing a command, and printing a figure."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+
+
+@dataclass
+class Measured:
+    seconds: float
+    megabytes: float  # the peak of its largest process
+    stdout: str
+    stderr: str
+
+
+def measure(*command: object, allowed: tuple[int, ...] = (0,)) -> Measured:
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        env = {**os.environ, "UV_PYTHON_DOWNLOADS": "never"}
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr, env=env)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        stdout.seek(0)
+        stderr.seek(0)
+        result = Measured(seconds, usage.ru_maxrss / 1000, stdout.read(), stderr.read())
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in allowed:
+        sys.exit(f"{command} ended with {process.returncode}:\n{result.stderr}{result.stdout[:2000]}")
+    return result
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*")) / 1e6
+
+
+def report(name: str, value: float, unit: str, target: str = "") -> None:
+    print(f"{name:<52}{value:8.2f} {unit:<3} {target}", flush=True)
