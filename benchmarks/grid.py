@@ -36,7 +36,9 @@ def matrix_file() -> str:
         for number, (code, raises) in enumerate(PROBES[name][1:]):
             probes.append({"name": str(number), "code": code, **({"raises": raises} if raises else {})})
         rows.append({"recipe": {"name": name, "probes": probes}, "releases": version})
-    return json.dumps({"python": "3.10", "torch": {"version": TORCHES, "requires": "numpy<2"}, "extensions": rows})
+    return json.dumps(
+        {"python": "3.10", "torch": {"version": TORCHES, "requires": "numpy<2"}, "extensions": rows}
+    )
 
 
 def tox_file(interpreter: str, uv: Path, ways: list[str]) -> str:
@@ -48,7 +50,9 @@ def tox_file(interpreter: str, uv: Path, ways: list[str]) -> str:
         text += "deps =\n" + "".join(f"  {need}\n" for need in needs)
         # With its dependencies it would replace the torch.
         text += f"commands_pre = {uv} pip install -q --no-deps {extension}\ncommands =\n"
-        text += "".join(f"  python {Path(__file__).resolve().with_name('tox_probes.py')} {name} {way}\n" for way in ways)
+        text += "".join(
+            f"  python {Path(__file__).resolve().with_name('tox_probes.py')} {name} {way}\n" for way in ways
+        )
     return text
 
 
@@ -72,7 +76,9 @@ class Contest:
 
     def matrix(self, label: str, *options: str) -> None:
         places = ["--cache", self.folder / "cache", "--state", self.folder / "state"]
-        done = measure(BUILD / "matrix", "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,))
+        done = measure(
+            BUILD / "matrix", "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,)
+        )
         cells = json.loads(done.stdout)["cells"]
         assert {cell["state"] for cell in cells} == {"pass", "fail"}
         self.note(label, done.seconds, {(c["extension"], c["torch"]): c["state"] == "pass" for c in cells})
@@ -141,8 +147,15 @@ def main() -> None:
         ("forking tox, probes again", "probes again", ""),
         ("plain tox, probes again", "nothing changed", "at least 100"),
     ]:
-        report(f"{fast}: times as fast as {slow.split(',')[0]}", took[slow] / took[f"matrix, {fast}"], "", target)
-    report("probes again: times the floor", took["matrix, probes again"] / took["one import a cell"], "", "at most 1.3")
+        report(
+            f"{fast}: times as fast as {slow.split(',')[0]}", took[slow] / took[f"matrix, {fast}"], "", target
+        )
+    report(
+        "probes again: times the floor",
+        took["matrix, probes again"] / took["one import a cell"],
+        "",
+        "at most 1.3",
+    )
     report("disk of the largest cell, beyond shared files", largest, "MB", "at most 10")
 
 

@@ -56,7 +56,9 @@ def main() -> None:
         for _ in range(rounds):
             for cells, measured in nights.items():
                 measured.append(one_night(folder, cells))
-    took = {n: statistics.median(sum(step.seconds for step in one) for one in all) for n, all in nights.items()}
+    took = {
+        n: statistics.median(sum(step.seconds for step in one) for one in all) for n, all in nights.items()
+    }
     for cells, seconds in took.items():
         report(f"plan, run and four reports of {cells:,} cells", seconds, "s")
     report("  ratio", took[10000] / took[1000], "", "at most 12")

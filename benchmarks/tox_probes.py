@@ -11,14 +11,20 @@ import sys
 PROBES = {
     "functorch": [
         ("import functorch", ""),
-        ("import torch, functorch\nassert functorch.vmap(torch.sum)(torch.ones(2, 3)).tolist() == [3, 3]", ""),
+        (
+            "import torch, functorch\nassert functorch.vmap(torch.sum)(torch.ones(2, 3)).tolist() == [3, 3]",
+            "",
+        ),
         ("import torch, functorch\nassert functorch.grad(torch.sin)(torch.tensor(0.0)) == 1", ""),
         ("import torch, functorch\nfunctorch.vmap(lambda x: x, out_dims=3)(torch.ones(2, 3))", "IndexError"),
     ],
     "torchtext": [
         ("import torchtext", ""),
         ("from torchtext import vocab\nassert vocab.build_vocab_from_iterator([['a']])(['a']) == [0]", ""),
-        ("from torchtext.experimental import transforms as t\nassert t.basic_english_normalize()('A') == ['a']", ""),
+        (
+            "from torchtext.experimental import transforms as t\nassert t.basic_english_normalize()('A') == ['a']",
+            "",
+        ),
         ("from torchtext import vocab\nvocab.build_vocab_from_iterator([['a']])(['b'])", "RuntimeError"),
     ],
 }

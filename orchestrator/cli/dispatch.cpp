@@ -23,12 +23,7 @@ void add_option(CLI::App& command, const Option& option) {
   }
   added->type_name(option.value_name)->required(option.required);
   if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
-  if (!option.bare.empty()) {
-    // CLI11 gives an option without its value the value of a flag.
-    added->expected(0, 1)->transform([bare = option.bare](const std::string& value) {
-      return value.empty() || value == "true" ? bare : value;
-    });
-  }
+  if (!option.bare.empty()) added->expected(0, 1);
   if (option.repeated) added->allow_extra_args(false);
 }
 
@@ -62,7 +57,13 @@ int dispatch(const std::vector<Subcommand>& commands, int count, char** words) {
     return 2;
   }
   for (const Subcommand& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run();
+    if (!app.got_subcommand(command.name)) continue;
+    for (const Option& option : command.options) {
+      if (option.bare.empty() || app.get_subcommand(command.name)->count(option.names) == 0) continue;
+      std::string& value = *std::get<std::string*>(option.target);
+      if (value.empty()) value = option.bare;
+    }
+    return command.run();
   }
   std::cerr << app.help();
   return 2;

@@ -46,7 +46,7 @@ std::int64_t run_here(Session& session, Store& store, const RunOrder& order) {
   RunInfo info = store.add_run(std::move(run), pins.lock(), elsewhere);
   Supplies supplies(session.workshop, session.plan, grid, logs_of(order.state, info.id));
   const auto save_info = [&] {
-    supplies.describe(info);
+    supplies.update(info);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     info.seconds = std::round(taken.count() * 100) / 100;
     store.update_run(info, pins.lock());

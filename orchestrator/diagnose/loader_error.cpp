@@ -40,6 +40,8 @@ std::string take_symbol(std::string_view& text) {
     const std::string more = take_name(rest);
     if (more.empty() || joined.size() > 4000 || !(rest.empty() || starts_with_any(rest, {"\n", "\r", ","})))
       break;
+    // "Done" happens to spell further parameters.
+    if (demangle(joined) != joined && matches("[A-Z][a-z][a-z]*", more) && !matches("?*[!a-z]*", more)) break;
     joined += more;
     if (demangle(joined) == joined) continue;
     symbol = joined;

@@ -123,6 +123,13 @@ std::pair<State, std::string> settle(const Evidence& evidence, bool require_gpu,
     }
     return {State::fail, detail};
   }
+  if (!cell.probes.empty() && cell.probes.front().state == State::fail) {
+    // The loader's own account of a damaged file may be no more than SIGBUS.
+    for (const BinaryLinkage& binary : evidence.linkage.binaries) {
+      if (!binary.unreadable.empty() && !contains(evidence.loaded, binary.path))
+        return {State::fail, fmt::format("{}; {}", cell.probes.front().detail, binary.unreadable)};
+    }
+  }
   for (const ProbeResult& probe : cell.probes) {
     if (probe.state == State::fail) return {State::fail, fmt::format("{}: {}", probe.name, probe.detail)};
   }
@@ -134,6 +141,8 @@ std::pair<State, std::string> settle(const Evidence& evidence, bool require_gpu,
     return {State::error, "the agent stopped before it had run every probe"};
   }
   if (!touched_row(evidence)) {
+    if (const auto shadow = find_shadow(evidence))
+      return {State::fail, fmt::format("{} was imported from {}", shadow->package, shadow->imported)};
     return {State::error, "no probe loaded a compiled file of the extension, so nothing was tested"};
   }
   const bool partial = std::ranges::count(evidence.probes, Ending::no_gpu, &ProbeEvidence::ending) > 0;
@@ -153,6 +162,21 @@ std::vector<FailedLoad> fatal_loads(const Evidence& evidence) {
     return !on_symbol && !is_torch_or_cuda(absent_library(load.error));
   });
   return loads;
+}
+
+std::optional<Shadow> find_shadow(const Evidence& evidence) {
+  for (const auto& [module, file] : evidence.modules) {
+    const std::string package = module.substr(0, module.find('.'));
+    Strings homes;
+    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
+    for (const std::string& root : evidence.roots) {
+      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
+    }
+    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
+    if (!homes.empty() && file.starts_with('/') && std::ranges::none_of(homes, holds))
+      return Shadow{package, file, homes.front()};
+  }
+  return std::nullopt;
 }
 
 void judge(const Evidence& evidence, bool require_gpu, Cell& cell) {

@@ -13,6 +13,14 @@ void judge(const Evidence& evidence, bool require_gpu, Cell& cell);
 /// for a symbol, a symbol version, or a library of torch or CUDA, unless optional or loaded at a later try.
 std::vector<FailedLoad> fatal_loads(const Evidence& evidence);
 
+/// A package that Python took from elsewhere than where it is installed.
+struct Shadow {
+  std::string package;
+  std::string imported;
+  std::string hidden;
+};
+std::optional<Shadow> find_shadow(const Evidence& evidence);
+
 /// Whether the same inputs would give the same evidence again: timeouts, slowdowns, flaky passes and trouble
 /// would not.
 bool is_repeatable(const Evidence& evidence, const Cell& cell);

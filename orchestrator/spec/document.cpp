@@ -18,8 +18,9 @@ void Node::fail(const std::string& problem) const {
     const std::string& line = file_->lines[line_];
     const std::size_t indent = mask_urls(line.substr(0, std::max(column_, 0))).size();
     // A line that may set a secret is not shown.
-    const bool shown = line.size() < 200 && !contains(line, std::string_view("\0", 1)) &&
-                       !contains_any(lower(line), {"token", "passw", "secret", "_key"});
+    const bool shown =
+        line.size() < 200 && !contains(line, std::string_view("\0", 1)) &&
+        !contains_any(lower(line), {"token", "pass", "secret", "_key", "_pat", "_pwd", "auth", "credential"});
     if (shown) message += fmt::format("\n  {}\n  {}^", line, std::string(indent, ' '));
   }
   throw BadInput(mask_urls(message));

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 
@@ -57,7 +58,10 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::
     migrate(*database_, schema_steps());
     database_->exec("PRAGMA synchronous = NORMAL");
   } catch (const SQLite::Exception& failure) {
-    throw BadInput(fmt::format("cannot use {}: {}", file.string(), failure.what()));
+    const std::string reason = fmt::format("cannot use {}: {}", file.string(), failure.what());
+    if (failure.getErrorCode() == SQLITE_FULL || failure.getErrorCode() == SQLITE_IOERR)
+      throw Trouble(State::error, reason);
+    throw BadInput(reason);
   }
 }
 

@@ -78,6 +78,7 @@ def test_another_python_has_the_work_redone(matrix, index, tmp_path):
     base = Path(matrix.env["PATH"].split(":")[0]).parent
     (tmp_path / "other/bin").mkdir(parents=True)
     (tmp_path / "other/lib").symlink_to(base / "lib")
+    (tmp_path / "other/include").symlink_to(base / "include")
     for program in (base / "bin").glob("python3.*[0-9]"):
         shutil.copy(program, tmp_path / "other/bin")
     assert work(matrix.run(spec, env={"PATH": f"{tmp_path}/other/bin:{matrix.env['PATH']}"})) == (1, 0, 1)

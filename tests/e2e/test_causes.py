@@ -320,7 +320,8 @@ def test_version_guard(matrix):
 
 def test_duplicate_registration_crash_and_timeout(matrix):
     def registering(name):
-        return Extension(code=f'const bool again = torch::register_operator("{name}", nullptr);')
+        same = "double same(double value) { return value; }"
+        return Extension(code=f'{same}\nconst bool again = torch::register_operator("{name}", same);')
 
     faulty = Extension(code=calls("#include <csignal>", "raise(SIGSEGV)"))
     waiting = Extension(code=calls("#include <unistd.h>", "sleep(60)"))

@@ -168,12 +168,14 @@ def test_a_column_is_installed_once_for_all_rows_and_runs(matrix, index):
     assert (again.status, again.tasks("installed")) == (0, [])
 
 
-@pytest.mark.xfail(
-    strict=True, reason="KNOWN FAULT: uv downloads it to hash it, whenever it writes a pylock.toml"
-)
 def test_a_wheel_without_a_hash_on_its_index_is_downloaded_once(matrix, index):
     wheel = Torch(variant="cpu").wheel()
-    index.publish(wheel)
+    machine = PLATFORM.removeprefix("linux_")
+    others = [
+        f"py3-none-{one}" for one in ("win_amd64", f"musllinux_1_2_{machine}", f"manylinux_2_99_{machine}")
+    ]
+    others += [f"cp399-cp399-{PLATFORM}", "py3-none-linux_s390x"]
+    index.publish(wheel, *(Torch(variant="cpu", tag=tag, init="assert False") for tag in others))
     spec = grid({"version": "1.12.0", "variants": "cpu"})
     matrix.plan(spec)
     assert index.downloads() == []

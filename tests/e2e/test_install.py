@@ -19,7 +19,9 @@ needs_conda = pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN
 
 
 def sh(*words, **options):
-    return subprocess.run(list(map(str, words)), check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+    return subprocess.run(
+        list(map(str, words)), check=True, stdout=subprocess.PIPE, text=True, **options
+    ).stdout
 
 
 @pytest.fixture
@@ -31,13 +33,32 @@ def open_folder():
 
 def give_python(prefix):
     """Python 3.10 where any user can run it, and a home for that user with the way to the network."""
-    sh("micromamba", "create", "-qy", "--copy", "-p", prefix / "python", "--override-channels", "-c", "conda-forge", "python=3.10")
+    sh(
+        "micromamba",
+        "create",
+        "-qy",
+        "--copy",
+        "-p",
+        prefix / "python",
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        "python=3.10",
+    )
     home = prefix / "home"
     home.mkdir()
     os.chown(home, NOBODY, NOBODY)
     env = {k: v for k, v in os.environ.items() if re.search("_proxy$|^(PIP|UV)_.*INDEX", k, re.IGNORECASE)}
-    bundle = shutil.copy(os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt"), home / "ca.crt")
-    return {**env, "HOME": str(home), "PATH": f"{prefix}/python/bin:/usr/sbin:/usr/bin", "SSL_CERT_FILE": str(bundle), "PIP_CERT": str(bundle)}
+    bundle = shutil.copy(
+        os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt"), home / "ca.crt"
+    )
+    return {
+        **env,
+        "HOME": str(home),
+        "PATH": f"{prefix}/python/bin:/usr/sbin:/usr/bin",
+        "SSL_CERT_FILE": str(bundle),
+        "PIP_CERT": str(bundle),
+    }
 
 
 def assert_quickstart(output):
@@ -57,7 +78,11 @@ def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder):
     system = open_folder / "debian"
     mirror = sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm").split()[0]
     sh("debootstrap", "--variant=minbase", "bookworm", system, mirror)
-    assert not [*system.glob("usr/lib/*/libgit2*"), *system.glob("usr/lib/*/libcurl*"), *system.glob("usr/bin/g++")]
+    assert not [
+        *system.glob("usr/lib/*/libgit2*"),
+        *system.glob("usr/lib/*/libcurl*"),
+        *system.glob("usr/bin/g++"),
+    ]
     shutil.copy("/etc/hosts", system / "etc")
     prefix = open_folder / "opt"
     env = give_python(prefix)
@@ -67,8 +92,12 @@ def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder):
         for folder in (prefix, Path("/proc"), Path("/dev")):
             (system / folder.relative_to("/")).mkdir(parents=True, exist_ok=True)
             mounts.mount("--rbind", folder, system / folder.relative_to("/"))
-        script = f"cd; python3 -m venv tool && tool/bin/pip install -q {wheel} && tool/bin/matrix run quickstart"
-        assert_quickstart(sh(*mounts.enter, "chroot", f"--userspec={NOBODY}:{NOBODY}", system, "sh", "-c", script, env=env))
+        script = (
+            f"cd; python3 -m venv tool && tool/bin/pip install -q {wheel} && tool/bin/matrix run quickstart"
+        )
+        assert_quickstart(
+            sh(*mounts.enter, "chroot", f"--userspec={NOBODY}:{NOBODY}", system, "sh", "-c", script, env=env)
+        )
     finally:
         mounts.close()
 

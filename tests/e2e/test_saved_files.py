@@ -136,7 +136,7 @@ def many(count, form):
 
 LAUGHS = "x-0: &a0 [x]\n" + "".join(f"x-{i + 1}: &a{i + 1} {many(9, f'*a{i}')}\n" for i in range(12))
 TOO_MUCH = {
-    "1.0 MB": "#" * 1_000_001,
+    "1 MB": "#" * 1_000_001,
     "nested more than 32": "a: " + "[" * 40 + "]" * 40,
     "200000 values": LAUGHS,
     "20 MB of text": f"x-a: &a {'x' * 900_000}\nx-b: {many(30, '*a')}",
@@ -179,7 +179,10 @@ def test_a_damaged_or_hostile_wheel_is_an_error_that_names_it(matrix, index, tmp
         "bare": (without_metadata(), "no METADATA"),
         "upward": (Wheel("ext", "1.0", {"../" * 7 + "escaped": ""}).content, "leave its folder"),
         "absolute": (Wheel("ext", "1.0", {f"{tmp_path}/escaped": ""}).content, "leave its folder"),
-        "bomb": (claiming(4_000_000_000, Wheel("ext", "1.0", dict.fromkeys("abcdefg", "")).content), "32 GB"),
+        "bomb": (
+            claiming(4_000_000_000, Wheel("ext", "1.0", dict.fromkeys("abcdefg", "")).content),
+            "32.0 GB",
+        ),
     }
     rows = []
     for name, (content, _) in wheels.items():

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from support.faults import survivors
-from support.product import wait_for
+from support.product import INTERPRETER, PYTHON, wait_for
 from support.slurm import Slurm
 from support.spread import essence, spread_grid
 
@@ -96,6 +96,6 @@ def test_a_real_grid_on_slurm(real, slurm):
 
 
 def test_without_slurm_it_says_what_is_missing(matrix, index, repository, tmp_path):
-    spec = {**spread_grid(index, repository), "python": []}
-    run = matrix.run(spec, "--executor", "slurm", env={"PATH": tmp_path})
+    (tmp_path / f"python{PYTHON}").symlink_to(INTERPRETER)
+    run = matrix.run(spread_grid(index, repository), "--executor", "slurm", env={"PATH": tmp_path})
     assert run.status == 3 and "sbatch" in run.stderr

@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.hpp"
+#include "diagnose/verdict.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -26,22 +27,14 @@ std::string describe(const Copy& copy, const PythonFacts& python) {
 
 Finding shadowed_install(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
-  for (const auto& [module, file] : evidence.modules) {
-    const std::string package = module.substr(0, module.find('.'));
-    Strings homes;
-    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
-    for (const std::string& root : evidence.roots) {
-      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
-    }
-    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
-    if (homes.empty() || !file.starts_with('/') || std::ranges::any_of(homes, holds)) continue;
-    return Cause{
-        .id = "shadowed-install",
-        .summary = fmt::format("Another copy of {} was imported in place of the one under test.", package),
-        .evidence = {"Imported: " + describe({.path = file}, evidence.python), "Hidden: " + homes.front()},
-        .fix = removal(file, evidence.python)};
-  }
-  return {};
+  const auto shadow = find_shadow(evidence);
+  if (!shadow) return {};
+  return Cause{.id = "shadowed-install",
+               .summary = fmt::format("Another copy of {} was imported in place of the one under test.",
+                                      shadow->package),
+               .evidence = {"Imported: " + describe({.path = shadow->imported}, evidence.python),
+                            "Hidden: " + shadow->hidden},
+               .fix = removal(shadow->imported, evidence.python)};
 }
 
 Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& python) {

@@ -15,6 +15,7 @@ bool is_embedded(const Row& row) { return row.kind == RowKind::bundled && !row.s
 
 SourceTrees::SourceTrees(const Toolbox& tools, Mirrors& mirrors, std::vector<fs::path> left_out)
     : tools_(tools), mirrors_(mirrors), left_out_(std::move(left_out)) {
+  std::erase(left_out_, fs::path());
   for (fs::path& path : left_out_) path = fs::weakly_canonical(fs::absolute(path));
 }
 

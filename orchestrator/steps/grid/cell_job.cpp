@@ -127,6 +127,8 @@ Evidence CellJob::run_probes(std::vector<Probe> probes, bool timing) const {
       workshop_.tools.cache.obtain(environment_key_, [&](const fs::path& folder) { create(folder); });
   const Clone clone(column_, home.path / "env");
   clone.describe(artifact_, evidence);
+  if (const Package* numpy = find_package(additions_->packages, "numpy"))
+    evidence.torch.numpy = numpy->version;
 
   const Entry source = uses_source() ? workshop_.tools.cache.scratch() : Entry();
   const Environment all_values = values(home, source);

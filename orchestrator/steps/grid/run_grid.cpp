@@ -153,6 +153,7 @@ class GridRun {
       evidence.python = column.python;
       evidence.torch = column.torch;
       evidence.output = column.torch.failure;
+      evidence.linkage = supplies_.workshop().inspector.inspect(evidence, {});
       return true;
     }
     cell.log = supplies_.cell_log(cell.id);

@@ -133,6 +133,17 @@ const Artifact& Supplies::artifact(const Slot& slot, int cores) {
   });
 }
 
+void Supplies::update(RunInfo& info) {
+  RunInfo own;
+  describe(own);
+  const auto replace = [](auto& all, const auto& known) {
+    for (const auto& item : known)
+      std::ranges::replace_if(all, [&](const auto& one) { return one.name == item.name; }, item);
+  };
+  replace(info.rows, own.rows);
+  replace(info.columns, own.columns);
+}
+
 void Supplies::describe(RunInfo& info) {
   info.rows.clear();
   info.columns.clear();

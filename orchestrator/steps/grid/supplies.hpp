@@ -40,6 +40,8 @@ class Supplies {
 
   /// Fills in the run's rows and columns, with what has been learnt of them so far.
   void describe(RunInfo& info);
+  /// The same for a list that has other shards' rows and columns too, which it leaves as they are.
+  void update(RunInfo& info);
 
  private:
   Artifact fetch(std::size_t row);

@@ -1,5 +1,7 @@
 #include "steps/resolve/pylock.hpp"
 
+#include <gnu/libc-version.h>
+#include <sys/utsname.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -33,7 +35,46 @@ bool is_better(const Package& left, const Package& right) {
   return rank(left) != rank(right) ? rank(left) > rank(right) : version_less(right.file(), left.file());
 }
 
+bool runs_here(const std::string& platform) {
+  utsname host{};
+  uname(&host);
+  const std::string machine = std::string("_") + host.machine;
+  const Strings parts = split(platform, '_');
+  if (!platform.ends_with(machine)) return platform == "any";
+  if (parts[0] == "manylinux" && parts.size() > 3)
+    return !version_less(gnu_get_libc_version(), parts[1] + "." + parts[2]);
+  return parts[0] == "linux" || parts[0].starts_with("manylinux");
+}
+
+bool fits(const Package& wheel, const std::string& python) {
+  const std::string file = wheel.file();
+  const auto name = WheelName::parse(file);
+  // An ABI that ends in t is that of a free-threaded Python.
+  if (!name || !name->fits(python) || name->abi.ends_with('t')) return false;
+  const std::string platforms = file.substr(0, file.rfind('.')).substr(file.rfind('-') + 1);
+  return std::ranges::any_of(split(platforms, '.'), runs_here);
+}
+
 }  // namespace
+
+Packages read_unhashed(std::string_view text) {
+  const toml::table lock = toml::parse(text);
+  const std::string python = replace_all(lock["requires-python"].value_or(std::string()), ">=", "");
+  Packages packages;
+  for (const toml::node& node : lock.at("package").ref<toml::array>()) {
+    const toml::table& entry = node.ref<toml::table>();
+    const toml::array* list = entry["wheels"].as_array();
+    if (list == nullptr) continue;
+    Packages wheels;
+    for (const toml::node& item : *list) {
+      const toml::table& wheel = item.ref<toml::table>();
+      if (!wheel.contains("url") || wheel.contains("hash")) continue;
+      if (Package found = read_wheel(entry, wheel); fits(found, python)) wheels.push_back(std::move(found));
+    }
+    if (!wheels.empty()) packages.push_back(*std::ranges::min_element(wheels, is_better));
+  }
+  return packages;
+}
 
 Packages read_pylock(std::string_view text) {
   const toml::table lock = toml::parse(text);

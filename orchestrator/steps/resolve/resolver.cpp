@@ -7,12 +7,11 @@
 
 #include "model/version.hpp"
 #include "steps/resolve/pylock.hpp"
+#include "steps/resolve/unhashed.hpp"
 #include "steps/tools/conda.hpp"
 
 namespace matrix {
 namespace {
-
-constexpr double resolve_timeout = 1800;
 
 std::string question(std::string_view kind, const Strings& requirements, const Indexes& indexes,
                      std::string_view subject) {
@@ -31,6 +30,14 @@ std::string requirements_file(const ScratchFolder& folder, const char* name, con
   }
   write_file(folder / name, join(requirements, "\n") + "\n");
   return folder / name;
+}
+
+/// uv's output has no credentials, so a URL is taken from the requirement that gave it.
+std::string as_written(const std::string& pin, const Strings& requirements) {
+  const auto by_url = std::ranges::find_if(requirements, [&](const std::string& requirement) {
+    return contains(requirement, "://") && required_name(requirement) == required_name(pin);
+  });
+  return by_url != requirements.end() ? *by_url : pin;
 }
 
 /// A requirement as a constraint, which may have no extras.
@@ -77,20 +84,34 @@ void Resolver::stamp(Package& package, const Indexes& indexes) const {
 }
 
 Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
-                           Strings options) const {
-  const ScratchFolder folder;
-  append(options, indexes.arguments());
-  Command command =
-      uv_command(tools_, {"pip", "compile", requirements_file(folder, "in.txt", requirements), "--python",
-                          python, "--format=pylock.toml", "--no-build", "--no-header"});
-  append(command.words, options);
-  command.capture = true;
-  command.timeout = resolve_timeout;
-  if (indexes.exclusive && !indexes.urls.empty()) {
-    for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"})
-      command.env.erase(name);
+                           const Strings& options) const {
+  const auto ask = [&](const Strings& wanted, const Strings& more) {
+    const ScratchFolder folder;
+    Command command =
+        indexes.command(tools_, {"pip", "compile", requirements_file(folder, "in.txt", wanted), "--python",
+                                 python, "--no-build", "--no-header", "--no-annotate"});
+    append(command.words, more);
+    command.capture = true;
+    return run_uv(tools_, command).captured;
+  };
+  Packages packages;
+  Strings rest = requirements;
+  Strings rest_options = options;
+  // Of indexes, only the default one can be trusted to give hashes.
+  if (contains(join(indexes.arguments(), " "), "=http")) {
+    rest = lines(ask(requirements, options));
+    rest_options = {"--no-deps"};
+    Strings listed;
+    for (std::string& pin : rest) {
+      if (!contains(pin, " @ ")) listed.push_back(pin);
+      pin = as_written(pin, requirements);
+    }
+    packages = find_unhashed(tools_, listed, indexes, python);
+    std::erase_if(
+        rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
   }
-  Packages packages = read_pylock(run_uv(tools_, command).captured);
+  rest_options.emplace_back("--format=pylock.toml");
+  if (!rest.empty()) std::ranges::move(read_pylock(ask(rest, rest_options)), std::back_inserter(packages));
   for (Package& package : packages) stamp(package, indexes);
   return packages;
 }
@@ -170,21 +191,15 @@ Strings Resolver::try_install(const Strings& requirements, const Indexes& indexe
   for (const std::string& requirement : foundation.pinned) constraints.push_back(as_constraint(requirement));
   const ScratchFolder folder;
   Command command =
-      uv_command(tools_, {"pip", "install", "--dry-run", "--no-build", "--python", foundation.python,
-                          "--requirements", requirements_file(folder, "in.txt", requirements),
-                          "--constraints", requirements_file(folder, "constraints.txt", constraints)});
+      indexes.command(tools_, {"pip", "install", "--dry-run", "--no-build", "--python", foundation.python,
+                               "--requirements", requirements_file(folder, "in.txt", requirements),
+                               "--constraints", requirements_file(folder, "constraints.txt", constraints)});
   if (!left_out.empty())
     append(command.words, {"--excludes", requirements_file(folder, "excludes.txt", left_out)});
-  append(command.words, indexes.arguments());
-  command.timeout = resolve_timeout;
   Strings added;
   for (const std::string& line : lines(run_uv(tools_, command).tail)) {
     if (!line.starts_with(" + ")) continue;
-    // The output is masked, so a URL is taken from the requirement that gave it.
-    const auto by_url = std::ranges::find_if(requirements, [&](const std::string& requirement) {
-      return contains(requirement, "://") && required_name(requirement) == required_name(line.substr(3));
-    });
-    added.push_back(by_url != requirements.end() ? *by_url : line.substr(3));
+    added.push_back(as_written(line.substr(3), requirements));
     if (required_name(added.back()) == "torch") throw NotPublished("the requirements would replace torch");
   }
   return added;

@@ -53,7 +53,7 @@ class Resolver {
 
  private:
   Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
-                   Strings options) const;
+                   const Strings& options) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
                bool prereleases) const;
   Strings try_install(const Strings& requirements, const Indexes& indexes, const Foundation& foundation,

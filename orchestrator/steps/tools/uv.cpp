@@ -2,10 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "model/package.hpp"
 #include "steps/tools/shortage.hpp"
 
 namespace matrix {
 namespace {
+
+constexpr double resolve_timeout = 1800;
+
+/// uv splits a path at its spaces.
+std::string as_url(const std::string& place) {
+  return place.starts_with('/') ? local_package("", "", place).url : place;
+}
 
 /// uv's error and its causes, as one line.
 std::string complaint(const Outcome& outcome) {
@@ -43,12 +51,23 @@ Indexes Indexes::after(const Sources& sources) const {
 
 Strings Indexes::arguments() const {
   Strings words;
-  for (const std::string& url : urls) words.push_back("--index=" + url);
-  if (exclusive && !urls.empty()) words.push_back("--default-index=" + urls.front());
+  for (const std::string& url : urls) words.push_back("--index=" + as_url(url));
+  if (exclusive && !urls.empty()) words.push_back("--default-index=" + as_url(urls.front()));
   // PyTorch's index answers 403 for what it lacks, which ends uv's usual search.
   if (!exclusive && !urls.empty()) words.emplace_back("--index-strategy=unsafe-first-match");
-  for (const std::string& link : find_links) words.push_back("--find-links=" + link);
+  for (const std::string& link : find_links) words.push_back("--find-links=" + as_url(link));
   return words;
+}
+
+Command Indexes::command(const Toolbox& tools, const Strings& words) const {
+  Command command = uv_command(tools, words);
+  append(command.words, arguments());
+  command.timeout = resolve_timeout;
+  if (exclusive && !urls.empty()) {
+    for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"})
+      command.env.erase(name);
+  }
+  return command;
 }
 
 std::string Indexes::authorize(const std::string& url, const Toolbox& tools) const {
@@ -113,7 +132,8 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   rule_out_shortage(tools, outcome);
   const std::string& output = outcome.tail;
   const std::string reason = complaint(outcome);
-  if (outcome.signal != 0 || contains_any(output, {"Permission denied", "ash mismatch"})) {
+  if (outcome.signal != 0 ||
+      contains_any(output, {"Permission denied", "ash mismatch", "deflate decompression", "Bad CRC"})) {
     throw Trouble(State::error, reason);
   }
   const bool refused =

@@ -14,6 +14,8 @@ struct Indexes {
   /// These, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;
   Strings arguments() const;
+  /// A uv command that resolves on these.
+  Command command(const Toolbox& tools, const Strings& words) const;
   /// `url` with the credentials that these indexes, or the user's own, have for its server.
   std::string authorize(const std::string& url, const Toolbox& tools) const;
 };

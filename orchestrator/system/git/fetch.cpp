@@ -75,7 +75,7 @@ void remove_leftovers(const fs::path& mirror) {
 /// libgit2 gives all of these one code.
 bool may_pass(const std::string& message) {
   return matches_any({"*status code: 5[0-9][0-9]*", "*status code: 429*", "*status code: 408*", "*early EOF*",
-                      "*unexpected EOF*", "*onnection reset*", "*Broken pipe*"},
+                      "*unexpected EOF*", "*onnection reset*", "*Broken pipe*", "*stream ended*"},
                      message);
 }
 

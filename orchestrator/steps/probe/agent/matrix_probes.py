@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import importlib
+import itertools
 import linecache
 import os
 import re
@@ -121,7 +122,7 @@ def _perform(probe: Record, prelude: str, binaries: list[str], result: Record) -
 
 
 @contextlib.contextmanager
-def _collect_warnings(seen: list[str]) -> Iterator[None]:
+def _collect_warnings(forbidden: list[re.Pattern[str]], offending: list[str]) -> Iterator[None]:
     """Python's warnings, and those that C++ prints by itself."""
     import tempfile
 
@@ -136,9 +137,15 @@ def _collect_warnings(seen: list[str]) -> Iterator[None]:
             os.dup2(saved, 2)
             os.close(saved)
             copy.seek(0)
-            seen += [f"{warning.category.__name__}: {warning.message}" for warning in caught]
-            seen += copy.read(1 << 20).decode(errors="replace").splitlines()
-            print(*seen[:200], sep="\n", file=sys.stderr)
+            raised = (f"{warning.category.__name__}: {warning.message}" for warning in caught)
+            printed = (
+                line.decode(errors="replace").rstrip() for line in iter(lambda: copy.readline(1 << 16), b"")
+            )
+            for count, text in enumerate(itertools.chain(raised, printed)):
+                if not offending and any(pattern.search(text) for pattern in forbidden):
+                    offending.append(text)
+                if count < 200:
+                    print(text, file=sys.stderr)
 
 
 def has_gpu() -> bool:
@@ -152,12 +159,12 @@ def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
     match = _pattern(raises["match"] if raises else "", probe)
     forbidden = [_pattern(text, probe) for text in probe["forbid_warnings"]]
     result = blank_result(probe, "returned", "no exception")
-    seen: list[str] = []
+    offending: list[str] = []
     started = time.monotonic()
     try:
         if probe["gpu"] and not has_gpu():
             return blank_result(probe, "no-gpu")
-        with _collect_warnings(seen) if forbidden else contextlib.nullcontext():
+        with _collect_warnings(forbidden, offending) if forbidden else contextlib.nullcontext():
             _perform(probe, prelude, binaries, result)
         result["passed"] = not raises
     except BadProbe:
@@ -174,7 +181,6 @@ def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
         )
         if not result["passed"]:
             print(raised["traceback"], file=sys.stderr)
-    offending = [text for text in seen if any(pattern.search(text) for pattern in forbidden)]
     if offending and result["passed"]:
         result.update(passed=False, actual="a forbidden warning: " + offending[0][:2000])
     result["seconds"] = round(time.monotonic() - started, 3)

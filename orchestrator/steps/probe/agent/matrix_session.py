@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import faulthandler
 import gc
+import importlib.machinery
 import json
 import os
 import signal
@@ -32,6 +33,15 @@ def _flush() -> None:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):
             stream.flush()
+
+
+def _origin(name: str) -> str:
+    """The module's file; after a failed import, that of the package which Python had found for it."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if file is None and name != "torch":
+        found = importlib.machinery.PathFinder.find_spec(name.partition(".")[0])
+        file = found and found.origin
+    return file if isinstance(file, str) and os.path.isfile(file) else ""
 
 
 def _can_fork() -> bool:
@@ -103,11 +113,8 @@ class Session:
             return False
         loaded = [path for path in matrix_facts.mapped_libraries() if path not in self.told]
         self.told.update(loaded)
-        modules = {}
-        for name in ["torch", *(probe["targets"] if probe["kind"] == "import" else [])]:
-            file = getattr(sys.modules.get(name), "__file__", None)
-            if isinstance(file, str):
-                modules[name] = os.path.realpath(file)
+        names = ["torch", *(probe["targets"] if probe["kind"] == "import" else [])]
+        modules = {name: os.path.realpath(file) for name, file in zip(names, map(_origin, names)) if file}
         self.tell(probe=result, loaded=loaded, modules=modules)
         return bool(result.get("passed"))
 
