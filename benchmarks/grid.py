@@ -45,7 +45,8 @@ def tox_file(interpreter: str, uv: Path, ways: list[str]) -> str:
     text = f"[tox]\nenv_list = {', '.join(f'c{n}' for n in range(len(CELLS)))}\nno_package = true\n"
     for number, (extension, torch) in enumerate(CELLS):
         name = extension.split("==")[0]
-        text += f"[testenv:c{number}]\nbase_python = {interpreter}\nignore_errors = true\nallowlist_externals = *\n"
+        text += f"[testenv:c{number}]\nbase_python = {interpreter}\n"
+        text += "ignore_errors = true\nallowlist_externals = *\n"
         needs = [f"torch=={torch}", "numpy<2", *(["tqdm", "requests"] if name == "torchtext" else [])]
         text += "deps =\n" + "".join(f"  {need}\n" for need in needs)
         # With its dependencies it would replace the torch.

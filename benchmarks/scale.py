@@ -2,8 +2,8 @@
 
     python3 benchmarks/scale.py [--rounds N]
 
-It needs no network. The torches are local wheels whose import fails, so every cell gets a verdict, a cause and
-its evidence, and no time goes to probes.
+It needs no network. The torches are local wheels whose import fails, so every cell gets a verdict, a cause
+and its evidence, and no time goes to probes.
 """
 
 import argparse

@@ -22,7 +22,8 @@ PROBES = {
         ("import torchtext", ""),
         ("from torchtext import vocab\nassert vocab.build_vocab_from_iterator([['a']])(['a']) == [0]", ""),
         (
-            "from torchtext.experimental import transforms as t\nassert t.basic_english_normalize()('A') == ['a']",
+            "from torchtext.experimental import transforms as t\n"
+            "assert t.basic_english_normalize()('A') == ['a']",
             "",
         ),
         ("from torchtext import vocab\nvocab.build_vocab_from_iterator([['a']])(['b'])", "RuntimeError"),

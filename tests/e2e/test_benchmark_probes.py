@@ -28,7 +28,10 @@ def test_a_fivefold_slowdown_fails(matrix, index):
 
 @pytest.mark.slow
 def test_twenty_runs_on_a_busy_machine_raise_no_alarm(matrix, index):
-    bursts = "import random, time\nwhile True: sum(range(random.randrange(10**7))); time.sleep(random.random() / 9)"
+    bursts = (
+        "import random, time\n"
+        "while True: sum(range(random.randrange(10**7))); time.sleep(random.random() / 9)"
+    )
     noise = [
         subprocess.Popen([sys.executable, "-c", bursts]) for _ in range(2 * len(os.sched_getaffinity(0)))
     ]

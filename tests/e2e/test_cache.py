@@ -6,7 +6,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from support.product import BINARY, UV, make_venv, wait_for
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import pure, write_files

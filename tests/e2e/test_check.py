@@ -14,7 +14,7 @@ from support.wheels import Wheel, pure, write_files
 CUDA = Torch(variant="cu113")
 CUDA_LIBRARY = {"libtorch_cuda.so": CUDA.libraries()["libtorch_cuda.so"]}
 USES_CUDA = Extension("gpu", code=calls("", "at::cuda::device_count()"), needs=CUDA_LIBRARY)
-# As in a real wheel, most of the bytes are in libtorch_cuda.so, which an extension links whether it uses it or not.
+# As in a real wheel, most of the bytes are in libtorch_cuda.so, which an extension links, used or not.
 LARGE = Torch(
     variant="cu113",
     files={

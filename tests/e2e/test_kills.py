@@ -23,7 +23,7 @@ def diary(tmp_path):
 
 @pytest.fixture
 def file(matrix, index, git_server, diary, tmp_path):
-    """Two columns and three rows, with every step: a mirror, builds, both kinds of download, passes and fails."""
+    """Two columns and three rows, with every step: a mirror, builds, downloads, passes and fails."""
     index.publish(Torch(), Torch("1.13.0", "cpu"), Extension())
     repository = git_server.create("ext")
     for mark in (1, 2):

@@ -63,7 +63,7 @@ def test_check_reads_a_real_torch_by_range(real):
 
 
 def case(real, nowhere, name):
-    """Runs a shipped case with its upstream repositories out of reach. Only their cells may lack a verdict."""
+    """Runs a shipped case with its upstreams out of reach. Only their cells may lack a verdict."""
     text = (ROOT / f"matrices/case-{name}.yaml").read_text()
     run = real.run(text.replace("commits:", f"git: '{nowhere}/upstream', commits:"))
     assert run.status in (0, 3)
@@ -97,7 +97,7 @@ def test_the_other_cases(real, nowhere, name, causes):
 
 @pytest.fixture
 def environment(real, tmp_path):
-    """Makes a Python installation with these releases, and gives its interpreter and an installer for more."""
+    """Makes a Python installation with these releases, and gives its interpreter and an installer."""
     cache = (
         real.env.get("MATRIX_CACHE")
         or f"{real.env.get('XDG_CACHE_HOME') or real.env['HOME'] + '/.cache'}/matrix"

@@ -64,7 +64,7 @@ def test_what_children_print_or_raise_is_masked(matrix, index, tmp_path):
         "import os, sys\n"
         "for shift in range(16): print('x' * (65531 + shift), end=os.environ['HF_TOKEN'])\n"
         "for letter in os.environ['HF_TOKEN']: print(letter, end='', flush=True)\n"
-        "raise RuntimeError('x' * 376 + ' '.join(os.environ[name] for name in %r))" % list(env)
+        f"raise RuntimeError('x' * 376 + ' '.join(os.environ[name] for name in {list(env)}))"
     )
     spec = grid(
         published({"command": "env"}, {"code": tells}, env=env, id="probe"),

@@ -36,7 +36,7 @@ def unresolved(cell):
 
 
 def library(name, code, *flags, against=None, needs=None):
-    """The bytes of a library of this C++. With `against`, it sees that torch's headers and links its libraries."""
+    """The bytes of a library of this C++. With `against`, it is built against that torch."""
     files, needs = {"library.cpp": code}, dict(needs or {})
     if against:
         files = {"library.cpp": f"#include <torch/config.h>\n#include <torch/standin.h>\n{code}"}

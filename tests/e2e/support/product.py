@@ -104,7 +104,8 @@ class Matrix:
             raise
         # pytest shows this when the test fails.
         print(
-            f"$ matrix {' '.join(map(str, process.args[1:]))}\n{stderr}{(stdout or '')[:6000]}[{process.returncode}]"
+            f"$ matrix {' '.join(map(str, process.args[1:]))}\n{stderr}"
+            f"{(stdout or '')[:6000]}[{process.returncode}]"
         )
         return Outcome(process.returncode, stdout, stderr)
 
