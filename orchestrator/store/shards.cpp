@@ -37,7 +37,8 @@ RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state) 
     const fs::path ours =
         logs_of(state, info.id) / fmt::format("shard-{}", shard->info.shard.value_or(Shard()).index);
     fs::create_directories(ours);
-    if (fs::exists(theirs)) fs::copy(theirs, ours, fs::copy_options::overwrite_existing);
+    if (fs::exists(theirs))
+      fs::copy(theirs, ours, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
     store.adopt(info.id, Store(shard->place, Store::Open::existing), shard->info.id, [&](Cell& cell) {
       const fs::path log = ours / file_name(cell.log);
       cell.log = fs::is_regular_file(log) ? log.string() : "";

@@ -47,9 +47,9 @@ def test_each_input_of_a_key_has_the_work_redone(matrix, index, git_server):
             "torch's bytes",
             lambda: index.publish(Torch(variant="cpu", requires=["helper"], init="x = 1")),
             everything,
-            "",
+            None,
         ),
-        ("torch's dependency", lambda: index.publish(pure("helper", "2.0")), everything, ""),
+        ("torch's dependency", lambda: index.publish(pure("helper", "2.0")), everything, None),
         ("build requirement", lambda: index.publish(pure("tool", "2.0")), same_bytes, "build requirements"),
         ("run requirement", lambda: index.publish(pure("extra", "2.0")), probe, "requirements"),
         ("compiler", lambda: compiler.write_text(COMPILER + "# another\n"), same_bytes, "compiler"),
@@ -64,7 +64,8 @@ def test_each_input_of_a_key_has_the_work_redone(matrix, index, git_server):
     assert [work(matrix.run(spec)) for _ in range(2)] == [everything, (0, 0, 0)]
     for name, change, expected, reason in changes:
         change()
-        assert f"{reason} changed" in matrix("plan", matrix.write(spec)).stdout, name
+        said = f"{reason} changed" if reason else "its torch is new"
+        assert said in matrix("plan", matrix.write(spec)).stdout, name
         assert work(matrix.run(spec)) == expected, name
     assert work(matrix.run(spec)) == (0, 0, 0)
     assert work(matrix.run(spec, "--fresh")) == probe

@@ -211,7 +211,8 @@ def test_a_matrix_file(matrix, index, tmp_path):
         ("source", "1.11.0"): "excluded",
         ("source", "1.12.0"): "unknown",
     }
-    assert outcome.status == 0
+    assert outcome.status == 3
+    assert matrix("check", "matrix.yaml", "--only", "ext==*").status == 0
     assert not (matrix.folder / ".matrix").exists()
 
 
