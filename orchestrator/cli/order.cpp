@@ -5,7 +5,7 @@
 
 namespace matrix {
 
-std::vector<Option> Order::options(std::vector<Option> own) {
+std::vector<Option> Order::matrix_options(std::vector<Option> own) {
   const std::vector<Option> shared{
       {"file", &file, "FILE", "The matrix file, or a shipped one's name, such as quickstart", true},
       only_option(only),
@@ -13,7 +13,7 @@ std::vector<Option> Order::options(std::vector<Option> own) {
        "Use the very files and commits of this run, state folder, or JSON of `run` or `plan`"},
       {"--fresh", &fresh, "", "Resolve and probe again, even where the verdict is cached"}};
   own.insert(own.begin(), shared.begin(), shared.end());
-  return Places::options(std::move(own));
+  return options(std::move(own));
 }
 
 std::unique_ptr<Session> Order::open() const {

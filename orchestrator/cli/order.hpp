@@ -12,7 +12,7 @@ struct Order : Places {
   bool fresh = false;
 
   /// The file, --only, --lock and --fresh, then `own`, then the options of Places.
-  std::vector<Option> options(std::vector<Option> own);
+  std::vector<Option> matrix_options(std::vector<Option> own);
   /// Reads the matrix and the lock.
   std::unique_ptr<Session> open() const;
 };

@@ -89,7 +89,7 @@ int execute(const Arguments& arguments) {
 Subcommand plan_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"plan", "Say what a run would download, build and probe, and why", "matrix plan matrix.yaml",
-          arguments->options({
+          arguments->matrix_options({
               {"--format",
                &arguments->format,
                "",

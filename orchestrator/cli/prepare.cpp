@@ -33,9 +33,9 @@ int execute(const Arguments& arguments) {
 Subcommand prepare_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"prepare", "", "",
-          arguments->options({{.names = "--chore", .target = &arguments->chores, .repeated = true},
-                              {.names = "--shard", .target = &arguments->shard, .required = true},
-                              {.names = "--jobs", .target = &arguments->jobs}}),
+          arguments->matrix_options({{.names = "--chore", .target = &arguments->chores, .repeated = true},
+                                     {.names = "--shard", .target = &arguments->shard, .required = true},
+                                     {.names = "--jobs", .target = &arguments->jobs}}),
           [arguments] { return execute(*arguments); }};
 }
 

@@ -49,7 +49,7 @@ Subcommand run_command() {
   return {
       "run", "Install, build and probe a matrix; store and show the grid",
       "matrix run matrix.yaml --only '*/2.4.1/*'",
-      order->options({
+      order->matrix_options({
           {"-j,--jobs", &order->jobs, "N", "Builds and probes at a time (the number of cores)"},
           {"--require-gpu", &order->require_gpu, "", "Give no verdict where a probe lacks its GPU"},
           {"--retries", &order->retries, "N", "Probe a failing cell again; if it then passes it is flaky"},

@@ -227,7 +227,8 @@ class Surveyor {
       fs::path folder = root.path;
       for (const fs::path& part : fs::path(binary).parent_path().lexically_relative(root.path)) {
         module += '.' + part.string();
-        if (!is_identifier(part) || !is_there((folder /= part) / "__init__.py")) continue;
+        folder /= part;
+        if (!is_identifier(part) || !is_there(folder / "__init__.py")) continue;
         add_once(modules, module);
         break;
       }

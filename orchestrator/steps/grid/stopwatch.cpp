@@ -14,11 +14,13 @@ constexpr std::size_t doubting_rounds = 7;
 void compare_speed(const CellJob& job, const CellJob& baseline, const std::string& name, Evidence& evidence) {
   for (ProbeEvidence& probe : evidence.probes) {
     if (!probe.passed || !probe.timing) continue;
-    Timing timing{.limit = probe.timing->limit, .baseline = name};
+    Timing alone = *probe.timing;
+    Timing timing{.limit = alone.limit, .baseline = name};
     while (timing.seconds.size() < (timing.is_slow() ? doubting_rounds : usual_rounds)) {
       const ProbeEvidence theirs = baseline.time(probe.name);
       if (!theirs.passed || !theirs.timing) {
-        probe.timing->baseline = name;
+        alone.baseline = name;
+        if (timing.seconds.empty()) probe.timing = alone;
         break;
       }
       const ProbeEvidence ours = job.time(probe.name);
@@ -31,7 +33,7 @@ void compare_speed(const CellJob& job, const CellJob& baseline, const std::strin
       probe.timing = timing;
       probe.passed = !timing.is_slow();
     }
-    if (probe.timing) probe.actual = probe.timing->describe();
+    if (const std::optional<Timing>& result = probe.timing) probe.actual = result->describe();
   }
 }
 

@@ -27,10 +27,10 @@ std::vector<Place> places_of(const Neighbours& neighbours) {
 /// The library that is at home in the symbol's longest enclosing scope.
 std::optional<Place> find_home(const SymbolPlace& symbol, const std::vector<Place>& places) {
   for (const auto* scopes : {&symbol.scopes, &symbol.words}) {
-    for (auto scope = scopes->rbegin(); scope != scopes->rend(); ++scope) {
+    for (const std::string& scope : Strings(scopes->rbegin(), scopes->rend())) {
       for (const Place& place : places) {
         // The C library claims words as common as "get_", and its own symbols come with a version.
-        if (place.library->elf().is_home_of(*scope) && !is_system_library(place.library->name)) return place;
+        if (place.library->elf().is_home_of(scope) && !is_system_library(place.library->name)) return place;
       }
     }
   }

@@ -54,7 +54,7 @@ class Shelf {
     std::string version = newest("");
     while (!version.empty() && (night_of(version).empty() || (!date.empty() && night_of(version) > date))) {
       const std::size_t dev = version.find(".dev");
-      version = newest(night_of(version).empty() ? "<" + version
+      version = newest(night_of(version).empty() ? fmt::format("<{}", version)
                                                  : fmt::format("<={}.dev{}", version.substr(0, dev), date));
     }
     return version;

@@ -37,7 +37,7 @@ constexpr std::uint16_t machine_image = 2;
 template <class Header>
 bool take(std::string_view& bytes, Header& header, std::string_view& body) {
   if (bytes.size() < sizeof header) return false;
-  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
   if (header.header_size < sizeof header || header.header_size > bytes.size() ||
       header.size > bytes.size() - header.header_size) {
     return false;
