@@ -144,8 +144,9 @@ Environment expand(Environment variables, const Environment& values) {
 }
 
 std::string nearest(std::string_view word, const Strings& candidates) {
-  const auto best = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
+  const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+    return edit_distance(lower(std::string(word)), lower(candidate));
+  });
   return best == candidates.end() ? std::string() : *best;
 }
 

@@ -83,6 +83,11 @@ class DocumentReader : public YAML::EventHandler {
   std::string hint(const YAML::Mark& mark) const {
     if (mark.line < 0 || static_cast<std::size_t>(mark.line) >= file_->lines.size()) return {};
     const std::string& line = file_->lines[mark.line];
+    // After a colon it makes plain text of its line, which the parser notices in the next.
+    for (const int number : {mark.line, std::max(mark.line - 1, 0)}) {
+      if (contains(file_->lines[number], "\u00a0"))
+        return fmt::format(" (line {} holds a no-break space; type a plain one)", number + 1);
+    }
     if (contains(line, "\t")) return " (indent with spaces, not tabs)";
     return line.find_first_of("*>{") != std::string::npos ? " (a value with '*', '>' or '{' needs quotes)"
                                                           : "";
@@ -162,7 +167,9 @@ Node parse_document(const std::string& text, const std::string& name) {
     throw BadInput(
         fmt::format("{}: the file is larger than the limit of {}", name, byte_size(file_size_limit)));
   }
-  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(text)})).read(text);
+  // YAML lets a bare carriage return end a line; yaml-cpp does not.
+  const std::string plain = contains(text, "\n") ? text : replace_all(text, "\r", "\n");
+  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(plain)})).read(plain);
 }
 
 Node read_document(const fs::path& file) { return parse_document(read_text(file), file); }

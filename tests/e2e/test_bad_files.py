@@ -40,6 +40,8 @@ MISTAKES = {
     "bad count": ("variants: [cpu]", "latest: many", 5, ["many"]),
     "bad Python": ("3.10", "three", 2, ["three"]),
     "unknown recipe": ("canary", "functroch", 7, ["functroch", "functorch"]),
+    "capitals": ("canary", "FUNCTORCH", 7, ["mean 'functorch'"]),
+    "no-break space": ("python: 3.10", "python:\u00a03.10", (2, 3), ["no-break space"]),
     "missing recipe file": ("canary", "absent/recipe.yaml", 7, ["absent/recipe.yaml"]),
     "unknown toolchain": ("build-with: self", "toolchain: clang", 8, ["clang"]),
     "unknown cause": ("self\n", "self\nexpect:\n  - {torch: '*', cause: pybind-abi}", 10, ["pybind11-abi"]),

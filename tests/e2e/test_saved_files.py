@@ -47,6 +47,7 @@ probes:
 SAVED = {
     "LF": str.encode,
     "CRLF with a byte-order mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "CR alone": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "document marks and no last newline": lambda text: f"%YAML 1.2\n---\n{text}...".encode(),
 }
