@@ -5,8 +5,9 @@ function(matrix_fuzzer reader)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer -Wl,--gc-sections)
 endfunction()
 
-# No reader uses JSON, which would take half of this build's time.
+# No reader uses the model's JSON, which would take half of this build's time.
 file(GLOB json "${PROJECT_SOURCE_DIR}/orchestrator/model/json/*.cpp")
+list(FILTER json EXCLUDE REGEX "/strings\\.cpp$")
 set_source_files_properties(${json} TARGET_DIRECTORY matrix_model PROPERTIES HEADER_FILE_ONLY ON)
 
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)

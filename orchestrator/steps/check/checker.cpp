@@ -12,7 +12,7 @@ namespace {
 
 using Pair = Pairing::Pair;
 
-// Each wheel that is being read holds a window of its bytes and one library's tables.
+// Each wheel that is being read holds one library on disk and its tables in memory.
 constexpr int wheels_at_once = 3;
 
 /// Does the work, and turns what stands in its way into an obstacle.

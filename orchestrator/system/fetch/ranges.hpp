@@ -7,8 +7,8 @@
 
 namespace matrix {
 
-/// A file on a server, read in pieces by byte range. Where the server refuses ranges, the whole of it is
-/// downloaded once, to `spill`. Every fault is a Trouble.
+/// A file on a server, read in pieces by byte range; `spill` holds the latest piece. Where the server refuses
+/// ranges, the whole file is downloaded there, once. Every fault is a Trouble.
 class RemoteFile {
  public:
   RemoteFile(Network network, std::string url, const fs::path& spill);
@@ -29,12 +29,14 @@ class RemoteFile {
 
   Network network_;
   std::string url_;
+  fs::path spill_;
   std::uint64_t size_ = 0;
   std::uint64_t fetched_ = 0;
   bool spilled_ = false;
   std::uint64_t expected_ = 0;
   std::uint64_t window_start_ = 0;
-  std::string window_;
+  std::uint64_t window_size_ = 0;
+  Descriptor window_;
 };
 
 }  // namespace matrix
