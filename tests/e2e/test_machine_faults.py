@@ -45,7 +45,7 @@ def sweep(option, quick, every):
 @pytest.mark.parametrize(
     "limit",
     [
-        *sweep("size", [8192, 262_144, 655_360], range(8192, 1_200_000, 32_768)),
+        *sweep("size", [8192, 262_144, 401_408, 655_360], range(8192, 1_200_000, 32_768)),
         *sweep("nr_inodes", [150], range(4, 420, 13)),
     ],
 )
@@ -62,6 +62,15 @@ def test_the_cache_fills_at_any_step(matrix, mounts, cache, repository, limit):
     assert run.status == (0 if set(run.states.values()) == {"pass"} else 3)
     mounts.remount(cache, "size=100m,nr_inodes=100k")
     assert matrix.run(spec).status == 0
+
+
+def test_bytecode_that_was_cut_short_is_not_kept(matrix, index):
+    # A limit on file size gives the same short write as a full disk.
+    limit = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))\nimport ext.large"
+    index.publish(Extension(version="2.0", files={"ext/large.py": f"text = '{'x' * 90_000}'"}))
+    probes = {"name": "cut", "code": limit}, {"name": "again", "code": "import ext.large"}
+    run = matrix.run(grid(published(*probes, releases="2.0")))
+    assert run.probes()["again"] == "pass"
 
 
 def test_a_full_disk_is_noticed_whether_or_not_the_child_says_so(matrix, mounts, tmp_path, fault):

@@ -180,6 +180,7 @@ def test_a_damaged_or_hostile_wheel_is_an_error_that_names_it(matrix, index, tmp
         "bare": (without_metadata(), "no METADATA"),
         "upward": (Wheel("ext", "1.0", {"../" * 7 + "escaped": ""}).content, "leave its folder"),
         "absolute": (Wheel("ext", "1.0", {f"{tmp_path}/escaped": ""}).content, "leave its folder"),
+        "rooted": (Wheel("ext", "1.0", {"ext-1.0.data/purelib//escaped": ""}).content, "leave its folder"),
         "bomb": (
             claiming(4_000_000_000, Wheel("ext", "1.0", dict.fromkeys("abcdefg", "")).content),
             "32.0 GB",

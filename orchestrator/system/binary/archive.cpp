@@ -103,7 +103,8 @@ void Archive::list_members() {
     }
     const std::string member = stat.name;
     const Strings parts = split(member, '/');
-    if (member.empty() || member.starts_with('/') || contains(parts, "..") || parts.front() == ".") {
+    // Installers drop the first parts of some names, so what follows any slash must be safe by itself.
+    if (member.empty() || contains("/" + member, "//") || contains(parts, "..") || contains(parts, ".")) {
       throw BadBinary(fmt::format("{} holds a file that would leave its folder: {}", name_, member));
     }
     if (stat.size > room) {

@@ -5,18 +5,35 @@ matrix_agent.py torch REPORT            import torch and describe it
 matrix_agent.py probes REQUEST [INDEX]  run a cell's probes, or one of them in this new interpreter
 """
 
+import contextlib
 import json
+import os
 import sys
+from importlib.machinery import SourceFileLoader
+from typing import Any
 
-import matrix_facts
-import matrix_session
 
-# Only what is installed may be imported from here on.
-if sys.path and sys.path[0] == __file__.rpartition("/")[0]:
-    del sys.path[0]
+def keep_bytecode_whole() -> None:
+    """On a full disk Python keeps the part of a .pyc that fitted, and cannot import that module again."""
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: Any, path: str, data: Any, **options: Any) -> None:
+        write(loader, path, data, **options)
+        with contextlib.suppress(OSError):
+            if os.path.getsize(path) != len(data):
+                os.unlink(path)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
 
 
 def main() -> None:
+    keep_bytecode_whole()
+    import matrix_facts
+    import matrix_session
+
+    # Only what is installed may be imported from here on.
+    if sys.path and sys.path[0] == os.path.dirname(__file__):
+        del sys.path[0]
     mode, path, *rest = sys.argv[1:]
     sys.argv[1:] = []
     if mode == "probes":

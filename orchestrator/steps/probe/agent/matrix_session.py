@@ -169,6 +169,8 @@ class Session:
         if probe["gpu"] and not matrix_probes.has_gpu():
             self.tell(probe=matrix_probes.blank_result(probe, "no-gpu"))
         else:
+            # Its Python would not take care to leave only whole bytecode in the environment.
+            os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
             self.execute(probe["targets"] or ["/bin/sh", "-c", probe["code"]])
 
     def run_apart(self, index: int, can_fork: bool) -> None:
