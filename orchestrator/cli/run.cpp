@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/conclusion.hpp"
+#include "cli/output.hpp"
 #include "engine/shards.hpp"
 #include "model/json.hpp"
 
@@ -38,8 +39,13 @@ void keep_lock(const Cache& cache, const fs::path& state, const Store& store, st
   const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
   const Lock lock = store.lock(run);
   write_file(file, run_document({store.info(run)}, &lock));
-  for (const auto& [question, pin] : lock.pins) {
-    for (const Package& package : pin.packages) cache.keep_for(wheel_key(package), file);
+  try {
+    for (const auto& [question, pin] : lock.pins) {
+      for (const Package& package : pin.packages) cache.keep_for(wheel_key(package), file);
+    }
+  } catch (const std::system_error& failure) {
+    // A full cache must not cost the report.
+    tell(fmt::format("warning: pruning will not spare this run's wheels: {}", failure.what()));
   }
 }
 
