@@ -32,11 +32,12 @@ FAULTS = {
     "cut": (
         lambda good: replace(good, sent=len(good.body) // 2, headers={**good.headers, **AT_ONCE}),
         "unavailable",
-        ["transfer closed", "end of file", "EOF"],
+        ["transfer closed", "end of file", "EOF", "stream ended"],
     ),
     "stall": (stall, "unavailable", ["too slow", "time", "does not answer"]),
+    # libcurl averages a transfer's speed over several seconds.
     "stall-midway": (
-        lambda good: replace(good, sent=len(good.body) // 2, pause=SILENCE),
+        lambda good: replace(good, sent=len(good.body) // 2, pause=3 * SILENCE),
         "unavailable",
         ["too slow", "time", "does not answer"],
     ),
@@ -62,7 +63,8 @@ def disturb(index, pattern, fault, times=1000):
     met = []
 
     def before(request):
-        whole = request.method == "GET" and not request.headers["Range"]
+        # uv asks for the rest of a download that broke off.
+        whole = request.method == "GET" and request.headers.get("Range", "-").endswith("-")
         if len(met) == times or not whole or not fnmatch(request.path, pattern):
             return None
         met.append(request)
