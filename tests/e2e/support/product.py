@@ -68,7 +68,7 @@ class Outcome:
 
     def tasks(self, verb):
         """What the progress lines say was "built" or "installed", sorted and without the Python."""
-        return sorted(re.findall(rf"^{verb} (\S+)/[\d.]+ ", self.stderr, re.MULTILINE))
+        return sorted(re.findall(rf"^{verb} (\S+)/[\d.]+(?: |$)", self.stderr, re.MULTILINE))
 
 
 class Matrix:
