@@ -20,6 +20,8 @@ std::string as_text(const CacheUsage& usage, bool pruned) {
                              {"cells", "cell environments, beyond their columns"},
                              {"builds", "extensions built from source"},
                              {"wheels", "extensions and nightlies, kept whole"},
+                             {"torch-records", "what `check` read of torch builds"},
+                             {"wheel-records", "what `check` read of extensions"},
                              {"mirrors", "git repositories"},
                              {"prefixes", "conda packages for rows, runtimes and toolchains"},
                              {"uv", "uv's downloads, beyond what is installed"},
@@ -27,7 +29,7 @@ std::string as_text(const CacheUsage& usage, bool pruned) {
   std::string text = fmt::format("{} in {}\n", byte_size(usage.bytes), usage.folder);
   for (const KindUsage& kind : usage.kinds) {
     text += "  " +
-            trim(fmt::format("{:<9} {:>8} {:>6}  {}", kind.kind, byte_size(kind.bytes), kind.entries,
+            trim(fmt::format("{:<13} {:>8} {:>6}  {}", kind.kind, byte_size(kind.bytes), kind.entries,
                              lookup(meanings, kind.kind))) +
             "\n";
   }

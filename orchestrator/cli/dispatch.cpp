@@ -22,7 +22,8 @@ void add_option(CLI::App& command, const Option& option) {
     added = command.add_option(option.names, *std::get<Strings*>(option.target), option.help);
   }
   added->type_name(option.value_name)->required(option.required);
-  if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+  if (!option.choices.empty())
+    added->check(CLI::IsMember(option.choices).description(""))->type_name(join(option.choices, "|"));
   if (!option.bare.empty()) added->expected(0, 1);
   if (option.repeated) added->allow_extra_args(false);
 }
@@ -34,11 +35,11 @@ int dispatch(const std::vector<Subcommand>& commands, int count, char** words) {
   app.set_version_flag("--version", "matrix " MATRIX_VERSION);
   app.require_subcommand(0, 1);
   app.footer(
-      "Exit status: 0 all as expected, 1 something unexpected, 2 wrong usage or a bad file, 3 no verdict.");
+      "Exit status: 0 all as expected, 1 something unexpected, 2 wrong usage or a bad file, 3 no verdict.\n");
   Strings names;
   for (const Subcommand& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
-    parser->footer("Example:\n  " + command.example);
+    parser->footer("Example:\n  " + command.example + "\n");
     if (command.summary.empty()) {
       parser->group("");
     } else {

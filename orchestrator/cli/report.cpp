@@ -19,21 +19,18 @@ std::string format_of(const Arguments& arguments) {
   return lookup(by_suffix, fs::path(arguments.output).extension(), "text");
 }
 
-std::string render(const Store& store, const Run& run, const std::string& format, const Terminal& terminal) {
+std::string render(const SavedRun& saved, const std::string& format, const Terminal& terminal) {
+  const Run& run = saved.run;
   if (format == "html") return html_report(run);
-  if (format == "json") {
-    const Lock lock = store.lock(run.info.id);
-    return run_document(run, &lock);
-  }
+  if (format == "json") return run_document(run, saved.lock ? &*saved.lock : nullptr);
   if (format == "junit") return junit_report(run);
   if (format == "markdown") return markdown_report(run);
   return text_report(run, terminal);
 }
 
 int execute(const Arguments& arguments) {
-  const Store store(arguments.state, Store::Open::existing);
-  const Run run = load_for_report(store, store.find_run(arguments.run));
-  emit(render(store, run, format_of(arguments), arguments.output.empty() ? output_terminal() : Terminal()),
+  const SavedRun saved = load_named(arguments.state, arguments.run);
+  emit(render(saved, format_of(arguments), arguments.output.empty() ? output_terminal() : Terminal()),
        arguments.output);
   return 0;
 }
@@ -44,7 +41,8 @@ Subcommand report_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"report", "Print a stored run", "matrix report --format html -o grid.html",
           arguments->options({
-              {"run", &arguments->run, "RUN", "The run's number (the latest)"},
+              {"run", &arguments->run, "RUN",
+               "A run's number, a state folder, or the JSON of `run` or `check` (the latest run)"},
               {"--format",
                &arguments->format,
                "",

@@ -213,6 +213,9 @@ def test_a_matrix_file(matrix, index, tmp_path):
     }
     assert outcome.status == 3
     assert matrix("check", "matrix.yaml", "--only", "ext==*").status == 0
+    (matrix.folder / "check.json").write_text(outcome.stdout)
+    assert matrix("report", "check.json", "--json").cells == outcome.cells
+    assert "links" in matrix("report", "check.json", "--format", "html").stdout
     assert not (matrix.folder / ".matrix").exists()
 
 

@@ -33,13 +33,13 @@ Finding torch_version(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const auto changed = std::ranges::count(symbols, Difference::parameters,
                                           [](const Wanted& wanted) { return wanted.symbol->difference; });
-  Cause cause{
-      .id = "torch-version",
-      .summary = fmt::format("It was built against another torch: {} lacks {} that it needs{}.",
-                             torch_name(evidence), counted(symbols.size(), "symbol"),
-                             changed == 0 ? "" : fmt::format(", and has {} with other parameters", changed)),
-      .evidence = provenance(situation, *symbols.front().binary),
-      .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
+  Cause cause{.id = "torch-version",
+              .summary = fmt::format(
+                  "It was built against another torch: {} lacks {} that it needs{}.", torch_name(evidence),
+                  counted(symbols.size(), "symbol"),
+                  changed == 0 ? "" : fmt::format(", and has {} of them with other parameters", changed)),
+              .evidence = provenance(situation, *symbols.front().binary),
+              .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
   if (const Linkage& linkage = situation.linkage; !linkage.fitting_builds.empty()) {
     cause.evidence.push_back(fmt::format("Of {} on record, these have all that it takes from torch: {}",
                                          counted(linkage.known_builds, "torch build"),
