@@ -4,6 +4,7 @@ import copy
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 from support.product import BINARY, UV, make_venv, wait_for
@@ -129,6 +130,15 @@ def test_a_new_column_costs_that_column_alone(matrix, index):
     index.requests.clear()
     assert work(matrix.run(wider, "--state", "elsewhere")) == (1, 0, 2)
     assert index.downloads() == [Torch("1.12.1").wheel().filename]
+
+
+def test_a_late_twin_is_not_taken_for_the_verdict_of_an_earlier_run(matrix, index):
+    index.publish(Torch(), Extension())
+    wheel = Extension().wheel().save(matrix.folder)
+    index.before = lambda request: time.sleep(2) if request.path.endswith(wheel.name) else None
+    rows = [{"recipe": recipe(), "wheels": wheel, "id": "early"}, {"recipe": recipe(), "releases": "1.0"}]
+    spec = {"torch": {"version": "1.12.0"}, "extensions": rows}
+    assert [work(matrix.run(spec))[2] for _ in range(2)] == [2, 0]
 
 
 def test_pruning_fits_the_limit_and_spares_a_running_job(matrix, index):

@@ -11,6 +11,8 @@ class CellJob {
   /// Resolves what the row needs on this column.
   CellJob(Supplies& supplies, const Slot& slot);
 
+  /// The hash of all that the verdict depends on.
+  std::string inputs() const { return verdict_key_.hash(); }
   /// The evidence of an earlier run with the very same inputs.
   std::optional<Evidence> recall() const;
   /// Why there is none.

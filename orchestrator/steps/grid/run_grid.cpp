@@ -4,6 +4,8 @@
 
 #include <chrono>
 #include <cmath>
+#include <mutex>
+#include <set>
 
 #include "diagnose/diagnose.hpp"
 #include "diagnose/verdict.hpp"
@@ -134,6 +136,23 @@ class GridRun {
          .work = [this, index](int /*cores*/) { return step(index, true); }});
   }
 
+  void keep(const CellJob& job, const Evidence& evidence) {
+    {
+      const std::scoped_lock lock(mutex_);
+      probed_.insert(job.inputs());
+    }
+    job.keep(evidence);
+  }
+
+  /// Only earlier runs count: of two cells with the same inputs, the later is not cached by a matter of
+  /// timing.
+  std::optional<Evidence> recall(const CellJob& job) {
+    auto known = job.recall();
+    const std::scoped_lock lock(mutex_);
+    if (probed_.contains(job.inputs())) known.reset();
+    return known;
+  }
+
   /// Settles the cell from what is known, or by probing. False if it takes probing and may not.
   bool settle(const Slot& slot, bool may_probe, Cell& cell, Evidence& evidence) {
     evidence.obstacle = slot.obstacle;
@@ -165,10 +184,10 @@ class GridRun {
         evidence.tries = tries;
         judge(evidence, false, cell);
       }
-      if (is_repeatable(evidence, cell)) job.keep(evidence);
+      if (is_repeatable(evidence, cell)) keep(job, evidence);
       return true;
     }
-    auto known = options_.fresh ? std::nullopt : job.recall();
+    auto known = options_.fresh ? std::nullopt : recall(job);
     if (!known) return false;
     // A failure that was tried less often than is asked now may yet be flaky.
     judge(*known, false, cell);
@@ -212,6 +231,8 @@ class GridRun {
   std::map<Slot::Binary, TaskId> row_tasks_;
   // Not vector<bool>: different threads write neighbouring items.
   std::vector<char> open_;
+  std::mutex mutex_;
+  std::set<std::string> probed_;
 };
 
 }  // namespace
