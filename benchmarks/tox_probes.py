@@ -21,11 +21,7 @@ PROBES = {
     "torchtext": [
         ("import torchtext", ""),
         ("from torchtext import vocab\nassert vocab.build_vocab_from_iterator([['a']])(['a']) == [0]", ""),
-        (
-            "from torchtext.experimental import transforms as t\n"
-            "assert t.basic_english_normalize()('A') == ['a']",
-            "",
-        ),
+        ("from torchtext import vocab\nassert vocab.vocab({'a': 1}).lookup_token(0) == 'a'", ""),
         ("from torchtext import vocab\nvocab.build_vocab_from_iterator([['a']])(['b'])", "RuntimeError"),
     ],
 }

@@ -20,7 +20,7 @@ struct Arguments : Places {
 };
 
 int execute(const Arguments& arguments) {
-  Session session(read_plan(arguments.file), arguments, arguments.fresh);
+  Session session(read_plan(arguments.file), arguments);
   Workshop& workshop = session.workshop;
   Progress& progress = session.progress;
   const Route route =
@@ -62,7 +62,7 @@ Subcommand bisect_command() {
               {"--cause", &arguments->cause, "", "The cause to follow (that of the bad end)", false,
                Strings(cause_ids.begin(), cause_ids.end())},
               {"-j,--jobs", &arguments->jobs, "N", "Cores for a build (all)"},
-              {"--fresh", &arguments->fresh, "", "Resolve and probe again, even where the verdict is cached"},
+              {"--fresh", &arguments->fresh, "", "Probe again, even where the verdict is cached"},
           }),
           [arguments] { return execute(*arguments); }};
 }

@@ -10,8 +10,9 @@ struct Order : Places {
   Strings only;
   std::string lock;
   bool fresh = false;
+  bool refresh = false;
 
-  /// The file, --only, --lock and --fresh, then `own`, then the options of Places.
+  /// The file, --only, --lock, --fresh and --refresh, then `own`, then the options of Places.
   std::vector<Option> matrix_options(std::vector<Option> own);
   /// Reads the matrix and the lock.
   std::unique_ptr<Session> open() const;

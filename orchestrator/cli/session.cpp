@@ -36,10 +36,10 @@ Secrets secrets_of(const Plan& plan) {
 
 }  // namespace
 
-Session::Session(Plan read, const Places& places, bool fresh, Lock lock)
+Session::Session(Plan read, const Places& places, bool refresh, Lock lock)
     : plan(std::move(read)),
       tools(places.cache, secrets_of(plan)),
-      workshop(tools, std::move(lock), fresh, {places.state, tools.cache.root(), plan.file}),
+      workshop(tools, std::move(lock), refresh, {places.state, tools.cache.root(), plan.file}),
       progress(tools.runner.secrets()) {
   catch_interrupts();
 }

@@ -9,7 +9,7 @@ namespace matrix {
 /// A matrix file, read, with the steps to work on it: what the commands that take one start from. From its
 /// making on, a signal stops the work in good order.
 struct Session {
-  Session(Plan read, const Places& places, bool fresh = false, Lock lock = {});
+  Session(Plan read, const Places& places, bool refresh = false, Lock lock = {});
 
   /// Lays out the cells that match `only`, and tells of patterns that match nothing and of stale nightlies.
   Grid lay_out(const Strings& only);

@@ -58,6 +58,26 @@ def test_quickstart(real):
     assert run.status == 0
 
 
+@pytest.mark.skipif(
+    any(re.match("UV_.*INDEX|UV_FIND_LINKS|UV_CONFIG_FILE|UV_EXCLUDE_NEWER", name) for name in os.environ),
+    reason="NOT RUN: only the public index's answers are remembered, and uv is set to another",
+)
+def test_fresh_probes_again_and_only_refresh_asks_the_index_again(real):
+    assert real("run", "quickstart", "--refresh").status == 0
+    offline = {"MATRIX_UV": shutil.which("false")}
+    again = real("run", "quickstart", "--fresh", "--json", env=offline)
+    assert again.status == 0 and not any(cell["cached"] for cell in again.cells)
+    assert real("run", "quickstart", "--refresh", env=offline).status == 3
+
+
+@slow
+def test_autograd_does_not_hold_up_the_end_of_a_probe(real):
+    code = "import torch\ntorch.ones(1, requires_grad=True).sum().backward()"
+    probes = [{"import": "functorch"}, *({"name": str(n), "code": code, "timeout": 6} for n in range(30))]
+    rows = [{"recipe": {"name": "functorch", "probes": probes}, "releases": "0.1.1", "id": n} for n in "abcd"]
+    assert real.run(grid([column("1.11.0")], *rows), "--fresh", "-j", "4").status == 0
+
+
 def test_the_canary_builds_and_passes(real):
     run = real.run(grid([column("1.12.0")], {"recipe": "canary"}))
     assert run.states == {("canary@bundled~1.12.0", "1.12.0"): "pass"}

@@ -8,9 +8,9 @@ namespace matrix {
 /// The steps, wired to one another for one run.
 struct Workshop {
   /// `lock` holds answers to replay. `own_paths` are this run's files, which no working tree includes.
-  Workshop(const Toolbox& toolbox, Lock lock, bool fresh, std::vector<fs::path> own_paths)
+  Workshop(const Toolbox& toolbox, Lock lock, bool refresh, std::vector<fs::path> own_paths)
       : tools(toolbox),
-        pins(tools.cache, std::move(lock), fresh),
+        pins(tools.cache, std::move(lock), refresh),
         sources(tools, mirrors, std::move(own_paths)) {}
 
   const Toolbox& tools;

@@ -134,6 +134,9 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   }
   Python isolated = python;
   isolated.env.emplace("TORCH_EXTENSIONS_DIR", scratch.path / "extensions");
+  // On a busy machine torch 1.11 misses the end of its autograd thread, and by default waits 10 s for it at
+  // exit.
+  isolated.env.emplace("TORCH_AUTOGRAD_SHUTDOWN_WAIT_LIMIT", "1");
   const Outcome outcome = run(isolated, "probes", scratch.path / "request.json", timeout);
 
   const bool done = read_report(read_file(request.report, report_limit), evidence);

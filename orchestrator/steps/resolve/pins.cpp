@@ -7,8 +7,8 @@
 
 namespace matrix {
 
-Pins::Pins(const Cache& cache, Lock replay, bool fresh)
-    : cache_(cache), replay_(std::move(replay)), fresh_(fresh) {}
+Pins::Pins(const Cache& cache, Lock replay, bool refresh)
+    : cache_(cache), replay_(std::move(replay)), refresh_(refresh) {}
 
 const Pin& Pins::get(const std::string& question, const std::optional<Key>& memory,
                      const std::function<Pin()>& ask) {
@@ -17,7 +17,7 @@ const Pin& Pins::get(const std::string& question, const std::optional<Key>& memo
     if (const auto locked = replay_.pins.find(label); locked != replay_.pins.end()) return locked->second;
     if (!memory) return ask();
     const Key key = Key("notes", 1).add("question", label).add("depends on", *memory);
-    const auto recent = fresh_ ? std::nullopt : cache_.read_note(key, memory_seconds);
+    const auto recent = refresh_ ? std::nullopt : cache_.read_note(key, memory_seconds);
     if (recent) return from_json_text<Pin>(*recent);
     Pin pin = ask();
     const auto is_fixed = [](const Package& package) {

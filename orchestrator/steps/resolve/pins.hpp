@@ -13,8 +13,8 @@ class Pins {
   /// theirs.
   static constexpr double memory_seconds = 600;
 
-  /// The answers in `replay` stand without asking. With `fresh`, no earlier run's answer is reused.
-  Pins(const Cache& cache, Lock replay, bool fresh);
+  /// The answers in `replay` stand without asking. With `refresh`, no earlier run's answer is reused.
+  Pins(const Cache& cache, Lock replay, bool refresh);
 
   /// The answer to `question`, which must name no path of the cache. With `memory`, the key of all else that
   /// the answer depends on, a recent run's answer is reused if every file in it is remote and has a hash.
@@ -31,7 +31,7 @@ class Pins {
  private:
   const Cache& cache_;
   const Lock replay_;
-  const bool fresh_;
+  const bool refresh_;
   Memo<std::string, Pin> answers_;
   mutable std::mutex mutex_;
   Lock lock_;

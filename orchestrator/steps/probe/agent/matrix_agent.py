@@ -42,6 +42,7 @@ def main() -> None:
     facts = matrix_facts.python_facts() if mode == "python" else matrix_facts.torch_facts()
     with open(path, "w", encoding="ascii") as report:
         json.dump(matrix_facts.printable(facts), report)
+    matrix_session.leave()
 
 
 if __name__ == "__main__":

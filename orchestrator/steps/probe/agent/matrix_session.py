@@ -35,6 +35,12 @@ def _flush() -> None:
             stream.flush()
 
 
+def leave() -> None:
+    """Ends at once, where no verdict depends on how the interpreter winds down. That takes torch a while."""
+    _flush()
+    os._exit(0)
+
+
 def _origin(name: str) -> str:
     """The module's file; after a failed import, that of the package which Python had found for it."""
     file = getattr(sys.modules.get(name), "__file__", None)
@@ -205,4 +211,6 @@ class Session:
             for index in range(1, len(self.probes)):
                 self.run_apart(index, can_fork)
         self.tell(done=True)
+        if not loaded:
+            leave()
         _set_alarm(first["timeout"])
