@@ -38,14 +38,14 @@ def check(python: str, extensions: list[str], torches: list[str], *options: obje
 
 def unseen_torch(python: str, interpreter: str, rounds: int) -> float:
     """Prints the figures of a first check, and returns the time of one `import torch`."""
-    checks, installs, imports = [], [], []
+    checks, failing, installs, imports = [], [], [], []
     for _ in range(rounds):
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)
             checks.append(check(python, [EXTENSION], [TORCH], "--cache", folder / "cache"))
             assert [cell["state"] for cell in json.loads(checks[-1].stdout)["cells"]] == ["links"]
             # This pair lacks a symbol, so libtorch_cuda has to be searched too.
-            whole = check(python, ["torchtext==0.13.0"], [TORCH], "--cache", folder / "whole")
+            failing.append(check(python, ["torchtext==0.13.0"], [TORCH], "--cache", folder / "whole"))
             kept = megabytes_in(folder / "whole")
             measure(BUILD / "uv", "venv", "--python", interpreter, folder / "env")
             target = ["--python", folder / "env/bin/python", "--cache-dir", folder / "uv"]
@@ -54,14 +54,15 @@ def unseen_torch(python: str, interpreter: str, rounds: int) -> float:
             imports += [measure(folder / "env/bin/python", "-c", "import torch") for _ in range(4)][1:]
     install = statistics.median(one.seconds for one in installs)
     first = statistics.median(one.seconds for one in checks)
+    whole = statistics.median(one.seconds for one in failing)
     (fetched, size), *_ = re.findall(r"torch-\S+: fetched (\d+) MB of (\d+) MB", checks[-1].stderr)
     report(f"uv installs torch {TORCH} into an empty cache", install, "s")
     report("check, of a pair that links", first, "s")
     report("  times as fast", install / first, "", "at least 2")
     report("  share of the wheel fetched", int(fetched) / int(size), "", "under 0.25")
-    report("check, of a pair that fails", whole.seconds, "s")
-    report("  times as fast", install / whole.seconds, "", "at least 2")
-    report("peak memory", max(one.megabytes for one in [*checks, whole]), "MB", "under 300")
+    report("check, of a pair that fails", whole, "s")
+    report("  times as fast", install / whole, "", "at least 2")
+    report("peak memory", max(one.megabytes for one in checks + failing), "MB", "under 300")
     report("kept on disk", kept, "MB", "under 20")
     return statistics.median(one.seconds for one in imports)
 

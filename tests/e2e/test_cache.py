@@ -132,6 +132,19 @@ def test_a_new_column_costs_that_column_alone(matrix, index):
     assert index.downloads() == [Torch("1.12.1").wheel().filename]
 
 
+def test_cells_have_torchs_headers_and_no_row_adds_to_anothers(matrix, index):
+    index.publish(Torch(), Extension(), Extension(version="2.0", files={"torch/include/ext.h": ""}))
+    headers = "__import__('os').listdir(torch.__path__[0] + '/include')"
+    rows = [
+        {
+            "recipe": recipe(holds(f"'torch' in {headers} and ('ext.h' in {headers}) == {own}")),
+            "releases": v,
+        }
+        for v, own in [("2.0", True), ("1.0", False)]
+    ]
+    assert work(matrix.run({"torch": {"version": "1.12.0"}, "extensions": rows}, "-j", "1")) == (1, 0, 2)
+
+
 def test_a_late_twin_is_not_taken_for_the_verdict_of_an_earlier_run(matrix, index):
     index.publish(Torch(), Extension())
     wheel = Extension().wheel().save(matrix.folder)

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -137,6 +138,34 @@ def test_a_server_that_refuses_ranges(check, index, status):
     index.before = respond
     assert check([Extension()], [f"{index.pages.url}/{wheel.filename}"]).cell()["state"] == "links"
     assert [request.status for request in index.requests if request.method == "GET"].count(200) == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "times", "state"),
+    [
+        ("cut", 2, "links"),
+        ("cut", 3, "unavailable"),
+        ("whole", 1, "unavailable"),
+        ("other", 1, "unavailable"),
+    ],
+)
+def test_a_large_range_that_goes_wrong_while_it_is_read(check, index, fault, times, state):
+    wheel, met = LARGE.wheel(), []
+
+    def respond(request):
+        good = serve_file(request, wheel.content)
+        if good.status != 206 or len(good.body) < 2_000_000 or len(met) == times:
+            return good
+        met.append(request)
+        return {
+            "cut": replace(good, sent=len(good.body) // (1 + len(met))),
+            "whole": Response(200, wheel.content),
+            "other": serve_file(request, b"new" + wheel.content),
+        }[fault]
+
+    index.before = respond
+    assert check([USES_CUDA], [f"{index.pages.url}/{wheel.filename}"]).cell()["state"] == state
+    assert len(met) == times
 
 
 def test_a_wheel_that_is_uploaded_again_is_read_again(check, index):

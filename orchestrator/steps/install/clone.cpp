@@ -47,7 +47,16 @@ void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, con
   for (const auto& entry : fs::directory_iterator(column_.python.site_packages)) {
     if (is_metadata_of(entry.path().filename(), row.package)) left_out.push_back(entry.path().filename());
   }
+  // Two thirds of torch's files are headers, in which no `$ORIGIN` counts: one link stands for them all.
+  const fs::path headers = "torch/include";
+  const bool shares_headers = fs::is_directory(column_.python.site_packages / headers) &&
+                              std::ranges::none_of(row.files, [&](const std::string& file) {
+                                return is_inside(file, headers.string());
+                              });
+  if (shares_headers) left_out.push_back(headers);
   link_column(tools, left_out, log);
+  if (shares_headers && !fs::exists(site_ / headers))
+    fs::create_directory_symlink(column_.python.site_packages / headers, site_ / headers);
   std::erase_if(additions, [&](const Package& package) { return package.name == normal_name(row.package); });
   if (row.form == Artifact::Form::wheel) {
     additions.push_back(local_package(row.package, row.version, row.path));

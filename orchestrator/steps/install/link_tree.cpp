@@ -11,7 +11,7 @@
 
 namespace matrix {
 
-// A torch has some 15,000 files, and every cell links them: names relative to open folders halve the time.
+// A torch has thousands of files, and every cell links them: names relative to open folders halve the time.
 void link_tree(const fs::path& source, const fs::path& target, const Strings& left_out) {
   check_interrupt();
   fs::create_directory(target);
@@ -24,7 +24,11 @@ void link_tree(const fs::path& source, const fs::path& target, const Strings& le
     if (name == "." || name == ".." || contains(left_out, name)) continue;
     if (entry->d_type == DT_DIR ||
         (entry->d_type == DT_UNKNOWN && fs::is_directory(fs::symlink_status(source / name)))) {
-      link_tree(source / name, target / name);
+      Strings inner;
+      for (const std::string& path : left_out) {
+        if (path.starts_with(std::string(name) + "/")) inner.push_back(path.substr(name.size() + 1));
+      }
+      link_tree(source / name, target / name, inner);
     } else if (linkat(dirfd(from.get()), entry->d_name, to.get(), entry->d_name, 0) != 0 && errno != EEXIST) {
       fs::copy(source / name, target / name, fs::copy_options::copy_symlinks);
     }

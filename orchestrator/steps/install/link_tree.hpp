@@ -5,7 +5,7 @@
 namespace matrix {
 
 /// Makes `target` a tree of new folders whose files are hard links to those of `source`. What `target`
-/// already has stays, and so do the top-level names in `left_out` stay out. Where links cannot be made, files
+/// already has stays, and the relative paths in `left_out` stay out. Where links cannot be made, files
 /// are copied.
 void link_tree(const fs::path& source, const fs::path& target, const Strings& left_out = {});
 

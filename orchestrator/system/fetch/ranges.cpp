@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 
 #include "model/secrets.hpp"
 #include "model/state.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr long partial_content = 206;
 constexpr std::uint64_t smallest_request = 64UL * 1024;
+// A thread of its own costs a request a new connection.
+constexpr std::uint64_t smallest_overlapped = 2'000'000;
 
 [[noreturn]] void refuse(const std::string& url, std::string_view reason) {
   throw Trouble(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", url, reason)));
@@ -53,9 +56,14 @@ RemoteFile::RemoteFile(Network network, std::string url, const fs::path& spill)
 
 void RemoteFile::read(std::uint64_t offset, std::span<char> buffer) {
   while (!buffer.empty()) {
-    if (offset < window_start_ || offset - window_start_ >= window_size_) fetch(offset);
-    const ssize_t count =
-        pread(window_.get(), buffer.data(), buffer.size(), static_cast<off_t>(offset - window_start_));
+    if (offset < window_start_ || offset - window_start_ >= window_size_) open_window(offset);
+    const std::uint64_t place = offset - window_start_;
+    while (arrived_ <= place && filling_.valid()) {
+      if (filling_.wait_for(std::chrono::milliseconds(2)) != std::future_status::timeout) filling_.get();
+    }
+    const std::uint64_t ready =
+        std::min<std::uint64_t>(buffer.size(), arrived_ - std::min<std::uint64_t>(arrived_, place));
+    const ssize_t count = pread(window_.get(), buffer.data(), ready, static_cast<off_t>(place));
     if (count <= 0) throw Trouble(State::error, "cannot read back " + spill_.string());
     buffer = buffer.subspan(count);
     offset += count;
@@ -64,29 +72,42 @@ void RemoteFile::read(std::uint64_t offset, std::span<char> buffer) {
 }
 
 // All that is expected comes in one request, since a proxy may take seconds to start on each large range.
-void RemoteFile::fetch(std::uint64_t offset) {
-  const std::uint64_t length = std::min(std::max(expected_, smallest_request), size_ - offset);
-  const std::string range = fmt::format("{}-{}", offset, offset + length - 1);
-  fetched_ += length;
-  window_size_ = 0;
-  std::uint64_t arrived = 0;
+void RemoteFile::open_window(std::uint64_t offset) {
+  if (filling_.valid()) filling_.get();
+  write_file(spill_, "");
+  window_ = Descriptor(spill_, O_RDONLY);
+  window_start_ = offset;
+  window_size_ = std::min(std::max(expected_, smallest_request), size_ - offset);
+  fetched_ += window_size_;
+  arrived_ = 0;
+  filling_ = std::async(window_size_ < smallest_overlapped ? std::launch::deferred : std::launch::async,
+                        &RemoteFile::fill_window, this);
+}
+
+void RemoteFile::fill_window() {
+  const std::string range = fmt::format("{}-{}", window_start_, window_start_ + window_size_ - 1);
+  Descriptor file;
+  std::uint64_t written = 0;
+  // A further try writes the same bytes over those that may be read already.
   const auto start = [&] {
-    write_file(spill_, "");
-    window_ = Descriptor(spill_, O_RDWR);
-    arrived = 0;
+    file = Descriptor(spill_, O_WRONLY);
+    written = 0;
+  };
+  const auto verify = [&](const Environment& headers) {
+    const std::string served = lookup(headers, "content-range");
+    if (served.empty()) refuse(url_, "the server stopped serving ranges");
+    if (served != fmt::format("bytes {}/{}", range, size_))
+      refuse(url_, "the file changed while it was being read");
   };
   const auto take = [&](std::string_view bytes) {
-    arrived += bytes.size();
-    if (arrived > length) refuse(url_, "the server stopped serving ranges");
-    window_.write(bytes);
+    if (abandoned_) refuse(url_, "it is no longer needed");
+    written += bytes.size();
+    if (written > window_size_) refuse(url_, "the server sent more than the range");
+    file.write(bytes);
+    arrived_ = std::max<std::uint64_t>(arrived_, written);
   };
-  const Response response =
-      transfer(network_, {.url = url_, .range = range, .on_start = start, .on_data = take});
-  if (arrived != length ||
-      lookup(response.headers, "content-range") != fmt::format("bytes {}/{}", range, size_))
-    refuse(url_, "the file changed while it was being read");
-  window_start_ = offset;
-  window_size_ = length;
+  transfer(network_, {.url = url_, .range = range, .on_start = start, .on_headers = verify, .on_data = take});
+  if (written != window_size_) refuse(url_, "the server sent less than the range");
 }
 
 }  // namespace matrix

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <future>
 #include <span>
 
 #include "system/fetch/transfer.hpp"
@@ -7,11 +9,15 @@
 
 namespace matrix {
 
-/// A file on a server, read in pieces by byte range; `spill` holds the latest piece. Where the server refuses
-/// ranges, the whole file is downloaded there, once. Every fault is a Trouble.
+/// A file on a server, read in pieces by byte range; `spill` holds the latest piece, which is read while it
+/// arrives. Where the server refuses ranges, the whole file is downloaded there, once. Every fault is a
+/// Trouble.
 class RemoteFile {
  public:
   RemoteFile(Network network, std::string url, const fs::path& spill);
+  RemoteFile(const RemoteFile&) = delete;
+  RemoteFile& operator=(const RemoteFile&) = delete;
+  ~RemoteFile() { abandoned_ = true; }
 
   std::uint64_t size() const { return size_; }
   /// How many bytes have come over the network.
@@ -25,7 +31,8 @@ class RemoteFile {
   void read(std::uint64_t offset, std::span<char> buffer);
 
  private:
-  void fetch(std::uint64_t offset);
+  void open_window(std::uint64_t offset);
+  void fill_window();
 
   Network network_;
   std::string url_;
@@ -37,6 +44,10 @@ class RemoteFile {
   std::uint64_t window_start_ = 0;
   std::uint64_t window_size_ = 0;
   Descriptor window_;
+  std::atomic<std::uint64_t> arrived_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  // Last, so that it is waited for while the rest still stands.
+  std::future<void> filling_;
 };
 
 }  // namespace matrix

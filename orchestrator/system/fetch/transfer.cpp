@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <memory>
+#include <utility>
 
 #include "model/secrets.hpp"
 #include "model/state.hpp"
@@ -23,10 +24,13 @@ struct Attempt {
   std::exception_ptr failure;
   std::array<char, CURL_ERROR_SIZE> message{};
   long bytes_sent = 0;
+  bool has_data = false;
 };
 
 std::size_t on_data(char* bytes, std::size_t /*one*/, std::size_t size, Attempt* attempt) {
   try {
+    if (!std::exchange(attempt->has_data, true) && attempt->request.on_headers)
+      attempt->request.on_headers(attempt->response.headers);
     if (attempt->request.on_data) attempt->request.on_data({bytes, size});
     return size;
   } catch (...) {

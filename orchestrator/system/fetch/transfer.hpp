@@ -15,18 +15,20 @@ struct Network {
   static Network from(const Environment& variables);
 };
 
+struct Response {
+  long status = 0;
+  Environment headers;  ///< Names in lower case.
+};
+
 struct Request {
   std::string url;
   bool head = false;  ///< Headers only.
   std::string range;  ///< "0-99", as in HTTP.
   /// Called before each try, so that what an earlier one delivered can be dropped.
   std::function<void()> on_start;
+  /// Called in each try before its first data.
+  std::function<void(const Environment&)> on_headers;
   std::function<void(std::string_view)> on_data;
-};
-
-struct Response {
-  long status = 0;
-  Environment headers;  ///< Names in lower case.
 };
 
 /// Makes one request, following redirects, and tries again where that can help: a 429, a 5xx, a stalled or

@@ -6,6 +6,7 @@ matrix_agent.py probes REQUEST [INDEX]  run a cell's probes, or one of them in t
 """
 
 import contextlib
+import gc
 import json
 import os
 import sys
@@ -39,6 +40,7 @@ def main() -> None:
     if mode == "probes":
         matrix_session.Session(path).run(int(rest[0]) if rest else None)
         return
+    gc.disable()
     facts = matrix_facts.python_facts() if mode == "python" else matrix_facts.torch_facts()
     with open(path, "w", encoding="ascii") as report:
         json.dump(matrix_facts.printable(facts), report)
