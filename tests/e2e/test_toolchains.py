@@ -165,7 +165,7 @@ def test_one_matrix_builds_with_a_conda_gcc_and_the_hosts(real, bubblewrap):
 @needs_conda
 @pytest.mark.skipif(not host_nvcc(), reason="NOT RUN: it needs nvcc 13")
 def test_the_canary_holds_cuda_and_needs_it(real):
-    columns = [{"version": "2.11.0", "id": "cuda"}, {"conda": "pytorch=2.11.0=cpu_generic*", "id": "cpu"}]
+    columns = [{"version": "2.13.0", "id": "cuda"}, {"conda": "pytorch=2.13.0=cpu_generic*", "id": "cpu"}]
     row = {"recipe": "canary", "id": "canary", "build-with": "cuda"}
     hollow = {**row, "id": "hollow", "env": {"CANARY_CUDA": "0"}}
     run = real.run({"python": "3.11", "torch": columns, "extensions": [row, hollow]})
@@ -176,7 +176,5 @@ def test_the_canary_holds_cuda_and_needs_it(real):
     assert there["partial"] == (not shutil.which("nvidia-smi") or subprocess.call(["nvidia-smi", "-L"]) != 0)
     assert run.cell("canary", "cpu")["cause"]["id"] == "missing-library"
     assert run.cell("hollow", "cuda")["state"] == "build-failed"
-    listing = subprocess.check_output(
-        [host_nvcc()[:-4] + "cuobjdump", "-lelf", exported_library(real, "canary")]
-    )
-    assert re.search(rb"sm_\d+", listing)
+    images = subprocess.check_output(["readelf", "-p", ".nv_fatbin", exported_library(real, "canary")])
+    assert re.search(rb"\.text\.\w+twice_each", images)
