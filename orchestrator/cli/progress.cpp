@@ -52,8 +52,10 @@ void Progress::count_cell(State state) {
 }
 
 void Progress::erase() {
-  if (drawn_ > 0) std::fputs(fmt::format("\r\x1b[{}A\x1b[J", drawn_).c_str(), stderr);
-  drawn_ = 0;
+  // Line by line: what is erased in one go from the top of the screen, tmux keeps in its scrollback.
+  std::string codes;
+  for (; drawn_ > 0; --drawn_) codes += "\r\x1b[A\x1b[K";
+  std::fputs(codes.c_str(), stderr);
 }
 
 void Progress::draw() {

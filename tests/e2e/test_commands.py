@@ -144,4 +144,5 @@ def test_a_terminal_shows_what_is_running(matrix, grid):
     assert matrix.finish(process).by("id") == {PASSING: "pass", FAILING: "fail"}
     assert screen.count(PASSING.encode()) > 1, "it is named while it runs, not only when it ends"
     assert re.search(rb"\x1b\[\d*[AFJK]", screen), "lines are redrawn"
+    assert b"\x1b[J" not in screen, "that would fill tmux's scrollback"
     assert re.search(rb"\d+ ?(/|of) ?\d+", screen), "counts are shown"
