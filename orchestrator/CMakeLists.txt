@@ -54,6 +54,9 @@ target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}
 
 add_executable(matrix cli/main.cpp)
 target_link_libraries(matrix PRIVATE matrix_cli)
+if(MATRIX_SANITIZE)
+  target_sources(matrix PRIVATE "${PROJECT_SOURCE_DIR}/tests/known_leaks.cpp")
+endif()
 set_target_properties(matrix PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 if(SKBUILD)
