@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -129,6 +130,26 @@ class Matrix:
 
     def plan(self, spec, *args, env=None):
         return self("plan", self.write(spec), "--json", *args, env=env)
+
+
+def isolated(folder, index, nowhere):
+    """The binary with an empty home, cache and working folder in `folder`, and no index but `index`."""
+    (folder / "home").mkdir()
+    # Only these folders, so that a conda elsewhere on PATH is not found.
+    programs = [INTERPRETER, *(Path(shutil.which(name)) for name in ("g++", "git", "cmake", "sh"))]
+    env = {
+        **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
+        "PATH": os.pathsep.join(dict.fromkeys(str(program.parent) for program in programs)),
+        "HOME": str(folder / "home"),
+        "LANG": "C.UTF-8",
+        "MATRIX_CACHE": str(folder / "cache"),
+        "MATRIX_TORCH_INDEX": index.torch,
+        "UV_DEFAULT_INDEX": index.default,
+        "UV_PYTHON_DOWNLOADS": "never",
+        "https_proxy": nowhere,
+        "no_proxy": "127.0.0.1",
+    }
+    return Matrix(folder / "work", env, timeout=180)
 
 
 def wait_for(ready):

@@ -1,15 +1,12 @@
 import contextlib
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 from support.faults import Mounts
 from support.git import GitServer, Repository
-from support.index import Index
+from support.index import index_with_build_tools
 from support.loopback import closed_port
-from support.product import BINARY, INTERPRETER, Matrix
-from support.wheels import repacked
+from support.product import BINARY, Matrix, isolated
 
 
 def pytest_addoption(parser):
@@ -37,10 +34,7 @@ def nowhere():
 @pytest.fixture
 def index():
     """An index with nothing but setuptools and wheel on it."""
-    with contextlib.closing(Index()) as served:
-        served.publish(*map(repacked, ["setuptools", "wheel", "packaging"]))
-        # Builds against an old torch ask for an old setuptools; the stand-in works with any.
-        served.publish(repacked("setuptools", "69.0"))
+    with contextlib.closing(index_with_build_tools()) as served:
         yield served
 
 
@@ -58,22 +52,7 @@ def git_server(tmp_path):
 @pytest.fixture
 def matrix(tmp_path, index, nowhere):
     """The binary with an empty home and cache. Both indexes are `index`, and HTTPS leads nowhere."""
-    (tmp_path / "home").mkdir()
-    # Only these folders, so that a conda elsewhere on PATH is not found.
-    programs = [INTERPRETER, *(Path(shutil.which(name)) for name in ("g++", "git", "cmake", "sh"))]
-    env = {
-        **{name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")},
-        "PATH": os.pathsep.join(dict.fromkeys(str(program.parent) for program in programs)),
-        "HOME": str(tmp_path / "home"),
-        "LANG": "C.UTF-8",
-        "MATRIX_CACHE": str(tmp_path / "cache"),
-        "MATRIX_TORCH_INDEX": index.torch,
-        "UV_DEFAULT_INDEX": index.default,
-        "UV_PYTHON_DOWNLOADS": "never",
-        "https_proxy": nowhere,
-        "no_proxy": "127.0.0.1",
-    }
-    return Matrix(tmp_path / "work", env, timeout=180)
+    return isolated(tmp_path, index, nowhere)
 
 
 @pytest.fixture
