@@ -39,7 +39,6 @@ include(cmake/layers.cmake)
 include(cmake/embed.cmake)
 
 add_subdirectory(orchestrator)
-add_subdirectory(reports)
 
 if(MATRIX_TESTS)
   enable_testing()

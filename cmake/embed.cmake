@@ -1,7 +1,7 @@
 # matrix_embed(<target> <function> <glob>...)
 #
 # Compiles files into a target. The generated `const matrix::EmbeddedFiles& matrix::<function>()` maps each
-# file's name to its bytes; declare it where it is used (see model/embedded.hpp).
+# file's name to its bytes; declare it where it is used (see text/embedded.hpp).
 function(matrix_embed target function)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   set(output "${PROJECT_BINARY_DIR}/embedded/${function}.cpp")
@@ -24,7 +24,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(APPEND entries "      {\"${name}\", {\"${bytes}\", ${size}}},\n")
   endforeach()
   file(WRITE "${OUTPUT}"
-       "#include \"model/embedded.hpp\"\n"
+       "#include \"text/embedded.hpp\"\n"
        "namespace matrix {\n"
        "const EmbeddedFiles& ${FUNCTION}() {\n"
        "  static const EmbeddedFiles files{\n${entries}  };\n"

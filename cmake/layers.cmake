@@ -1,26 +1,54 @@
 # matrix_layer(<folder> [USES <folder>...] [OUTSIDE <library>...])
 #
-# Makes the library of one source folder from its .cpp files. Its headers are reached as "<folder>/x.hpp"
-# through an include root that holds nothing else, so including a folder that USES does not name fails to
-# compile. OUTSIDE libraries are private: they stay in this folder.
+# Makes the library of one source folder from its .cpp files. USES names folders that are made already, and the
+# build fails if a file includes a header of any other. OUTSIDE libraries are private: they stay in this folder.
 function(matrix_layer folder)
-  cmake_parse_arguments(ARG "" "DIRECTORY" "USES;OUTSIDE" ${ARGN})
-  if(NOT ARG_DIRECTORY)
-    set(ARG_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  cmake_parse_arguments(ARG "" "" "USES;OUTSIDE" ${ARGN})
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME here)
+  set(root "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(here STREQUAL folder)
+    cmake_path(GET root PARENT_PATH root)
   endif()
   string(REPLACE "/" "_" name "matrix_${folder}")
-  list(TRANSFORM ARG_USES REPLACE "/" "_")
-  list(TRANSFORM ARG_USES PREPEND "matrix_")
+  set(libraries ${ARG_USES})
+  list(TRANSFORM libraries REPLACE "/" "_")
+  list(TRANSFORM libraries PREPEND "matrix_")
+  foreach(library IN LISTS libraries)
+    if(NOT TARGET ${library})
+      message(FATAL_ERROR "${folder} uses ${library}, which is not above it")
+    endif()
+  endforeach()
 
-  set(root "${PROJECT_BINARY_DIR}/layers/${name}")
-  cmake_path(GET folder PARENT_PATH parent)
-  file(MAKE_DIRECTORY "${root}/${parent}")
-  file(CREATE_LINK "${ARG_DIRECTORY}" "${root}/${folder}" SYMBOLIC)
-
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${ARG_DIRECTORY}/*.cpp")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(${name} STATIC ${sources})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${root}/${folder}/*.[ch]pp")
+  set(checked "${PROJECT_BINARY_DIR}/${name}.checked")
+  add_custom_command(
+    OUTPUT "${checked}"
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}" "-DUSES=${ARG_USES}" "-DFILES=${files}" "-DROOT=${root}"
+            -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${checked}"
+    DEPENDS ${files} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    COMMENT "Checking the includes of ${folder}"
+    VERBATIM)
+  list(FILTER files EXCLUDE REGEX "(/main\\.cpp|\\.hpp)$")
+  add_library(${name} STATIC ${files} "${checked}")
   set_property(GLOBAL APPEND PROPERTY MATRIX_LAYERS ${name})
   target_include_directories(${name} PUBLIC "${root}")
-  target_link_libraries(${name} PUBLIC ${ARG_USES} fmt::fmt PRIVATE ${ARG_OUTSIDE})
+  target_link_libraries(${name} PUBLIC ${libraries} fmt::fmt PRIVATE ${ARG_OUTSIDE})
 endfunction()
+
+if(CMAKE_SCRIPT_MODE_FILE)
+  string(REPLACE ";" "|" allowed "${FOLDER};${USES}")
+  foreach(file IN LISTS FILES)
+    file(STRINGS "${file}" lines REGEX "^ *# *include")
+    foreach(line IN LISTS lines)
+      string(REGEX MATCH "([<\"])([^>\"]+)" ignored "${line}")
+      set(header "${CMAKE_MATCH_2}")
+      if(CMAKE_MATCH_1 STREQUAL "<" AND NOT EXISTS "${ROOT}/${header}" AND NOT EXISTS "${ROOT}/../${header}")
+        continue()
+      endif()
+      if(NOT header MATCHES "^(${allowed})/" OR header MATCHES "\\.\\.")
+        message(SEND_ERROR "${file} includes ${header}, whose folder ${FOLDER} does not name under USES")
+      endif()
+    endforeach()
+  endforeach()
+endif()

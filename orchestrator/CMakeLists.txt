@@ -1,4 +1,4 @@
-# A folder may use those above it. Each outside library is named once, by the folder that wraps it.
+# A folder may use those above it, and names each one. Each outside library is named once, by the folder that wraps it.
 
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Boost 1.81 REQUIRED)
@@ -12,44 +12,52 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libzip)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
-matrix_layer(model OUTSIDE nlohmann_json::nlohmann_json)
+matrix_layer(text)
+matrix_layer(packages USES text)
+matrix_layer(model USES text packages OUTSIDE nlohmann_json::nlohmann_json)
 
-matrix_layer(system/files USES model)
+matrix_layer(system/files USES text)
 matrix_layer(system/signals)
-matrix_layer(system/process USES system/files system/signals OUTSIDE Boost::headers Threads::Threads)
-matrix_layer(system/git USES system/files OUTSIDE PkgConfig::git2)
-matrix_layer(system/fetch USES system/files system/signals OUTSIDE PkgConfig::curl)
-matrix_layer(system/cache USES system/files system/signals OUTSIDE OpenSSL::Crypto)
-matrix_layer(system/binary USES system/files OUTSIDE PkgConfig::binary)
+matrix_layer(system/process USES text model system/files system/signals OUTSIDE Boost::headers
+             Threads::Threads)
+matrix_layer(system/git USES text model system/files OUTSIDE PkgConfig::git2)
+matrix_layer(system/fetch USES text model system/files system/signals OUTSIDE PkgConfig::curl)
+matrix_layer(system/cache USES text model system/files system/signals OUTSIDE OpenSSL::Crypto)
+matrix_layer(system/binary USES text system/files OUTSIDE PkgConfig::binary)
 
-matrix_layer(spec USES system/files OUTSIDE yaml-cpp)
+matrix_layer(spec USES text packages model system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
-matrix_layer(diagnose USES model)
+matrix_layer(abi USES text model system/binary)
+matrix_layer(diagnose USES text packages model abi)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
-matrix_layer(history USES model)
-matrix_layer(store USES history system/cache OUTSIDE SQLiteCpp SQLite::SQLite3)
+matrix_layer(history USES text packages model)
+matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
+matrix_layer(cluster USES model system/signals system/process)
 
-matrix_layer(steps/tools USES system/cache system/fetch system/process)
-matrix_layer(steps/probe USES engine steps/tools)
-matrix_embed(matrix_steps_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/steps/probe/agent/*.py")
-matrix_layer(steps/resolve USES steps/probe system/git OUTSIDE PkgConfig::toml)
-matrix_layer(steps/install USES steps/resolve system/binary)
-matrix_layer(steps/compile USES steps/install)
-matrix_embed(matrix_steps_compile canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
-matrix_embed(matrix_steps_compile build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/steps/compile/scripts/*.sh")
-matrix_layer(steps/init USES steps/resolve)
-matrix_layer(steps/ship USES steps/install)
-matrix_layer(steps/inspect USES system/binary system/cache)
-matrix_layer(steps/doctor USES diagnose steps/inspect steps/probe)
-matrix_layer(steps/check USES diagnose steps/inspect steps/resolve)
-matrix_layer(steps/grid USES diagnose steps/compile steps/inspect steps/ship)
-matrix_layer(steps/bisect USES history steps/check steps/grid)
+matrix_layer(services/tools USES model system/signals system/process system/fetch system/cache)
+matrix_layer(services/host USES system/files engine services/tools)
+matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
+matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
+matrix_layer(services/resolve USES text packages model system/files system/git system/cache engine
+             services/tools services/probe OUTSIDE PkgConfig::toml)
+matrix_layer(services/scan USES packages model system/files system/signals system/fetch system/cache
+             system/binary abi)
+matrix_layer(services/install USES model system/files system/signals system/cache system/binary
+             services/tools services/host services/resolve)
+matrix_layer(services/build USES text packages model system/git system/cache system/binary engine
+             services/tools services/resolve services/install)
+matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
+matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*.sh")
+matrix_layer(services/execute USES model system/cache diagnose engine services/tools services/probe
+             services/scan services/install services/build)
 
-matrix_layer(cluster USES system/process)
-
-matrix_layer(cli USES cluster history spec steps/bisect steps/check steps/doctor steps/grid steps/init store
-                 reports OUTSIDE CLI11::CLI11)
+matrix_layer(commands USES packages model system/files system/signals system/git diagnose engine history
+             services/tools services/probe services/resolve services/scan services/execute)
+add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
+matrix_layer(cli USES text model system/files system/signals system/process system/git system/cache spec
+             diagnose engine history store cluster services/tools services/host services/resolve
+             services/install services/execute commands reports OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 
 add_executable(matrix cli/main.cpp)

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "model/cover.hpp"
+#include "history/cover.hpp"
 
 namespace matrix {
 namespace {

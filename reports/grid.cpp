@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 namespace matrix {
 namespace {

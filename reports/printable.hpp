@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 

@@ -20,6 +20,9 @@ std::string text_report(const Run& run, const Terminal& terminal);
 std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& terminal);
 /// One cause, finding or warning with its evidence and its fix.
 std::string cause_report(const Cause& cause, const Terminal& terminal);
+struct Lock;
+/// The public JSON document, with the lock if one is given.
+std::string json_report(const Run& run, const Lock* lock = nullptr);
 /// One page that needs no network.
 std::string html_report(const Run& run);
 /// A suite a row and a case a cell. Only what is unexpected is a failure.

@@ -2,35 +2,35 @@
 
 #include "cli/output.hpp"
 #include "cli/session.hpp"
+#include "commands/bisect/trials.hpp"
 #include "model/json.hpp"
 #include "reports/terminal/bisection_report.hpp"
+#include "services/host/capacity.hpp"
 #include "spec/matrix_file.hpp"
-#include "steps/bisect/trials.hpp"
-#include "steps/grid/capacity.hpp"
 
 namespace matrix {
 namespace {
 
 struct Arguments : Places {
   std::string file;
-  Question question;
+  BisectOptions question;
   std::string cause;
   int jobs = 0;
   bool fresh = false;
 };
 
 int execute(const Arguments& arguments) {
-  Session session(read_plan(arguments.file), arguments);
+  Session session(read_matrix(arguments.file), arguments);
   Workshop& workshop = session.workshop;
   Progress& progress = session.progress;
   const Route route =
-      find_route(session.plan, arguments.question, {workshop.resolver, workshop.pythons, workshop.mirrors},
+      find_route(session.matrix, arguments.question, {workshop.resolver, workshop.pythons, workshop.mirrors},
                  progress.listener());
   for (const std::string& note : route.notes) progress.say("note: " + note);
   progress.say(fmt::format("bisecting {} builds, from {} to {}", route.stops.size(), route.stops.front().name,
                            route.stops.back().name));
 
-  Trials trials(workshop, session.plan, route,
+  Trials trials(workshop, session.matrix, route,
                 {.capacity = machine_capacity(arguments.jobs), .fresh = arguments.fresh},
                 fs::absolute(arguments.state) / "logs/bisect", progress.listener());
   const Bisection result = bisect(trials.line(), arguments.cause, [&](const Trial& trial) {
@@ -39,7 +39,7 @@ int execute(const Arguments& arguments) {
   });
   progress.stop();
   const Secrets& secrets = session.tools.runner.secrets();
-  emit(arguments.json ? secrets.mask_json(to_json_text(result)) + "\n"
+  emit(arguments.json ? mask_json(secrets, to_json_text(result)) + "\n"
                       : secrets.mask(bisection_report(result, output_terminal())));
   return exit_status(result);
 }
@@ -48,7 +48,7 @@ int execute(const Arguments& arguments) {
 
 Subcommand bisect_command() {
   auto arguments = std::make_shared<Arguments>();
-  Question& question = arguments->question;
+  BisectOptions& question = arguments->question;
   return {"bisect", "Find the first nightly, release or commit at which an extension breaks",
           "matrix bisect matrix.yaml --extension torchtext==0.18.0 --good 2.3.1 --bad 2.6.0",
           arguments->options({

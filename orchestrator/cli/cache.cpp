@@ -3,8 +3,8 @@
 #include "cli/output.hpp"
 #include "cli/places.hpp"
 #include "model/json.hpp"
-#include "steps/tools/conda.hpp"
-#include "steps/tools/uv.hpp"
+#include "services/tools/conda.hpp"
+#include "services/tools/uv.hpp"
 #include "system/cache/pruning.hpp"
 #include "system/signals/signals.hpp"
 
@@ -16,16 +16,16 @@ struct Arguments : Places {
 };
 
 std::string as_text(const CacheUsage& usage, bool pruned) {
-  const Environment meanings{{"columns", "torch environments"},
-                             {"cells", "cell environments, beyond their columns"},
-                             {"builds", "extensions built from source"},
-                             {"wheels", "extensions and nightlies, kept whole"},
-                             {"torch-records", "what `check` read of torch builds"},
-                             {"wheel-records", "what `check` read of extensions"},
-                             {"mirrors", "git repositories"},
-                             {"prefixes", "conda packages for rows, runtimes and toolchains"},
-                             {"uv", "uv's downloads, beyond what is installed"},
-                             {"conda", "conda's downloads, beyond what is installed"}};
+  const StringMap meanings{{"columns", "torch environments"},
+                           {"cells", "cell environments, beyond their columns"},
+                           {"builds", "extensions built from source"},
+                           {"wheels", "extensions and nightlies, kept whole"},
+                           {"torch-records", "what `check` read of torch builds"},
+                           {"wheel-records", "what `check` read of extensions"},
+                           {"mirrors", "git repositories"},
+                           {"prefixes", "conda packages for rows, runtimes and toolchains"},
+                           {"uv", "uv's downloads, beyond what is installed"},
+                           {"conda", "conda's downloads, beyond what is installed"}};
   std::string text = fmt::format("{} in {}\n", byte_size(usage.bytes), usage.folder);
   for (const KindUsage& kind : usage.kinds) {
     text += "  " +

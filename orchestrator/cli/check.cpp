@@ -1,3 +1,5 @@
+#include "commands/check/check.hpp"
+
 #include <fmt/format.h>
 
 #include "cli/output.hpp"
@@ -6,9 +8,8 @@
 #include "history/expectations.hpp"
 #include "model/json.hpp"
 #include "reports/printable.hpp"
+#include "services/host/capacity.hpp"
 #include "spec/matrix_file.hpp"
-#include "steps/check/checker.hpp"
-#include "steps/grid/capacity.hpp"
 
 namespace matrix {
 namespace {
@@ -40,7 +41,7 @@ Pairing pair_up(Session& session, const Arguments& arguments) {
   const Grid grid = session.lay_out(arguments.only);
   Run run = session.new_run(grid);
   const ScratchFolder logs;
-  Supplies(session.workshop, session.plan, grid, logs.path()).describe(run.info);
+  Supplies(session.workshop, session.matrix, grid, logs.path()).describe(run.info);
   return pair_grid(finders, std::move(run), grid);
 }
 
@@ -55,19 +56,19 @@ int execute(const Arguments& arguments) {
   if (!is_matrix && arguments.torches.empty()) throw BadInput("name the torch to check against with --torch");
   if (!is_matrix && !arguments.only.empty()) throw BadInput("--only is for a matrix file");
   const auto started = std::chrono::steady_clock::now();
-  Session session(is_matrix ? read_plan(first) : Plan{.name = "check"}, arguments);
+  Session session(is_matrix ? read_matrix(first) : MatrixFile{.name = "check"}, arguments);
   Pairing pairing = pair_up(session, arguments);
   check_pairs(session.tools, pairing, machine_capacity(0).cores,
               [&](const std::string& line) { session.progress.say(line); });
   session.progress.stop();
 
   Run& run = pairing.run;
-  for (Cell& cell : run.cells) apply_expectations(session.plan.expect, cell);
+  for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
   relate(run);
   run.info.finished = time_now();
   run.info.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   const Secrets& secrets = session.tools.runner.secrets();
-  emit(arguments.json ? secrets.mask_json(run_document(run))
+  emit(arguments.json ? mask_json(secrets, json_report(run))
                       : secrets.mask(text_report(run, output_terminal()) + closing_text(run.info)));
   return exit_status(run.cells);
 }

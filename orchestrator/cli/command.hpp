@@ -3,7 +3,7 @@
 #include <functional>
 #include <variant>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 

@@ -51,7 +51,7 @@ int conclude(Store& store, std::int64_t id, const Places& places, const Baseline
   const bool compares = !baseline.name.empty() && comparison.has_past();
   if (!baseline.name.empty() && !compares) tell("there is no earlier run to compare with");
   if (places.json) {
-    emit(run_document(run, &lock));
+    emit(json_report(run, &lock));
   } else {
     emit(text_report(run, output_terminal()));
     if (compares) emit("\n" + diff_report(comparison.diff(), output_terminal()));

@@ -1,4 +1,4 @@
-#include "steps/doctor/doctor.hpp"
+#include "commands/doctor.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ namespace matrix {
 namespace {
 
 struct Arguments : Places {
-  Visit visit;
+  DoctorOptions visit;
 };
 
 int execute(const Arguments& arguments) {

@@ -7,7 +7,7 @@
 #include "cli/findings.hpp"
 #include "cli/output.hpp"
 #include "cli/places.hpp"
-#include "steps/doctor/doctor.hpp"
+#include "commands/doctor.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {

@@ -1,11 +1,13 @@
+#include "services/install/export.hpp"
+
 #include <fmt/format.h>
 
 #include "cli/output.hpp"
 #include "cli/places.hpp"
 #include "cli/stored.hpp"
+#include "history/export_selection.hpp"
 #include "model/json.hpp"
-#include "steps/ship/ship.hpp"
-#include "steps/tools/toolbox.hpp"
+#include "services/tools/toolbox.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -14,10 +16,10 @@ namespace {
 struct Arguments : Places {
   std::string run;
   std::string output;
-  ShipmentRule rule;
+  ExportRule rule;
 };
 
-std::string describe(const ShippedBuild& build) {
+std::string describe(const ExportedBuild& build) {
   std::string text = build.files.size() == 1
                          ? build.files[0].path
                          : fmt::format("{}/ ({})", build.folder, counted(build.files.size(), "file"));
@@ -33,21 +35,22 @@ std::string describe(const ShippedBuild& build) {
 int execute(const Arguments& arguments) {
   if (arguments.output.empty()) throw BadInput("-o needs the name of a folder");
   const Store store(arguments.state, Store::Open::existing);
-  Shipment shipment = select_shipment(load_for_report(store, store.find_run(arguments.run)), arguments.rule);
-  for (const LeftOut& row : shipment.left_out) tell(fmt::format("left out {}: {}", row.row, row.reason));
-  if (shipment.builds.empty()) {
-    tell(fmt::format("matrix: run {} has nothing to export", shipment.run));
+  ExportManifest manifest =
+      select_exports(load_for_report(store, store.find_run(arguments.run)), arguments.rule);
+  for (const LeftOut& row : manifest.left_out) tell(fmt::format("left out {}: {}", row.row, row.reason));
+  if (manifest.builds.empty()) {
+    tell(fmt::format("matrix: run {} has nothing to export", manifest.run));
   } else {
     catch_interrupts();
-    write_shipment(Toolbox(arguments.cache).cache, shipment, arguments.output);
-    tell(fmt::format("wrote {} to {}", counted(shipment.builds.size(), "build"), arguments.output));
+    write_export(Toolbox(arguments.cache).cache, manifest, arguments.output);
+    tell(fmt::format("wrote {} to {}", counted(manifest.builds.size(), "build"), arguments.output));
   }
   if (arguments.json) {
-    emit(to_json_text(shipment, JsonLayout::indented) + "\n");
+    emit(to_json_text(manifest, JsonLayout::indented) + "\n");
   } else {
-    for (const ShippedBuild& build : shipment.builds) emit(describe(build));
+    for (const ExportedBuild& build : manifest.builds) emit(describe(build));
   }
-  return shipment.builds.empty() ? 1 : 0;
+  return manifest.builds.empty() ? 1 : 0;
 }
 
 }  // namespace

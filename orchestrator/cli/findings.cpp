@@ -9,7 +9,7 @@
 namespace matrix {
 
 void emit_findings(const Findings& findings, const Secrets& secrets, bool json, const std::string& closing) {
-  if (json) return emit(secrets.mask_json(to_json_text(findings, JsonLayout::indented)) + "\n");
+  if (json) return emit(mask_json(secrets, to_json_text(findings, JsonLayout::indented)) + "\n");
   const Terminal terminal = output_terminal();
   Strings parts;
   if (!findings.examined.empty()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/findings.hpp"
-#include "model/secrets.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 

@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "steps/resolve/mirrors.hpp"
+#include "services/resolve/mirrors.hpp"
 #include "system/git/fetch.hpp"
 
 namespace matrix {
@@ -8,12 +8,12 @@ namespace matrix {
 Subcommand git_fetch_command() {
   auto words = std::make_shared<std::pair<std::string, std::string>>();
   const auto execute = [words] {
-    const Environment env = own_environment();
+    const StringMap env = own_environment();
     try {
       git::fetch(words->first, lookup(env, fetch_url_variable), words->second, env,
                  Network::from(env).timeout);
       return 0;
-    } catch (const Trouble& trouble) {
+    } catch (const InfrastructureError& trouble) {
       tell(trouble.what());
       return 3;
     }

@@ -2,9 +2,9 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "commands/init/project.hpp"
 #include "model/state.hpp"
 #include "spec/matrix_file.hpp"
-#include "steps/init/project.hpp"
 
 namespace matrix {
 namespace {
@@ -24,7 +24,7 @@ int execute(const Arguments& arguments) {
     throw BadInput(file.string() + " is there already; name another file with -o");
   const std::string text = first_matrix(
       project, fs::proximate(arguments.folder, fs::absolute(file).parent_path()), arguments.torches);
-  parse_plan(text, file);
+  parse_matrix(text, file);
   emit(text, file);
   if (file == "-") return 0;
   tell(fmt::format("wrote {} for {}. Next:\n  matrix run {}", file.string(), project.package,

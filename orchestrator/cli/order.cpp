@@ -18,11 +18,11 @@ std::vector<Option> Order::matrix_options(std::vector<Option> own) {
 }
 
 std::unique_ptr<Session> Order::open() const {
-  Plan plan = read_plan(file);
-  if (lock.empty()) return std::make_unique<Session>(std::move(plan), *this, refresh);
+  MatrixFile matrix = read_matrix(file);
+  if (lock.empty()) return std::make_unique<Session>(std::move(matrix), *this, refresh);
   SavedRun saved = load_named(state, lock);
   if (!saved.lock) throw BadInput(lock + " holds no lock; `run`, `plan` and `report` print one with --json");
-  auto session = std::make_unique<Session>(std::move(plan), *this, refresh, std::move(*saved.lock));
+  auto session = std::make_unique<Session>(std::move(matrix), *this, refresh, std::move(*saved.lock));
   session->locked = std::move(saved.run.info);
   return session;
 }

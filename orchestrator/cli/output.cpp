@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "model/secrets.hpp"
 #include "system/process/runner.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 
@@ -19,7 +19,7 @@ int terminal_width(int descriptor) {
 }
 
 Terminal output_terminal() {
-  const Environment env = own_environment();
+  const StringMap env = own_environment();
   const int width = terminal_width(STDOUT_FILENO);
   const auto asked = static_cast<int>(std::strtol(lookup(env, "COLUMNS").c_str(), nullptr, 10));
   Terminal terminal{.color = width > 0 && lookup(env, "NO_COLOR").empty() && lookup(env, "TERM") != "dumb"};

@@ -7,7 +7,7 @@
 #include "engine/shards.hpp"
 #include "model/history.hpp"
 #include "model/json.hpp"
-#include "steps/grid/forecast.hpp"
+#include "services/execute/forecast.hpp"
 
 namespace matrix {
 namespace {
@@ -69,18 +69,18 @@ int execute(const Arguments& arguments) {
     return 0;
   }
   const ScratchFolder logs;
-  Supplies supplies(session.workshop, session.plan, grid, logs.path());
+  Supplies supplies(session.workshop, session.matrix, grid, logs.path());
   Forecast work = forecast(supplies, arguments.fresh, session.progress.listener());
   session.progress.stop();
   const Secrets& secrets = session.tools.runner.secrets();
   if (!arguments.json && arguments.format != "json") {
-    emit(secrets.mask(as_text(session.plan.name, work)));
+    emit(secrets.mask(as_text(session.matrix.name, work)));
     return 0;
   }
   Run run{session.new_run(grid).info, std::move(work.cells)};
   supplies.describe(run.info);
   const Lock lock = session.workshop.pins.lock();
-  emit(secrets.mask_json(run_document(run, &lock)));
+  emit(mask_json(secrets, json_report(run, &lock)));
   return 0;
 }
 

@@ -1,10 +1,10 @@
 // What a Slurm task runs to install or build its share of a grid into the cache.
 
-#include "steps/grid/prepare.hpp"
+#include "services/execute/prepare.hpp"
 
 #include "cli/order.hpp"
 #include "engine/shards.hpp"
-#include "steps/grid/capacity.hpp"
+#include "services/host/capacity.hpp"
 
 namespace matrix {
 namespace {
@@ -22,7 +22,7 @@ int execute(const Arguments& arguments) {
     own.insert(arguments.chores[place]);
   const std::unique_ptr<Session> session = arguments.open();
   const Grid grid = session->lay_out(arguments.only);
-  Supplies supplies(session->workshop, session->plan, grid, fs::absolute(arguments.state));
+  Supplies supplies(session->workshop, session->matrix, grid, fs::absolute(arguments.state));
   do_chores(supplies, std::move(own), machine_capacity(arguments.jobs).cores,
             [&](const std::string& line) { session->progress.say(line); });
   return 0;

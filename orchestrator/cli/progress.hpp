@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "model/event.hpp"
-#include "model/secrets.hpp"
 #include "model/state.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 

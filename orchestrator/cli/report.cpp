@@ -15,14 +15,14 @@ struct Arguments : Places {
 std::string format_of(const Arguments& arguments) {
   if (arguments.json) return "json";
   if (!arguments.format.empty()) return arguments.format;
-  const Environment by_suffix{{".html", "html"}, {".json", "json"}, {".xml", "junit"}, {".md", "markdown"}};
+  const StringMap by_suffix{{".html", "html"}, {".json", "json"}, {".xml", "junit"}, {".md", "markdown"}};
   return lookup(by_suffix, fs::path(arguments.output).extension(), "text");
 }
 
 std::string render(const SavedRun& saved, const std::string& format, const Terminal& terminal) {
   const Run& run = saved.run;
   if (format == "html") return html_report(run);
-  if (format == "json") return run_document(run, saved.lock ? &*saved.lock : nullptr);
+  if (format == "json") return json_report(run, saved.lock ? &*saved.lock : nullptr);
   if (format == "junit") return junit_report(run);
   if (format == "markdown") return markdown_report(run);
   return text_report(run, terminal);

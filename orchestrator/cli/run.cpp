@@ -38,7 +38,7 @@ int execute(const RunOrder& order) {
 void keep_lock(const Cache& cache, const fs::path& state, const Store& store, std::int64_t run) {
   const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
   const Lock lock = store.lock(run);
-  write_file(file, run_document({store.info(run)}, &lock));
+  write_file(file, run_document({store.info(run)}, {}, &lock));
   try {
     for (const auto& [question, pin] : lock.pins) {
       for (const Package& package : pin.packages) cache.keep_for(wheel_key(package), file);

@@ -3,9 +3,9 @@
 #include "cli/run.hpp"
 #include "engine/shards.hpp"
 #include "history/expectations.hpp"
-#include "steps/grid/capacity.hpp"
-#include "steps/grid/fingerprint.hpp"
-#include "steps/grid/run_grid.hpp"
+#include "services/execute/executor.hpp"
+#include "services/execute/fingerprint.hpp"
+#include "services/host/capacity.hpp"
 #include "store/shards.hpp"
 #include "system/signals/signals.hpp"
 
@@ -29,22 +29,22 @@ std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
 
 std::int64_t run_here(Session& session, Store& store, const RunOrder& order) {
   const auto start = std::chrono::steady_clock::now();
-  const Pins& pins = session.workshop.pins;
+  const LockRecorder& pins = session.workshop.pins;
   session.tools.cache.sweep();
   Grid grid = session.lay_out(order.only);
   Run run = session.new_run(grid);
   const ScratchFolder unused;
-  Supplies(session.workshop, session.plan, grid, unused.path()).describe(run.info);
+  Supplies(session.workshop, session.matrix, grid, unused.path()).describe(run.info);
   std::vector<bool> elsewhere;
   if (!order.shard.empty()) {
     Shard shard = parse_shard(order.shard);
-    shard.plan = fingerprint(session.workshop, session.plan, grid,
+    shard.plan = fingerprint(session.workshop, session.matrix, grid,
                              {std::to_string(order.retries), order.require_gpu ? "gpu" : ""});
     elsewhere = keep_shard(grid, shard);
     run.info.shard = shard;
   }
   RunInfo info = store.add_run(std::move(run), pins.lock(), elsewhere);
-  Supplies supplies(session.workshop, session.plan, grid, logs_of(order.state, info.id));
+  Supplies supplies(session.workshop, session.matrix, grid, logs_of(order.state, info.id));
   const auto save_info = [&] {
     supplies.update(info);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
@@ -56,7 +56,7 @@ std::int64_t run_here(Session& session, Store& store, const RunOrder& order) {
   session.progress.expect_cells(grid.slots.size());
   try {
     run_grid(supplies, options, session.progress.listener(), [&](Cell& cell, const Evidence& evidence) {
-      apply_expectations(session.plan.expect, cell);
+      apply_expectations(session.matrix.expect, cell);
       store.save_cell(info.id, cell, evidence);
       session.progress.count_cell(cell.state);
     });

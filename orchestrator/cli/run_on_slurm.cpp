@@ -6,7 +6,7 @@
 #include "cli/run.hpp"
 #include "engine/shards.hpp"
 #include "model/json.hpp"
-#include "steps/grid/forecast.hpp"
+#include "services/execute/forecast.hpp"
 #include "store/shards.hpp"
 
 namespace matrix {
@@ -54,12 +54,12 @@ std::int64_t run_on_slurm(Session& session, Store& store, const RunOrder& order)
   Progress& progress = session.progress;
   const Grid grid = session.lay_out(order.only);
   SlurmJobs jobs(session.tools.runner, session.tools.own, fs::path(order.state) / "slurm");
-  Supplies supplies(session.workshop, session.plan, grid, jobs.folder());
+  Supplies supplies(session.workshop, session.matrix, grid, jobs.folder());
   const Forecast work = forecast(supplies, order.fresh, progress.listener());
   const Lock lock = session.workshop.pins.lock();
   const fs::path lock_file = jobs.folder() / "plan.json";
-  write_file(lock_file,
-             session.tools.runner.secrets().mask_json(run_document({session.new_run(grid).info}, &lock)));
+  write_file(lock_file, mask_json(session.tools.runner.secrets(),
+                                  run_document({session.new_run(grid).info}, {}, &lock)));
 
   Strings installs;
   Strings builds;
@@ -87,7 +87,8 @@ std::int64_t run_on_slurm(Session& session, Store& store, const RunOrder& order)
   for (const std::string& state : jobs.states_of(probe))
     std::ranges::move(read_shards(state), std::back_inserter(shards));
   if (shards.empty())
-    throw Trouble(State::error, "no task stored a result; their output is in " + jobs.folder().string());
+    throw InfrastructureError(State::error,
+                              "no task stored a result; their output is in " + jobs.folder().string());
   const std::int64_t id = store_merged(merge_shards(shards), store, order.state).id;
   for (const std::string& state : jobs.states_of(probe)) fs::remove_all(state);
   return id;

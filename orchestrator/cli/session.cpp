@@ -5,13 +5,13 @@
 
 #include "cli/output.hpp"
 #include "history/stale.hpp"
-#include "steps/resolve/axes.hpp"
+#include "services/resolve/axes.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
-Secrets secrets_of(const Plan& plan) {
+Secrets secrets_of(const MatrixFile& matrix) {
   Secrets secrets;
   const auto learn = [&](const Settings& settings, const std::string& source) {
     secrets.learn(settings.env);
@@ -21,8 +21,8 @@ Secrets secrets_of(const Plan& plan) {
     }
     secrets.learn_urls(settings.sources.index + " " + source);
   };
-  for (const ColumnEntry& entry : plan.columns) learn(entry.common.settings, entry.common.source);
-  for (const RowEntry& entry : plan.rows) {
+  for (const ColumnEntry& entry : matrix.columns) learn(entry.common.settings, entry.common.source);
+  for (const RowEntry& entry : matrix.rows) {
     const Recipe& recipe = *entry.common.recipe;
     learn(entry.common.settings, entry.common.source);
     learn({recipe.requirements, recipe.env}, recipe.git);
@@ -30,37 +30,37 @@ Secrets secrets_of(const Plan& plan) {
           recipe.build.script + " " + join(recipe.build.command, " "));
     for (const BuildVariant& variant : recipe.build.variants) learn({variant.requirements, variant.env}, "");
   }
-  for (const auto& [name, toolchain] : plan.toolchains) secrets.learn(toolchain.env);
+  for (const auto& [name, toolchain] : matrix.toolchains) secrets.learn(toolchain.env);
   return secrets;
 }
 
 }  // namespace
 
-Session::Session(Plan read, const Places& places, bool refresh, Lock lock)
-    : plan(std::move(read)),
-      tools(places.cache, secrets_of(plan)),
-      workshop(tools, std::move(lock), refresh, {places.state, tools.cache.root(), plan.file}),
+Session::Session(MatrixFile read, const Places& places, bool refresh, Lock lock)
+    : matrix(std::move(read)),
+      tools(places.cache, secrets_of(matrix)),
+      workshop(tools, std::move(lock), refresh, {places.state, tools.cache.root(), matrix.file}),
       progress(tools.runner.secrets()) {
   catch_interrupts();
 }
 
 Grid Session::lay_out(const Strings& only) {
-  Grid grid =
-      expand_plan(plan, only, {workshop.resolver, workshop.pythons, workshop.mirrors}, progress.listener());
+  Grid grid = expand_matrix(matrix, only, {workshop.resolver, workshop.pythons, workshop.mirrors},
+                            progress.listener());
   only_ = only;
   append(grid.warnings,
-         stale_nightlies(plan, grid.columns, grid.rows, locked ? locked->resolved : time_now()));
+         stale_nightlies(matrix, grid.columns, grid.rows, locked ? locked->resolved : time_now()));
   for (const std::string& warning : grid.warnings) progress.say("warning: " + warning);
   if (grid.slots.empty())
-    throw BadInput(only.empty() ? plan.file + ": the matrix has no cells" : "--only leaves no cell to run");
+    throw BadInput(only.empty() ? matrix.file + ": the matrix has no cells" : "--only leaves no cell to run");
   return grid;
 }
 
 Run Session::new_run(const Grid& grid) const {
   utsname host{};
   uname(&host);
-  Run run{{.name = plan.name,
-           .file = plan.file,
+  Run run{{.name = matrix.name,
+           .file = matrix.file,
            .started = time_now(),
            .host = host.nodename,
            .version = MATRIX_VERSION,

@@ -3,9 +3,9 @@
 #include "cli/output.hpp"
 #include "cli/session.hpp"
 #include "cli/stored.hpp"
+#include "services/execute/cell_job.hpp"
+#include "services/host/capacity.hpp"
 #include "spec/matrix_file.hpp"
-#include "steps/grid/capacity.hpp"
-#include "steps/grid/cell_job.hpp"
 #include "system/process/foreground.hpp"
 
 namespace matrix {
@@ -19,9 +19,9 @@ struct Arguments : Places {
 };
 
 /// Start-up files are left unread, since they often put another Python first.
-Strings own_shell(const Environment& own) {
+Strings own_shell(const StringMap& own) {
   const std::string shell = lookup(own, "SHELL", "/bin/sh");
-  const Environment options{{"bash", "--norc"}, {"zsh", "--no-rcs"}, {"fish", "--no-config"}};
+  const StringMap options{{"bash", "--norc"}, {"zsh", "--no-rcs"}, {"fish", "--no-config"}};
   const std::string option = lookup(options, file_name(shell));
   return option.empty() ? Strings{shell} : Strings{shell, option};
 }
@@ -35,20 +35,20 @@ int execute(const Arguments& arguments) {
   const Store store(arguments.state, Store::Open::existing);
   const FoundCell found = find_cell(store, arguments.run, arguments.cell);
   const Cell& cell = found.cell;
-  Session session(read_plan(arguments.file.empty() ? matrix_file_of(found.info) : arguments.file), arguments,
-                  false, store.lock(found.info.id));
+  Session session(read_matrix(arguments.file.empty() ? matrix_file_of(found.info) : arguments.file),
+                  arguments, false, store.lock(found.info.id));
   const Grid grid = session.lay_out({cell.id});
   const Slot& slot = grid.slots.front();
-  if (slot.obstacle) throw Trouble(slot.obstacle->state, cell.id + ": " + slot.obstacle->reason);
+  if (slot.obstacle) throw InfrastructureError(slot.obstacle->state, cell.id + ": " + slot.obstacle->reason);
 
   const Entry scratch = session.tools.cache.scratch();
-  Supplies supplies(session.workshop, session.plan, grid, fs::absolute(arguments.state) / "logs/shell");
+  Supplies supplies(session.workshop, session.matrix, grid, fs::absolute(arguments.state) / "logs/shell");
   const Artifact& artifact = supplies.artifact(slot, machine_capacity(0).cores);
   if (artifact.build && artifact.build->failed) {
-    throw Trouble(State::error, fmt::format("{} does not build, so it has no environment: {}", cell.extension,
-                                            artifact.build->first_error));
+    throw InfrastructureError(State::error, fmt::format("{} does not build, so it has no environment: {}",
+                                                        cell.extension, artifact.build->first_error));
   }
-  Environment env = CellJob(supplies, slot).spare_environment(scratch).env;
+  StringMap env = CellJob(supplies, slot).spare_environment(scratch).env;
   session.progress.stop();
   if (!cell.binary.empty() && artifact.sha256 != cell.binary)
     tell(fmt::format("warning: {} is no longer the bytes that run {} tested", cell.extension, found.info.id));

@@ -49,7 +49,7 @@ std::string batch_script(const Stage& stage, const fs::path& start, const fs::pa
       shell_quote((folder / stage.name).string()));
 }
 
-SlurmJobs::SlurmJobs(const Runner& runner, Environment env, const fs::path& parent)
+SlurmJobs::SlurmJobs(const Runner& runner, StringMap env, const fs::path& parent)
     : runner_(runner), env_(std::move(env)) {
   // These would hide our jobs from us.
   std::erase_if(
@@ -75,7 +75,7 @@ SlurmJobs::~SlurmJobs() {
 
 std::string SlurmJobs::submit(const Stage& stage) {
   if (find_program("sbatch", lookup(env_, "PATH")).empty())
-    throw Trouble(State::unavailable, "--executor slurm needs sbatch, which is not on PATH");
+    throw InfrastructureError(State::unavailable, "--executor slurm needs sbatch, which is not on PATH");
   const fs::path script = folder_ / (stage.name + ".sh");
   write_file(script, batch_script(stage, fs::current_path(), folder_));
   Command command{.words = {"sbatch", "--requeue"}, .env = env_, .timeout = answer_seconds, .capture = true};
@@ -92,8 +92,9 @@ std::string SlurmJobs::submit(const Stage& stage) {
   const std::string answer = last_lines(trim(outcome.captured), 1);
   const std::string job = answer.substr(0, answer.find_first_not_of("0123456789"));
   if (!outcome.ok() || job.empty()) {
-    throw Trouble(State::unavailable, fmt::format("sbatch did not take the {} job ({}): {}", stage.name,
-                                                  outcome.describe(), trim(outcome.tail)));
+    throw InfrastructureError(State::unavailable,
+                              fmt::format("sbatch did not take the {} job ({}): {}", stage.name,
+                                          outcome.describe(), trim(outcome.tail)));
   }
   stages_[job] = stage.name;
   for (int task = 1; task <= stage.tasks; ++task)
@@ -101,7 +102,7 @@ std::string SlurmJobs::submit(const Stage& stage) {
   return last_job_ = job;
 }
 
-std::optional<Environment> SlurmJobs::queue(std::string& complaint) const {
+std::optional<StringMap> SlurmJobs::queue(std::string& complaint) const {
   const Outcome outcome = runner_.run({.words = {"squeue", "--all", "--array", "--noheader",
                                                  "--name=" + name_, own_user(), "--format=%F|%K|%T|%r"},
                                        .env = env_,
@@ -109,7 +110,7 @@ std::optional<Environment> SlurmJobs::queue(std::string& complaint) const {
                                        .capture = true});
   complaint = trim(outcome.tail);
   if (!outcome.ok()) return std::nullopt;
-  Environment tasks;
+  StringMap tasks;
   for (const std::string& line : lines(outcome.captured)) {
     const Strings fields = split(line, '|');
     if (fields.size() < 4) continue;
@@ -136,11 +137,11 @@ void SlurmJobs::follow(const Listener& listener, const std::function<void(const 
   for (double pause = first_pause; queued_; pause = std::min(pause * 1.1, longest_pause)) {
     pause_for(pause);
     std::string complaint;
-    const std::optional<Environment> tasks = queue(complaint);
+    const std::optional<StringMap> tasks = queue(complaint);
     read_output(on_line);
     if (!tasks) {
       if (Clock::now() - last_answer > longest_silence)
-        throw Trouble(State::unavailable, "squeue does not answer: " + complaint);
+        throw InfrastructureError(State::unavailable, "squeue does not answer: " + complaint);
       on_line("squeue failed, and will be asked again: " + complaint);
       continue;
     }

@@ -33,13 +33,13 @@ std::string batch_script(const Stage& stage, const fs::path& start, const fs::pa
 /// to a new folder that the nodes must see. Jobs that are still there when this goes are cancelled.
 class SlurmJobs {
  public:
-  SlurmJobs(const Runner& runner, Environment env, const fs::path& parent);
+  SlurmJobs(const Runner& runner, StringMap env, const fs::path& parent);
   SlurmJobs(const SlurmJobs&) = delete;
   SlurmJobs& operator=(const SlurmJobs&) = delete;
   ~SlurmJobs();
 
   const fs::path& folder() const { return folder_; }
-  /// Gives the job's id. Throws Trouble if Slurm is not there or refuses.
+  /// Gives the job's id. Throws InfrastructureError if Slurm is not there or refuses.
   std::string submit(const Stage& stage);
   /// Waits until all have ended. `listener` hears what waits and runs, `on_line` what the tasks print.
   void follow(const Listener& listener, const std::function<void(const std::string&)>& on_line);
@@ -48,14 +48,14 @@ class SlurmJobs {
 
  private:
   /// What each task in the queue is doing, by its name; nothing if the controller did not answer.
-  std::optional<Environment> queue(std::string& complaint) const;
+  std::optional<StringMap> queue(std::string& complaint) const;
   void read_output(const std::function<void(const std::string&)>& on_line);
 
   const Runner& runner_;
-  Environment env_;
+  StringMap env_;
   std::string name_;
   fs::path folder_;
-  Environment stages_;  ///< By job id.
+  StringMap stages_;  ///< By job id.
   std::string last_job_;
   std::map<fs::path, std::size_t> output_read_;
   bool queued_ = false;

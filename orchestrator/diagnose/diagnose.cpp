@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "abi/library_names.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix {

@@ -1,7 +1,9 @@
 #include "diagnose/explain.hpp"
 
+#include "abi/library_names.hpp"
 #include "diagnose/loader_error.hpp"
 #include "diagnose/rules/rules.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

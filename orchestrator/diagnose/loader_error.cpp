@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "model/symbol.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

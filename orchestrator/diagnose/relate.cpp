@@ -4,7 +4,7 @@
 
 #include "diagnose/diagnose.hpp"
 #include "diagnose/wording.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 namespace matrix {
 

@@ -4,8 +4,9 @@
 #include <cctype>
 #include <set>
 
+#include "abi/library_names.hpp"
 #include "diagnose/loader_error.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 namespace matrix {
 namespace {

@@ -71,20 +71,21 @@ ProbeResult result_of(const ProbeEvidence& probe) {
 }
 
 /// What stands between this machine and a verdict, if anything does.
-std::optional<Obstacle> find_obstacle(const Evidence& evidence) {
+std::optional<NoVerdict> find_obstacle(const Evidence& evidence) {
   if (evidence.obstacle) return evidence.obstacle;
-  if (!evidence.misplaced.empty()) return Obstacle{State::error, evidence.misplaced.front()};
+  if (!evidence.misplaced.empty()) return NoVerdict{State::error, evidence.misplaced.front()};
   for (const ProbeEvidence& probe : evidence.probes) {
     if (ran_out(probe))
-      return Obstacle{State::error, fmt::format("{}: {}", probe.name, first_line(probe.actual))};
+      return NoVerdict{State::error, fmt::format("{}: {}", probe.name, first_line(probe.actual))};
   }
   Strings errors{evidence.torch.failure};
   for (const FailedLoad& load : own_failed_loads(evidence)) errors.push_back(load.error);
   for (const std::string& error : errors) {
     const std::string library = absent_library(error);
-    if (is_driver(library)) return Obstacle{State::unavailable, "needs a GPU driver: there is no " + library};
+    if (is_driver(library))
+      return NoVerdict{State::unavailable, "needs a GPU driver: there is no " + library};
     if (contains_any(error, {"Cannot allocate memory", "No space left on device"})) {
-      return Obstacle{State::error, first_line(error)};
+      return NoVerdict{State::error, first_line(error)};
     }
   }
   return std::nullopt;

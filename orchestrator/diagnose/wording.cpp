@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "text/symbol.hpp"
+
 namespace matrix {
 namespace {
 

@@ -33,7 +33,7 @@ bool builds_everywhere(const Row& row) { return row.build_with.empty() || row.bu
 
 class Layout {
  public:
-  Layout(const Plan& plan, std::vector<Column> columns) : plan_(plan) {
+  Layout(const MatrixFile& matrix, std::vector<Column> columns) : matrix_(matrix) {
     grid_.columns = without_repeats(std::move(columns), "column");
     for (std::size_t i = 0; i < grid_.columns.size(); ++i) {
       by_name_[{grid_.columns[i].name, grid_.columns[i].python}] = i;
@@ -50,7 +50,7 @@ class Layout {
       } else {
         rows.push_back(source);
       }
-      if (rows.size() > cell_limit) refuse_size(plan_);
+      if (rows.size() > cell_limit) refuse_size(matrix_);
     }
     apply_ids(rows);
     std::set<std::string> unused_only(only.begin(), only.end());
@@ -60,7 +60,7 @@ class Layout {
       if (grid_.slots.size() > before) grid_.rows.push_back(std::move(row));
     }
     for (const auto& [key, patterns] :
-         {std::pair("exclude", &plan_.exclude), std::pair("expect", &plan_.expect)}) {
+         {std::pair("exclude", &matrix_.exclude), std::pair("expect", &matrix_.expect)}) {
       for (const CellPattern& pattern : *patterns) {
         if (used_.contains(&pattern)) continue;
         grid_.warnings.push_back(fmt::format("{}: this '{}' entry matches no cell", pattern.where, key));
@@ -123,7 +123,7 @@ class Layout {
       } else {
         row.settings.toolchain = column.settings.toolchain;
       }
-      if (!row.settings.toolchain.empty() && !plan_.toolchains.contains(row.settings.toolchain)) {
+      if (!row.settings.toolchain.empty() && !matrix_.toolchains.contains(row.settings.toolchain)) {
         throw BadInput(fmt::format("{}: unknown toolchain '{}'", row.where, row.settings.toolchain));
       }
       if (!index) {
@@ -137,7 +137,7 @@ class Layout {
   }
 
   static void apply_ids(std::vector<Row>& rows) {
-    Environment named;
+    StringMap named;
     for (Row& row : rows) {
       if (row.id.empty()) continue;
       const std::string& first = named.emplace(row.where + row.id, row.name).first->second;
@@ -174,17 +174,17 @@ class Layout {
     for (std::size_t index = 0; index < grid_.columns.size(); ++index) {
       const Column& column = grid_.columns[index];
       if (!runs_on(row, builder, column)) continue;
-      if (++cells_ > cell_limit) refuse_size(plan_);
+      if (++cells_ > cell_limit) refuse_size(matrix_);
       Slot slot{grid_.rows.size(), index, builder, column.obstacle ? column.obstacle : row.obstacle};
       if (baseline != index) slot.baseline = baseline;
       if (row.obstacle && row.obstacle->state == State::excluded) slot.obstacle = row.obstacle;
-      for (const CellPattern& pattern : plan_.exclude) {
+      for (const CellPattern& pattern : matrix_.exclude) {
         if (!pattern.covers(row.name, column.name, row.python)) continue;
         used_.insert(&pattern);
         slot.obstacle = {State::excluded,
                          pattern.reason.empty() ? "excluded at " + pattern.where : pattern.reason};
       }
-      for (const CellPattern& pattern : plan_.expect) {
+      for (const CellPattern& pattern : matrix_.expect) {
         if (pattern.covers(row.name, column.name, row.python)) used_.insert(&pattern);
       }
       bool wanted = only.empty();
@@ -198,7 +198,7 @@ class Layout {
     }
   }
 
-  const Plan& plan_;
+  const MatrixFile& matrix_;
   Grid grid_;
   Strings names_;  ///< Of the columns that the matrix itself gives.
   std::map<std::pair<std::string, std::string>, std::size_t> by_name_;
@@ -208,8 +208,8 @@ class Layout {
 
 }  // namespace
 
-void refuse_size(const Plan& plan) {
-  throw BadInput(fmt::format("{}: the matrix has more than the limit of {} cells", plan.file, cell_limit));
+void refuse_size(const MatrixFile& matrix) {
+  throw BadInput(fmt::format("{}: the matrix has more than the limit of {} cells", matrix.file, cell_limit));
 }
 
 Cell Grid::cell(const Slot& slot) const {
@@ -226,9 +226,9 @@ std::optional<Slot> Grid::baseline(const Slot& slot) const {
               columns[*slot.baseline].obstacle};
 }
 
-Grid lay_out(const Plan& plan, std::vector<Column> columns, const std::vector<Row>& sources,
+Grid lay_out(const MatrixFile& matrix, std::vector<Column> columns, const std::vector<Row>& sources,
              const Strings& only) {
-  return Layout(plan, std::move(columns)).finish(sources, only);
+  return Layout(matrix, std::move(columns)).finish(sources, only);
 }
 
 }  // namespace matrix

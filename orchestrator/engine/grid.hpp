@@ -1,20 +1,20 @@
 #pragma once
 
-#include "model/plan.hpp"
+#include "model/matrix_file.hpp"
 #include "model/run.hpp"
 
 namespace matrix {
 
 inline constexpr std::size_t cell_limit = 100'000;
 /// Throws the BadInput for a plan past that limit.
-[[noreturn]] void refuse_size(const Plan& plan);
+[[noreturn]] void refuse_size(const MatrixFile& matrix);
 
 /// Where a row meets a column on the same Python.
 struct Slot {
   std::size_t row = 0;
   std::size_t column = 0;
   std::optional<std::size_t> builder;   ///< The column that builds the row.
-  std::optional<Obstacle> obstacle;     ///< Why it will not run, where that is known already.
+  std::optional<NoVerdict> obstacle;    ///< Why it will not run, where that is known already.
   std::optional<std::size_t> baseline;  ///< Another column, which its benchmark probes are compared with.
 
   /// The same for all slots that run one binary.
@@ -39,7 +39,7 @@ struct Grid {
 /// Pairs rows with columns: gives each source its builds, applies `exclude`, and keeps the cells that match
 /// `only` (all, if it is empty). Throws BadInput for a name used twice, an unknown `build-with` column, an
 /// `id` that names several rows, or more than `cell_limit` cells.
-Grid lay_out(const Plan& plan, std::vector<Column> columns, const std::vector<Row>& sources,
+Grid lay_out(const MatrixFile& matrix, std::vector<Column> columns, const std::vector<Row>& sources,
              const Strings& only);
 
 }  // namespace matrix

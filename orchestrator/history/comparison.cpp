@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "history/cell_matcher.hpp"
 #include "history/expectations.hpp"
-#include "history/lineup.hpp"
 
 namespace matrix {
 namespace {
@@ -13,11 +13,11 @@ PastCell reduced(const Cell& cell) {
 }
 
 template <class Cells>
-Lineup lineup_of(const Cells& cells) {
+CellMatcher matcher_of(const Cells& cells) {
   std::vector<std::string_view> ids;
   ids.reserve(cells.size());
   for (const auto& cell : cells) ids.emplace_back(cell.id);
-  return Lineup(std::move(ids));
+  return CellMatcher(std::move(ids));
 }
 
 /// Gives the cells of one run their commits.
@@ -34,8 +34,8 @@ class Commits {
 
  private:
   std::int64_t run_;
-  Environment rows_;
-  Environment columns_;
+  StringMap rows_;
+  StringMap columns_;
 };
 
 }  // namespace
@@ -44,7 +44,7 @@ Comparison::Comparison(const Run& run) : run_(run), before_(run.cells.size()) {}
 
 std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past) {
   const Commits commits(past.info);
-  Lineup earlier = lineup_of(past.cells);
+  CellMatcher earlier = matcher_of(past.cells);
   std::vector<std::optional<PastState>> states(run_.cells.size());
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
     const auto found = earlier.find(run_.cells[place].id);
@@ -58,7 +58,7 @@ std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past)
   newest_ = past.info;
   // A part of a matrix says nothing of the rest.
   if (run_.info.shard || (!run_.info.only.empty() && run_.info.only != past.info.only)) return states;
-  Lineup present = lineup_of(run_.cells);
+  CellMatcher present = matcher_of(run_.cells);
   for (const PastCell& cell : past.cells) {
     if (cell.state != State::excluded && !present.find(cell.id)) gone_.push_back(commits.of(cell));
   }

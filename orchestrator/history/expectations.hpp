@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/plan.hpp"
+#include "model/matrix_file.hpp"
 #include "model/run.hpp"
 
 namespace matrix {

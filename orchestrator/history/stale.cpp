@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "history/lineup.hpp"
+#include "history/cell_matcher.hpp"
 
 namespace matrix {
 namespace {
@@ -59,12 +59,12 @@ void check(const std::vector<Entry>& entries, const std::vector<Item>& items, co
 
 }  // namespace
 
-Strings stale_nightlies(const Plan& plan, const std::vector<Column>& columns, const std::vector<Row>& rows,
-                        std::string_view today) {
+Strings stale_nightlies(const MatrixFile& matrix, const std::vector<Column>& columns,
+                        const std::vector<Row>& rows, std::string_view today) {
   const long day = day_number(replace_all(std::string(today.substr(0, today.find('T'))), "-", ""));
   Strings warnings;
-  check(plan.columns, columns, [](const Column& column) { return column.version; }, day, warnings);
-  check(plan.rows, rows, [](const Row& row) { return row.ref; }, day, warnings);
+  check(matrix.columns, columns, [](const Column& column) { return column.version; }, day, warnings);
+  check(matrix.rows, rows, [](const Row& row) { return row.ref; }, day, warnings);
   return warnings;
 }
 

@@ -19,8 +19,8 @@ struct AgentMessage {
   std::optional<ProbeEvidence> probe;  ///< Replaces an earlier one of the same name.
   std::vector<FailedLoad> failed_loads;
   Strings loaded;
-  Environment modules;
-  std::optional<Obstacle> obstacle;
+  StringMap modules;
+  std::optional<NoVerdict> obstacle;
   bool done = false;
 };
 

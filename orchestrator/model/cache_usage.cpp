@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 

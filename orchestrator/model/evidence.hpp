@@ -90,14 +90,14 @@ struct BuildEvidence {
 };
 
 /// Why a cell was never probed, where that is not the extension's doing.
-struct Obstacle {
+struct NoVerdict {
   State state = State::error;
   std::string reason;
 };
 
 /// Everything seen of one cell. Its state, causes and warnings follow from this alone. Paths are absolute.
 struct Evidence {
-  std::optional<Obstacle> obstacle;
+  std::optional<NoVerdict> obstacle;
   std::optional<BuildEvidence> build;  ///< For a row built from source.
   PythonFacts python;
   TorchFacts torch;
@@ -112,11 +112,11 @@ struct Evidence {
 
   std::vector<ProbeEvidence> probes;
   std::vector<FailedLoad> failed_loads;
-  Strings loaded;       ///< Every shared object that a probe had mapped, less `torch.libraries`.
-  Environment modules;  ///< Where torch and the modules that probes name came from.
-  Strings borrowed;     ///< Loaded files that belong to a build's or another column's environment.
-  Strings misplaced;    ///< Breaches of isolation that are our doing, a sentence each.
-  std::string output;   ///< The end of what the probes, or the failed build, printed.
+  Strings loaded;      ///< Every shared object that a probe had mapped, less `torch.libraries`.
+  StringMap modules;   ///< Where torch and the modules that probes name came from.
+  Strings borrowed;    ///< Loaded files that belong to a build's or another column's environment.
+  Strings misplaced;   ///< Breaches of isolation that are our doing, a sentence each.
+  std::string output;  ///< The end of what the probes, or the failed build, printed.
 
   int tries = 1;  ///< How often the probes were run; all but the last try failed.
 

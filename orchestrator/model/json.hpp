@@ -1,8 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "model/cover.hpp"
 
 namespace matrix {
 
@@ -13,24 +15,23 @@ enum class JsonLayout { compact, indented };
 template <class Value>
 std::string to_json_text(const Value& value, JsonLayout layout = JsonLayout::compact);
 
-/// The reverse. Missing fields keep their defaults and unknown ones are passed over, so stored values stay
-/// readable as the model grows. Throws std::exception on text that is not such a value.
+/// The reverse. Missing fields, unless they are required, keep their defaults and unknown ones are passed
+/// over, so stored values stay readable as the model grows. Throws std::exception on text that is not such a
+/// value.
 template <class Value>
 Value from_json_text(std::string_view text);
 
-/// The document with `change` applied to each string value in it.
-std::string map_json_strings(std::string_view json,
-                             const std::function<std::string(const std::string&)>& change);
+class Secrets;
+/// The document with secrets masked in its strings.
+std::string mask_json(const Secrets& secrets, std::string json);
 
-struct Cell;
 struct Evidence;
 /// A cell's fields, and its `evidence` where there is some.
 std::string cell_document(const Cell& cell, const Evidence* evidence);
 
 struct Lock;
-struct Run;
 /// The public `{"schema": 1, "run": ..., "cells": ...}` document, a cell a line.
 /// With a `lock`, that comes last under its name.
-std::string run_document(const Run& run, const Lock* lock = nullptr);
+std::string run_document(const Run& run, const std::vector<Cover>& covers, const Lock* lock);
 
 }  // namespace matrix

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/symbol.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix {
 
@@ -70,7 +70,7 @@ struct BinaryLinkage {
   Strings missing_libraries;
   /// Name to path, of needed libraries that no search path leads to: they have to be loaded already.
   /// Looked for only where a load failed.
-  Environment preloaded;
+  StringMap preloaded;
   std::string other_torch;  ///< A folder on its search path that holds another torch's libraries.
   std::vector<MissingVersion> missing_versions;
   /// Symbols that a missing library might have had are left out.
@@ -87,12 +87,5 @@ struct Linkage {
   std::size_t known_builds = 0;  ///< How many recorded torch builds were searched for missing symbols.
   std::string fitting_builds;    ///< Those that have them all, as ranges: "1.12.0 to 1.12.1".
 };
-
-/// Whether a file name is that of one of torch's own libraries.
-bool is_torch_library(std::string_view name);
-/// Whether it is that of a library of the CUDA or ROCm toolkit. The driver's are not.
-bool is_gpu_library(std::string_view name);
-/// Whether it is that of the C library, the C++ library or one of their companions.
-bool is_system_library(std::string_view name);
 
 }  // namespace matrix

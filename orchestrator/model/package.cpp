@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "model/secrets.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {

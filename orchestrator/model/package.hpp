@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 
@@ -40,7 +40,7 @@ struct Pin {
 /// The resolved plan: every such answer that a run used, by its question.
 struct Lock {
   std::map<std::string, Pin> pins;
-  Environment hashes;  ///< By URL, for the files whose index gives none.
+  StringMap hashes;  ///< By URL, for the files whose index gives none.
 };
 
 /// A name as indexes compare it: "Torch_Scatter" is "torch-scatter".

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 
@@ -37,7 +37,7 @@ struct BuildVariant {
   std::string pattern;
   Strings requirements;
   Strings args;
-  Environment env;
+  StringMap env;
   Strings produces;
   Strings device_code;
 };
@@ -49,7 +49,7 @@ struct Build {
   Strings args;        ///< For the wheel builder, or for CMake's configure step.
   Strings command;     ///< The words of the user's own command,
   std::string script;  ///< or its shell text.
-  Environment env;
+  StringMap env;
   std::string folder;  ///< Where in the source tree the project is.
   bool submodules = true;
   double timeout = 4 * 3600;
@@ -68,7 +68,7 @@ struct Recipe {
   std::string package;  ///< Its name on an index.
   Build build;
   Strings requirements;
-  Environment env;
+  StringMap env;
   std::string prelude;  ///< Python that runs before the first probe.
   Strings optional;     ///< Patterns of libraries that may fail to load.
   std::vector<Probe> probes;

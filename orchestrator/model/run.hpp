@@ -60,7 +60,7 @@ struct RowInfo {
   std::string toolchain;
   std::string compiler;
   std::string install;  ///< The shell command that gets a user this row.
-  Environment needs;    ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
+  StringMap needs;      ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
   std::string nvcc;     ///< Its version, where the build had one that fits its torch.
 };
 

@@ -22,9 +22,9 @@ bool is_failure(State state);
 bool is_verdict(State state);
 
 /// Our own trouble, never the extension's: it leaves the cells that it touches without a verdict.
-class Trouble : public std::runtime_error {
+class InfrastructureError : public std::runtime_error {
  public:
-  Trouble(State state, const std::string& reason) : std::runtime_error(reason), state_(state) {}
+  InfrastructureError(State state, const std::string& reason) : std::runtime_error(reason), state_(state) {}
   State state() const { return state_; }
 
  private:
@@ -32,9 +32,9 @@ class Trouble : public std::runtime_error {
 };
 
 /// The index answered, and does not have what was asked for.
-class NotPublished : public Trouble {
+class NotPublished : public InfrastructureError {
  public:
-  explicit NotPublished(const std::string& reason) : Trouble(State::unavailable, reason) {}
+  explicit NotPublished(const std::string& reason) : InfrastructureError(State::unavailable, reason) {}
 };
 
 /// Wrong usage or a bad file: exit status 2.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "model/secrets.hpp"
 #include "model/state.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 
@@ -85,8 +85,8 @@ const std::vector<Node>& Node::members() const {
   return children_;
 }
 
-Environment Node::variables() const {
-  Environment result;
+StringMap Node::variables() const {
+  StringMap result;
   for (const Node& member : members()) {
     if (member.key_.empty() || contains(member.key_, "=")) member.fail("this cannot be a variable's name");
     result[member.key_] = member.is_null() ? "" : member.text();

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "model/text.hpp"
 #include "system/files/files.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 
@@ -28,7 +28,7 @@ class Node {
   /// The items of a list; any other value is a list of itself.
   std::vector<const Node*> items() const;
   Strings texts() const;
-  Environment variables() const;
+  StringMap variables() const;
 
   /// Refuses anything but a map whose keys are all in `known`, naming the nearest known key.
   void allow_keys(const Strings& known) const;

@@ -6,7 +6,7 @@
 
 #include "model/cause.hpp"
 #include "model/package.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
 #include "spec/recipe_file.hpp"
 #include "spec/toolchain_section.hpp"
 #include "spec/values.hpp"
@@ -182,7 +182,7 @@ CellPattern read_pattern(const Node& node, const Strings& more_keys) {
   return pattern;
 }
 
-Plan read_root(const Node& root, const fs::path& file) {
+MatrixFile read_root(const Node& root, const fs::path& file) {
   if (root.is_null()) root.fail("the file is empty; a matrix needs 'torch' and 'extensions'");
   Strings keys{"name", "python", "torch", "toolchains", "extensions", "exclude", "expect"};
   // "x-" keys are free for anchors, as in Compose files.
@@ -191,12 +191,12 @@ Plan read_root(const Node& root, const fs::path& file) {
   }
   root.allow_keys(keys);
   const fs::path base = fs::absolute(file).parent_path();
-  Plan plan{.name = root.text_of("name", file.stem()), .file = file};
+  MatrixFile matrix{.name = root.text_of("name", file.stem()), .file = file};
 
   Strings toolchain_names;
   if (const Node* toolchains = root.find("toolchains")) {
     for (const Node& member : toolchains->members()) {
-      plan.toolchains[member.key()] = read_toolchain(member, base);
+      matrix.toolchains[member.key()] = read_toolchain(member, base);
       toolchain_names.push_back(member.key());
     }
   }
@@ -210,11 +210,12 @@ Plan read_root(const Node& root, const fs::path& file) {
   }
   const Strings pythons = read_pythons(root);
   for (const Node* entry : entries_of(root, "torch"))
-    plan.columns.push_back(read_column(*entry, base, pythons));
-  for (const Node* entry : entries_of(root, "extensions")) plan.rows.push_back(read_row(*entry, base));
-  for (const Node* entry : entries_of(root, "exclude")) plan.exclude.push_back(read_pattern(*entry, {}));
-  for (const Node* entry : entries_of(root, "expect")) plan.expect.push_back(read_pattern(*entry, {"cause"}));
-  return plan;
+    matrix.columns.push_back(read_column(*entry, base, pythons));
+  for (const Node* entry : entries_of(root, "extensions")) matrix.rows.push_back(read_row(*entry, base));
+  for (const Node* entry : entries_of(root, "exclude")) matrix.exclude.push_back(read_pattern(*entry, {}));
+  for (const Node* entry : entries_of(root, "expect"))
+    matrix.expect.push_back(read_pattern(*entry, {"cause"}));
+  return matrix;
 }
 
 std::optional<std::string_view> shipped_text(const fs::path& file) {
@@ -228,15 +229,15 @@ std::optional<std::string_view> shipped_text(const fs::path& file) {
 
 bool is_shipped_matrix(const fs::path& file) { return !fs::exists(file) && shipped_text(file).has_value(); }
 
-Plan read_plan(const fs::path& file) {
+MatrixFile read_matrix(const fs::path& file) {
   const auto shipped = fs::exists(file) ? std::nullopt : shipped_text(file);
-  return parse_plan(shipped ? std::string(*shipped) : read_text(file), file);
+  return parse_matrix(shipped ? std::string(*shipped) : read_text(file), file);
 }
 
-Plan parse_plan(const std::string& text, const fs::path& file) {
-  Plan plan = read_root(parse_document(text, file), file);
-  plan.text = text;
-  return plan;
+MatrixFile parse_matrix(const std::string& text, const fs::path& file) {
+  MatrixFile matrix = read_root(parse_document(text, file), file);
+  matrix.text = text;
+  return matrix;
 }
 
 }  // namespace matrix

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/embedded.hpp"
-#include "model/plan.hpp"
+#include "model/matrix_file.hpp"
 #include "system/files/files.hpp"
+#include "text/embedded.hpp"
 
 namespace matrix {
 
@@ -13,8 +13,8 @@ bool is_shipped_matrix(const fs::path& file);
 
 /// Reads and checks a matrix file and the recipes that it names. Any fault is a BadInput with its file and
 /// line.
-Plan read_plan(const fs::path& file);
+MatrixFile read_matrix(const fs::path& file);
 /// The same for text that stands for `file`.
-Plan parse_plan(const std::string& text, const fs::path& file);
+MatrixFile parse_matrix(const std::string& text, const fs::path& file);
 
 }  // namespace matrix

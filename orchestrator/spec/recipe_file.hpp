@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/embedded.hpp"
 #include "model/recipe.hpp"
 #include "spec/document.hpp"
+#include "text/embedded.hpp"
 
 namespace matrix {
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "model/package.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 namespace matrix {
 namespace {
@@ -74,9 +74,9 @@ Strings read_arguments(const Node& map, std::string_view key) {
   return result;
 }
 
-Environment read_env(const Node& map) {
+StringMap read_env(const Node& map) {
   const Node* env = map.find("env");
-  return env != nullptr ? env->variables() : Environment();
+  return env != nullptr ? env->variables() : StringMap();
 }
 
 Strings read_words(const Node& map, std::string_view key) {

@@ -2,7 +2,7 @@
 
 // Readers of the kinds of value that matrix and recipe files share. Each throws BadInput at its node.
 
-#include "model/plan.hpp"
+#include "model/matrix_file.hpp"
 #include "spec/document.hpp"
 
 namespace matrix {
@@ -15,7 +15,7 @@ std::string read_package(const Node& node);
 std::string read_argument(const Node& node);
 /// The same for the list under `key`, if `map` has it.
 Strings read_arguments(const Node& map, std::string_view key);
-Environment read_env(const Node& map);
+StringMap read_env(const Node& map);
 /// Compiler flags or arguments: a list of words, or one text to be split at spaces.
 Strings read_words(const Node& map, std::string_view key);
 /// A command is a list of words, or one text for the shell.

@@ -38,7 +38,7 @@ void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell,
   statement.bind(":id", secrets.mask(cell.id));
   statement.bind(":state", std::string(to_string(cell.state)));
   if (cell.cause) statement.bind(":cause", cell.cause->id);
-  statement.bind(":cell", secrets.mask_json(to_json_text(cell)));
+  statement.bind(":cell", mask_json(secrets, to_json_text(cell)));
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::
   } catch (const SQLite::Exception& failure) {
     const std::string reason = fmt::format("cannot use {}: {}", file.string(), failure.what());
     if (failure.getErrorCode() == SQLITE_FULL || failure.getErrorCode() == SQLITE_IOERR)
-      throw Trouble(State::error, reason);
+      throw InfrastructureError(State::error, reason);
     throw BadInput(reason);
   }
 }
@@ -100,15 +100,15 @@ RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsew
 void Store::update_run(const RunInfo& info, const Lock& lock) {
   const std::scoped_lock guard(mutex_);
   SQLite::Statement update(*database_, "UPDATE runs SET info = ?, lock = ?, scope = ?4 WHERE id = ?3");
-  update.bind(1, secrets_.mask_json(to_json_text(info)));
-  update.bind(2, secrets_.mask_json(to_json_text(lock)));
+  update.bind(1, mask_json(secrets_, to_json_text(info)));
+  update.bind(2, mask_json(secrets_, to_json_text(lock)));
   update.bind(3, info.id);
   if (!info.finished.empty() && !info.shard) update.bind(4, secrets_.mask(scope_of(info)));
   update.exec();
 }
 
 void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
-  const std::string evidence_text = secrets_.mask_json(to_json_text(evidence));
+  const std::string evidence_text = mask_json(secrets_, to_json_text(evidence));
   const std::scoped_lock guard(mutex_);
   SQLite::Statement update(*database_, update_cell);
   bind_cell(update, run, cell, secrets_);

@@ -6,8 +6,8 @@
 
 #include "model/evidence.hpp"
 #include "model/history.hpp"
-#include "model/secrets.hpp"
 #include "system/files/files.hpp"
+#include "text/secrets.hpp"
 
 namespace SQLite {
 class Database;

@@ -4,12 +4,12 @@
 #include <kainjow/mustache.hpp>
 #include <ranges>
 
-#include "model/embedded.hpp"
 #include "reports/covers.hpp"
 #include "reports/page/details.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
 #include "reports/summary.hpp"
+#include "text/embedded.hpp"
 
 namespace matrix {
 

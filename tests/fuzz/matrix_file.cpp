@@ -8,9 +8,9 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace matrix;
   try {
-    const Plan plan = parse_plan(std::string(as_text(data, size)), "/nowhere/fuzz.yaml");
-    require(!plan.rows.empty() && !plan.columns.empty());
-    for (const RowEntry& entry : plan.rows) {
+    const MatrixFile matrix = parse_matrix(std::string(as_text(data, size)), "/nowhere/fuzz.yaml");
+    require(!matrix.rows.empty() && !matrix.columns.empty());
+    for (const RowEntry& entry : matrix.rows) {
       const Recipe& recipe = *entry.common.recipe;
       require(!recipe.probes.empty() && !contains(recipe.name, "/") && !recipe.package.starts_with('-'));
     }

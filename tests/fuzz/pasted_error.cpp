@@ -4,7 +4,7 @@
 
 #include "diagnose/explain.hpp"
 #include "input.hpp"
-#include "model/secrets.hpp"
+#include "text/secrets.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace matrix;

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "input.hpp"
-#include "steps/install/artifact.hpp"
+#include "services/install/artifact.hpp"
 #include "system/binary/archive.hpp"
 
 namespace matrix {

@@ -15,5 +15,5 @@ add_test(NAME unit_tests COMMAND unit_tests)
 
 # What ThreadSanitizer runs: the tests of all that threads share.
 add_executable(threaded_tests EXCLUDE_FROM_ALL main.cpp engine_test.cpp store_test.cpp system_test.cpp)
-target_link_libraries(threaded_tests PRIVATE matrix_engine matrix_store matrix_steps_tools SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
+target_link_libraries(threaded_tests PRIVATE matrix_engine matrix_store matrix_services_tools SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
 set_target_properties(threaded_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
-#include "model/symbol.hpp"
-#include "steps/inspect/disk.hpp"
+#include "services/scan/disk.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

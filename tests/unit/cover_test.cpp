@@ -1,4 +1,4 @@
-#include "model/cover.hpp"
+#include "history/cover.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -39,8 +39,8 @@ RC_GTEST_PROP(Cover, IsAsSmallAsBruteForceFinds, ()) {
 
 TEST(Cover, TheCanaryTableNeedsOneBuildForEachTorch) {
   const Strings torches{"1.11.0", "1.12.0", "1.13.1"};
-  const Environment table{{"1.12.0", "-+-"}, {"gcc7-key", "---"}, {"old-strings", "---"},
-                          {"libcxx", "---"}, {"1.13.1", "--+"},   {"1.11.0", "+--"}};
+  const StringMap table{{"1.12.0", "-+-"}, {"gcc7-key", "---"}, {"old-strings", "---"},
+                        {"libcxx", "---"}, {"1.13.1", "--+"},   {"1.11.0", "+--"}};
   matrix::Run run;
   for (const auto& [row, verdicts] : table) {
     run.info.rows.push_back({row, "canary"});

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "model/state.hpp"
-#include "steps/tools/shortage.hpp"
+#include "services/tools/shortage.hpp"
 #include "system/process/log_writer.hpp"
 
 namespace matrix {
@@ -18,7 +18,7 @@ Outcome shell(const std::string& script, double timeout = 60) {
   return Runner().run({.words = {"sh", "-c", script}, .env = own_environment(), .timeout = timeout});
 }
 
-Secrets knowing(const Environment& variables) {
+Secrets knowing(const StringMap& variables) {
   Secrets secrets;
   secrets.learn(variables);
   return secrets;
@@ -81,7 +81,7 @@ TEST(Secrets, OneThatStartsWithAnotherIsMaskedWhole) {
 }
 
 TEST(Secrets, AreFoundInUrls) {
-  const Environment masked{
+  const StringMap masked{
       {"https://me:pw@host/x", "https://***@host/x"},
       {"https://me:p@w@host:8/a@b", "https://***@host:8/a@b"},
       {"https://me:base/64@host/x", "https://***@host/x"},
@@ -160,11 +160,11 @@ TEST_F(CacheTest, AFolderThatLostAFileIsMadeAgainEvenWhileItIsHeld) {
   write_file(held.path / "a/__pycache__/b.pyc", "");
   held.require_whole();
   fs::remove(held.path / "a/b");
-  EXPECT_THROW(held.require_whole(), Trouble);
+  EXPECT_THROW(held.require_whole(), InfrastructureError);
   obtain().require_whole();
   EXPECT_EQ(fills, 2);
   // Its first holder may have seen it at any stage between.
-  EXPECT_THROW(held.require_whole(), Trouble);
+  EXPECT_THROW(held.require_whole(), InfrastructureError);
   EXPECT_TRUE(cache.find(key));
 }
 

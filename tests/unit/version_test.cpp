@@ -1,9 +1,9 @@
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 namespace {

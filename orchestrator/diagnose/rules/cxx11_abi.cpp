@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix::rules {
 

@@ -1,3 +1,4 @@
+#include "abi/library_names.hpp"
 #include "diagnose/loader_error.hpp"
 #include "diagnose/rules/rules.hpp"
 

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "abi/library_names.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {

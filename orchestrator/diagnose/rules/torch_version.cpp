@@ -1,5 +1,5 @@
 #include "diagnose/rules/rules.hpp"
-#include "model/version.hpp"
+#include "packages/version.hpp"
 
 namespace matrix::rules {
 namespace {

@@ -4,8 +4,10 @@
 
 namespace matrix {
 
-MATRIX_JSON_FIELDS(AgentRequest, prelude, probes, binaries, report)
-MATRIX_JSON_FIELDS(AgentMessage, probe, failed_loads, loaded, modules, obstacle, done)
+MATRIX_JSON(AgentRequest, {"prelude", it.prelude}, {"probes", it.probes}, {"binaries", it.binaries},
+            {"report", it.report})
+MATRIX_JSON(AgentMessage, {"probe", it.probe}, {"failed_loads", it.failed_loads}, {"loaded", it.loaded},
+            {"modules", it.modules}, {"obstacle", it.obstacle}, {"done", it.done})
 
 MATRIX_JSON_DOCUMENT(AgentRequest);
 MATRIX_JSON_DOCUMENT(AgentMessage);

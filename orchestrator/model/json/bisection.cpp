@@ -12,8 +12,10 @@ void to_json(Json& json, const Trial& value) {
 }
 
 void to_json(Json& json, const Bisection& value) {
-  NLOHMANN_JSON_PASTE(MATRIX_JSON_WRITE, last_good, first_bad, undecided, followed, torch_range, problem,
-                      candidates, tried)
+  json = {{"last_good", value.last_good},     {"first_bad", value.first_bad},
+          {"undecided", value.undecided},     {"followed", value.followed},
+          {"torch_range", value.torch_range}, {"problem", value.problem},
+          {"candidates", value.candidates},   {"tried", value.tried}};
 }
 
 template std::string to_json_text<Bisection>(const Bisection&, JsonLayout);

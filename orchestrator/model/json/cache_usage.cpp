@@ -4,8 +4,9 @@
 
 namespace matrix {
 
-MATRIX_JSON_FIELDS(KindUsage, kind, entries, bytes)
-MATRIX_JSON_FIELDS(CacheUsage, folder, bytes, kinds, freed, spared)
+MATRIX_JSON(KindUsage, {"kind", it.kind}, {"entries", it.entries}, {"bytes", it.bytes})
+MATRIX_JSON(CacheUsage, {"folder", it.folder}, {"bytes", it.bytes}, {"kinds", it.kinds}, {"freed", it.freed},
+            {"spared", it.spared})
 
 MATRIX_JSON_DOCUMENT(CacheUsage);
 

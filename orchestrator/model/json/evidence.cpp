@@ -17,24 +17,36 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::not_reached, "not-reached"},
                                       {Ending::killed, "killed"},
                                       {Ending::no_gpu, "no-gpu"}})
 
-MATRIX_JSON_FIELDS(Raises, type, match, cpp_frames)
-MATRIX_JSON_FIELDS(Probe, name, kind, targets, code, raises, forbid_warnings, timeout, gpu, setup, repeat,
-                   max_ratio)
-MATRIX_JSON_FIELDS(Timing, limit, seconds, baseline, baseline_seconds)
-MATRIX_JSON_FIELDS(Raised, type, message, traceback, file, deliberate, reads_torch_version, cpp_frames,
-                   out_of_resources)
-MATRIX_JSON_FIELDS(PythonFacts, executable, version, prefix, base_prefix, site_packages, user_site, path,
-                   extension_suffixes)
-MATRIX_JSON_FIELDS(TorchFacts, version, cuda, commit, folder, numpy, requirements, libraries, failure)
-MATRIX_JSON_FIELDS(FailedLoad, path, error)
-MATRIX_JSON_FIELDS(ProbeEvidence, name, kind, ending, passed, gpu, expected, actual, raised, timing, signal,
-                   seconds)
-MATRIX_JSON_FIELDS(BuildEvidence, failed, timed_out, first_error, compiler, torch, cuda, nvcc, device_code,
-                   missing)
-MATRIX_JSON_FIELDS(Obstacle, state, reason)
-MATRIX_JSON_FIELDS(Evidence, obstacle, build, python, torch, package, version, declared_torch, overruled,
-                   roots, binaries, optional, probes, failed_loads, loaded, modules, borrowed, misplaced,
-                   output, tries, linkage)
+MATRIX_JSON(Raises, {"type", it.type}, {"match", it.match}, {"cpp_frames", it.cpp_frames})
+MATRIX_JSON(Probe, {"name", it.name}, {"kind", it.kind}, {"targets", it.targets}, {"code", it.code},
+            {"raises", it.raises}, {"forbid_warnings", it.forbid_warnings}, {"timeout", it.timeout},
+            {"gpu", it.gpu}, {"setup", it.setup}, {"repeat", it.repeat}, {"max_ratio", it.max_ratio})
+MATRIX_JSON(Timing, {"limit", it.limit}, {"seconds", it.seconds}, {"baseline", it.baseline},
+            {"baseline_seconds", it.baseline_seconds})
+MATRIX_JSON(Raised, {"type", it.type}, {"message", it.message}, {"traceback", it.traceback},
+            {"file", it.file}, {"deliberate", it.deliberate}, {"reads_torch_version", it.reads_torch_version},
+            {"cpp_frames", it.cpp_frames}, {"out_of_resources", it.out_of_resources})
+MATRIX_JSON(PythonFacts, {"executable", it.executable}, {"version", it.version}, {"prefix", it.prefix},
+            {"base_prefix", it.base_prefix}, {"site_packages", it.site_packages}, {"user_site", it.user_site},
+            {"path", it.path}, {"extension_suffixes", it.extension_suffixes})
+MATRIX_JSON(TorchFacts, {"version", it.version}, {"cuda", it.cuda}, {"commit", it.commit},
+            {"folder", it.folder}, {"numpy", it.numpy}, {"requirements", it.requirements},
+            {"libraries", it.libraries}, {"failure", it.failure})
+MATRIX_JSON(FailedLoad, {"path", it.path}, {"error", it.error})
+MATRIX_JSON(ProbeEvidence, {"name", it.name}, {"kind", it.kind}, {"ending", it.ending}, {"passed", it.passed},
+            {"gpu", it.gpu}, {"expected", it.expected}, {"actual", it.actual}, {"raised", it.raised},
+            {"timing", it.timing}, {"signal", it.signal}, {"seconds", it.seconds})
+MATRIX_JSON(BuildEvidence, {"failed", it.failed}, {"timed_out", it.timed_out},
+            {"first_error", it.first_error}, {"compiler", it.compiler}, {"torch", it.torch},
+            {"cuda", it.cuda}, {"nvcc", it.nvcc}, {"device_code", it.device_code}, {"missing", it.missing})
+MATRIX_JSON(NoVerdict, {"state", it.state, required}, {"reason", it.reason})
+MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python", it.python},
+            {"torch", it.torch}, {"package", it.package}, {"version", it.version},
+            {"declared_torch", it.declared_torch}, {"overruled", it.overruled}, {"roots", it.roots},
+            {"binaries", it.binaries}, {"optional", it.optional}, {"probes", it.probes},
+            {"failed_loads", it.failed_loads}, {"loaded", it.loaded}, {"modules", it.modules},
+            {"borrowed", it.borrowed}, {"misplaced", it.misplaced}, {"output", it.output},
+            {"tries", it.tries}, {"linkage", it.linkage})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

@@ -2,8 +2,10 @@
 
 // How the files of this folder map structs to JSON. Nothing outside it includes this.
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <span>
 
 #include "model/json.hpp"
 
@@ -32,22 +34,44 @@ Value from_json_text(std::string_view text) {
   return Json::parse(text).get<Value>();
 }
 
+inline constexpr bool required = true;
+
+/// Writes a member under its key.
+struct Write {
+  template <class Value>
+  Write(const char* key, const Value& member, bool /*is_required*/ = false) : key(key), value(member) {}
+  const char* key;
+  Json value;
+};
+void write_fields(Json& json, std::span<Write> fields);
+
+/// Reads a member from its key.
+struct Read {
+  template <class Value>
+  Read(const char* key, Value& member, bool is_required = false)
+      : key(key), is_required(is_required), take([&member](const Json& json) { json.get_to(member); }) {}
+  const char* key;
+  bool is_required;
+  std::function<void(const Json&)> take;
+};
+void read_fields(const Json& json, std::initializer_list<Read> fields);
+
 }  // namespace matrix
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names of types and members.
-#define MATRIX_JSON_WRITE(field) json[#field] = value.field;
-#define MATRIX_JSON_READ(field) \
-  if (const auto found = json.find(#field); found != json.end()) found->get_to(value.field);
 
 /// Declares the mapping of a struct that another file of this folder defines.
 #define MATRIX_JSON_DECLARE(Type)              \
   void to_json(Json& json, const Type& value); \
   void from_json(const Json& json, Type& value)
 
-/// Maps the named members of a struct to fields of the same names.
-#define MATRIX_JSON_FIELDS(Type, ...)                                                                 \
-  void to_json(Json& json, const Type& value) { NLOHMANN_JSON_PASTE(MATRIX_JSON_WRITE, __VA_ARGS__) } \
-  void from_json(const Json& json, Type& value) { NLOHMANN_JSON_PASTE(MATRIX_JSON_READ, __VA_ARGS__) }
+/// Maps a struct to `{"key", it.member}` fields. The keys are the stored format; members may be renamed.
+#define MATRIX_JSON(Type, ...)                         \
+  void to_json(Json& json, const Type& it) {           \
+    auto fields = std::to_array<Write>({__VA_ARGS__}); \
+    write_fields(json, fields);                        \
+  }                                                    \
+  void from_json(const Json& json, Type& it) { read_fields(json, {__VA_ARGS__}); }
 
 /// Makes `to_json_text` and `from_json_text` available for a type.
 #define MATRIX_JSON_DOCUMENT(Type)                                  \

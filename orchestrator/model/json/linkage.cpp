@@ -20,14 +20,20 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Difference, {{Difference::no_twin, "no-twin"},
                                           {Difference::linkage, "linkage"},
                                           {Difference::unlinked, "unlinked"}})
 
-MATRIX_JSON_FIELDS(MissingSymbol, name, version, owner, library, difference, twin, lazy)
-MATRIX_JSON_FIELDS(MissingVersion, version, library, newest)
-MATRIX_JSON_FIELDS(BorrowedSymbol, name, library, since)
-MATRIX_JSON_FIELDS(Traits, abi, pybind11, glibc, glibcxx, cuda, machine, executable_stack)
-MATRIX_JSON_FIELDS(BinaryLinkage, path, unreadable, traits, uses_torch, stable_abi, siblings,
-                   missing_libraries, preloaded, other_torch, missing_versions, missing, borrowed)
-MATRIX_JSON_FIELDS(Linkage, inspected, torch, binaries, known_builds, fitting_builds)
-MATRIX_JSON_FIELDS(Findings, findings, warnings, examined)
+MATRIX_JSON(MissingSymbol, {"name", it.name}, {"version", it.version}, {"owner", it.owner},
+            {"library", it.library}, {"difference", it.difference}, {"twin", it.twin}, {"lazy", it.lazy})
+MATRIX_JSON(MissingVersion, {"version", it.version}, {"library", it.library}, {"newest", it.newest})
+MATRIX_JSON(BorrowedSymbol, {"name", it.name}, {"library", it.library}, {"since", it.since})
+MATRIX_JSON(Traits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc}, {"glibcxx", it.glibcxx},
+            {"cuda", it.cuda}, {"machine", it.machine}, {"executable_stack", it.executable_stack})
+MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"traits", it.traits},
+            {"uses_torch", it.uses_torch}, {"stable_abi", it.stable_abi}, {"siblings", it.siblings},
+            {"missing_libraries", it.missing_libraries}, {"preloaded", it.preloaded},
+            {"other_torch", it.other_torch}, {"missing_versions", it.missing_versions},
+            {"missing", it.missing}, {"borrowed", it.borrowed})
+MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
+            {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds})
+MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined})
 
 MATRIX_JSON_DOCUMENT(Findings);
 

@@ -4,9 +4,11 @@
 
 namespace matrix {
 
-MATRIX_JSON_FIELDS(Package, name, version, url, sha256, stamp, size, direct, depends)
-MATRIX_JSON_FIELDS(Pin, packages, commit, overruled)
-MATRIX_JSON_FIELDS(Lock, pins, hashes)
+MATRIX_JSON(Package, {"name", it.name, required}, {"version", it.version}, {"url", it.url, required},
+            {"sha256", it.sha256}, {"stamp", it.stamp}, {"size", it.size}, {"direct", it.direct},
+            {"depends", it.depends})
+MATRIX_JSON(Pin, {"packages", it.packages}, {"commit", it.commit}, {"overruled", it.overruled})
+MATRIX_JSON(Lock, {"pins", it.pins, required}, {"hashes", it.hashes})
 
 MATRIX_JSON_DOCUMENT(Pin);
 MATRIX_JSON_DOCUMENT(Lock);

@@ -1,20 +1,23 @@
 #include "model/cover.hpp"
+#include "model/export_manifest.hpp"
 #include "model/json/fields.hpp"
-#include "model/shipment.hpp"
 
 namespace matrix {
 
 MATRIX_JSON_DECLARE(RowInfo);
 
-MATRIX_JSON_FIELDS(CoveringBuild, row, columns)
-MATRIX_JSON_FIELDS(Cover, extension, pythons, builds, exact, uncovered, undecided)
-MATRIX_JSON_FIELDS(ShippedFile, path, sha256)
-MATRIX_JSON_FIELDS(ShippedBuild, row, python, binary, folder, files, origin, passed, partial, failed,
-                   undecided)
-MATRIX_JSON_FIELDS(LeftOut, row, reason)
-MATRIX_JSON_FIELDS(Shipment, schema, name, run, builds, left_out)
+MATRIX_JSON(CoveringBuild, {"row", it.row}, {"columns", it.columns})
+MATRIX_JSON(Cover, {"extension", it.extension}, {"pythons", it.pythons}, {"builds", it.builds},
+            {"exact", it.exact}, {"uncovered", it.uncovered}, {"undecided", it.undecided})
+MATRIX_JSON(ExportedFile, {"path", it.path}, {"sha256", it.sha256})
+MATRIX_JSON(ExportedBuild, {"row", it.row}, {"python", it.python}, {"binary", it.binary},
+            {"folder", it.folder}, {"files", it.files}, {"origin", it.origin}, {"passed", it.passed},
+            {"partial", it.partial}, {"failed", it.failed}, {"undecided", it.undecided})
+MATRIX_JSON(LeftOut, {"row", it.row}, {"reason", it.reason})
+MATRIX_JSON(ExportManifest, {"schema", it.schema}, {"name", it.name}, {"run", it.run}, {"builds", it.builds},
+            {"left_out", it.left_out})
 
 MATRIX_JSON_DOCUMENT(std::vector<Cover>);
-MATRIX_JSON_DOCUMENT(Shipment);
+MATRIX_JSON_DOCUMENT(ExportManifest);
 
 }  // namespace matrix

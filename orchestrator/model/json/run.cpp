@@ -1,5 +1,7 @@
 #include "model/run.hpp"
 
+#include <stdexcept>
+
 #include "model/cover.hpp"
 #include "model/json/shared.hpp"
 
@@ -19,17 +21,29 @@ void from_json(const Json& json, State& value) {
   throw std::runtime_error("unknown state " + json.dump());
 }
 
-MATRIX_JSON_FIELDS(Cause, id, summary, evidence, fix)
-MATRIX_JSON_FIELDS(ProbeResult, name, state, detail, expected, actual, gpu, seconds)
-MATRIX_JSON_FIELDS(PastState, run, started, state, cause)
-MATRIX_JSON_FIELDS(Cell, id, extension, torch, python, state, detail, cached, partial, flaky, expected,
-                   unexpected, reason, change, cause, also, warnings, probes, binary, log, excerpt, seconds,
-                   history)
-MATRIX_JSON_FIELDS(RowInfo, name, recipe, ref, commit, built_with, toolchain, compiler, install, needs, nvcc)
-MATRIX_JSON_FIELDS(ColumnInfo, name, version, variant, commit, install)
-MATRIX_JSON_FIELDS(Shard, index, count, plan)
-MATRIX_JSON_FIELDS(RunInfo, id, name, file, started, finished, seconds, host, version, warnings, not_checked,
-                   rows, columns, folder, only, resolved, replay, baseline, shard)
+MATRIX_JSON(Cause, {"id", it.id, required}, {"summary", it.summary}, {"evidence", it.evidence},
+            {"fix", it.fix})
+MATRIX_JSON(ProbeResult, {"name", it.name, required}, {"state", it.state, required}, {"detail", it.detail},
+            {"expected", it.expected}, {"actual", it.actual}, {"gpu", it.gpu}, {"seconds", it.seconds})
+MATRIX_JSON(PastState, {"run", it.run}, {"started", it.started}, {"state", it.state}, {"cause", it.cause})
+MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required},
+            {"torch", it.torch, required}, {"python", it.python}, {"state", it.state, required},
+            {"detail", it.detail}, {"cached", it.cached}, {"partial", it.partial}, {"flaky", it.flaky},
+            {"expected", it.expected}, {"unexpected", it.unexpected}, {"reason", it.reason},
+            {"change", it.change}, {"cause", it.cause}, {"also", it.also}, {"warnings", it.warnings},
+            {"probes", it.probes}, {"binary", it.binary}, {"log", it.log}, {"excerpt", it.excerpt},
+            {"seconds", it.seconds}, {"history", it.history})
+MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
+            {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
+            {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc})
+MATRIX_JSON(ColumnInfo, {"name", it.name, required}, {"version", it.version}, {"variant", it.variant},
+            {"commit", it.commit}, {"install", it.install})
+MATRIX_JSON(Shard, {"index", it.index, required}, {"count", it.count, required}, {"plan", it.plan, required})
+MATRIX_JSON(RunInfo, {"id", it.id}, {"name", it.name, required}, {"file", it.file}, {"started", it.started},
+            {"finished", it.finished}, {"seconds", it.seconds}, {"host", it.host}, {"version", it.version},
+            {"warnings", it.warnings}, {"not_checked", it.not_checked}, {"rows", it.rows},
+            {"columns", it.columns}, {"folder", it.folder}, {"only", it.only}, {"resolved", it.resolved},
+            {"replay", it.replay}, {"baseline", it.baseline}, {"shard", it.shard})
 
 MATRIX_JSON_DOCUMENT(Cell);
 MATRIX_JSON_DOCUMENT(RunInfo);
@@ -40,10 +54,10 @@ std::string cell_document(const Cell& cell, const Evidence* evidence) {
   return to_json_text(document, JsonLayout::indented) + "\n";
 }
 
-std::string run_document(const Run& run, const Lock* lock) {
+std::string run_document(const Run& run, const std::vector<Cover>& covers, const Lock* lock) {
   // Cell by cell, since a tree of the whole run takes ten times the memory of its text.
   std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) +
-                     ",\n\"covers\": " + to_json_text(find_covers(run)) + ",\n\"cells\": [";
+                     ",\n\"covers\": " + to_json_text(covers) + ",\n\"cells\": [";
   for (const Cell& cell : run.cells) {
     text += &cell == run.cells.data() ? "\n" : ",\n";
     text += to_json_text(cell);

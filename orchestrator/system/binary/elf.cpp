@@ -9,7 +9,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "model/symbol.hpp"
+#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

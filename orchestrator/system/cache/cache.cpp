@@ -46,7 +46,8 @@ void Entry::require_whole() const {
     fs::remove(path / Cache::complete_mark);
     fs::remove(lock_of(path));
   }
-  throw Trouble(State::error, "the cache was deleted, or files in it; the next run makes them again");
+  throw InfrastructureError(State::error,
+                            "the cache was deleted, or files in it; the next run makes them again");
 }
 
 Cache::Cache(const fs::path& root, Secrets secrets)

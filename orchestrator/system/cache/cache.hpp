@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "model/secrets.hpp"
 #include "system/cache/key.hpp"
 #include "system/cache/lock.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 
@@ -16,8 +16,8 @@ struct Entry {
   bool made_now = false;
   std::shared_ptr<FileLock> hold;
 
-  /// Throws an `error` Trouble if the folder, or any file of it, has been deleted. It is then made anew when
-  /// it is next wanted. This reads every name in it.
+  /// Throws an `error` InfrastructureError if the folder, or any file of it, has been deleted. It is then
+  /// made anew when it is next wanted. This reads every name in it.
   void require_whole() const;
 };
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "model/secrets.hpp"
 #include "system/cache/hash.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {
 
-Environment by_label(std::string_view transcript) {
-  Environment values;
+StringMap by_label(std::string_view transcript) {
+  StringMap values;
   for (const std::string& line : lines(transcript)) values[line.substr(0, line.find(':'))] += line;
   return values;
 }
@@ -32,7 +32,7 @@ Key& Key::add(std::string_view label, const Strings& values) {
   return *this;
 }
 
-Key& Key::add(std::string_view label, const Environment& variables) {
+Key& Key::add(std::string_view label, const StringMap& variables) {
   for (const auto& [name, value] : variables) add(label, name + "=" + sha256(mask_urls(value)).substr(0, 16));
   return *this;
 }
@@ -45,8 +45,8 @@ Key& Key::include(const Key& other) {
 std::string Key::hash() const { return sha256(transcript_).substr(0, hash_length); }
 
 Strings changed_labels(std::string_view before, std::string_view after) {
-  const Environment old_values = by_label(before);
-  const Environment new_values = by_label(after);
+  const StringMap old_values = by_label(before);
+  const StringMap new_values = by_label(after);
   Strings labels;
   for (const auto& [label, value] : overlaid(old_values, new_values)) {
     if (lookup(old_values, label) != lookup(new_values, label)) labels.push_back(label);

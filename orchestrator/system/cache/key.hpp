@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 
@@ -16,7 +16,7 @@ class Key {
   Key& add(std::string_view label, std::string_view value);
   Key& add(std::string_view label, const Strings& values);
   /// The values enter as hashes: they may be secret.
-  Key& add(std::string_view label, const Environment& variables);
+  Key& add(std::string_view label, const StringMap& variables);
   Key& add(std::string_view label, const Key& other) { return add(label, other.hash()); }
   /// Takes over the inputs of another key, each under its own label.
   Key& include(const Key& other);

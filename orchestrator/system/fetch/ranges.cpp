@@ -8,8 +8,8 @@
 #include <charconv>
 #include <chrono>
 
-#include "model/secrets.hpp"
 #include "model/state.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::uint64_t smallest_request = 64UL * 1024;
 constexpr std::uint64_t smallest_overlapped = 2'000'000;
 
 [[noreturn]] void refuse(const std::string& url, std::string_view reason) {
-  throw Trouble(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", url, reason)));
+  throw InfrastructureError(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", url, reason)));
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ RemoteFile::RemoteFile(Network network, std::string url, const fs::path& spill)
     const std::string total = range.substr(range.rfind('/') + 1);
     spilled_ = response.status != partial_content;
     ranged = !spilled_ && std::from_chars(total.data(), total.data() + total.size(), size_).ec == std::errc();
-  } catch (const Trouble& trouble) {
+  } catch (const InfrastructureError& trouble) {
     if (!contains_any(trouble.what(), {"error: 400", "error: 405", "error: 416", "error: 501"})) throw;
   }
   if (ranged) return;
@@ -64,7 +64,7 @@ void RemoteFile::read(std::uint64_t offset, std::span<char> buffer) {
     const std::uint64_t ready =
         std::min<std::uint64_t>(buffer.size(), arrived_ - std::min<std::uint64_t>(arrived_, place));
     const ssize_t count = pread(window_.get(), buffer.data(), ready, static_cast<off_t>(place));
-    if (count <= 0) throw Trouble(State::error, "cannot read back " + spill_.string());
+    if (count <= 0) throw InfrastructureError(State::error, "cannot read back " + spill_.string());
     buffer = buffer.subspan(count);
     offset += count;
     expected_ -= std::min<std::uint64_t>(expected_, count);
@@ -93,7 +93,7 @@ void RemoteFile::fill_window() {
     file = Descriptor(spill_, O_WRONLY);
     written = 0;
   };
-  const auto verify = [&](const Environment& headers) {
+  const auto verify = [&](const StringMap& headers) {
     const std::string served = lookup(headers, "content-range");
     if (served.empty()) refuse(url_, "the server stopped serving ranges");
     if (served != fmt::format("bytes {}/{}", range, size_))

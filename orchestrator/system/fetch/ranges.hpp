@@ -11,7 +11,7 @@ namespace matrix {
 
 /// A file on a server, read in pieces by byte range; `spill` holds the latest piece, which is read while it
 /// arrives. Where the server refuses ranges, the whole file is downloaded there, once. Every fault is a
-/// Trouble.
+/// InfrastructureError.
 class RemoteFile {
  public:
   RemoteFile(Network network, std::string url, const fs::path& spill);

@@ -9,9 +9,9 @@
 #include <memory>
 #include <utility>
 
-#include "model/secrets.hpp"
 #include "model/state.hpp"
 #include "system/signals/signals.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {
@@ -108,7 +108,7 @@ int whole_number(const std::string& text, int otherwise) {
 
 }  // namespace
 
-Network Network::from(const Environment& variables) {
+Network Network::from(const StringMap& variables) {
   return {lookup(variables, "SSL_CERT_FILE"),
           std::max(1, whole_number(lookup(variables, "MATRIX_NETWORK_TIMEOUT"), Network().timeout))};
 }
@@ -124,7 +124,8 @@ Response transfer(const Network& network, const Request& request) {
     if (number == tries || !may_pass(code, attempt)) {
       const std::string reason =
           attempt.message[0] != '\0' ? attempt.message.data() : curl_easy_strerror(code);
-      throw Trouble(State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", request.url, reason)));
+      throw InfrastructureError(State::unavailable,
+                                mask_urls(fmt::format("cannot fetch {}: {}", request.url, reason)));
     }
     pause_for(std::clamp(whole_number(lookup(attempt.response.headers, "retry-after"), number), 0, 30));
   }

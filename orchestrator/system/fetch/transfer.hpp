@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "model/text.hpp"
+#include "text/text.hpp"
 
 namespace matrix {
 
@@ -12,12 +12,12 @@ struct Network {
   int timeout = 30;          ///< Seconds without a byte before a server counts as stalled.
 
   /// From SSL_CERT_FILE and MATRIX_NETWORK_TIMEOUT.
-  static Network from(const Environment& variables);
+  static Network from(const StringMap& variables);
 };
 
 struct Response {
   long status = 0;
-  Environment headers;  ///< Names in lower case.
+  StringMap headers;  ///< Names in lower case.
 };
 
 struct Request {
@@ -27,12 +27,13 @@ struct Request {
   /// Called before each try, so that what an earlier one delivered can be dropped.
   std::function<void()> on_start;
   /// Called in each try before its first data.
-  std::function<void(const Environment&)> on_headers;
+  std::function<void(const StringMap&)> on_headers;
   std::function<void(std::string_view)> on_data;
 };
 
 /// Makes one request, following redirects, and tries again where that can help: a 429, a 5xx, a stalled or
-/// cut connection. Anything but success is a Trouble that names the URL, without its credentials.
+/// cut connection. Anything but success is an InfrastructureError that names the URL, without its
+/// credentials.
 Response transfer(const Network& network, const Request& request);
 
 }  // namespace matrix

@@ -42,7 +42,7 @@ std::vector<Commit> commits_between(const fs::path& repository, const std::strin
   check(git_revwalk_hide(walk.get(), &first), action);
 
   // Parents come first, so each descendant of `old` finds its way back already known.
-  Environment way_back{{old, ""}};
+  StringMap way_back{{old, ""}};
   git_oid id;
   int code = 0;
   while ((code = git_revwalk_next(&id, walk.get())) == 0) {

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "model/secrets.hpp"
 #include "model/state.hpp"
 #include "system/git/handles.hpp"
 #include "system/git/repository.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix::git {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 constexpr unsigned tries = 3;
 
 struct Session {
-  const Environment& variables;
+  const StringMap& variables;
   unsigned timeout = 0;
   Strings tried;
 };
 
 /// The token that the user has set aside for this server, and no other's.
-std::string token_for(const std::string& url, const Environment& variables) {
+std::string token_for(const std::string& url, const StringMap& variables) {
   const std::string origin = origin_of(url);
   const std::string address = origin.substr(origin.rfind('/') + 1);
   const std::string named = lookup(variables, "MATRIX_GIT_HOST");
@@ -80,7 +80,7 @@ bool may_pass(const std::string& message) {
 }
 
 void fetch_once(const fs::path& mirror, const std::string& url, const std::string& wanted,
-                const Environment& variables, int timeout) {
+                const StringMap& variables, int timeout) {
   const std::string action = "cannot fetch " + url;
   remove_leftovers(mirror);
   const auto repository = open(mirror);
@@ -132,13 +132,13 @@ void fetch_once(const fs::path& mirror, const std::string& url, const std::strin
 }  // namespace
 
 void fetch(const fs::path& mirror, const std::string& url, const std::string& wanted,
-           const Environment& variables, int timeout) {
+           const StringMap& variables, int timeout) {
   for (unsigned attempt = 1;; ++attempt) {
     try {
       fetch_once(mirror, url, wanted, variables, timeout);
       alarm(0);
       return;
-    } catch (const Trouble& trouble) {
+    } catch (const InfrastructureError& trouble) {
       alarm(0);
       if (attempt == tries || !may_pass(trouble.what())) throw;
       sleep(attempt);

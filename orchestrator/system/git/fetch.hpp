@@ -5,11 +5,11 @@
 namespace matrix::git {
 
 /// Brings a mirror up to date with the branches, tags and HEAD of `url`, or fetches just `wanted` (a full
-/// commit id or a "refs/..." name) if that is given. Throws Trouble.
+/// commit id or a "refs/..." name) if that is given. Throws InfrastructureError.
 ///
 /// libgit2 has no time limit of its own, so a silent server ends this process with SIGALRM after `timeout`
 /// seconds. Call it in a child process only.
 void fetch(const fs::path& mirror, const std::string& url, const std::string& wanted,
-           const Environment& variables, int timeout);
+           const StringMap& variables, int timeout);
 
 }  // namespace matrix::git

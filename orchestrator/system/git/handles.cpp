@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "model/secrets.hpp"
 #include "model/state.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix::git {
 
 void check(int code, const std::string& action) {
   if (code >= 0) return;
   const git_error* error = git_error_last();
-  throw Trouble(State::error,
-                mask_urls(fmt::format("{}: {}", action, error != nullptr ? error->message : "failed")));
+  throw InfrastructureError(
+      State::error, mask_urls(fmt::format("{}: {}", action, error != nullptr ? error->message : "failed")));
 }
 
 void start() {

@@ -11,7 +11,7 @@
 
 namespace matrix::git {
 
-/// Turns a libgit2 failure into a Trouble that starts with `action`.
+/// Turns a libgit2 failure into an InfrastructureError that starts with `action`.
 void check(int code, const std::string& action);
 
 /// Starts libgit2, once.

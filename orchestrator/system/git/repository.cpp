@@ -76,8 +76,8 @@ std::optional<std::string> find_commit(const fs::path& mirror, const std::string
     return std::nullopt;
   const int code = git_object_lookup_prefix(&object, repository.get(), &id, ref.size(), GIT_OBJECT_ANY);
   if (code == GIT_EAMBIGUOUS) {
-    throw Trouble(State::unavailable,
-                  fmt::format("{} is the start of more than one id; give more digits", ref));
+    throw InfrastructureError(State::unavailable,
+                              fmt::format("{} is the start of more than one id; give more digits", ref));
   }
   return code == 0 ? peel_to_commit(object) : std::nullopt;
 }

@@ -28,10 +28,10 @@ extern "C" void leave_to_the_child(int /*number*/) {}
 
 }  // namespace
 
-int run_in_foreground(const Strings& words, const Environment& env) {
+int run_in_foreground(const Strings& words, const StringMap& env) {
   const fs::path program = find_program(words.at(0), lookup(env, "PATH"));
   if (program.empty())
-    throw Trouble(State::unavailable, fmt::format("the program {} is not installed", words[0]));
+    throw InfrastructureError(State::unavailable, fmt::format("the program {} is not installed", words[0]));
   Strings arguments = words;
   Strings variables;
   for (const auto& [name, value] : env) variables.push_back(fmt::format("{}={}", name, value));
@@ -39,8 +39,8 @@ int run_in_foreground(const Strings& words, const Environment& env) {
   pid_t child = 0;
   if (const int failure = posix_spawn(&child, program.c_str(), nullptr, nullptr,
                                       pointers_to(arguments).data(), pointers_to(variables).data())) {
-    throw Trouble(State::error, fmt::format("cannot start {}: {}", program.string(),
-                                            std::generic_category().message(failure)));
+    throw InfrastructureError(State::error, fmt::format("cannot start {}: {}", program.string(),
+                                                        std::generic_category().message(failure)));
   }
   const auto on_interrupt = std::signal(SIGINT, leave_to_the_child);
   const auto on_quit = std::signal(SIGQUIT, leave_to_the_child);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/secrets.hpp"
 #include "system/files/files.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 

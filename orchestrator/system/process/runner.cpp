@@ -18,9 +18,9 @@
 #include <boost/process/v2/stdio.hpp>
 
 #include "model/state.hpp"
-#include "system/process/keeper.hpp"
 #include "system/process/log_writer.hpp"
 #include "system/process/oom.hpp"
+#include "system/process/supervisor.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -54,7 +54,7 @@ struct Pipe {
   Descriptor writer;
 };
 
-/// The Boost.Process initializer that gives the child its environment, its folder and its keeper.
+/// The Boost.Process initializer that gives the child its environment, its folder and its supervisor.
 class ChildSetup {
  public:
   explicit ChildSetup(const Command& command) : folder_(command.folder), parent_(getpid()) {
@@ -66,7 +66,7 @@ class ChildSetup {
   template <class Launcher, class Path>
   bp::error_code on_exec_setup(Launcher& launcher, const Path& /*program*/, const char* const*& /*words*/) {
     launcher.env = pointers_.data();
-    if ((folder_.empty() || chdir(folder_.c_str()) == 0) && split_off_keeper(parent_)) return {};
+    if ((folder_.empty() || chdir(folder_.c_str()) == 0) && split_off_supervisor(parent_)) return {};
     return {errno, bp::system_category()};
   }
 
@@ -84,7 +84,7 @@ class ChildSetup {
   std::vector<const char*> pointers_;
 };
 
-/// A started child, reached through its keeper. If it goes out of scope early, the child is killed.
+/// A started child, reached through its supervisor. If it goes out of scope early, the child is killed.
 class Child {
  public:
   Child(const fs::path& program, const Command& command, int out, int err) {
@@ -94,35 +94,35 @@ class Child {
     try {
       bp::process process(context, program.string(), arguments, bp::process_stdio{nothing.get(), out, err},
                           ChildSetup(command));
-      // Boost's wait cannot tell `exit 11` from SIGSEGV, and its destructor would kill only the keeper.
-      keeper_ = process.id();
+      // Boost's wait cannot tell `exit 11` from SIGSEGV, and its destructor would kill only the supervisor.
+      supervisor_ = process.id();
       process.detach();
     } catch (const boost::system::system_error& failure) {
-      throw Trouble(State::error,
-                    fmt::format("cannot start {}: {}", program.string(), failure.code().message()));
+      throw InfrastructureError(
+          State::error, fmt::format("cannot start {}: {}", program.string(), failure.code().message()));
     }
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() {
-    if (keeper_ == 0) return;
-    kill(keeper_, keeper_kill_signal());
-    waitpid(keeper_, nullptr, 0);
+    if (supervisor_ == 0) return;
+    kill(supervisor_, supervisor_kill_signal());
+    waitpid(supervisor_, nullptr, 0);
   }
 
-  void send(int signal) const { kill(keeper_, signal); }
+  void send(int signal) const { kill(supervisor_, signal); }
 
   bool ended(Outcome& outcome, bool wait) {
     int status = 0;
-    if (waitpid(keeper_, &status, wait ? 0 : WNOHANG) != keeper_) return false;
-    keeper_ = 0;
+    if (waitpid(supervisor_, &status, wait ? 0 : WNOHANG) != supervisor_) return false;
+    supervisor_ = 0;
     outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     return true;
   }
 
  private:
-  pid_t keeper_ = 0;
+  pid_t supervisor_ = 0;
 };
 
 }  // namespace
@@ -147,7 +147,7 @@ Outcome Runner::run(const Command& command) const {
   const fs::path program = find_program(contains(name, "/") ? (command.folder / name).string() : name,
                                         lookup(command.env, "PATH"));
   if (program.empty())
-    throw Trouble(State::unavailable, fmt::format("the program {} is not installed", name));
+    throw InfrastructureError(State::unavailable, fmt::format("the program {} is not installed", name));
 
   if (!command.log.empty()) {
     // Quoting would cut a secret that holds a quote in two.
@@ -172,7 +172,7 @@ Outcome Runner::run(const Command& command) const {
 
   const auto deadline = Clock::now() + std::chrono::duration<double>(command.timeout);
   auto kill_time = Clock::time_point::max();
-  // The keeper holds the pipes until it ends, so a hang-up means that it is ending, whatever the child
+  // The supervisor holds the pipes until it ends, so a hang-up means that it is ending, whatever the child
   // closed.
   for (bool hung_up = false; !child.ended(outcome, hung_up);) {
     std::array<pollfd, 2> pipes{{{output.reader.get(), POLLIN, 0}, {captured.reader.get(), POLLIN, 0}}};
@@ -181,7 +181,7 @@ Outcome Runner::run(const Command& command) const {
     output.drain(keep_log);
     captured.drain(keep_captured);
     if (Clock::now() > kill_time) {
-      child.send(keeper_kill_signal());
+      child.send(supervisor_kill_signal());
     } else if (kill_time == Clock::time_point::max() &&
                (Clock::now() > deadline || interrupt_signal() != 0)) {
       outcome.timed_out = true;
@@ -197,8 +197,8 @@ Outcome Runner::run(const Command& command) const {
   return outcome;
 }
 
-Environment own_environment() {
-  Environment variables;
+StringMap own_environment() {
+  StringMap variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const char* equals = std::strchr(*entry, '=');
     if (equals != nullptr) variables.emplace(std::string(*entry, equals - *entry), equals + 1);

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model/secrets.hpp"
 #include "system/files/files.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 
 struct Command {
   Strings words;    ///< The first is looked up on the PATH of `env`.
-  Environment env;  ///< The whole of it: nothing is inherited.
+  StringMap env;    ///< The whole of it: nothing is inherited.
   fs::path folder;  ///< Where it runs; ours if empty.
   fs::path log;     ///< Appended to, if given.
   double timeout = 3600;
@@ -34,7 +34,7 @@ class Runner {
  public:
   explicit Runner(Secrets secrets = {});
 
-  /// Throws Trouble if the program is missing or cannot start, and Interrupted after a signal.
+  /// Throws InfrastructureError if the program is missing or cannot start, and Interrupted after a signal.
   Outcome run(const Command& command) const;
 
   const Secrets& secrets() const { return secrets_; }
@@ -44,7 +44,7 @@ class Runner {
 };
 
 /// This process's own environment.
-Environment own_environment();
+StringMap own_environment();
 /// This program's file.
 fs::path own_program();
 

@@ -1,0 +1,60 @@
+#include "abi/library.hpp"
+
+#include <cctype>
+#include <cstring>
+
+#include "text/symbol.hpp"
+
+namespace matrix {
+namespace {
+
+/// Only torch's own symbols tell reliably: a library may hold code of either ABI from static archives.
+CxxAbi abi_of(const ElfFile& elf) {
+  CxxAbi abi = CxxAbi::unknown;
+  const auto undecided = [&](const std::string& name) {
+    abi = matrix::abi_of(name);
+    return abi == CxxAbi::unknown;
+  };
+  for (const Import& import : elf.imports) {
+    if (in_torch_namespace(import.name) && !undecided(import.name)) return abi;
+  }
+  for (const std::string_view prefix : {"_ZN3c10", "_ZNK3c10", "_ZN2at", "_ZN5torch", "_ZNK5torch"}) {
+    elf.exports.scan(prefix, undecided);
+    if (abi != CxxAbi::unknown) return abi;
+  }
+  for (const Import& import : elf.imports) {
+    if (!undecided(import.name)) return abi;
+  }
+  return abi;
+}
+
+}  // namespace
+
+Library::Library(ElfFile file) : elf(std::move(file)) {
+  traits = {.abi = abi_of(elf),
+            .pybind11 = elf.pybind11,
+            .machine = elf.machine,
+            .executable_stack = elf.executable_stack};
+  for (const VersionNeed& need : elf.version_needs) {
+    keep_newest(traits.glibc, version_in("GLIBC_", need.version));
+    keep_newest(traits.glibcxx, version_in("GLIBCXX_", need.version));
+  }
+  for (const std::string& name : elf.needed) {
+    const std::size_t suffix = name.find(".so.");
+    if (!name.starts_with("libcudart") || suffix == std::string::npos) continue;
+    traits.cuda = name.substr(suffix + 4, name.find('.', suffix + 4) - suffix - 4);
+  }
+}
+
+std::string version_in(std::string_view family, std::string_view version) {
+  if (!version.starts_with(family) || version.size() == family.size()) return {};
+  version.remove_prefix(family.size());
+  return std::isdigit(static_cast<unsigned char>(version.front())) != 0 ? std::string(version)
+                                                                        : std::string();
+}
+
+void keep_newest(std::string& newest, const std::string& version) {
+  if (strverscmp(newest.c_str(), version.c_str()) < 0) newest = version;
+}
+
+}  // namespace matrix

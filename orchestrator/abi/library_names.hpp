@@ -1,0 +1,16 @@
+#pragma once
+
+// What a library's file name says. A file that is absent cannot be read, so only its name can tell.
+
+#include <string_view>
+
+namespace matrix {
+
+/// Whether a file name is that of one of torch's own libraries.
+bool is_torch_library(std::string_view name);
+/// Whether it is that of a library of the CUDA or ROCm toolkit. The driver's are not.
+bool is_gpu_library(std::string_view name);
+/// Whether it is that of the C library, the C++ library or one of their companions.
+bool is_system_library(std::string_view name);
+
+}  // namespace matrix

@@ -1,0 +1,280 @@
+#include "abi/link.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "abi/library_names.hpp"
+#include "abi/twins.hpp"
+#include "text/symbol.hpp"
+
+namespace matrix {
+namespace {
+
+bool has(const Libraries& libraries, const Mapped* library) {
+  return std::ranges::find(libraries, library) != libraries.end();
+}
+
+void add(Libraries& libraries, const Libraries& more) {
+  for (const Mapped* library : more) {
+    if (!has(libraries, library)) libraries.push_back(library);
+  }
+}
+
+const Mapped* provider(const Libraries& libraries, const Import& import) {
+  for (const Mapped* library : libraries) {
+    if (library->elf().defines(import)) return library;
+  }
+  return nullptr;
+}
+
+/// The newest version that `library` defines of the family that `version` belongs to.
+std::string newest_like(const std::string& version, const ElfFile& library) {
+  const std::string family = version.substr(0, version.find_first_of("0123456789"));
+  std::string newest;
+  for (const std::string& defined : library.versions) keep_newest(newest, version_in(family, defined));
+  return newest.empty() ? newest : family + newest;
+}
+
+/// A Python process that has imported torch.
+class Process {
+ public:
+  Process(const Evidence& evidence, LibrarySource& source, const LinkSettings& settings)
+      : evidence_(evidence), source_(source), loader_(source, settings.library_path) {
+    const Mapped* python =
+        evidence.python.executable.empty() ? nullptr : loader_.try_open(evidence.python.executable);
+    loader_.set_program(python);
+    knows_python_ = python != nullptr;
+    for (const std::string& path : evidence.torch.libraries) {
+      const Mapped* library = loader_.try_open(path);
+      if (library == nullptr) continue;
+      loader_.preload(*library);
+      const bool module = is_inside(path, evidence.torch.folder) && !library->elf().pybind11.empty();
+      if (module || is_torch_library(library->name)) torch_.push_back(library);
+    }
+    if (settings.assume_torch_needs) import_torch();
+    for (const std::string& name : settings.assumed) loader_.assume(name);
+    for (const std::string& path : evidence.loaded) {
+      if (contains(evidence.borrowed, path) || is_torch_library(file_name(path))) continue;
+      if (const Mapped* library = loader_.try_open(path)) loader_.preload(*library);
+    }
+    if (python != nullptr) global_ = loader_.load(*python).libraries;
+    for (const Mapped* library : torch_) {
+      // The one library that torch loads with RTLD_GLOBAL.
+      if (library->name == "libtorch_global_deps.so") add(global_, loader_.load(*library).libraries);
+    }
+    describe_torch();
+  }
+
+  LinkResult link(const Strings& paths) {
+    for (const std::string& path : paths) {
+      result_.linkage.binaries.push_back({.path = path});
+      try {
+        const Mapped* binary = loader_.open(path);
+        if (binary == nullptr) throw BadBinary(path + " is not there");
+        const std::string& machine = result_.linkage.torch.machine;
+        if (!machine.empty() && binary->elf().machine != machine) {
+          throw BadBinary(
+              fmt::format("{} is for {}, and torch for {}", path, binary->elf().machine, machine));
+        }
+        own_.push_back(binary);
+        loader_.offer(*binary);
+      } catch (const BadBinary& error) {
+        result_.linkage.binaries.back().unreadable = error.what();
+      }
+    }
+    for (BinaryLinkage& binary : result_.linkage.binaries) {
+      if (binary.unreadable.empty()) link(*loader_.open(binary.path), binary);
+    }
+    if (!lacks_torch_symbols_) result_.torch_imports.clear();
+    result_.linkage.inspected = true;
+    return std::move(result_);
+  }
+
+ private:
+  /// Loads what importing torch would, where no real process has told us.
+  void import_torch() {
+    for (const Mapped* library : torch_) {
+      for (const std::string& name : library->elf().needed) {
+        if (is_system_library(name) || source_.exists(evidence_.torch.folder + "/lib/" + name)) {
+          if (const Mapped* found = loader_.find_for(name, *library)) loader_.preload(*found);
+        }
+        loader_.assume(name);
+      }
+    }
+  }
+
+  void describe_torch() {
+    Traits& traits = result_.linkage.torch;
+    for (const Mapped* library : torch_) {
+      const Traits& part = library->library->traits;
+      if (traits.abi == CxxAbi::unknown || library->name == "libc10.so") {
+        traits.abi = part.abi == CxxAbi::unknown ? traits.abi : part.abi;
+      }
+      if (traits.pybind11.empty() || library->name == "libtorch_python.so") {
+        traits.pybind11 = part.pybind11.empty() ? traits.pybind11 : part.pybind11;
+      }
+      if (traits.machine.empty()) traits.machine = part.machine;
+      keep_newest(traits.glibc, part.glibc);
+      keep_newest(traits.glibcxx, part.glibcxx);
+      keep_newest(traits.cuda, part.cuda);
+      traits.executable_stack = traits.executable_stack || part.executable_stack;
+    }
+  }
+
+  /// A build leaves its torch's folder in the search path. What is found there is not on a user's machine.
+  void shun_other_torch(const Mapped& binary, BinaryLinkage& linkage) {
+    if (!evidence_.torch.failure.empty()) return;
+    for (const std::string& folder : Loader::own_folders(binary)) {
+      if (is_inside(folder, evidence_.torch.folder) || !source_.exists(folder + "/libc10.so")) continue;
+      const Mapped* found = loader_.try_open(folder + "/libc10.so");
+      const auto same = [&](const Mapped* library) { return library->library == found->library; };
+      if (found == nullptr || std::ranges::any_of(torch_, same)) continue;
+      linkage.other_torch = folder;
+      loader_.shun(folder);
+    }
+  }
+
+  void link(const Mapped& binary, BinaryLinkage& linkage) {
+    linkage.traits = binary.library->traits;
+    shun_other_torch(binary, linkage);
+    const Closure closure = loader_.load(binary);
+    linkage.missing_libraries = closure.missing;
+    for (const Mapped* library : closure.libraries) {
+      if (library != &binary && has(own_, library)) linkage.siblings.push_back(library->path);
+      // torch does not load all of its libraries when it is imported.
+      if (is_inside(library->path, evidence_.torch.folder) && is_torch_library(library->name))
+        add(torch_, {library});
+    }
+    for (const auto& [name, library] : closure.by_name) {
+      if (!evidence_.failed_loads.empty() && contains(binary.elf().needed, name) &&
+          !is_system_library(name) && loader_.find_for(name, binary) == nullptr) {
+        linkage.preloaded.emplace(name, library->path);
+      }
+    }
+    for (const VersionNeed& need : binary.elf().version_needs) {
+      const auto found = closure.by_name.find(need.library);
+      if (found == closure.by_name.end()) continue;
+      const ElfFile& library = found->second->elf();
+      // A library without any versions draws only a warning from the loader.
+      if (library.versions.empty() || contains(library.versions, need.version)) continue;
+      linkage.missing_versions.push_back(
+          {need.version, found->second->path, newest_like(need.version, library)});
+    }
+    Libraries scope = closure.libraries;
+    add(scope, global_);
+    bind(binary, scope, linkage);
+    note_unread(linkage, scope);
+  }
+
+  /// An unread library of torch's may have a missing symbol, or need a missing library and so bring it.
+  void note_unread(const BinaryLinkage& linkage, const Libraries& scope) {
+    const bool lacks_library = std::ranges::any_of(linkage.missing_libraries, is_gpu_library);
+    const bool lacks_symbol = std::ranges::any_of(linkage.missing, [](const MissingSymbol& symbol) {
+      return symbol.difference != Difference::string_abi && symbol.difference != Difference::stdlib &&
+             symbol.owner != Owner::system;
+    });
+    for (const Mapped* library : torch_) {
+      if (!library->library->unread || contains(result_.unread, library->path)) continue;
+      if (lacks_library || (lacks_symbol && has(scope, library))) result_.unread.push_back(library->path);
+    }
+  }
+
+  void bind(const Mapped& binary, const Libraries& scope, BinaryLinkage& linkage) {
+    Neighbours neighbours{.torch = torch_, .own = own_};
+    Libraries linked_torch;
+    Libraries rest;
+    for (const Mapped* library : scope) {
+      (has(torch_, library) ? linked_torch : rest).push_back(library);
+      if (!has(torch_, library) && !has(own_, library)) neighbours.others.push_back(library);
+    }
+    bool only_shims = true;
+    for (const Import& import : binary.elf().imports) {
+      if (!knows_python_ && is_python_symbol(import.name)) continue;
+      bool from_torch = false;
+      if (!import.version.empty() && provider(rest, import) != nullptr) continue;
+      if (const Mapped* lender = provider(linked_torch, import)) {
+        // torch also exports parts of the libraries that are linked into it.
+        from_torch = in_torch_namespace(import.name) || !place_of(import.name).standard;
+        if (!from_torch && provider(rest, import) == nullptr)
+          linkage.borrowed.push_back({import.name, lender->name});
+      } else if (const Mapped* other = provider(rest, import)) {
+        note_if_borrowed(import, *other, linkage);
+      } else if (MissingSymbol missing = trace_symbol(import, binary, neighbours);
+                 is_proven(missing, binary, linkage, scope)) {
+        from_torch = missing.owner == Owner::torch;
+        lacks_torch_symbols_ = lacks_torch_symbols_ || from_torch;
+        linkage.missing.push_back(std::move(missing));
+      }
+      if (!from_torch) continue;
+      result_.torch_imports.push_back(&import);
+      linkage.uses_torch = true;
+      only_shims = only_shims && starts_with_any(import.name, {"aoti_torch_", "torch_"});
+    }
+    linkage.stable_abi = linkage.uses_torch && only_shims;
+  }
+
+  /// The linker gives a symbol its version unless it found the symbol elsewhere: in the build's torch.
+  void note_if_borrowed(const Import& import, const Mapped& library, BinaryLinkage& linkage) const {
+    if (!library.name.starts_with("libstdc++")) return;
+    std::string since;
+    library.elf().exports.scan(import.name + "@GLIBCXX_", [&](const std::string& name) {
+      since = name.substr(name.rfind('_') + 1);
+      return false;
+    });
+    std::string needed_anyway = linkage.traits.glibcxx;
+    keep_newest(needed_anyway, result_.linkage.torch.glibcxx);
+    std::string newest = needed_anyway;
+    keep_newest(newest, since);
+    if (newest != needed_anyway) linkage.borrowed.push_back({import.name, library.name, "GLIBCXX_" + since});
+  }
+
+  /// Whether the symbol would still be missing with the libraries that are absent, or only assumed.
+  bool is_proven(const MissingSymbol& missing, const Mapped& binary, const BinaryLinkage& linkage,
+                 const Libraries& scope) const {
+    if (missing.difference != Difference::no_twin || missing.owner == Owner::python) return true;
+    if (missing.owner == Owner::torch)
+      return !std::ranges::any_of(linkage.missing_libraries, is_torch_library);
+    if (!linkage.missing_libraries.empty() ||
+        std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) > 0) {
+      return false;
+    }
+    const SymbolPlace place = place_of(missing.name);
+    return std::ranges::none_of(scope, [&](const Mapped* library) {
+      if (!library->library->unread || has(torch_, library)) return false;
+      if (!missing.version.empty()) return library->name == missing.library;
+      // Those are C libraries, which begin their symbols as they are named: ncclSend in libnccl.
+      return !place.mangled && (contains(binary.elf().needed, library->name) ||
+                                (!place.words.empty() && contains(library->name, place.words.front())));
+    });
+  }
+
+  const Evidence& evidence_;
+  LibrarySource& source_;
+  Loader loader_;
+  bool knows_python_ = false;
+  bool lacks_torch_symbols_ = false;
+  Libraries global_;
+  Libraries torch_;
+  Libraries own_;
+  LinkResult result_;
+};
+
+}  // namespace
+
+LinkResult link_row(const Evidence& evidence, LibrarySource& source, const LinkSettings& settings) {
+  Strings paths = evidence.binaries;
+  if (!evidence.torch.failure.empty()) {
+    paths.clear();
+    const std::string folder =
+        evidence.torch.folder.empty() ? evidence.python.site_packages + "/torch" : evidence.torch.folder;
+    for (const char* name :
+         {"libtorch_global_deps.so", "libc10.so", "libtorch_cpu.so", "libtorch_python.so"}) {
+      const std::string path = fmt::format("{}/lib/{}", folder, name);
+      if (source.exists(path)) paths.push_back(path);
+    }
+  }
+  return Process(evidence, source, settings).link(paths);
+}
+
+}  // namespace matrix

@@ -1,0 +1,143 @@
+#include "abi/loader.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+
+namespace matrix {
+namespace {
+
+void read_configuration(const fs::path& file, Strings& folders, int depth) {
+  std::error_code ignored;
+  if (depth > 8 || !fs::is_regular_file(file, ignored)) return;
+  for (const std::string& whole : lines(read_file(file))) {
+    const std::string line = trim(whole.substr(0, whole.find('#')));
+    if (line.starts_with('/')) folders.push_back(line);
+    if (!line.starts_with("include ")) continue;
+    glob_t found{};
+    if (glob((file.parent_path() / trim(line.substr(8))).c_str(), 0, nullptr, &found) == 0) {
+      for (std::size_t i = 0; i < found.gl_pathc; ++i)
+        read_configuration(found.gl_pathv[i], folders, depth + 1);
+    }
+    globfree(&found);
+  }
+}
+
+/// The folders that ldconfig indexes, and the loader's defaults.
+const Strings& system_folders() {
+  static const Strings folders = [] {
+    Strings found;
+    read_configuration("/etc/ld.so.conf", found, 0);
+    append(found, {"/lib64", "/usr/lib64", "/lib", "/usr/lib"});
+    std::erase_if(found, [](const std::string& folder) {
+      std::error_code ignored;
+      return !fs::is_directory(folder, ignored);
+    });
+    return found;
+  }();
+  return folders;
+}
+
+}  // namespace
+
+Loader::Loader(LibrarySource& source, Strings library_path)
+    : source_(source), library_path_(std::move(library_path)) {}
+
+const Mapped* Loader::open(const std::string& path) {
+  if (const auto known = opened_.find(path); known != opened_.end()) {
+    return known->second.library != nullptr ? &known->second : nullptr;
+  }
+  const Mapped& mapped =
+      opened_.emplace(path, Mapped{path, file_name(path), source_.open(path)}).first->second;
+  return mapped.library != nullptr ? &mapped : nullptr;
+}
+
+const Mapped* Loader::try_open(const std::string& path) {
+  try {
+    return open(path);
+  } catch (const BadBinary&) {
+    return nullptr;
+  }
+}
+
+void Loader::preload(const Mapped& library) {
+  preloaded_.emplace(library.elf().soname.empty() ? library.name : library.elf().soname, &library);
+}
+
+void Loader::offer(const Mapped& library) { offered_.emplace(library.elf().soname, &library); }
+
+void Loader::assume(const std::string& name) {
+  static const Library unread = [] {
+    Library library;
+    library.unread = true;
+    return library;
+  }();
+  offered_.emplace(name, &opened_.emplace("?" + name, Mapped{name, name, &unread}).first->second);
+}
+
+Strings Loader::own_folders(const Mapped& library) {
+  const std::string origin = library.path.substr(0, library.path.rfind('/'));
+  Strings folders = library.elf().runpath.empty() ? library.elf().rpath : library.elf().runpath;
+  for (std::string& folder : folders) {
+    folder = replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin);
+    if (contains(folder, "/.")) folder = fs::path(folder).lexically_normal();
+    if (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  }
+  return folders;
+}
+
+const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
+  const Mapped& user = *chain.front();
+  if (contains(name, "/")) {
+    return try_open(replace_all(name, "$ORIGIN", user.path.substr(0, user.path.rfind('/'))));
+  }
+  Strings folders;
+  if (user.elf().runpath.empty()) {
+    for (const Mapped* library : chain) {
+      if (!library->elf().rpath.empty()) append(folders, own_folders(*library));
+    }
+    if (program_ != nullptr && !program_->elf().rpath.empty()) append(folders, own_folders(*program_));
+  }
+  append(folders, library_path_);
+  if (!user.elf().runpath.empty()) append(folders, own_folders(user));
+  append(folders, system_folders());
+  for (const std::string& folder : folders) {
+    if (contains(shunned_, folder)) continue;
+    const Mapped* found = try_open((folder.empty() ? "." : folder) + '/' + name);
+    // The loader passes over libraries for other machines.
+    if (found != nullptr && (found->library->unread || found->elf().machine == user.elf().machine))
+      return found;
+  }
+  return nullptr;
+}
+
+const Mapped* Loader::find(const std::string& name, const Libraries& chain) {
+  if (const auto loaded = preloaded_.find(name); loaded != preloaded_.end()) return loaded->second;
+  if (const Mapped* found = search(name, chain)) return found;
+  const auto offered = offered_.find(name);
+  return offered == offered_.end() ? nullptr : offered->second;
+}
+
+Closure Loader::load(const Mapped& root) {
+  Closure closure{.libraries = {&root}};
+  std::vector<Libraries> chains{{&root}};
+  for (std::size_t next = 0; next < closure.libraries.size(); ++next) {
+    for (const std::string& name : closure.libraries[next]->elf().needed) {
+      if (closure.by_name.contains(name) || contains(closure.missing, name)) continue;
+      const Mapped* found = find(name, chains[next]);
+      if (found == nullptr) {
+        closure.missing.push_back(name);
+        continue;
+      }
+      closure.by_name.emplace(name, found);
+      if (std::ranges::find(closure.libraries, found) != closure.libraries.end()) continue;
+      closure.libraries.push_back(found);
+      Libraries chain = chains[next];
+      chain.insert(chain.begin(), found);
+      chains.push_back(std::move(chain));
+    }
+  }
+  return closure;
+}
+
+}  // namespace matrix

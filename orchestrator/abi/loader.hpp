@@ -1,0 +1,68 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "abi/library.hpp"
+
+namespace matrix {
+
+/// A library at the path by which it was found.
+struct Mapped {
+  std::string path;
+  std::string name;  ///< Its file name.
+  const Library* library = nullptr;
+
+  const ElfFile& elf() const { return library->elf; }
+};
+using Libraries = std::vector<const Mapped*>;
+
+/// What loading one file brings with it.
+struct Closure {
+  Libraries libraries;  ///< The file and then all that it needs, in the loader's order.
+  std::map<std::string, const Mapped*, std::less<>> by_name;  ///< By the name that was asked for.
+  Strings missing;
+};
+
+/// Finds needed libraries as glibc's loader does: among those that are loaded, then along RPATH,
+/// LD_LIBRARY_PATH, RUNPATH and the system's folders.
+class Loader {
+ public:
+  Loader(LibrarySource& source, Strings library_path);
+
+  /// Null if there is no such file. Throws BadBinary.
+  const Mapped* open(const std::string& path);
+  /// Null too if it cannot be read.
+  const Mapped* try_open(const std::string& path);
+
+  /// The program, whose RPATH serves every library that has no RUNPATH.
+  void set_program(const Mapped* program) { program_ = program; }
+  /// From now on a need for this library's SONAME is met by it, unless an earlier one has that name.
+  void preload(const Mapped& library);
+  /// Likewise, but only where no search finds the name: a package may load such a library by its path first.
+  void offer(const Mapped& library);
+  /// Names that count as present, though unread, when nothing else has them.
+  void assume(const std::string& name);
+  /// Keeps the search out of a folder.
+  void shun(const std::string& folder) { shunned_.push_back(folder); }
+
+  Closure load(const Mapped& root);
+  /// What a search on behalf of `user` finds without help from what is loaded; null for nothing.
+  const Mapped* find_for(const std::string& name, const Mapped& user) { return search(name, {&user}); }
+  /// The folders of the library's RPATH or RUNPATH, with $ORIGIN filled in.
+  static Strings own_folders(const Mapped& library);
+
+ private:
+  /// `chain` is the library that needs the name, then the one that needed that, and so on.
+  const Mapped* search(const std::string& name, const Libraries& chain);
+  const Mapped* find(const std::string& name, const Libraries& chain);
+
+  LibrarySource& source_;
+  Strings library_path_;
+  Strings shunned_;
+  const Mapped* program_ = nullptr;
+  std::unordered_map<std::string, Mapped> opened_;
+  std::unordered_map<std::string, const Mapped*> preloaded_;
+  std::unordered_map<std::string, const Mapped*> offered_;
+};
+
+}  // namespace matrix

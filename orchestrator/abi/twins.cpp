@@ -1,0 +1,168 @@
+#include "abi/twins.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "abi/library_names.hpp"
+#include "text/symbol.hpp"
+
+namespace matrix {
+namespace {
+
+// A class template can have thousands of exported members, which all share one prefix.
+constexpr int candidate_limit = 2000;
+
+struct Place {
+  Owner owner = Owner::own;
+  const Mapped* library = nullptr;
+};
+
+/// In the order in which they win a tie.
+std::vector<Place> places_of(const Neighbours& neighbours) {
+  std::vector<Place> places;
+  for (const Mapped* library : neighbours.torch) places.push_back({Owner::torch, library});
+  for (const Mapped* library : neighbours.own) places.push_back({Owner::own, library});
+  for (const Mapped* library : neighbours.others) places.push_back({Owner::other, library});
+  return places;
+}
+
+/// The library that is at home in the symbol's longest enclosing scope.
+std::optional<Place> find_home(const SymbolPlace& symbol, const std::vector<Place>& places) {
+  for (const auto* scopes : {&symbol.scopes, &symbol.words}) {
+    for (const std::string& scope : Strings(scopes->rbegin(), scopes->rend())) {
+      for (const Place& place : places) {
+        // The C library claims words as common as "get_", and its own symbols come with a version.
+        if (place.library->elf().is_home_of(scope) && !is_system_library(place.library->name)) return place;
+      }
+    }
+  }
+  if (symbol.scopes.size() < 2) return std::nullopt;
+  // torch specializes templates in namespaces where it defines nothing else, as in pybind11's.
+  for (const Place& place : places) {
+    if (place.owner == Owner::torch && place.library->elf().mentions(symbol.scopes.front())) return place;
+  }
+  return std::nullopt;
+}
+
+/// A demangled function's name without its parameters.
+std::string_view before_parameters(std::string_view text) {
+  int depth = 0;
+  for (std::size_t at = text.rfind(')') + 1; at-- > 0;) {
+    depth += text[at] == ')' ? 1 : text[at] == '(' ? -1 : 0;
+    if (depth == 0) return text.substr(0, at);
+  }
+  return text;
+}
+
+/// How much two texts share at their two ends.
+std::size_t likeness(std::string_view left, std::string_view right) {
+  const auto front = std::ranges::mismatch(left, right).in1 - left.begin();
+  const auto back =
+      std::mismatch(left.rbegin(), left.rend(), right.rbegin(), right.rend()).first - left.rbegin();
+  return static_cast<std::size_t>(front + back);
+}
+
+std::string without_version(const std::string& name) { return name.substr(0, name.find('@')); }
+
+void set_twin(MissingSymbol& missing, const Place& place, Difference difference, std::string twin) {
+  missing.owner = place.owner;
+  missing.library = place.library->name;
+  missing.difference = difference;
+  missing.twin = std::move(twin);
+}
+
+/// The same function for another ABI, wherever it is; else the owner's most similar overload.
+void find_overload(MissingSymbol& missing, const SymbolPlace& symbol, const std::vector<Place>& places) {
+  const Strings prefixes = overload_prefixes(missing.name);
+  if (prefixes.empty()) return;
+  const std::string wanted = without_abi(demangle(missing.name));
+  const Owner owner = missing.owner;
+  std::size_t best = 0;
+  bool exact = false;
+  for (const Place& place : places) {
+    if (!place.library->elf().mentions(symbol.scopes.front())) continue;
+    for (const std::string& prefix : prefixes) {
+      int left = candidate_limit;
+      place.library->elf().exports.scan(prefix, [&](const std::string& exported) {
+        const std::string name = without_version(exported);
+        const std::string candidate = without_abi(demangle(name));
+        exact = candidate == wanted && abi_of(name) != abi_of(missing.name);
+        if (exact) {
+          const bool libcxx = abi_of(name) == CxxAbi::libcxx || abi_of(missing.name) == CxxAbi::libcxx;
+          set_twin(missing, place, libcxx ? Difference::stdlib : Difference::string_abi, name);
+        } else if (place.owner == owner && candidate != wanted &&
+                   before_parameters(candidate) == before_parameters(wanted) &&
+                   likeness(candidate, wanted) > best) {
+          best = likeness(candidate, wanted);
+          set_twin(missing, place, Difference::parameters, name);
+        }
+        return !exact && --left > 0;
+      });
+      if (exact) return;
+    }
+  }
+}
+
+/// The same name with C linkage for C++ linkage, or the reverse.
+void find_other_linkage(MissingSymbol& missing, const SymbolPlace& symbol, const Libraries& own) {
+  const std::string plain(before_parameters(demangle(missing.name)));
+  for (const Mapped* library : own) {
+    const auto take = [&](const std::string& name) {
+      set_twin(missing, {Owner::own, library}, Difference::linkage, without_version(name));
+      return false;
+    };
+    if (!symbol.mangled) {
+      library->elf().exports.scan("_Z" + std::to_string(plain.size()) + plain, take);
+    } else if (library->elf().exports.has(symbol_key(plain))) {
+      take(plain);
+    }
+  }
+}
+
+}  // namespace
+
+MissingSymbol trace_symbol(const Import& import, const Mapped& user, const Neighbours& neighbours) {
+  MissingSymbol missing{.name = import.name, .version = import.version, .lazy = import.lazy};
+  if (is_python_symbol(import.name)) {
+    missing.owner = Owner::python;
+    return missing;
+  }
+  const auto need = std::ranges::find(user.elf().version_needs, import.version, &VersionNeed::version);
+  if (need != user.elf().version_needs.end()) {
+    missing.library = need->library;
+    missing.owner = is_system_library(need->library)  ? Owner::system
+                    : is_torch_library(need->library) ? Owner::torch
+                                                      : Owner::other;
+    return missing;
+  }
+  const SymbolPlace symbol = place_of(import.name);
+  if (symbol.standard) {
+    missing.owner = Owner::runtime;
+    return missing;
+  }
+  const std::vector<Place> places = places_of(neighbours);
+  for (const Place& place : places) {
+    // The row's binaries export their own copies of torch's inline functions.
+    if (!place.library->elf().defines(import) ||
+        (place.owner == Owner::own && in_torch_namespace(import.name)))
+      continue;
+    set_twin(missing, place, Difference::unlinked, {});
+    return missing;
+  }
+  if (const std::optional<Place> home = find_home(symbol, places)) {
+    missing.owner = home->owner;
+    missing.library = home->library->name;
+  } else if (in_torch_namespace(import.name) || import.name.starts_with("aoti_torch_") ||
+             is_torch_caster(import.name)) {
+    // An older torch may export no shim, and nothing of pybind11's, to claim the prefix with.
+    missing.owner = Owner::torch;
+  }
+  find_overload(missing, symbol, places);
+  if (missing.owner == Owner::own && missing.difference == Difference::no_twin) {
+    find_other_linkage(missing, symbol, neighbours.own);
+  }
+  return missing;
+}
+
+}  // namespace matrix

@@ -1,0 +1,208 @@
+#include "commands/bisect/route.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/bisect/torches.hpp"
+#include "services/resolve/night_before.hpp"
+#include "system/git/ancestry.hpp"
+
+namespace matrix {
+namespace {
+
+/// A row as `--extension` can name it.
+struct Choice {
+  std::string name;
+  const Row* source = nullptr;
+  std::string builder;  ///< Empty for a published row, and for one that each column builds.
+};
+
+/// What `lay_out` needs of the plan. Its `exclude` does not hold for cells that the user asks for by name.
+MatrixFile toolchains_of(const MatrixFile& matrix) {
+  return {.file = matrix.file, .toolchains = matrix.toolchains};
+}
+
+/// Those that the pattern names, and in `names` all that there are. A source's name without a builder stands
+/// for a new build on each column, where the matrix does not say which column builds.
+std::vector<Choice> find_rows(const MatrixFile& matrix, const Axes& axes, const std::string& pattern,
+                              Strings& names) {
+  std::vector<Choice> found;
+  for (const Row& source : axes.sources) {
+    const std::string& name = source.id.empty() ? source.name : source.id;
+    const bool whole = matches(pattern, name) || pattern == source.recipe->name;
+    const bool unbound = !source.is_built() || source.builds_everywhere();
+    if (unbound) names.push_back(name);
+    if (whole && unbound) {
+      found.push_back({name, &source});
+    } else if (source.is_built()) {
+      for (const Row& row : lay_out(toolchains_of(matrix), axes.columns, {source}, {}).rows) {
+        names.push_back(row.name);
+        if (whole || matches(pattern, row.name)) found.push_back({row.name, &source, row.built_with});
+      }
+    }
+  }
+  if (std::ranges::count(found, pattern, &Choice::name) > 0)
+    std::erase_if(found, [&](const Choice& choice) { return choice.name != pattern; });
+  return found;
+}
+
+template <class Item>
+const Item& only_one(const std::vector<Item>& found, const std::string& what, const std::string& pattern,
+                     const Strings& names) {
+  if (found.empty()) {
+    throw BadInput(
+        fmt::format("the matrix has no {} '{}'; did you mean '{}'?", what, pattern, nearest(pattern, names)));
+  }
+  if (found.size() == 1) return found.front();
+  Strings fitting;
+  for (const Item& item : found) fitting.push_back(item.name);
+  fitting.resize(std::min<std::size_t>(fitting.size(), 10));
+  throw BadInput(fmt::format("'{}' matches {}; name one, such as:\n  {}", pattern,
+                             counted(found.size(), what), join(fitting, "\n  ")));
+}
+
+/// Keeps the axes to one Python: the one asked for, or else the first that has the named column.
+void choose_python(Axes& axes, const BisectOptions& question, Strings& notes) {
+  Strings pythons;
+  for (const Row& source : axes.sources) {
+    if (!contains(pythons, source.python)) pythons.push_back(source.python);
+  }
+  std::string python = question.python;
+  if (python.empty()) {
+    const auto named = std::ranges::find_if(axes.columns, [&](const Column& column) {
+      return matches(question.torch.empty() ? question.bad : question.torch, column.name);
+    });
+    python = named != axes.columns.end() ? named->python : pythons.at(0);
+    if (pythons.size() > 1) notes.push_back(fmt::format("on Python {}; --python picks another", python));
+  } else if (!contains(pythons, python)) {
+    throw BadInput(fmt::format("the matrix has no Python {}; it has {}", python, join(pythons, ", ")));
+  }
+  std::erase_if(axes.sources, [&](const Row& source) { return source.python != python; });
+  // Those of other Pythons stay behind these, since `build-with` may name them.
+  std::ranges::stable_partition(axes.columns, [&](const Column& column) { return column.python == python; });
+}
+
+class Router {
+ public:
+  Router(const MatrixFile& matrix, const BisectOptions& question, const Lookups& lookups, Axes axes)
+      : matrix_(matrix), question_(question), lookups_(lookups), axes_(std::move(axes)) {
+    choose_python(axes_, question_, route_.notes);
+    std::ranges::copy_if(axes_.columns, std::back_inserter(columns_),
+                         [&](const Column& column) { return column.python == axes_.sources.front().python; });
+    choices_ = find_rows(matrix_, axes_, question_.extension, row_names_);
+  }
+
+  Route among_torches() {
+    const Choice& choice = only_one(choices_, "row", question_.extension, row_names_);
+    const std::optional<Column> builder = builder_of(choice);
+    for (Column& column :
+         torches_between(matrix_, columns_, question_, *choice.source, lookups_, route_.notes))
+      route_.stops.push_back({column.name, "", *choice.source, std::move(column), builder});
+    if (choice.source->is_built()) {
+      route_.notes.push_back(builder
+                                 ? fmt::format("one binary, built with {}, runs on each torch", builder->name)
+                                 : fmt::format("each torch builds {} anew", choice.name));
+    }
+    return std::move(route_);
+  }
+
+  Route among_commits() {
+    // An entry's rows that differ only in their commit all lead to the same search.
+    const auto alike = [](const Choice& one, const Choice& other) {
+      return one.source->recipe == other.source->recipe &&
+             (one.builder == other.builder || (by_night(one) && by_night(other)));
+    };
+    choices_.erase(std::unique(choices_.begin(), choices_.end(), alike), choices_.end());
+    const Choice& choice = only_one(choices_, "row", question_.extension, row_names_);
+    Stop stop{.source = *choice.source, .column = named_column(), .built_night_before = by_night(choice)};
+    if (!stop.built_night_before) stop.builder = builder_of(choice);
+    Row& row = stop.source;
+    if (row.kind != RowKind::commit && row.kind != RowKind::tree) row.source = row.recipe->git;
+    if (row.source.empty())
+      throw BadInput(fmt::format("{}: {} has no repository to take commits from", row.where, choice.name));
+    row.kind = RowKind::commit;
+    row.obstacle.reset();
+    for (const git::Commit& commit : commits_of(row.source)) {
+      stop.name = row.ref = commit.id;
+      stop.subject = commit.subject;
+      row.name = fmt::format("{}@{:.12}", row.recipe->name, commit.id);
+      route_.stops.push_back(stop);
+    }
+    return std::move(route_);
+  }
+
+ private:
+  static bool by_night(const Choice& choice) {
+    return contains(choice.source->nights_before, choice.builder);
+  }
+
+  std::optional<Column> builder_of(const Choice& choice) const {
+    const auto found = std::ranges::find(columns_, choice.builder, &Column::name);
+    return found == columns_.end() ? std::nullopt : std::optional(*found);
+  }
+
+  std::optional<Column> named_column() const {
+    if (question_.torch == night_before) return std::nullopt;
+    Strings names;
+    std::vector<Column> found;
+    for (const Column& column : columns_) {
+      if (column.name == question_.torch) return column;
+      names.push_back(column.name);
+      if (matches(question_.torch, column.name)) found.push_back(column);
+    }
+    return only_one(found, "column", question_.torch, names);
+  }
+
+  std::vector<git::Commit> commits_of(const std::string& url) const {
+    const std::string good = lookups_.mirrors.pin(url, question_.good);
+    const std::string bad = lookups_.mirrors.pin(url, question_.bad);
+    const fs::path mirror = lookups_.mirrors.mirror_with(url, bad);
+    std::vector<git::Commit> commits = git::commits_between(mirror, good, bad);
+    if (!commits.empty()) return commits;
+    commits = git::commits_between(mirror, bad, good);
+    if (commits.empty()) {
+      throw BadInput(
+          fmt::format("neither of {} and {} descends from the other; their merge base may serve as "
+                      "the good end",
+                      question_.good, question_.bad));
+    }
+    std::ranges::reverse(commits);
+    return commits;
+  }
+
+  const MatrixFile& matrix_;
+  const BisectOptions& question_;
+  const Lookups& lookups_;
+  Axes axes_;
+  std::vector<Column> columns_;  ///< Those of the chosen Python.
+  std::vector<Choice> choices_;
+  Strings row_names_;
+  Route route_;
+};
+
+}  // namespace
+
+Route find_route(const MatrixFile& matrix, const BisectOptions& question, const Lookups& lookups,
+                 const Listener& listener) {
+  Router router(matrix, question, lookups, expand_axes(matrix, lookups, listener));
+  Route route = question.torch.empty() ? router.among_torches() : router.among_commits();
+  if (route.stops.size() < 2) throw BadInput("--good and --bad name the same build");
+  return route;
+}
+
+Grid grid_of(const MatrixFile& matrix, const Stop& stop, const Lookups& lookups) {
+  const auto nightly = [&] { return nights_before(stop.source, nightly_pattern(matrix), lookups).front(); };
+  std::vector<Column> columns{stop.column ? *stop.column : nightly()};
+  const Column builder = stop.built_night_before ? nightly() : stop.builder.value_or(columns.front());
+  if (builder.name != columns.front().name) columns.push_back(builder);
+  columns.front().brought_in = false;
+  Row source = stop.source;
+  source.id.clear();
+  if (source.is_built()) source.build_with = {builder.name};
+  Grid grid = lay_out(toolchains_of(matrix), std::move(columns), {source}, {});
+  grid.slots.resize(1);
+  return grid;
+}
+
+}  // namespace matrix

@@ -1,0 +1,125 @@
+#include "commands/init/project.hpp"
+
+#include <algorithm>
+
+#include "model/package.hpp"
+#include "model/state.hpp"
+#include "services/resolve/pyproject.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+
+std::string text_of(const fs::path& file) { return fs::is_regular_file(file) ? read_file(file) : ""; }
+
+bool is_name(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(name_letters) == std::string::npos;
+}
+
+/// The name in the quotes that directly follow the first `opening` in Python that has lost its spaces.
+std::string quoted_after(std::string_view code, std::string_view opening) {
+  const std::size_t found = code.find(opening);
+  if (found == std::string::npos) return {};
+  code.remove_prefix(found + opening.size());
+  if (!starts_with_any(code, {"'", "\""})) return {};
+  const std::string_view inside = code.substr(1, code.find(code[0], 1) - 1);
+  return std::string(is_name(inside) ? inside : "");
+}
+
+std::string squeezed(std::string code) {
+  std::erase_if(code, [](char letter) { return contains(" \t\r\n", {&letter, 1}); });
+  return code;
+}
+
+/// The `name` of the call to setup(), and not that of an extension inside it.
+std::string name_in_setup(const std::string& code) {
+  const std::size_t call = code.rfind("setup(");
+  int depth = 0;
+  for (std::size_t at = call; at < code.size(); ++at) {
+    if (contains("([{", code.substr(at, 1))) ++depth;
+    if (contains(")]}", code.substr(at, 1))) --depth;
+    if (depth == 1 && contains("(,", code.substr(at, 1)) && code.compare(at + 1, 5, "name=") == 0)
+      return quoted_after(code.substr(at, 200), "name=");
+  }
+  return {};
+}
+
+std::string name_in_setup_cfg(const std::string& text) {
+  std::string section;
+  for (const std::string& whole : lines(text)) {
+    const std::string line = squeezed(whole);
+    if (line.starts_with('[')) section = line;
+    if (section == "[metadata]" && line.starts_with("name=")) return line.substr(5);
+  }
+  return {};
+}
+
+/// The folders that Python would import, in the places where projects keep them.
+Strings packages_in(const fs::path& folder) {
+  Strings names;
+  for (const char* place : {".", "src", "python"}) {
+    std::error_code missing;
+    for (const auto& entry : fs::directory_iterator(folder / place, missing)) {
+      const std::string name = entry.path().filename();
+      if (fs::exists(entry.path() / "__init__.py") &&
+          !matches_any({"test*", "doc*", "example*", "bench*", "tools", "scripts", "build*", "third_party"},
+                       name))
+        names.push_back(name);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string module_of(const std::string& package, const Strings& packages, const std::string& setup) {
+  const auto namesake = std::ranges::find(packages, normal_name(package), normal_name);
+  if (namesake != packages.end()) return *namesake;
+  if (!packages.empty()) return packages.front();
+  for (const char* opening : {"Extension(", "Extension(name="}) {
+    if (std::string module = quoted_after(setup, opening); !module.empty()) return module;
+  }
+  return replace_all(package, "-", "_");
+}
+
+}  // namespace
+
+Project read_project(const fs::path& folder) {
+  const Pyproject declared = read_pyproject(folder / "pyproject.toml");
+  const bool is_python = declared.builds || fs::exists(folder / "setup.py");
+  if (!is_python && !fs::exists(folder / "CMakeLists.txt"))
+    throw BadInput(folder.string() +
+                   " has no setup.py, pyproject.toml or CMakeLists.txt; run this in an extension's checkout");
+  const std::string setup = squeezed(text_of(folder / "setup.py"));
+  const Strings packages = packages_in(folder);
+  std::string own = fs::canonical(folder).filename();
+  std::ranges::replace_if(own, [](char letter) { return !is_name({&letter, 1}); }, '_');
+
+  const Strings names{declared.name,
+                      name_in_setup(setup),
+                      name_in_setup_cfg(text_of(folder / "setup.cfg")),
+                      packages.empty() ? "" : packages.front(),
+                      own,
+                      "extension"};
+  Project project{*std::ranges::find_if(names, is_name)};
+  if (!is_python) return project;
+  project.module = module_of(project.package, packages, setup);
+
+  Strings& wanted = project.build_requirements;
+  wanted = declared.build_requirements.empty() ? Strings{"setuptools"} : declared.build_requirements;
+  Strings assumed;
+  if (!setup.empty()) assumed = {"setuptools", "wheel", "ninja"};
+  if (contains_any(setup, {"importnumpy", "fromnumpy"})) assumed.emplace_back("numpy");
+  for (const std::string& name : assumed) {
+    if (std::ranges::find(wanted, name, required_name) == wanted.end()) wanted.push_back(name);
+  }
+  std::erase_if(wanted, [](const std::string& one) { return required_name(one) == "torch"; });
+  for (const std::string& requirement : declared.requirements) {
+    const std::size_t range = requirement.find_first_of("<>=!~");
+    if (required_name(requirement) == "torch" && range != std::string::npos && !contains(requirement, ";"))
+      project.torch = squeezed(replace_all(requirement.substr(range), ")", ""));
+  }
+  return project;
+}
+
+}  // namespace matrix

@@ -1,0 +1,237 @@
+#include "services/build/builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+
+#include "packages/version.hpp"
+#include "services/build/commands.hpp"
+#include "services/build/first_error.hpp"
+#include "services/build/product.hpp"
+#include "services/build/variants.hpp"
+#include "services/tools/shortage.hpp"
+
+namespace matrix {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// How much of a failed command's output is searched for its first error, besides its end.
+constexpr std::size_t searched_output = 8'000'000;
+constexpr std::size_t searched_lines = 100'000;
+
+/// Leaves the cache's entry unmade.
+struct BuildFailed : std::exception {};
+
+std::string searched_part(const fs::path& log, std::uintmax_t start, const std::string& tail) {
+  std::string text(searched_output, '\0');
+  std::ifstream file(log);
+  file.seekg(static_cast<std::streamoff>(start)).read(text.data(), std::ssize(text));
+  const auto size = static_cast<std::size_t>(file.gcount());
+  std::size_t end = 0;
+  for (std::size_t count = 0; end < size && count < searched_lines; ++end) count += text[end] == '\n' ? 1 : 0;
+  text.resize(end);
+  return end < size || size == searched_output ? text + last_lines(tail, searched_lines / 10) : text;
+}
+
+Strings build_requirements(const Build& build, const std::string& torch_version) {
+  Strings requirements = build.requirements;
+  if (requirements.empty() && build.kind == BuildKind::wheel) requirements = {"setuptools", "wheel"};
+  std::erase_if(requirements, [](const std::string& one) { return required_name(one) == "torch"; });
+  // Until torch 2.2, cpp_extension imports what setuptools 70 removed.
+  if (version_less(torch_version, "2.2.0.dev0"))
+    std::ranges::replace(requirements, "setuptools", "setuptools<70");
+  return requirements;
+}
+
+/// Makes the clone's `python` another interpreter of the same version, which may exist only in a container.
+void replace_interpreter(const Clone& clone, const fs::path& python) {
+  fs::remove(clone.python());
+  fs::create_symlink(python, clone.python());
+  write_file(clone.prefix() / "pyvenv.cfg",
+             fmt::format("home = {}\ninclude-system-site-packages = false\n", python.parent_path().string()));
+}
+
+/// One build in a scratch folder. Each step gives false, with the reason in `evidence`, if it fails.
+struct Attempt {
+  const Toolbox& tools;
+  const PinnedBuild& build;
+  const ReadyColumn& column;
+  BuildSite site;
+  fs::path scratch;
+  fs::path log;
+  BuildEvidence evidence;
+  Clock::time_point start = Clock::now();
+
+  bool compile() {
+    if (!fs::is_directory(site.source / build.recipe.folder)) {
+      evidence.first_error = "the source has no folder " + build.recipe.folder;
+      return false;
+    }
+    for (const Command& command : build_commands(tools, build.recipe, site)) {
+      if (!run(command)) return false;
+    }
+    if (build.recipe.kind == BuildKind::cmake) adopt_libraries(site.work, site.out);
+    return check_product(build.recipe, site.out, "the build", scratch, evidence);
+  }
+
+  /// A wheel is taken out of {out}, so that what lies there afterwards can only be the repaired one.
+  bool repair() {
+    if (!repair_command(build.recipe, site)) return true;
+    const fs::path wheel = wheel_in(site.out);
+    if (!wheel.empty()) {
+      site.values["wheel"] = scratch / "built" / wheel.lexically_relative(site.out);
+      fs::rename(site.out, scratch / "built");
+      fs::create_directory(site.out);
+    }
+    const std::optional<Command> command = repair_command(build.recipe, site);
+    if (command && !run(*command)) {
+      evidence.first_error.insert(0, "the repair failed: ");
+      return false;
+    }
+    if (!wheel.empty() && wheel_in(site.out).empty()) {
+      evidence.first_error = "the repair left no wheel in {out}";
+      return false;
+    }
+    return check_product(build.recipe, site.out, "the repair", scratch, evidence);
+  }
+
+  bool run(Command command) {
+    command.log = log;
+    command.timeout = build.recipe.timeout - std::chrono::duration<double>(Clock::now() - start).count();
+    const std::uintmax_t log_start = fs::exists(log) ? fs::file_size(log) : 0;
+    const Outcome outcome =
+        build.compiler.shell.run(tools, std::move(command), site.environment.prefix() / "bin", site.values);
+    if (outcome.ok()) return true;
+    if (!fs::exists(column.base.python) || !fs::exists(site.out)) {
+      throw InfrastructureError(State::error, "the cache was deleted during the run");
+    }
+    rule_out_shortage(tools, outcome);
+    std::string output = searched_part(log, log_start, outcome.tail);
+    if (const auto obstacle = build_obstacle(output))
+      throw InfrastructureError(obstacle->state, obstacle->reason);
+    if (!build.compiler.no_nvcc.empty() && asks_for_nvcc(output))
+      throw InfrastructureError(State::unavailable, build.compiler.no_nvcc);
+    output = replace_all(replace_all(output, site.source.string() + "/", ""),
+                         site.environment.locate(column.python.site_packages) + "/", "");
+    evidence.timed_out = outcome.timed_out;
+    evidence.first_error = outcome.timed_out
+                               ? "the build did not end within " + duration_text(build.recipe.timeout)
+                               : first_error(output);
+    if (evidence.first_error.empty()) evidence.first_error = "the build ended with " + outcome.describe();
+    return false;
+  }
+};
+
+StringMap build_values(const Column& column, const ReadyColumn& ready) {
+  StringMap values = placeholders(column.variant, column.python, ready.torch.cuda);
+  const Strings numbers = split(ready.python.version, '.');
+  values["cp"] = "cp" + numbers.at(0) + numbers.at(1);
+  return values;
+}
+
+}  // namespace
+
+Builder::Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources)
+    : tools_(tools), resolver_(resolver), wheels_(wheels), sources_(sources), compilers_(tools, resolver) {}
+
+Packages Builder::missing_packages(const Toolchain& toolchain, const Column& column,
+                                   const ReadyColumn& ready) {
+  return compilers_.missing_packages(expand(toolchain, build_values(column, ready)));
+}
+
+PinnedBuild Builder::pin(const Row& row, const Toolchain& toolchain, const Column& column,
+                         const ReadyColumn& ready, const fs::path& log) {
+  if (!ready.torch.failure.empty()) {
+    throw InfrastructureError(State::unavailable,
+                              fmt::format("nothing can be built against {}, since import torch fails: {}",
+                                          column.name, last_lines(trim(ready.torch.failure), 1)));
+  }
+  const Build build =
+      for_variant(row.recipe->build, variant_names(column.variant, ready.torch, toolchain.cuda));
+  const StringMap values = build_values(column, ready);
+  const Settings settings = expand(row.settings, values);
+  StringMap env = overlaid(overlaid(ready.env, row.recipe->env), build.env);
+  env = expand(overlaid(overlaid(env, toolchain.env), settings.env), values);
+  const Compiler compiler = compilers_.find(expand(toolchain, values), env, ready, log);
+  if (!build.device_code.empty() && !compiler.no_nvcc.empty())
+    throw InfrastructureError(State::unavailable, compiler.no_nvcc);
+  // Left to itself, torch asks the GPU what to build for. This is an old architecture that the nvcc still
+  // knows, with PTX, which the driver of any later GPU can compile.
+  if (!build.device_code.empty() && !compiler.nvcc.empty())
+    env.emplace("TORCH_CUDA_ARCH_LIST", version_less(compiler.nvcc_version, "13") ? "6.0+PTX" : "7.5+PTX");
+
+  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 1)};
+  pinned.indexes = ready.indexes.after(settings.sources);
+  const Strings requirements = expand(build_requirements(build, ready.torch.version), values);
+  pinned.requirements = resolver_.additions(requirements, pinned.indexes, ready.base).packages;
+
+  const Toolchain& tools = compiler.toolchain;
+  pinned.key.add("source", sources_.pin(row).identity)
+      .add("torch environment", ready.base.key)
+      .add("compiler", compiler.identity)
+      .add("nvcc", compiler.nvcc_version)
+      .add("flags",
+           Strings{shell_command(tools.cflags), shell_command(tools.cxxflags), shell_command(tools.ldflags)})
+      .add("env", env)
+      .add("env", lookup(tools_.scrubbed, "CUDA_HOME"))
+      .add("recipe", fmt::format("{} {} {} {}", static_cast<int>(build.kind), build.submodules,
+                                 row.recipe->package, build.folder))
+      .add("recipe", Strings{shell_command(expand(build.args, values)),
+                             shell_command(expand(build.command, values)), expand(build.script, values),
+                             shell_command(build.produces), shell_command(build.device_code)})
+      .add("repair",
+           Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
+  wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
+  return pinned;
+}
+
+BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log,
+                           const fs::path& result) {
+  const Entry scratch = tools_.cache.scratch();
+  const Clone clone(ready, scratch.path / "env");
+  BuildSite site{clone, clone.locate(ready.torch.folder), scratch.path / "source", scratch.path / "work",
+                 scratch.path / "out"};
+  sources_.copy_out(build.row, site.source);
+  clone.create(tools_, wheels_, build.requirements, build.indexes, log);
+  fs::create_directory(site.out);
+
+  site.values = overlaid(build.values, {{"source", site.source}, {"out", site.out}});
+  Compiler compiler = build.compiler;
+  compiler.toolchain = expand(compiler.toolchain, site.values);
+  if (!compiler.toolchain.python.empty()) replace_interpreter(clone, compiler.toolchain.python);
+  const std::string jobs = std::to_string(cores);
+  site.env = clone.activated({{"MAX_JOBS", jobs}, {"CMAKE_BUILD_PARALLEL_LEVEL", jobs}});
+  site.env.erase("PATH");
+  if (!compiler.shell.wrapper.empty()) site.env["UV_CACHE_DIR"] = scratch.path / "uv";
+  site.env = overlaid(overlaid(site.env, expand(build.env, site.values)), compiler.variables(scratch.path));
+
+  Attempt attempt{tools_, build, ready, site, scratch.path, log};
+  BuildEvidence& evidence = attempt.evidence;
+  evidence = {.compiler = compiler.version,
+              .torch = ready.torch.version,
+              .cuda = ready.torch.cuda,
+              .nvcc = compiler.nvcc_version};
+  evidence.failed = !attempt.compile() || !attempt.repair();
+  if (!evidence.failed) keep_product(site.out, result, evidence);
+  return evidence;
+}
+
+Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log) {
+  BuildEvidence evidence;
+  const auto fill = [&](const fs::path& folder) {
+    evidence = run(build, ready, cores, log, folder);
+    if (evidence.failed) throw BuildFailed();
+    fs::copy_file(log, folder / "build.log");
+    tools_.cache.remember(build.row.name + "/" + build.row.python, build.key);
+  };
+  try {
+    return read_product(tools_.cache.obtain(build.key, fill), build.row.recipe->package);
+  } catch (const BuildFailed&) {
+    return {.package = build.row.recipe->package, .build = evidence};
+  }
+}
+
+}  // namespace matrix

@@ -1,0 +1,195 @@
+#include "services/install/column.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/json.hpp"
+#include "services/host/host_key.hpp"
+#include "services/install/artifact.hpp"
+#include "services/install/link_tree.hpp"
+#include "services/tools/conda.hpp"
+
+namespace matrix {
+namespace {
+
+std::string label_of(const Column& column) { return fmt::format("{}/{}", column.name, column.python); }
+
+/// The folders on an installation's path that hold installed packages, the first winning.
+Strings site_folders(const PythonFacts& facts) {
+  Strings folders;
+  std::ranges::copy_if(facts.path, std::back_inserter(folders), [](const std::string& folder) {
+    return folder.ends_with("-packages") && fs::is_directory(folder);
+  });
+  return folders;
+}
+
+Strings files_without_bytecode(const fs::path& folder) {
+  Strings names = list_files(folder);
+  std::erase_if(names, [](const std::string& name) { return contains(name, "__pycache__/"); });
+  return names;
+}
+
+}  // namespace
+
+StringMap ReadyColumn::variables(const StringMap& base) const {
+  StringMap result = overlaid(env, base);
+  if (!runtime.empty()) {
+    const std::string more = lookup(result, "LD_LIBRARY_PATH");
+    result["LD_LIBRARY_PATH"] = more.empty() ? runtime : runtime + ":" + more;
+  }
+  return result;
+}
+
+void create_venv(const Toolbox& tools, const fs::path& python, const fs::path& prefix, const fs::path& log) {
+  Command command = uv_command(tools, {"venv", "--quiet", "--no-project", "--python", python, prefix});
+  command.log = log;
+  run_uv(tools, command);
+}
+
+Columns::Columns(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Wheels& wheels, Agent& agent)
+    : tools_(tools), resolver_(resolver), pythons_(pythons), wheels_(wheels), agent_(agent) {}
+
+PinnedColumn Columns::pin(const Column& column) {
+  const Settings& settings = column.settings;
+  const bool on_index = column.kind == ColumnKind::index;
+  PinnedColumn pinned{
+      column,
+      {.wanted = column.python},
+      resolver_.indexes_for(settings.sources, on_index ? column.variant : "", column.nightly)};
+  if (column.kind == ColumnKind::conda) {
+    // A conda library finds its neighbours by RPATH, so a runtime has to be part of the environment.
+    Strings specs{"python=" + column.python, column.source};
+    append(specs, settings.requirements);
+    append(specs, column.runtime);
+    pinned.packages = resolver_.conda(specs, settings.sources.channels, true);
+    return pinned;
+  }
+  if (!column.runtime.empty())
+    pinned.runtime = resolver_.conda(column.runtime, settings.sources.channels, false);
+  if (column.kind == ColumnKind::installed) {
+    const auto& found = pythons_.installation(column.source, settings.env);
+    pinned.python = found.base;
+    Strings folders = site_folders(found.facts);
+    // A torch that is developed in place lies outside them.
+    const auto holds_torch = [&](const std::string& folder) { return is_inside(found.torch.folder, folder); };
+    if (!found.torch.folder.empty() && std::ranges::none_of(folders, holds_torch))
+      folders.push_back(found.torch.folder);
+    for (const std::string& folder : folders)
+      pinned.content += tools_.cache.content_hash(folder, files_without_bytecode(folder));
+    return pinned;
+  }
+  pinned.python = pythons_.get(column.python);
+  Package torch = local_package("torch", column.version, column.source);
+  if (on_index) {
+    torch = resolver_.find_exact("torch", column.version, column.variant, pinned.indexes, pinned.python);
+  } else {
+    torch.sha256 = wheels_.fetch(torch, {}).sha256;
+  }
+  pinned.packages = resolver_.closure(torch, settings.requirements, pinned.indexes, pinned.python);
+  return pinned;
+}
+
+Key Columns::key_of(const PinnedColumn& pinned) {
+  Key key("columns", 1);
+  key.add("Python", pinned.python.identity);
+  if (pinned.column.kind == ColumnKind::conda) return key.add("packages", conda_key(pinned.packages));
+  if (pinned.column.kind == ColumnKind::installed) {
+    return key.add("installation", pinned.column.source)
+        .add("installed files", pinned.content)
+        .add("requires", pinned.column.settings.requirements);
+  }
+  wheels_.add_to_key(key, "packages", pinned.packages, pinned.indexes);
+  return key;
+}
+
+std::string Columns::why_missing(const PinnedColumn& pinned) {
+  const auto is_new = [&](const Package& package) { return wheels_.known_hash(package).empty(); };
+  if (pinned.column.kind != ColumnKind::conda && std::ranges::any_of(pinned.packages, is_new))
+    return "a new wheel";
+  if (!pinned.runtime.empty() && !tools_.cache.find(conda_key(pinned.runtime))) return "a new runtime";
+  const Key key = key_of(pinned);
+  return tools_.cache.find(key) ? "" : tools_.cache.why_missing(label_of(pinned.column), key);
+}
+
+void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs::path& log) {
+  const Column& column = pinned.column;
+  if (column.kind == ColumnKind::conda) {
+    create_conda(tools_, prefix, pinned.packages, column.settings.sources.channels, log);
+    return;
+  }
+  create_venv(tools_, pinned.python.facts.executable, prefix, log);
+  Packages wheels = pinned.packages;
+  if (column.kind == ColumnKind::installed) {
+    // Copies, not links: nothing that a probe does may reach the user's own files.
+    const auto& found = pythons_.installation(column.source, column.settings.env);
+    const fs::path site = site_packages_of(prefix, found.base.wanted);
+    for (const std::string& folder : site_folders(found.facts))
+      copy_files(folder, files_without_bytecode(folder), site);
+    link_prefix(found.facts.prefix, prefix);
+    const BaseEnvironment own{label_of(column) + " as installed", prefix / "bin/python", key_of(pinned),
+                              found.torch.version, found.torch.requirements};
+    wheels = resolver_.additions(column.settings.requirements, pinned.indexes, own).packages;
+  }
+  wheels_.install(prefix / "bin/python", wheels, pinned.indexes, log);
+}
+
+ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
+  const Column& column = pinned.column;
+  const Key environment = key_of(pinned);
+  ReadyColumn ready{.base = {.name = label_of(column), .key = environment},
+                    .indexes = pinned.indexes,
+                    .env = column.settings.env,
+                    .key = Key("notes", 1)};
+  if (!pinned.runtime.empty()) {
+    ready.holds.push_back(obtain_conda(tools_, pinned.runtime, column.settings.sources.channels, log));
+    ready.runtime = ready.holds.back().path / "env/lib";
+  }
+  ready.key.add("torch environment", environment)
+      .add("runtime", conda_key(pinned.runtime))
+      .add("env", ready.env)
+      .add("agent", agent_.key())
+      .add("host", host_.get(0, [&] { return host_key(tools_); }));
+
+  const auto python_in = [&](const fs::path& folder, bool writes_bytecode) {
+    Python python{folder / "env/bin/python", overlaid(tools_.scrubbed, ready.variables({})), log};
+    if (!writes_bytecode) python.env["PYTHONDONTWRITEBYTECODE"] = "1";
+    return python;
+  };
+  std::optional<TorchFacts> torch;
+  const Entry entry = tools_.cache.obtain(environment, [&](const fs::path& folder) {
+    fill(pinned, folder / "env", log);
+    // One import compiles just the bytecode that imports need, for every cell to come.
+    const bool in_place = column.kind == ColumnKind::installed &&
+                          !is_inside(pythons_.installation(column.source, ready.env).torch.folder,
+                                     pythons_.installation(column.source, ready.env).facts.prefix);
+    const Python python = python_in(folder, !in_place);
+    write_file(folder / "python.json", to_json_text(agent_.python_facts(python)));
+    torch = agent_.torch_facts(python);
+    tools_.cache.remember(ready.base.name, environment);
+  });
+  const auto noted = torch ? std::nullopt : tools_.cache.read_note(ready.key);
+  if (noted) {
+    ready.torch = from_json_text<TorchFacts>(*noted);
+  } else {
+    ready.torch = torch ? *torch : agent_.torch_facts(python_in(entry.path, false));
+    if (ready.torch.failure.empty()) tools_.cache.write_note(ready.key, to_json_text(ready.torch));
+  }
+  ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
+  ready.made_now = entry.made_now;
+  ready.holds.push_back(entry);
+  if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_whole);
+  ready.prefixes = {ready.python.prefix, ready.python.base_prefix};
+  ready.base.python = entry.path / "env/bin/python";
+  ready.base.torch_version = ready.torch.version;
+  ready.base.pinned = ready.torch.requirements;
+  for (const std::string& requirement : column.settings.requirements) {
+    // A conda spec such as "numpy=1.26" is no requirement to uv.
+    const bool conda_only =
+        column.kind == ColumnKind::conda && !matches("*[<>!~=]=*", requirement) && contains(requirement, "=");
+    if (!conda_only && !contains(requirement, "::")) ready.base.pinned.push_back(requirement);
+  }
+  return ready;
+}
+
+}  // namespace matrix

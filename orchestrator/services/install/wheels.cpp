@@ -1,0 +1,105 @@
+#include "services/install/wheels.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "services/resolve/listing.hpp"
+#include "system/binary/archive.hpp"
+
+namespace matrix {
+namespace {
+
+/// The note that keeps the hash of a wheel whose index gives none, even after the wheel is pruned.
+Key hash_note(const Package& package) { return Key("notes", 1).add("hash of", wheel_key(package)); }
+
+}  // namespace
+
+Key wheel_key(const Package& package) {
+  Key key("wheels", 1);
+  key.add("file", package.file());
+  return package.sha256.empty() ? key.add("url", package.url).add("stamp", package.stamp)
+                                : key.add("sha256", package.sha256);
+}
+
+std::string Wheels::known_hash(const Package& package) const {
+  return package.sha256.empty() ? tools_.cache.read_note(hash_note(package)).value_or("") : package.sha256;
+}
+
+bool Wheels::is_kept(const Package& package) const {
+  return package.is_local() || tools_.cache.find(wheel_key(package)).has_value();
+}
+
+const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) {
+  const auto hash_of = [&](const fs::path& file) {
+    std::string hash = tools_.cache.file_hash(file);
+    if (package.sha256.empty() || hash == package.sha256) return hash;
+    throw InfrastructureError(State::error, fmt::format("{} has the hash {}, not the promised {}",
+                                                        package.file(), hash, package.sha256));
+  };
+  const auto download = [&](const fs::path& folder) {
+    if (!WheelName::parse(package.file()))
+      throw InfrastructureError(State::error, package.file() + " is not a wheel's name");
+    const fs::path file = folder / package.file();
+    Descriptor output;
+    transfer(tools_.network, {.url = indexes.authorize(package.url, tools_),
+                              .on_start = [&] { output = Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC); },
+                              .on_data = [&](std::string_view bytes) { output.write(bytes); }});
+    const std::string hash = hash_of(file);
+    const Archive whole(file);
+    // With no hash to go by, the members' checksums must show that no byte was spoiled on the way.
+    for (const Archive::Member& member : whole.members()) {
+      if (package.sha256.empty()) whole.stream(member, [](std::string_view) { return true; });
+    }
+    write_file(folder / "sha256", hash);
+    if (package.sha256.empty()) pins_.record_hash(package, hash);
+  };
+  return fetched_.get(package.url + wheel_key(package).hash(), [&]() -> LocalWheel {
+    if (package.is_local()) {
+      if (!fs::exists(package.path()))
+        throw InfrastructureError(State::unavailable, "there is no wheel " + package.path());
+      return {package.path(), hash_of(package.path())};
+    }
+    const Entry entry = tools_.cache.obtain(wheel_key(package), download);
+    const std::string hash = read_file(entry.path / "sha256");
+    if (package.sha256.empty()) {
+      pins_.record_hash(package, hash);
+      tools_.cache.write_note(hash_note(package), hash);
+    }
+    return {entry.path / package.file(), hash, entry};
+  });
+}
+
+void Wheels::add_to_key(Key& key, std::string_view label, const Packages& packages, const Indexes& indexes) {
+  for (const Package& package : packages) {
+    std::string hash = known_hash(package);
+    if (hash.empty()) hash = fetch(package, indexes).sha256;
+    if (package.sha256.empty()) pins_.record_hash(package, hash);
+    key.add(label, package.file() + " " + hash);
+  }
+}
+
+void Wheels::install(const fs::path& python, const Packages& packages, const Indexes& indexes,
+                     const fs::path& log) {
+  if (packages.empty()) return;
+  std::string list;
+  for (const Package& package : packages) {
+    if (package.is_local() || package.sha256.empty() || !night_of(package.version).empty()) {
+      list += fmt::format("{} @ {}\n", package.name, local_package("", "", fetch(package, indexes).path).url);
+    } else if (package.direct) {
+      list += fmt::format("{} @ {} --hash=sha256:{}\n", package.name, indexes.authorize(package.url, tools_),
+                          package.sha256);
+    } else {
+      list += fmt::format("{}=={} --hash=sha256:{}\n", package.name, package.version, package.sha256);
+    }
+  }
+  const ScratchFolder folder;
+  write_file(folder / "wheels.txt", list);
+  Command command = uv_command(tools_, {"pip", "install", "--python", python, "--no-deps", "--no-build",
+                                        "--link-mode=hardlink", "--requirements", folder / "wheels.txt"});
+  append(command.words, indexes.arguments());
+  command.log = log;
+  command.timeout = 4 * 3600;
+  run_uv(tools_, command);
+}
+
+}  // namespace matrix

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "services/resolve/resolver.hpp"
+
+namespace matrix {
+
+/// A wheel on this machine.
+struct LocalWheel {
+  fs::path path;
+  std::string sha256;
+  Entry hold;  ///< Where it is the cache's.
+};
+
+/// Brings wheels to this machine and into environments. uv downloads those that an index gives a hash for.
+/// Others, and nightlies, which soon leave their index, are kept whole in the cache.
+class Wheels {
+ public:
+  Wheels(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
+
+  /// The wheel's hash, if it is known without a download; otherwise empty.
+  std::string known_hash(const Package& package) const;
+  bool is_kept(const Package& package) const;
+  const LocalWheel& fetch(const Package& package, const Indexes& indexes);
+
+  /// Adds the wheels' names and hashes to a key, downloading those whose hash is not known yet.
+  void add_to_key(Key& key, std::string_view label, const Packages& packages, const Indexes& indexes);
+  /// Installs exactly these wheels into the environment of `python`, as hard links.
+  void install(const fs::path& python, const Packages& packages, const Indexes& indexes, const fs::path& log);
+
+ private:
+  const Toolbox& tools_;
+  LockRecorder& pins_;
+  Memo<std::string, LocalWheel> fetched_;
+};
+
+/// The key under which the cache keeps a wheel whole.
+Key wheel_key(const Package& package);
+
+}  // namespace matrix

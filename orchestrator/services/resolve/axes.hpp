@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/grid.hpp"
+#include "model/event.hpp"
+#include "services/resolve/mirrors.hpp"
+#include "services/resolve/pythons.hpp"
+
+namespace matrix {
+
+/// The steps that know what an entry stands for.
+struct Lookups {
+  Resolver& resolver;
+  Pythons& pythons;
+  Mirrors& mirrors;
+};
+
+/// A plan's columns, and its rows before each has been given its builds.
+struct Axes {
+  std::vector<Column> columns;
+  std::vector<Row> sources;
+};
+
+/// Turns a plan's entries into named columns and rows, looking up ranges, nights and existing installations.
+/// What cannot be looked up stays, with its obstacle.
+Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listener& listener);
+/// The same, laid out.
+Grid expand_matrix(const MatrixFile& matrix, const Strings& only, const Lookups& lookups,
+                   const Listener& listener);
+
+/// The columns of one entry, oldest first.
+std::vector<Column> columns_of(const ColumnEntry& entry, const Lookups& lookups);
+
+}  // namespace matrix

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "services/resolve/pythons.hpp"
+
+namespace matrix {
+
+/// One version of a package, for one variant and one Python.
+struct Listed {
+  std::string label;    ///< The version; where none is known, what was asked for.
+  std::string version;  ///< Without the variant; empty if none is known.
+  std::string variant;
+  std::string python;
+  bool from_range = false;
+  std::optional<NoVerdict> obstacle;
+};
+
+/// How the reason starts where the index answered, and lacks what was asked for.
+inline constexpr std::string_view not_on_index = "the index has no";
+
+struct ListRequest {
+  std::string package;
+  Selection selection;
+  Strings variants;  ///< One empty variant stands for none.
+  Strings pythons;
+  Settings settings;
+};
+
+/// Every combination that the request stands for, oldest version first. Exact versions are taken on trust;
+/// ranges and nights are looked up. What a range has for one variant or Python only is `excluded` for the
+/// others, and what cannot be looked up is `unavailable`.
+std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request);
+
+/// "20220721" of "1.13.0.dev20220721+cpu"; empty for a version that is no nightly.
+std::string night_of(const std::string& version);
+
+}  // namespace matrix

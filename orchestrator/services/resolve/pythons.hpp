@@ -1,0 +1,38 @@
+#pragma once
+
+#include "services/probe/agent.hpp"
+#include "services/resolve/resolver.hpp"
+
+namespace matrix {
+
+/// Finds interpreters on PATH, in pyenv and among uv's own, and obtains missing ones through conda or uv.
+class Pythons {
+ public:
+  Pythons(const Toolbox& tools, Agent& agent) : tools_(tools), agent_(agent) {}
+
+  /// Throws an InfrastructureError that names the command which would supply it.
+  const Interpreter& get(const std::string& version);
+  /// The version, as "3.11", of the `python3` on PATH.
+  std::string default_version();
+
+  struct Installation {
+    Interpreter base;  ///< The interpreter that it was made from.
+    PythonFacts facts;
+    TorchFacts torch;
+  };
+  /// An existing environment, read without writing to it. `path` is its interpreter or its folder.
+  const Installation& installation(const fs::path& path, const StringMap& env);
+
+ private:
+  Interpreter describe(const fs::path& executable);
+  std::optional<Interpreter> find(const std::string& version);
+  Interpreter obtain(const std::string& version);
+
+  const Toolbox& tools_;
+  Agent& agent_;
+  Memo<std::string, Interpreter> interpreters_;
+  Memo<std::string, Entry> obtained_;
+  Memo<std::pair<std::string, StringMap>, Installation> installations_;
+};
+
+}  // namespace matrix

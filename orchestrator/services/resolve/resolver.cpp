@@ -1,0 +1,248 @@
+#include "services/resolve/resolver.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "packages/version.hpp"
+#include "services/resolve/pylock.hpp"
+#include "services/resolve/unhashed.hpp"
+#include "services/tools/conda.hpp"
+
+namespace matrix {
+namespace {
+
+std::string question(std::string_view kind, const Strings& requirements, const Indexes& indexes,
+                     std::string_view subject) {
+  Strings places = indexes.urls;
+  append(places, indexes.find_links);
+  return fmt::format("{} {} for {}{}{}", kind, join(requirements, ", "), subject,
+                     places.empty() ? "" : " from ", join(places, " "));
+}
+
+/// Requirements reach uv in files, where nothing can become an option. They may hold a password, so not in
+/// the cache.
+std::string requirements_file(const ScratchFolder& folder, const char* name, const Strings& requirements) {
+  for (const std::string& line : requirements) {
+    if (trim(line).starts_with('-') || line.find_first_of("\r\n") != std::string::npos)
+      throw InfrastructureError(State::error, fmt::format("'{}' is not a requirement", line));
+  }
+  write_file(folder / name, join(requirements, "\n") + "\n");
+  return folder / name;
+}
+
+/// uv's output has no credentials, so a URL is taken from the requirement that gave it.
+std::string as_written(const std::string& pin, const Strings& requirements) {
+  const auto by_url = std::ranges::find_if(requirements, [&](const std::string& requirement) {
+    return contains(requirement, "://") && required_name(requirement) == required_name(pin);
+  });
+  return by_url != requirements.end() ? *by_url : pin;
+}
+
+/// A requirement as a constraint, which may have no extras.
+std::string as_constraint(std::string requirement) {
+  const std::size_t open = requirement.find('[');
+  if (open < requirement.find_first_of(";@")) requirement.erase(open, requirement.find(']') - open + 1);
+  return requirement;
+}
+
+}  // namespace
+
+Indexes Resolver::indexes_for(const Sources& sources, const std::string& variant, bool nightly) const {
+  Indexes indexes = Indexes().after(sources);
+  const bool links_have_variant = contains(join(sources.find_links, " "), variant);
+  if (!variant.empty() && indexes.urls.empty() && !links_have_variant) {
+    std::string root = lookup(tools_.own, "MATRIX_TORCH_INDEX", "https://download.pytorch.org/whl");
+    if (root.ends_with('/')) root.pop_back();
+    indexes.urls = {fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant)};
+  }
+  return indexes;
+}
+
+std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& subject) const {
+  // Only the public index is known never to change a file that it has published.
+  if (!indexes.arguments().empty() || !user_index_settings(tools_).empty()) return std::nullopt;
+  return Key("notes", 1).add("subject", subject);
+}
+
+void Resolver::stamp(Package& package, const Indexes& indexes) const {
+  if (package.is_local()) package.sha256 = tools_.cache.file_hash(package.path());
+  if (!package.sha256.empty()) return;
+  StringMap headers;
+  try {
+    headers = transfer(tools_.network, {.url = indexes.authorize(package.url, tools_), .head = true}).headers;
+  } catch (const InfrastructureError&) {
+    // Some servers refuse HEAD. If the file is really out of reach, its download will say so.
+    headers.clear();
+  }
+  package.size = std::strtoull(lookup(headers, "content-length").c_str(), nullptr, 10);
+  // With no word on its age, the file may be new each time.
+  const std::string now = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  package.stamp =
+      fmt::format("{} {}", package.size, lookup(headers, "etag", lookup(headers, "last-modified", now)));
+}
+
+Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+                           const Strings& options) const {
+  const auto ask = [&](const Strings& wanted, const Strings& more) {
+    const ScratchFolder folder;
+    Command command =
+        indexes.command(tools_, {"pip", "compile", requirements_file(folder, "in.txt", wanted), "--python",
+                                 python, "--no-build", "--no-header", "--no-annotate"});
+    append(command.words, more);
+    command.capture = true;
+    return run_uv(tools_, command).captured;
+  };
+  Packages packages;
+  Strings rest = requirements;
+  Strings rest_options = options;
+  // Of indexes, only the default one can be trusted to give hashes.
+  if (contains(join(indexes.arguments(), " "), "=http")) {
+    rest = lines(ask(requirements, options));
+    rest_options = {"--no-deps"};
+    Strings listed;
+    for (std::string& pin : rest) {
+      if (!contains(pin, " @ ")) listed.push_back(pin);
+      pin = as_written(pin, requirements);
+    }
+    packages = find_unhashed(tools_, listed, indexes, python);
+    std::erase_if(
+        rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
+  }
+  rest_options.emplace_back("--format=pylock.toml");
+  if (!rest.empty()) std::ranges::move(read_pylock(ask(rest, rest_options)), std::back_inserter(packages));
+  for (Package& package : packages) stamp(package, indexes);
+  return packages;
+}
+
+Pin Resolver::find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
+                       bool prereleases) const {
+  indexes.exclusive = true;
+  Strings options{"--no-deps"};
+  if (prereleases) options.emplace_back("--prerelease=allow");
+  Pin pin{compile({requirement}, indexes, python.facts.executable, options)};
+  if (pin.packages.empty()) throw NotPublished(requirement + " does not apply to this Python");
+  return pin;
+}
+
+Package Resolver::find(const std::string& requirement, const Indexes& indexes, const Interpreter& python) {
+  const bool exact = contains(requirement, "==") && !contains(requirement, "*");
+  return pins_
+      .get(question("wheel", {requirement}, indexes, "Python " + python.wanted),
+           exact ? memory(indexes, python.identity) : std::nullopt,
+           [&] { return find_one(requirement, indexes, python, false); })
+      .packages.at(0);
+}
+
+std::optional<Package> Resolver::find_newest(const std::string& requirement, const Indexes& indexes,
+                                             const Interpreter& python, bool prereleases) {
+  const Pin& pin =
+      pins_.get(question("newest", {requirement}, indexes, "Python " + python.wanted), std::nullopt, [&] {
+        try {
+          return find_one(requirement, indexes, python, prereleases);
+        } catch (const NotPublished&) {
+          return Pin();
+        }
+      });
+  return pin.packages.empty() ? std::nullopt : std::optional(pin.packages.front());
+}
+
+Package Resolver::find_exact(const std::string& name, const std::string& version, const std::string& variant,
+                             const Indexes& indexes, const Interpreter& python) {
+  if (variant.empty()) return find(fmt::format("{}=={}", name, version), indexes, python);
+  const std::string local = replace_all(normal_name(variant), "-", ".");
+  const auto ask = [&] {
+    try {
+      return Pin{{find(fmt::format("{}=={}+{}", name, version, local), indexes, python)}};
+    } catch (const NotPublished& missing) {
+      // Some builds stand on a variant's index without the variant in their version.
+      try {
+        const Package plain = find(fmt::format("{}=={}", name, version), indexes, python);
+        if (local_version(plain.version).empty()) return Pin{{plain}};
+      } catch (const NotPublished&) {
+        throw missing;
+      }
+      throw;
+    }
+  };
+  const std::string wanted = fmt::format("{} {} {}", name, version, variant);
+  return pins_.get(question("variant", {wanted}, indexes, "Python " + python.wanted), std::nullopt, ask)
+      .packages.at(0);
+}
+
+Packages Resolver::closure(const Package& first, const Strings& requirements, const Indexes& indexes,
+                           const Interpreter& python) {
+  Strings all{first.name + (first.is_local() ? " @ " + first.url : "==" + first.version)};
+  append(all, requirements);
+  const auto ask = [&] { return Pin{compile(all, indexes, python.facts.executable, {})}; };
+  const std::string subject = fmt::format("Python {}", python.wanted);
+  Packages packages =
+      pins_.get(question("all of", all, indexes, subject), memory(indexes, python.identity), ask).packages;
+  for (Package& package : packages) {
+    if (package.name == first.name) package = first;
+  }
+  return packages;
+}
+
+Strings Resolver::try_install(const Strings& requirements, const Indexes& indexes,
+                              const BaseEnvironment& base, const Strings& left_out) const {
+  Strings constraints{"torch==" + base.torch_version};
+  for (const std::string& requirement : base.pinned) constraints.push_back(as_constraint(requirement));
+  const ScratchFolder folder;
+  Command command =
+      indexes.command(tools_, {"pip", "install", "--dry-run", "--no-build", "--python", base.python,
+                               "--requirements", requirements_file(folder, "in.txt", requirements),
+                               "--constraints", requirements_file(folder, "constraints.txt", constraints)});
+  if (!left_out.empty())
+    append(command.words, {"--excludes", requirements_file(folder, "excludes.txt", left_out)});
+  Strings added;
+  for (const std::string& line : lines(run_uv(tools_, command).tail)) {
+    if (!line.starts_with(" + ")) continue;
+    added.push_back(as_written(line.substr(3), requirements));
+    if (required_name(added.back()) == "torch") throw NotPublished("the requirements would replace torch");
+  }
+  return added;
+}
+
+const Pin& Resolver::additions(const Strings& requirements, const Indexes& indexes,
+                               const BaseEnvironment& base) {
+  static const Pin nothing;
+  if (requirements.empty()) return nothing;
+  const auto ask = [&] {
+    Strings pinned_names{"torch"};
+    for (const std::string& requirement : base.pinned) {
+      const bool is_pin =
+          requirement.substr(0, requirement.find(';')).find_first_of("<>=@") != std::string::npos;
+      if (is_pin && !contains(requirement, "extra ==")) pinned_names.push_back(required_name(requirement));
+    }
+    // First versions that agree with this torch; failing that, what they say of torch is passed over; and
+    // last, what they say of anything that is pinned.
+    const std::vector<Strings> attempts{{}, {"torch"}, pinned_names};
+    for (std::size_t attempt = 0;; ++attempt) {
+      try {
+        const Strings added = try_install(requirements, indexes, base, attempts[attempt]);
+        Pin pin{added.empty() ? Packages() : compile(added, indexes, base.python, {"--no-deps"})};
+        std::ranges::copy_if(requirements, std::back_inserter(pin.overruled),
+                             [&](const std::string& requirement) {
+                               return contains(attempts[attempt], required_name(requirement));
+                             });
+        return pin;
+      } catch (const NotPublished&) {
+        if (attempt + 1 == attempts.size()) throw;
+      }
+    }
+  };
+  const Key subject = Key(base.key).add("pinned", base.pinned);
+  return pins_.get(question("additions", requirements, indexes, base.name), memory(indexes, subject.hash()),
+                   ask);
+}
+
+const Packages& Resolver::conda(const Strings& specs, const Strings& channels, bool with_dependencies) {
+  const auto ask = [&] { return Pin{solve_conda(tools_, specs, channels, with_dependencies)}; };
+  const std::string subject = with_dependencies ? "an environment" : "itself";
+  const auto recent = channels.empty() ? std::optional(Key("notes", 1)) : std::nullopt;
+  return pins_.get(question("conda", specs, {channels}, subject), recent, ask).packages;
+}
+
+}  // namespace matrix

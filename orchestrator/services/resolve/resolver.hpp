@@ -1,0 +1,67 @@
+#pragma once
+
+#include "services/resolve/lock_recorder.hpp"
+#include "services/tools/uv.hpp"
+
+namespace matrix {
+
+/// An interpreter that environments are made from.
+struct Interpreter {
+  std::string wanted;  ///< The version as the matrix has it.
+  PythonFacts facts;
+  std::string identity;  ///< Changes when the interpreter does.
+};
+
+/// An environment that more packages are to join, with what must stay as it is.
+struct BaseEnvironment {
+  std::string name;  ///< The column's, with its Python.
+  fs::path python;
+  Key key;
+  std::string torch_version;
+  Strings pinned;  ///< What torch and the column require.
+};
+
+/// Turns requirements into files, by asking uv or conda, and only ever into wheels: no package's code runs.
+/// Every method throws NotPublished, or another InfrastructureError.
+class Resolver {
+ public:
+  Resolver(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
+
+  /// Where a torch or a row comes from: `sources`, and for a variant or a nightly with no index of its own,
+  /// PyTorch's index, or the mirror that MATRIX_TORCH_INDEX names.
+  Indexes indexes_for(const Sources& sources, const std::string& variant, bool nightly) const;
+
+  /// The best wheel for one requirement, from the first index alone if there is one.
+  Package find(const std::string& requirement, const Indexes& indexes, const Interpreter& python);
+  /// The same, as a step of a walk down the versions: that there is none is an answer too.
+  std::optional<Package> find_newest(const std::string& requirement, const Indexes& indexes,
+                                     const Interpreter& python, bool prereleases);
+  /// The wheel of exactly that version and variant.
+  Package find_exact(const std::string& name, const std::string& version, const std::string& variant,
+                     const Indexes& indexes, const Interpreter& python);
+  /// `first` and `requirements`, with all that they need.
+  Packages closure(const Package& first, const Strings& requirements, const Indexes& indexes,
+                   const Interpreter& python);
+  /// The wheels that must be added to an environment, or replace some of it, to meet `requirements`. They
+  /// never replace its torch or what is pinned: such requirements come back as `overruled`.
+  const Pin& additions(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base);
+
+  const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
+
+  /// Gives a package without a hash something else that changes with its bytes.
+  void stamp(Package& package, const Indexes& indexes) const;
+
+ private:
+  Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+                   const Strings& options) const;
+  Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
+               bool prereleases) const;
+  Strings try_install(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base,
+                      const Strings& left_out) const;
+  std::optional<Key> memory(const Indexes& indexes, const std::string& subject) const;
+
+  const Toolbox& tools_;
+  LockRecorder& pins_;
+};
+
+}  // namespace matrix

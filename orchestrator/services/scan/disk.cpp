@@ -1,0 +1,62 @@
+#include "services/scan/disk.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+namespace matrix {
+
+std::shared_ptr<const Library> LibraryMemory::read(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+  const Identity identity{status.st_dev, status.st_ino, status.st_size,
+                          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+  std::promise<std::shared_ptr<const Library>> promise;
+  std::unique_lock lock(mutex_);
+  const auto [entry, is_new] = entries_.try_emplace(identity);
+  entry->second.last_use = ++clock_;
+  if (is_new) entry->second.library = promise.get_future();
+  const auto future = entry->second.library;
+  lock.unlock();
+  if (is_new) {
+    try {
+      const auto library = std::make_shared<const Library>(read_elf(path));
+      promise.set_value(library);
+      constexpr std::size_t bytes_an_import = 200;
+      account(identity, sizeof(Library) + library->elf.exports.bytes().size() +
+                            library->elf.imports.size() * bytes_an_import);
+    } catch (const std::exception&) {
+      promise.set_exception(std::current_exception());
+      // The message names this path, and another link to the file should hear of its own.
+      lock.lock();
+      entries_.erase(identity);
+    }
+  }
+  return future.get();
+}
+
+void LibraryMemory::account(const Identity& identity, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.find(identity);
+  if (entry == entries_.end() || entry->second.bytes != 0) return;
+  entry->second.bytes = bytes;
+  for (bytes_ += bytes; bytes_ > budget_;) {
+    const auto oldest =
+        std::ranges::min_element(entries_, {}, [](const auto& item) { return item.second.last_use; });
+    bytes_ -= oldest->second.bytes;
+    entries_.erase(oldest);
+  }
+}
+
+const Library* DiskSource::open(const std::string& path) {
+  auto found = opened_.find(path);
+  if (found == opened_.end()) found = opened_.emplace(path, memory_.read(path)).first;
+  return found->second.get();
+}
+
+bool DiskSource::exists(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+}  // namespace matrix

@@ -1,0 +1,142 @@
+#include "services/scan/records.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "abi/library_names.hpp"
+#include "packages/version.hpp"
+
+namespace matrix {
+namespace {
+
+/// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
+constexpr int format = 1;
+constexpr std::string_view magic = "matrix record";
+constexpr const char* record_file = "record";
+
+void write_record(const fs::path& folder, const Record& record) {
+  Packer packer;
+  packer.text(magic);
+  packer.number(format);
+  for (const std::string* text : {&record.identity, &record.name, &record.version, &record.cuda})
+    packer.text(*text);
+  packer.text(join(record.requirements, "\n"));
+  packer.number(record.files.size());
+  for (const auto& [path, file] : record.files) {
+    packer.text(path);
+    packer.text(file.unreadable);
+    packer.number(file.library.unread ? 1 : 0);
+    pack(file.library.elf, packer);
+  }
+  write_file(folder / record_file, packer.bytes);
+}
+
+/// The file is mapped, so a look-up costs only the pages that it touches.
+Record read_record(const fs::path& folder) {
+  std::error_code absent;
+  const std::size_t size = fs::file_size(folder / record_file, absent);
+  if (absent || size == 0) throw BadBinary("a record is empty");
+  const Descriptor file(folder / record_file, O_RDONLY);
+  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (bytes == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map a record");
+  const std::shared_ptr<const void> owner(bytes, [size](void* mapped) { munmap(mapped, size); });
+  Unpacker unpacker{{static_cast<const char*>(bytes), size}};
+  if (unpacker.text() != magic || unpacker.number() != format) throw BadBinary("a record has another format");
+  Record record;
+  for (std::string* text : {&record.identity, &record.name, &record.version, &record.cuda})
+    *text = unpacker.text();
+  record.requirements = lines(unpacker.text());
+  for (std::uint64_t left = unpacker.number(); left > 0; --left) {
+    Record::File& member = record.files[std::string(unpacker.text())];
+    member.unreadable = unpacker.text();
+    const bool unread = unpacker.number() != 0;
+    member.library = Library(unpack_elf(unpacker, owner));
+    member.library.unread = unread;
+  }
+  return record;
+}
+
+bool has_all(const Record& build, const std::vector<const Import*>& imports) {
+  return std::ranges::all_of(imports, [&](const Import* import) {
+    return std::ranges::any_of(build.files,
+                               [&](const auto& file) { return file.second.library.elf.defines(*import); });
+  });
+}
+
+}  // namespace
+
+Key Records::extension_key(const std::string& identity) {
+  return Key("wheel-records", format).add("wheel", identity);
+}
+Key Records::torch_key(const std::string& identity) {
+  return Key("torch-records", format).add("wheel", identity);
+}
+Key Records::member_key(const std::string& identity, const std::string& member) {
+  return extension_key(identity).add("member", member);
+}
+
+Record Records::obtain(const Key& key, const std::function<Record()>& make) const {
+  const auto entry = [&] {
+    return cache_.obtain(key, [&](const fs::path& folder) { write_record(folder, make()); });
+  };
+  {
+    const Entry stored = entry();
+    try {
+      return read_record(stored.path);
+    } catch (const BadBinary&) {
+      fs::remove(stored.path / Cache::complete_mark);
+    }
+  }
+  return read_record(entry().path);
+}
+
+void Records::complete(Record& torch) const {
+  for (auto& [path, file] : torch.files) {
+    if (!file.library.unread || !is_torch_library(file_name(path))) continue;
+    const std::optional<Entry> entry = cache_.find(member_key(torch.identity, path));
+    try {
+      if (entry) file = std::move(read_record(entry->path).files[path]);
+    } catch (const BadBinary&) {
+      continue;  // It stays unread, and `obtain` makes it again if it is needed.
+    }
+  }
+}
+
+void Records::name_fitting_builds(LinkResult& result) {
+  if (result.torch_imports.empty()) return;
+  std::call_once(listed_, [&] {
+    std::error_code ignored;
+    for (const auto& item : fs::directory_iterator(cache_.root() / torch_key("").kind(), ignored)) {
+      if (!fs::exists(item.path() / Cache::complete_mark, ignored)) continue;
+      try {
+        builds_.push_back(read_record(item.path()));
+        complete(builds_.back());
+      } catch (const std::runtime_error&) {
+        continue;  // Of an older format, or pruned just now.
+      }
+    }
+    std::ranges::sort(builds_, version_less, &Record::version);
+  });
+  // A version fits if any build of it does, whichever Python that is for.
+  std::vector<std::pair<std::string, bool>> versions;
+  for (const Record& build : builds_) {
+    if (versions.empty() || versions.back().first != build.version)
+      versions.emplace_back(build.version, false);
+    versions.back().second = versions.back().second || has_all(build, result.torch_imports);
+  }
+  Strings ranges;
+  for (std::size_t first = 0, end = 0; first < versions.size(); first = end + 1) {
+    for (end = first; end < versions.size() && versions[end].second;) ++end;
+    if (end == first) continue;
+    ranges.push_back(end == first + 1
+                         ? versions[first].first
+                         : fmt::format("{} to {}", versions[first].first, versions[end - 1].first));
+  }
+  result.linkage.known_builds = versions.size();
+  result.linkage.fitting_builds = join(ranges, ", ");
+}
+
+}  // namespace matrix

@@ -1,0 +1,116 @@
+#include "services/tools/conda.hpp"
+
+#include <fmt/format.h>
+
+#include "services/tools/shortage.hpp"
+#include "services/tools/uv.hpp"
+
+namespace matrix {
+namespace {
+
+Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::string& packages_folder) {
+  const fs::path program = find_conda(tools);
+  if (program.empty()) {
+    throw InfrastructureError(State::unavailable,
+                              "conda packages need micromamba, mamba or conda, and none is on PATH");
+  }
+  const fs::path root = tools.cache.root() / "conda";
+  return {.words = {program, "create", "--yes", "--prefix", prefix},
+          .env = overlaid(tools.installer, {{"MAMBA_ROOT_PREFIX", root},
+                                            {"CONDA_PKGS_DIRS", root / packages_folder},
+                                            {"MAMBA_REGISTER_ENVS", "false"},
+                                            {"CONDA_REGISTER_ENVS", "false"}}),
+          .folder = "/"};
+}
+
+[[noreturn]] void fail(const Outcome& outcome, const std::string& message, const std::string& action) {
+  Strings parts;
+  for (const std::string& line : lines(message.empty() ? last_lines(outcome.tail, 4) : message)) {
+    if (!trim(line).empty() && !contains(parts, trim(line))) parts.push_back(trim(line));
+  }
+  const std::string reason =
+      fmt::format("{}: {}", action, parts.empty() ? outcome.describe() : join(parts, " "));
+  const std::string all = message + outcome.tail;
+  const bool ours = outcome.signal != 0 || outcome.memory_ran_out || contains(all, "Permission denied") ||
+                    !shortage_in(all).empty();
+  throw InfrastructureError(ours ? State::error : State::unavailable, reason.substr(0, 600));
+}
+
+}  // namespace
+
+fs::path find_conda(const Toolbox& tools) {
+  Strings names{"micromamba", "mamba", "conda", lookup(tools.own, "MAMBA_EXE"),
+                lookup(tools.own, "CONDA_EXE")};
+  if (tools.own.contains("MATRIX_CONDA")) names = {tools.own.at("MATRIX_CONDA")};
+  for (const std::string& name : names) {
+    const fs::path program = name.empty() ? fs::path() : find_program(name, tools.scrubbed.at("PATH"));
+    if (!program.empty()) return fs::absolute(program);
+  }
+  return {};
+}
+
+Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
+                     bool with_dependencies) {
+  // A package folder that never holds a package makes every program list each one's URL.
+  Command command = conda_command(tools, tools.cache.root() / "conda/never-made", "indexes");
+  append(command.words, {"--dry-run", "--json", "--override-channels"});
+  if (!with_dependencies) command.words.emplace_back("--no-deps");
+  for (const std::string& channel : channels.empty() ? Strings{"conda-forge"} : channels) {
+    append(command.words, {"--channel", channel});
+  }
+  append(command.words, specs);
+  command.capture = true;
+  command.timeout = 900;
+  const FileLock turn(tools.cache.root() / "conda/indexes.lock", FileLock::Mode::exclusive);
+  const Outcome outcome = tools.runner.run(command);
+  CondaAnswer answer = parse_conda_answer(outcome.captured);
+  if (!outcome.ok() || answer.packages.empty())
+    fail(outcome, answer.message, "cannot resolve " + join(specs, " "));
+  for (Package& package : answer.packages) package.url = without_credentials(package.url);
+  return answer.packages;
+}
+
+void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& packages,
+                  const Strings& channels, const fs::path& log) {
+  std::string list = "@EXPLICIT\n";
+  for (const Package& package : packages) {
+    list += Indexes{channels}.authorize(package.url, tools) + (package.sha256.empty() ? "" : "#") +
+            package.sha256 + "\n";
+  }
+  const ScratchFolder folder;
+  write_file(folder / "packages.txt", list);
+  Command command = conda_command(tools, prefix, "pkgs");
+  append(command.words, {"--file", folder / "packages.txt"});
+  command.log = log;
+  const FileLock turn(tools.cache.root() / "conda/pkgs.lock", FileLock::Mode::exclusive);
+  const Outcome outcome = tools.runner.run(command);
+  if (!outcome.ok()) fail(outcome, "", "cannot install conda packages");
+}
+
+void clear_conda_cache(const Toolbox& tools) {
+  for (const char* name : {"conda/pkgs", "conda/indexes"}) {
+    const fs::path folder = tools.cache.root() / name;
+    const fs::path lock_file = folder.string() + ".lock";
+    if (!fs::exists(lock_file)) continue;
+    FileLock lock(lock_file);
+    if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
+    // Moved away in one step, so that being killed leaves no package half there.
+    const Entry bin = tools.cache.scratch();
+    if (fs::exists(folder)) fs::rename(folder, bin.path / "packages");
+  }
+}
+
+Key conda_key(const Packages& packages) {
+  Key key("prefixes", 1);
+  for (const Package& package : packages) key.add("packages", package.file() + " " + package.sha256);
+  return key;
+}
+
+Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,
+                   const fs::path& log) {
+  return tools.cache.obtain(conda_key(packages), [&](const fs::path& folder) {
+    create_conda(tools, folder / "env", packages, channels, log);
+  });
+}
+
+}  // namespace matrix

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "services/tools/toolbox.hpp"
+
+namespace matrix {
+
+/// The first line of a child's output that tells of a full or read-only disk, of a lack of memory, or of a
+/// process that was killed from outside; empty if none does.
+std::string shortage_in(std::string_view output);
+
+/// To be called before a child's failure is held against anyone. Throws an `error` InfrastructureError if
+/// this machine may be the cause: the child or one of its own was killed from outside, or memory or a disk
+/// ran out.
+void rule_out_shortage(const Toolbox& tools, const Outcome& outcome);
+
+}  // namespace matrix

@@ -1,0 +1,149 @@
+#include "services/tools/uv.hpp"
+
+#include <fmt/format.h>
+
+#include "model/package.hpp"
+#include "services/tools/shortage.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr double resolve_timeout = 1800;
+
+/// uv splits a path at its spaces.
+std::string as_url(const std::string& place) {
+  return place.starts_with('/') ? local_package("", "", place).url : place;
+}
+
+/// uv's error and its causes, as one line.
+std::string complaint(const Outcome& outcome) {
+  Strings parts;
+  for (const std::string& line : lines(outcome.tail)) {
+    std::string text = trim(line);
+    if (text.starts_with("error: ") || text.starts_with("× ")) parts.clear();
+    for (const std::string_view lead :
+         {"error: ", "cause: ", "Caused by: ", "hint: ", "× ", "├─▶ ", "╰─▶ "}) {
+      if (text.starts_with(lead)) text.erase(0, lead.size());
+    }
+    if (!text.empty() &&
+        !contains_any(text, {"Request failed after", "error sending request", "client error (Con",
+                             "No solution found", "See above", "error resolving DNS"})) {
+      parts.push_back(text);
+    }
+  }
+  return parts.empty() ? "uv ended with " + outcome.describe() : join(parts, ": ").substr(0, 600);
+}
+
+bool is_unreachable(const std::string& output) {
+  return contains_any(output, {"dns error", "tcp connect error", "invalid peer certificate", "tunnel error",
+                               "connectivity is disabled", "client error (Connect)"});
+}
+
+}  // namespace
+
+Indexes Indexes::after(const Sources& sources) const {
+  Indexes all{urls, sources.find_links};
+  if (!sources.index.empty() && !contains(urls, sources.index))
+    all.urls.insert(all.urls.begin(), sources.index);
+  append(all.find_links, find_links);
+  return all;
+}
+
+Strings Indexes::arguments() const {
+  Strings words;
+  for (const std::string& url : urls) words.push_back("--index=" + as_url(url));
+  if (exclusive && !urls.empty()) words.push_back("--default-index=" + as_url(urls.front()));
+  // PyTorch's index answers 403 for what it lacks, which ends uv's usual search.
+  if (!exclusive && !urls.empty()) words.emplace_back("--index-strategy=unsafe-first-match");
+  for (const std::string& link : find_links) words.push_back("--find-links=" + as_url(link));
+  return words;
+}
+
+Command Indexes::command(const Toolbox& tools, const Strings& words) const {
+  Command command = uv_command(tools, words);
+  append(command.words, arguments());
+  command.timeout = resolve_timeout;
+  if (exclusive && !urls.empty()) {
+    for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"})
+      command.env.erase(name);
+  }
+  return command;
+}
+
+std::string Indexes::authorize(const std::string& url, const Toolbox& tools) const {
+  Strings known = urls;
+  append(known, find_links);
+  for (const auto& [name, value] : user_index_settings(tools)) append(known, split(value, ' '));
+  for (const std::string& index : known) {
+    const std::string user = credentials_of(index);
+    if (!user.empty() && origin_of(index) == origin_of(url)) {
+      return without_credentials(url).insert(url.find("://") + 3, user + "@");
+    }
+  }
+  return url;
+}
+
+StringMap user_index_settings(const Toolbox& tools) {
+  StringMap settings = tools.installer;
+  std::erase_if(settings, [](const auto& variable) {
+    return !matches_any({"UV_*INDEX*", "UV_FIND_LINKS", "UV_CONFIG_FILE", "UV_EXCLUDE_NEWER"},
+                        variable.first);
+  });
+  return settings;
+}
+
+Command uv_command(const Toolbox& tools, const Strings& arguments) {
+  const fs::path program =
+      find_program(lookup(tools.own, "MATRIX_UV", "uv"),
+                   own_program().parent_path().string() + ":" + tools.scrubbed.at("PATH"));
+  if (program.empty())
+    throw InfrastructureError(State::unavailable, "uv is not installed; `pip install uv` supplies it");
+  // From the root folder, no project's own uv settings apply.
+  Command command{.words = {fs::absolute(program)}, .env = tools.installer, .folder = "/"};
+  append(command.words, arguments);
+  command.env["UV_CACHE_DIR"] = fs::absolute(lookup(command.env, "UV_CACHE_DIR", tools.cache.root() / "uv"));
+  command.env.emplace("UV_SYSTEM_CERTS", "1");
+  command.env.emplace("UV_HTTP_TIMEOUT", std::to_string(tools.network.timeout));
+  for (const char* name : {"UV_NO_PROGRESS", "UV_NO_WRAP", "NO_COLOR"}) command.env[name] = "1";
+  return command;
+}
+
+void clear_uv_cache(const Toolbox& tools) {
+  const fs::path folder = tools.cache.root() / "uv";
+  if (!fs::exists(folder / "CACHEDIR.TAG")) return;
+  Command command = uv_command(tools, {"cache", "clean", "--cache-dir", folder});
+  command.env["UV_LOCK_TIMEOUT"] = "5";
+  tools.runner.run(command);
+}
+
+Outcome run_uv(const Toolbox& tools, Command command) {
+  // uv's three retries take ten seconds to give up on a server that is not there. Only one that answers
+  // badly gets them.
+  const bool hurried = command.env.emplace("UV_HTTP_RETRIES", "1").second;
+  Outcome outcome = tools.runner.run(command);
+  const Strings passing{
+      "HTTP status server error", "Too Many Requests", "end of file", "error decoding response",
+      "connection closed",        "Connection reset",  "timed out",   "network timeout"};
+  if (!outcome.ok() && hurried && !is_unreachable(outcome.tail) && contains_any(outcome.tail, passing)) {
+    command.env.erase("UV_HTTP_RETRIES");
+    outcome = tools.runner.run(command);
+  }
+  if (outcome.ok()) return outcome;
+
+  rule_out_shortage(tools, outcome);
+  const std::string& output = outcome.tail;
+  const std::string reason = complaint(outcome);
+  if (outcome.signal != 0 ||
+      contains_any(output, {"Permission denied", "ash mismatch", "deflate decompression", "Bad CRC"})) {
+    throw InfrastructureError(State::error, reason);
+  }
+  const bool refused =
+      contains_any(output, {"401 Unauthorized", "connectivity is disabled", "network was disabled"});
+  if (contains(output, "No solution found") && !refused) throw NotPublished("not published: " + reason);
+  const bool network =
+      refused || is_unreachable(output) || contains_any(output, {"Failed to fetch", "Failed to download"});
+  if (network) throw InfrastructureError(State::unavailable, "not reachable: " + reason);
+  throw InfrastructureError(State::error, reason);
+}
+
+}  // namespace matrix

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/matrix_file.hpp"
+#include "services/tools/toolbox.hpp"
+
+namespace matrix {
+
+/// Where uv looks for packages.
+struct Indexes {
+  Strings urls;  ///< In order, before the user's default index.
+  Strings find_links;
+  bool exclusive = false;  ///< The first of `urls` alone.
+
+  /// These, with those of `sources` searched first.
+  Indexes after(const Sources& sources) const;
+  Strings arguments() const;
+  /// A uv command that resolves on these.
+  Command command(const Toolbox& tools, const Strings& words) const;
+  /// `url` with the credentials that these indexes, or the user's own, have for its server.
+  std::string authorize(const std::string& url, const Toolbox& tools) const;
+};
+
+/// A command that runs uv: MATRIX_UV, the one beside this program, or the one on PATH.
+Command uv_command(const Toolbox& tools, const Strings& arguments);
+
+/// Runs uv to success. Its exit status does not tell why it failed, so its words are turned into NotPublished
+/// (no solution), an `unavailable` InfrastructureError (the network) or an `error` (this machine).
+Outcome run_uv(const Toolbox& tools, Command command);
+
+/// Empties uv's part of the cache, unless some uv is using it.
+void clear_uv_cache(const Toolbox& tools);
+
+/// The user's own settings that decide which packages uv finds.
+StringMap user_index_settings(const Toolbox& tools);
+
+}  // namespace matrix

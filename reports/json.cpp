@@ -1,0 +1,12 @@
+#include "model/json.hpp"
+
+#include "history/cover.hpp"
+#include "reports/reports.hpp"
+
+namespace matrix {
+
+std::string json_report(const Run& run, const Lock* lock) {
+  return run_document(run, find_covers(run), lock);
+}
+
+}  // namespace matrix
