@@ -7,6 +7,7 @@ from support.git import GitServer, Repository
 from support.index import index_with_build_tools
 from support.loopback import closed_port
 from support.product import BINARY, Matrix, isolated
+from support.standin import Extension, Torch
 
 
 def pytest_addoption(parser):
@@ -36,6 +37,12 @@ def index():
     """An index with nothing but setuptools and wheel on it."""
     with contextlib.closing(index_with_build_tools()) as served:
         yield served
+
+
+@pytest.fixture
+def stocked(index):
+    """Puts torch 1.12.0 and ext 1.0 on the default index."""
+    index.publish(Torch(), Extension())
 
 
 @pytest.fixture
