@@ -20,7 +20,7 @@ matrix_layer(system/files USES text)
 matrix_layer(system/signals)
 matrix_layer(system/process USES text model system/files system/signals OUTSIDE Boost::headers
              Threads::Threads)
-matrix_layer(system/git USES text model system/files OUTSIDE PkgConfig::git2)
+matrix_layer(system/git USES text packages model system/files OUTSIDE PkgConfig::git2)
 matrix_layer(system/fetch USES text model system/files system/signals OUTSIDE PkgConfig::curl)
 matrix_layer(system/cache USES text model system/files system/signals OUTSIDE OpenSSL::Crypto)
 matrix_layer(system/binary USES text system/files OUTSIDE PkgConfig::binary)
@@ -28,22 +28,21 @@ matrix_layer(system/binary USES text system/files OUTSIDE PkgConfig::binary)
 matrix_layer(spec USES text packages model system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
-matrix_layer(abi USES text model system/binary)
+matrix_layer(abi USES text packages model system/binary)
 matrix_layer(diagnose USES text packages model abi)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
 matrix_layer(history USES text packages model)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
 matrix_layer(cluster USES model system/signals system/process)
 
-matrix_layer(services/tools USES model system/signals system/process system/fetch system/cache)
-matrix_layer(services/host USES system/files engine services/tools)
+matrix_layer(services/tools USES packages model system/signals system/process system/fetch system/cache)
+matrix_layer(services/host USES model system/files engine services/tools)
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
 matrix_layer(services/resolve USES text packages model system/files system/git system/cache engine
              services/tools services/probe OUTSIDE PkgConfig::toml)
-matrix_layer(services/scan USES packages model system/files system/signals system/fetch system/cache
-             system/binary abi)
-matrix_layer(services/install USES model system/files system/signals system/cache system/binary
+matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi)
+matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/resolve)
 matrix_layer(services/build USES text packages model system/git system/cache system/binary engine
              services/tools services/resolve services/install)
@@ -52,13 +51,14 @@ matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/se
 matrix_layer(services/execute USES model system/cache diagnose engine services/tools services/probe
              services/scan services/install services/build)
 
-matrix_layer(commands USES packages model system/files system/signals system/git diagnose engine history
-             services/tools services/probe services/resolve services/scan services/execute)
+matrix_layer(commands USES text packages model system/files system/signals system/process system/git
+             system/cache spec diagnose engine history store cluster services/tools services/host
+             services/probe services/resolve services/scan services/install services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
-matrix_layer(cli USES text model system/files system/signals system/process system/git system/cache spec
-             diagnose engine history store cluster services/tools services/host services/resolve
-             services/install services/execute commands reports OUTSIDE CLI11::CLI11)
+matrix_layer(cli USES text model system/signals system/process system/git spec history store services/host
+             services/resolve services/install commands reports OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(matrix_commands PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 
 add_executable(matrix cli/main.cpp)
 target_link_libraries(matrix PRIVATE matrix_cli)

@@ -10,6 +10,12 @@ namespace matrix {
 bool is_torch_library(std::string_view name);
 /// Whether it is that of a library of the CUDA or ROCm toolkit. The driver's are not.
 bool is_gpu_library(std::string_view name);
+/// Whether it comes with a GPU's driver, so that no package can bring it.
+bool is_driver_library(std::string_view name);
+/// Whether torch, its GPU toolkit or Python should have brought it, so that no host is likely to.
+bool is_expected_library(std::string_view name);
+/// Whether a file is named as a shared library is.
+bool is_library_name(const std::string& path);
 /// Whether it is that of the C library, the C++ library or one of their companions.
 bool is_system_library(std::string_view name);
 

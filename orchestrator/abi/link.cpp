@@ -36,26 +36,59 @@ std::string newest_like(const std::string& version, const ElfFile& library) {
   return newest.empty() ? newest : family + newest;
 }
 
+/// The files of a set's wheels as if they were installed, and behind them the machine's.
+class SetSource : public LibrarySource {
+ public:
+  SetSource(const PackageSet& set, LibrarySource& machine) : set_(set), machine_(machine) {}
+
+  const Library* open(const std::string& path) override {
+    if (!path.starts_with(PackageFacts::site)) return machine_.open(path);
+    const PackageFacts::File* file = find(path);
+    if (file != nullptr && !file->unreadable.empty()) throw BadBinary(file->unreadable);
+    return file != nullptr ? &file->library : nullptr;
+  }
+
+  bool exists(const std::string& path) override {
+    return path.starts_with(PackageFacts::site) ? find(path) != nullptr : machine_.exists(path);
+  }
+
+ private:
+  const PackageFacts::File* find(const std::string& path) const {
+    const std::string member = path.substr(PackageFacts::site.size());
+    for (const PackageFacts* package : set_.packages) {
+      if (const auto found = package->files.find(member); found != package->files.end())
+        return &found->second;
+    }
+    return nullptr;
+  }
+
+  const PackageSet& set_;
+  LibrarySource& machine_;
+};
+
 /// A Python process that has imported torch.
 class Process {
  public:
-  Process(const Evidence& evidence, LibrarySource& source, const LinkSettings& settings)
-      : evidence_(evidence), source_(source), loader_(source, settings.library_path) {
+  Process(const PackageSet& set, const Machine& machine, LibrarySource& source, Linked& result)
+      : evidence_(result.evidence),
+        linkage_(result.evidence.linkage),
+        result_(result),
+        source_(source),
+        loader_(source, set.library_path, machine.library_folders) {
     const Mapped* python =
-        evidence.python.executable.empty() ? nullptr : loader_.try_open(evidence.python.executable);
+        evidence_.python.executable.empty() ? nullptr : loader_.try_open(evidence_.python.executable);
     loader_.set_program(python);
     knows_python_ = python != nullptr;
-    for (const std::string& path : evidence.torch.libraries) {
+    for (const std::string& path : evidence_.torch.libraries) {
       const Mapped* library = loader_.try_open(path);
       if (library == nullptr) continue;
       loader_.preload(*library);
-      const bool module = is_inside(path, evidence.torch.folder) && !library->elf().pybind11.empty();
+      const bool module = is_inside(path, evidence_.torch.folder) && !library->elf().pybind11.empty();
       if (module || is_torch_library(library->name)) torch_.push_back(library);
     }
-    if (settings.assume_torch_needs) import_torch();
-    for (const std::string& name : settings.assumed) loader_.assume(name);
-    for (const std::string& path : evidence.loaded) {
-      if (contains(evidence.borrowed, path) || is_torch_library(file_name(path))) continue;
+    if (evidence_.depth == Depth::linked) import_torch();
+    for (const std::string& path : evidence_.loaded) {
+      if (contains(evidence_.borrowed, path) || is_torch_library(file_name(path))) continue;
       if (const Mapped* library = loader_.try_open(path)) loader_.preload(*library);
     }
     if (python != nullptr) global_ = loader_.load(*python).libraries;
@@ -66,13 +99,37 @@ class Process {
     describe_torch();
   }
 
-  LinkResult link(const Strings& paths) {
+  /// Takes it that the package's own requirements will bring the GPU libraries that it needs.
+  void assume_toolkit(const PackageFacts& package) {
+    for (const auto& [path, file] : package.files) {
+      for (const std::string& name : file.library.elf.needed) {
+        if (is_gpu_library(name)) loader_.assume(name);
+      }
+    }
+  }
+
+  /// The loader's refusal of a torch whose core libraries do not belong together; empty for a sound one.
+  std::string torch_fault() {
+    const auto core = std::ranges::find(torch_, "libtorch_cpu.so", &Mapped::name);
+    if (core == torch_.end()) return {};
+    const Libraries scope = loader_.load(**core).libraries;
+    if (std::ranges::any_of(
+            scope, [](const Mapped* one) { return one->library->unread && is_torch_library(one->name); }))
+      return {};
+    for (const Import& import : (*core)->elf().imports) {
+      if (in_torch_namespace(import.name) && provider(scope, import) == nullptr)
+        return fmt::format("{}: undefined symbol: {}", (*core)->path, import.name);
+    }
+    return {};
+  }
+
+  void link(const Strings& paths) {
     for (const std::string& path : paths) {
-      result_.linkage.binaries.push_back({.path = path});
+      linkage_.binaries.push_back({.path = path});
       try {
         const Mapped* binary = loader_.open(path);
         if (binary == nullptr) throw BadBinary(path + " is not there");
-        const std::string& machine = result_.linkage.torch.machine;
+        const std::string& machine = linkage_.torch.machine;
         if (!machine.empty() && binary->elf().machine != machine) {
           throw BadBinary(
               fmt::format("{} is for {}, and torch for {}", path, binary->elf().machine, machine));
@@ -80,15 +137,14 @@ class Process {
         own_.push_back(binary);
         loader_.offer(*binary);
       } catch (const BadBinary& error) {
-        result_.linkage.binaries.back().unreadable = error.what();
+        linkage_.binaries.back().unreadable = error.what();
       }
     }
-    for (BinaryLinkage& binary : result_.linkage.binaries) {
+    for (BinaryLinkage& binary : linkage_.binaries) {
       if (binary.unreadable.empty()) link(*loader_.open(binary.path), binary);
     }
     if (!lacks_torch_symbols_) result_.torch_imports.clear();
-    result_.linkage.inspected = true;
-    return std::move(result_);
+    linkage_.inspected = true;
   }
 
  private:
@@ -105,7 +161,7 @@ class Process {
   }
 
   void describe_torch() {
-    Traits& traits = result_.linkage.torch;
+    Traits& traits = linkage_.torch;
     for (const Mapped* library : torch_) {
       const Traits& part = library->library->traits;
       if (traits.abi == CxxAbi::unknown || library->name == "libc10.so") {
@@ -207,7 +263,7 @@ class Process {
         linkage.missing.push_back(std::move(missing));
       }
       if (!from_torch) continue;
-      result_.torch_imports.push_back(&import);
+      result_.torch_imports.push_back({import.plain_key, import.versioned_key});
       linkage.uses_torch = true;
       only_shims = only_shims && starts_with_any(import.name, {"aoti_torch_", "torch_"});
     }
@@ -223,7 +279,7 @@ class Process {
       return false;
     });
     std::string needed_anyway = linkage.traits.glibcxx;
-    keep_newest(needed_anyway, result_.linkage.torch.glibcxx);
+    keep_newest(needed_anyway, linkage_.torch.glibcxx);
     std::string newest = needed_anyway;
     keep_newest(newest, since);
     if (newest != needed_anyway) linkage.borrowed.push_back({import.name, library.name, "GLIBCXX_" + since});
@@ -250,6 +306,8 @@ class Process {
   }
 
   const Evidence& evidence_;
+  Linkage& linkage_;
+  Linked& result_;
   LibrarySource& source_;
   Loader loader_;
   bool knows_python_ = false;
@@ -257,24 +315,47 @@ class Process {
   Libraries global_;
   Libraries torch_;
   Libraries own_;
-  LinkResult result_;
 };
 
 }  // namespace
 
-LinkResult link_row(const Evidence& evidence, LibrarySource& source, const LinkSettings& settings) {
-  Strings paths = evidence.binaries;
-  if (!evidence.torch.failure.empty()) {
+Evidence describe(const PackageSet& set, const PackageFacts& package, const Machine& machine, Depth depth) {
+  return {.depth = depth,
+          .python = set.python,
+          .torch = set.torch,
+          .package = package.metadata.name,
+          .version = package.metadata.version,
+          .declared_torch = package.metadata.declared_torch(machine.with_python(set.python.version)),
+          .roots = package.roots,
+          .binaries = package.binaries,
+          .optional = package.optional};
+}
+
+Linked link(const PackageSet& set, const PackageFacts& package, const Machine& machine, LibrarySource& files,
+            Evidence evidence) {
+  Linked result{std::move(evidence)};
+  TorchFacts& torch = result.evidence.torch;
+  Strings paths = package.binaries;
+  if (paths.empty() && torch.failure.empty()) return result;
+  SetSource source(set, files);
+  Process process(set, machine, source, result);
+  if (result.evidence.depth == Depth::linked) {
+    const Platform platform = machine.with_python(set.python.version);
+    if (package.metadata.needs("nvidia-*", platform) || package.metadata.needs("cuda-*", platform))
+      process.assume_toolkit(package);
+    torch.failure = process.torch_fault();
+  }
+  if (!torch.failure.empty()) {
     paths.clear();
-    const std::string folder =
-        evidence.torch.folder.empty() ? evidence.python.site_packages + "/torch" : evidence.torch.folder;
+    const std::string folder = torch.folder.empty() ? set.python.site_packages + "/torch" : torch.folder;
     for (const char* name :
          {"libtorch_global_deps.so", "libc10.so", "libtorch_cpu.so", "libtorch_python.so"}) {
       const std::string path = fmt::format("{}/lib/{}", folder, name);
       if (source.exists(path)) paths.push_back(path);
     }
   }
-  return Process(evidence, source, settings).link(paths);
+  process.link(paths);
+  return result;
 }
 
 }  // namespace matrix

@@ -1,28 +1,25 @@
 #pragma once
 
-#include "abi/library.hpp"
-#include "model/evidence.hpp"
+#include "abi/package_facts.hpp"
+#include "model/machine.hpp"
 
 namespace matrix {
 
-/// What a simulated load needs to know besides the evidence.
-struct LinkSettings {
-  Strings library_path;  ///< LD_LIBRARY_PATH
-  /// Whether torch's own needs count as met where nothing has them, since installing it would bring them.
-  bool assume_torch_needs = false;
-  Strings assumed;  ///< Further libraries that count as present.
-};
+/// The evidence of one package of a set, before anything is linked or probed.
+Evidence describe(const PackageSet& set, const PackageFacts& package, const Machine& machine, Depth depth);
 
-struct LinkResult {
-  Linkage linkage;
+struct Linked {
+  Evidence evidence;  ///< With its `linkage`.
   /// The paths of torch's unread libraries that might change the answer.
   Strings unread;
-  /// The symbols that the row takes, or wants, from torch; listed only where some are missing.
-  std::vector<const Import*> torch_imports;
+  /// The symbols that the package takes, or wants, from torch; listed only where some are missing.
+  std::vector<ImportKeys> torch_imports;
 };
 
-/// Loads each of `evidence.binaries`, on paper, into a Python that has imported `evidence.torch`. Without
-/// `evidence.python.executable`, Python's own symbols are taken on trust.
-LinkResult link_row(const Evidence& evidence, LibrarySource& source, const LinkSettings& settings);
+/// Loads each binary of the package, on paper, into a Python that has imported the set's torch. What probes
+/// saw loaded counts as loaded. Files that no wheel of the set holds come from `files`, and from nowhere
+/// else.
+Linked link(const PackageSet& set, const PackageFacts& package, const Machine& machine, LibrarySource& files,
+            Evidence evidence);
 
 }  // namespace matrix

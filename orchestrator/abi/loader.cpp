@@ -1,47 +1,10 @@
 #include "abi/loader.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
 
 namespace matrix {
-namespace {
-
-void read_configuration(const fs::path& file, Strings& folders, int depth) {
-  std::error_code ignored;
-  if (depth > 8 || !fs::is_regular_file(file, ignored)) return;
-  for (const std::string& whole : lines(read_file(file))) {
-    const std::string line = trim(whole.substr(0, whole.find('#')));
-    if (line.starts_with('/')) folders.push_back(line);
-    if (!line.starts_with("include ")) continue;
-    glob_t found{};
-    if (glob((file.parent_path() / trim(line.substr(8))).c_str(), 0, nullptr, &found) == 0) {
-      for (std::size_t i = 0; i < found.gl_pathc; ++i)
-        read_configuration(found.gl_pathv[i], folders, depth + 1);
-    }
-    globfree(&found);
-  }
-}
-
-/// The folders that ldconfig indexes, and the loader's defaults.
-const Strings& system_folders() {
-  static const Strings folders = [] {
-    Strings found;
-    read_configuration("/etc/ld.so.conf", found, 0);
-    append(found, {"/lib64", "/usr/lib64", "/lib", "/usr/lib"});
-    std::erase_if(found, [](const std::string& folder) {
-      std::error_code ignored;
-      return !fs::is_directory(folder, ignored);
-    });
-    return found;
-  }();
-  return folders;
-}
-
-}  // namespace
-
-Loader::Loader(LibrarySource& source, Strings library_path)
-    : source_(source), library_path_(std::move(library_path)) {}
+Loader::Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders)
+    : source_(source), library_path_(library_path), system_folders_(system_folders) {}
 
 const Mapped* Loader::open(const std::string& path) {
   if (const auto known = opened_.find(path); known != opened_.end()) {
@@ -100,7 +63,7 @@ const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
   }
   append(folders, library_path_);
   if (!user.elf().runpath.empty()) append(folders, own_folders(user));
-  append(folders, system_folders());
+  append(folders, system_folders_);
   for (const std::string& folder : folders) {
     if (contains(shunned_, folder)) continue;
     const Mapped* found = try_open((folder.empty() ? "." : folder) + '/' + name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "abi/library.hpp"
@@ -27,7 +28,7 @@ struct Closure {
 /// LD_LIBRARY_PATH, RUNPATH and the system's folders.
 class Loader {
  public:
-  Loader(LibrarySource& source, Strings library_path);
+  Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders);
 
   /// Null if there is no such file. Throws BadBinary.
   const Mapped* open(const std::string& path);
@@ -57,7 +58,8 @@ class Loader {
   const Mapped* find(const std::string& name, const Libraries& chain);
 
   LibrarySource& source_;
-  Strings library_path_;
+  const Strings& library_path_;
+  const Strings& system_folders_;
   Strings shunned_;
   const Mapped* program_ = nullptr;
   std::unordered_map<std::string, Mapped> opened_;

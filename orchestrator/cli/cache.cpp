@@ -1,17 +1,18 @@
+#include "commands/cache.hpp"
+
 #include <fmt/format.h>
 
+#include <memory>
+
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/places.hpp"
+#include "model/cache_usage.hpp"
 #include "model/json.hpp"
-#include "services/tools/conda.hpp"
-#include "services/tools/uv.hpp"
-#include "system/cache/pruning.hpp"
-#include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
+struct Arguments : Flags<Places> {
   std::string limit;
 };
 
@@ -42,13 +43,7 @@ int execute(const Arguments& arguments) {
   const auto limit = parse_size(arguments.limit);
   if (!limit && !arguments.limit.empty())
     throw BadInput(fmt::format("--prune takes a size such as 20GB, not '{}'", arguments.limit));
-  catch_interrupts();
-  const Toolbox tools(arguments.cache);
-  const auto clear_downloads = [&] {
-    clear_uv_cache(tools);
-    clear_conda_cache(tools);
-  };
-  const CacheUsage usage = limit ? prune(tools.cache, *limit, clear_downloads) : measure(tools.cache);
+  const CacheUsage usage = tend_cache(arguments, limit);
   emit(arguments.json ? to_json_text(usage, JsonLayout::indented) + "\n" : as_text(usage, limit.has_value()));
   return 0;
 }

@@ -12,7 +12,7 @@ struct Option {
   std::string names;  ///< "-j,--jobs", or "file".
   std::variant<bool*, int*, std::string*, Strings*> target;
   std::string value_name;  ///< "DIR"
-  std::string help;
+  std::string help;        ///< Empty for a flag that users never type.
   bool required = false;
   Strings choices;
   bool repeated = false;  ///< For a list: each value has the option before it.
@@ -31,7 +31,6 @@ struct Subcommand {
 /// Parses the command line and runs the command that it names. Wrong usage gives status 2.
 int dispatch(const std::vector<Subcommand>& commands, int count, char** words);
 
-// Each lies in the file of its name.
 Subcommand run_command();
 Subcommand plan_command();
 Subcommand report_command();

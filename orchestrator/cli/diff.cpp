@@ -1,36 +1,29 @@
 #include <fmt/format.h>
 
+#include <memory>
+
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/places.hpp"
-#include "cli/stored.hpp"
+#include "commands/stored.hpp"
 #include "reports/history.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
+struct Arguments : Flags<Places> {
   std::string before;
   std::string after = "latest";
   std::string format;
 };
 
 int execute(const Arguments& arguments) {
-  const Run run = load_named(arguments.state, arguments.after).run;
-  Comparison comparison(run);
-  if (arguments.before.empty()) {
-    look_back(Store(arguments.state, Store::Open::existing), run.info, comparison);
-    if (!comparison.has_past())
-      throw BadInput(fmt::format("no finished run of {} comes before run {}", run.info.name, run.info.id));
-  } else {
-    comparison.look_back(as_past(load_named(arguments.state, arguments.before).run));
-  }
-  const Diff diff = comparison.diff();
+  const auto [diff, status] = compare_runs(arguments.state, arguments.before, arguments.after);
   if (arguments.json || arguments.format == "json") {
     emit(diff_document(diff));
   } else {
     emit(arguments.format == "markdown" ? diff_markdown(diff) : diff_report(diff, output_terminal()));
   }
-  return comparison.exit_status();
+  return status;
 }
 
 }  // namespace

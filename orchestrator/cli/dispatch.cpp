@@ -9,7 +9,8 @@ namespace {
 
 void add_option(CLI::App& command, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
-    command.add_flag(option.names, **flag, option.help);
+    CLI::Option* added = command.add_flag(option.names, **flag, option.help);
+    if (option.help.empty()) added->group("");
     return;
   }
   CLI::Option* added = nullptr;

@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <memory>
+
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/places.hpp"
-#include "cli/stored.hpp"
+#include "commands/cache.hpp"
 #include "history/export_selection.hpp"
 #include "model/json.hpp"
-#include "services/tools/toolbox.hpp"
-#include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
+struct Arguments : Flags<Places> {
   std::string run;
   std::string output;
   ExportRule rule;
@@ -33,16 +33,11 @@ std::string describe(const ExportedBuild& build) {
 }
 
 int execute(const Arguments& arguments) {
-  if (arguments.output.empty()) throw BadInput("-o needs the name of a folder");
-  const Store store(arguments.state, Store::Open::existing);
-  ExportManifest manifest =
-      select_exports(load_for_report(store, store.find_run(arguments.run)), arguments.rule);
+  const ExportManifest manifest = export_run(arguments, arguments.run, arguments.rule, arguments.output);
   for (const LeftOut& row : manifest.left_out) tell(fmt::format("left out {}: {}", row.row, row.reason));
   if (manifest.builds.empty()) {
     tell(fmt::format("matrix: run {} has nothing to export", manifest.run));
   } else {
-    catch_interrupts();
-    write_export(Toolbox(arguments.cache).cache, manifest, arguments.output);
     tell(fmt::format("wrote {} to {}", counted(manifest.builds.size(), "build"), arguments.output));
   }
   if (arguments.json) {

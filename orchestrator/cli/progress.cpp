@@ -15,7 +15,7 @@ constexpr std::size_t most_running = 6;
 
 }  // namespace
 
-Progress::Progress(const Secrets& secrets) : secrets_(secrets) {
+Progress::Progress() {
   if (terminal_width(STDERR_FILENO) == 0 || lookup(own_environment(), "TERM") == "dumb") return;
   ticker_ = std::jthread([this](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
@@ -25,30 +25,20 @@ Progress::Progress(const Secrets& secrets) : secrets_(secrets) {
   });
 }
 
-void Progress::say(const std::string& text) {
-  const std::scoped_lock lock(mutex_);
-  erase();
-  tell(secrets_.mask(text));
-}
-
 Listener Progress::listener() {
   return [this](const Event& event) {
-    const bool started = event.kind == Event::Kind::started;
-    if (!started && !event.text.empty()) say(event.text);
     const std::scoped_lock lock(mutex_);
-    running_.erase(event.task);
-    if (started && !event.text.empty()) running_[event.task] = {event.text, Clock::now()};
+    if (event.kind == Event::Kind::planned) total_ = event.task;
+    if (event.kind == Event::Kind::ended) ++counts_[event.state];
+    if (event.kind == Event::Kind::finished) running_.erase(event.task);
+    if (event.text.empty() || event.kind == Event::Kind::ended) return;
+    if (event.kind == Event::Kind::started) {
+      running_[event.task] = {event.text, Stopwatch()};
+    } else {
+      erase();
+      tell(event.text);
+    }
   };
-}
-
-void Progress::expect_cells(std::size_t count) {
-  const std::scoped_lock lock(mutex_);
-  total_ = count;
-}
-
-void Progress::count_cell(State state) {
-  const std::scoped_lock lock(mutex_);
-  ++counts_[state];
 }
 
 void Progress::erase() {
@@ -59,23 +49,20 @@ void Progress::erase() {
 }
 
 void Progress::draw() {
-  const auto since = [](Clock::time_point start) {
-    return duration_text(std::chrono::duration<double>(Clock::now() - start).count());
-  };
   std::size_t done = 0;
   std::string states;
   for (const auto& [state, count] : counts_) {
     done += count;
     states += fmt::format(", {} {}", count, to_string(state));
   }
-  Strings rows{fmt::format("[{}] {}", since(started_),
+  Strings rows{fmt::format("[{}] {}", duration_text(watch_.seconds()),
                            total_ == 0 ? "resolving" : fmt::format("{}/{} cells{}", done, total_, states))};
   for (const auto& [task, work] : running_) {
     if (rows.size() > most_running) {
       rows.push_back(fmt::format("  and {} more", running_.size() - most_running));
       break;
     }
-    rows.push_back(fmt::format("  {:>6} {}", since(work.second), secrets_.mask(work.first)));
+    rows.push_back(fmt::format("  {:>6} {}", duration_text(work.second.seconds()), work.first));
   }
   // A line that wraps could not be erased.
   const auto width = static_cast<std::size_t>(std::max(terminal_width(STDERR_FILENO), 2));

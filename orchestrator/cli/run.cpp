@@ -1,78 +1,101 @@
-#include "cli/run.hpp"
+// `run`, with `merge` and `prepare` for runs that are spread over machines.
 
-#include <fmt/format.h>
+#include "commands/run/run.hpp"
 
-#include "cli/conclusion.hpp"
+#include <memory>
+
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "engine/shards.hpp"
+#include "cli/progress.hpp"
 #include "model/json.hpp"
+#include "reports/history.hpp"
 
 namespace matrix {
 namespace {
 
-void check_usage(const RunOrder& order) {
-  const Resources& asked = order.resources;
-  const bool for_slurm =
-      order.shards > 0 || !asked.options.empty() || !(asked.partition + asked.gpus + asked.time).empty();
-  if (for_slurm && order.executor != "slurm")
-    throw BadInput("--shards, --partition, --gpus, --time and --sbatch only go with --executor slurm");
-  if (order.shards > shard_limit) throw BadInput(fmt::format("--shards is at most {}", shard_limit));
-  if (order.shard.empty()) return;
-  parse_shard(order.shard);
-  if (order.executor == "slurm") throw BadInput("--executor slurm makes its own shards; give --shards N");
+struct Arguments : Flags<RunOptions> {
+  Strings names;  ///< The folders to merge, or the actions to prepare.
+  bool events = false;
+
+  Option baseline_option() {
+    return {.names = "--baseline",
+            .target = &baseline,
+            .value_name = "[RUN]",
+            .help = "Fail only on what changed since this run, state folder or JSON file (the run before)",
+            .bare = previous_run};
+  }
+};
+
+int present(const RunResult& result, const Arguments& arguments) {
+  const fs::path page = fs::path(arguments.state) / "grid.html";
+  write_file(page, html_report(result.run));
+  tell("wrote " + page.string());
+  emit(arguments.json ? json_report(result.run, &result.lock) : text_report(result.run, output_terminal()));
+  if (!arguments.json && result.diff) emit("\n" + diff_report(*result.diff, output_terminal()));
+  return result.status;
 }
 
-int execute(const RunOrder& order) {
-  check_usage(order);
-  const std::unique_ptr<Session> session = order.open();
-  const Baseline baseline(order, order.baseline, order.only);
-  Store store(order.state, Store::Open::create, session->tools.runner.secrets());
-  const std::int64_t id = (order.executor == "slurm" ? run_on_slurm : run_here)(*session, store, order);
-  session->progress.stop();
-  keep_lock(session->tools.cache, order.state, store, id);
-  return conclude(store, id, order, baseline);
+int execute(const Arguments& arguments) {
+  Progress progress;
+  const RunResult result = run_matrix(arguments, [&, show = progress.listener()](const Event& event) {
+    if (arguments.events && event.kind == Event::Kind::ended) emit(to_json_text(event) + "\n");
+    show(event);
+  });
+  progress.stop();
+  return arguments.events ? result.status : present(result, arguments);
 }
 
 }  // namespace
 
-void keep_lock(const Cache& cache, const fs::path& state, const Store& store, std::int64_t run) {
-  const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
-  const Lock lock = store.lock(run);
-  write_file(file, run_document({store.info(run)}, {}, &lock));
-  try {
-    for (const auto& [question, pin] : lock.pins) {
-      for (const Package& package : pin.packages) cache.keep_for(wheel_key(package), file);
-    }
-  } catch (const std::system_error& failure) {
-    // A full cache must not cost the report.
-    tell(fmt::format("warning: pruning will not spare this run's wheels: {}", failure.what()));
-  }
+Subcommand merge_command() {
+  auto arguments = std::make_shared<Arguments>();
+  const auto tell_note = [](const Event& event) { tell(event.text); };
+  return {
+      "merge", "Join the shards of a run into one run", "matrix merge shards/* --baseline",
+      arguments->options({{"folders", &arguments->names, "STATE_DIR", "The state folder of each shard", true},
+                          arguments->baseline_option()}),
+      [=] {
+        return present(merge_runs(arguments->names, arguments->baseline, *arguments, tell_note), *arguments);
+      }};
+}
+
+Subcommand prepare_command() {
+  auto arguments = std::make_shared<Arguments>();
+  return {"prepare", "", "",
+          arguments->matrix_options({{.names = "--chore", .target = &arguments->names, .repeated = true},
+                                     {.names = "--shard", .target = &arguments->shard, .required = true},
+                                     {.names = "--jobs", .target = &arguments->jobs}}),
+          [arguments] {
+            prepare(*arguments, arguments->names, arguments->shard, Progress().listener());
+            return 0;
+          }};
 }
 
 Subcommand run_command() {
-  auto order = std::make_shared<RunOrder>();
-  Resources& resources = order->resources;
-  return {
-      "run", "Install, build and probe a matrix; store and show the grid",
-      "matrix run matrix.yaml --only '*/2.4.1/*'",
-      order->matrix_options({
-          {"-j,--jobs", &order->jobs, "N", "Builds and probes at a time (the number of cores)"},
-          {"--require-gpu", &order->require_gpu, "", "Give no verdict where a probe lacks its GPU"},
-          {"--retries", &order->retries, "N", "Probe a failing cell again; if it then passes it is flaky"},
-          baseline_option(order->baseline),
-          {"--shard", &order->shard, "K/N", "Run the Kth of N parts, for `matrix merge`"},
-          {"--executor", &order->executor, "", "Where it runs (local)", false, {"local", "slurm"}},
-          {"--shards", &order->shards, "N", "Slurm: tasks that probe (one for each torch)"},
-          {"--partition", &resources.partition, "NAME", "Slurm: the partition"},
-          {"--gpus", &resources.gpus, "[TYPE:]N", "Slurm: GPUs for each task that probes"},
-          {"--time", &resources.time, "LIMIT", "Slurm: each task's time, as sbatch takes it"},
-          {.names = "--sbatch",
-           .target = &resources.options,
-           .value_name = "OPTION",
-           .help = "Slurm: any other option, as in --sbatch=--mem=8G; may be repeated",
-           .repeated = true},
-      }),
-      [order] { return execute(*order); }};
+  auto arguments = std::make_shared<Arguments>();
+  Resources& resources = arguments->resources;
+  return {"run", "Install, build and probe a matrix; store and show the grid",
+          "matrix run matrix.yaml --only '*/2.4.1/*'",
+          arguments->matrix_options({
+              {"-j,--jobs", &arguments->jobs, "N", "Builds and probes at a time (the number of cores)"},
+              {"--require-gpu", &arguments->require_gpu, "", "Give no verdict where a probe lacks its GPU"},
+              {"--retries", &arguments->retries, "N",
+               "Probe a failing cell again; if it then passes it is flaky"},
+              arguments->baseline_option(),
+              {"--events", &arguments->events},
+              {"--shard", &arguments->shard, "K/N", "Run the Kth of N parts, for `matrix merge`"},
+              {"--executor", &arguments->executor, "", "Where it runs (local)", false, {"local", "slurm"}},
+              {"--shards", &arguments->shards, "N", "Slurm: tasks that probe (one for each torch)"},
+              {"--partition", &resources.partition, "NAME", "Slurm: the partition"},
+              {"--gpus", &resources.gpus, "[TYPE:]N", "Slurm: GPUs for each task that probes"},
+              {"--time", &resources.time, "LIMIT", "Slurm: each task's time, as sbatch takes it"},
+              {.names = "--sbatch",
+               .target = &resources.options,
+               .value_name = "OPTION",
+               .help = "Slurm: any other option, as in --sbatch=--mem=8G; may be repeated",
+               .repeated = true},
+          }),
+          [arguments] { return execute(*arguments); }};
 }
 
 }  // namespace matrix

@@ -1,12 +1,12 @@
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/places.hpp"
 #include "reports/history.hpp"
 #include "store/store.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
+struct Arguments : Flags<Places> {
   int most = 0;
 };
 

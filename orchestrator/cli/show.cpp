@@ -1,12 +1,12 @@
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "cli/places.hpp"
-#include "cli/stored.hpp"
+#include "commands/stored.hpp"
 #include "model/json.hpp"
 
 namespace matrix {
 namespace {
 
-struct Arguments : Places {
+struct Arguments : Flags<Places> {
   std::string cell;
   std::string run;
 };

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <random>
 
-#include "model/state.hpp"
+#include "model/json.hpp"
 #include "system/process/foreground.hpp"
 #include "system/signals/signals.hpp"
 
@@ -43,8 +43,9 @@ std::string batch_script(const Stage& stage, const fs::path& start, const fs::pa
   // sbatch reads directives only up to the first command, so none can hide in a name. A task that is requeued
   // gets a new folder, since its last try may still be dying on another node.
   return fmt::format(
-      "#!/bin/sh\nset -eu\ncd {}\nexec {} \\\n  --shard \"$SLURM_ARRAY_TASK_ID/{}\" \\\n"
-      "  --state {}\"-$SLURM_ARRAY_TASK_ID.${{SLURM_RESTART_COUNT:-0}}\" >/dev/null\n",
+      "#!/bin/sh\nset -eu\ncd {0}\nexec {1} \\\n  --shard \"$SLURM_ARRAY_TASK_ID/{2}\" \\\n"
+      "  --state {3}\"-$SLURM_ARRAY_TASK_ID.${{SLURM_RESTART_COUNT:-0}}\" "
+      ">>{3}\"-$SLURM_ARRAY_TASK_ID.events\"\n",
       shell_quote(start.string()), shell_command(stage.command), stage.tasks,
       shell_quote((folder / stage.name).string()));
 }
@@ -97,12 +98,14 @@ std::string SlurmJobs::submit(const Stage& stage) {
                                           outcome.describe(), trim(outcome.tail)));
   }
   stages_[job] = stage.name;
-  for (int task = 1; task <= stage.tasks; ++task)
-    output_read_[folder_ / fmt::format("{}-{}.log", stage.name, task)] = 0;
+  for (int task = 1; task <= stage.tasks; ++task) {
+    for (const char* suffix : {"log", "events"})
+      output_read_[folder_ / fmt::format("{}-{}.{}", stage.name, task, suffix)] = 0;
+  }
   return last_job_ = job;
 }
 
-std::optional<StringMap> SlurmJobs::queue(std::string& complaint) const {
+std::optional<SlurmJobs::Queue> SlurmJobs::queue(std::string& complaint) const {
   const Outcome outcome = runner_.run({.words = {"squeue", "--all", "--array", "--noheader",
                                                  "--name=" + name_, own_user(), "--format=%F|%K|%T|%r"},
                                        .env = env_,
@@ -110,57 +113,64 @@ std::optional<StringMap> SlurmJobs::queue(std::string& complaint) const {
                                        .capture = true});
   complaint = trim(outcome.tail);
   if (!outcome.ok()) return std::nullopt;
-  StringMap tasks;
+  Queue tasks;
   for (const std::string& line : lines(outcome.captured)) {
     const Strings fields = split(line, '|');
     if (fields.size() < 4) continue;
     const bool has_reason = fields[2] == "PENDING" && fields[3] != "None";
-    tasks[fmt::format("{} task {}", lookup(stages_, fields[0], fields[0]), fields[1])] =
-        lower(fields[2]) + (has_reason ? " (" + fields[3] + ")" : "");
+    tasks[fmt::format("{} task {}", lookup(stages_, fields[0], fields[0]), fields[1])] = {
+        lower(fields[2]), has_reason ? fields[3] : ""};
   }
   return tasks;
 }
 
-void SlurmJobs::read_output(const std::function<void(const std::string&)>& on_line) {
+void SlurmJobs::read_output(const Listener& listener) {
   for (auto& [path, done] : output_read_) {
     std::ifstream file(path);
     file.seekg(static_cast<std::streamoff>(done));
     // A line without its end is still being written.
-    for (std::string line; std::getline(file, line) && !file.eof(); done += line.size() + 1) on_line(line);
+    for (std::string line; std::getline(file, line) && !file.eof(); done += line.size() + 1) {
+      if (path.extension() == ".log") {
+        listener(Event::note(line));
+      } else if (const auto event = from_json_text<Event>(line); ended_.insert(event.text).second) {
+        listener(Event::ended(event.text, event.state));
+      }
+    }
   }
 }
 
-void SlurmJobs::follow(const Listener& listener, const std::function<void(const std::string&)>& on_line) {
+void SlurmJobs::follow(const Listener& listener) {
   std::map<std::string, std::pair<std::size_t, std::string>> shown;
   Strings reasons_told;
   auto last_answer = Clock::now();
   for (double pause = first_pause; queued_; pause = std::min(pause * 1.1, longest_pause)) {
     pause_for(pause);
     std::string complaint;
-    const std::optional<StringMap> tasks = queue(complaint);
-    read_output(on_line);
+    std::optional<Queue> tasks = queue(complaint);
+    read_output(listener);
     if (!tasks) {
       if (Clock::now() - last_answer > longest_silence)
         throw InfrastructureError(State::unavailable, "squeue does not answer: " + complaint);
-      on_line("squeue failed, and will be asked again: " + complaint);
+      listener(Event::note("squeue failed, and will be asked again: " + complaint));
       continue;
     }
     last_answer = Clock::now();
+    queued_ = !tasks->empty();
     for (const auto& [task, doing] : *tasks) shown.try_emplace(task, shown.size(), "");
     for (auto& [task, known] : shown) {
-      const std::string doing = lookup(*tasks, task);
+      const auto& [state, reason] = (*tasks)[task];
+      const std::string doing = reason.empty() ? state : fmt::format("{} ({})", state, reason);
       if (doing == known.second) continue;
       known.second = doing;
       const std::string text = fmt::format("{}: {}", task, doing);
       // Some reasons never pass by themselves, so each is told once, where a log shows it too.
-      if (doing.ends_with(')') && !contains(reasons_told, doing)) {
+      if (!reason.empty() && !contains(reasons_told, doing)) {
         reasons_told.push_back(doing);
-        on_line(text);
+        listener(Event::note(text));
       }
       listener(doing.empty() ? Event{Event::Kind::finished, known.first}
                              : Event{Event::Kind::started, known.first, text});
     }
-    queued_ = !tasks->empty();
   }
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "model/event.hpp"
 #include "system/process/runner.hpp"
@@ -18,7 +20,7 @@ struct Resources {
 };
 
 /// An array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` that is its try's
-/// own.
+/// own. Its standard output is Events, a line of JSON each.
 struct Stage {
   std::string name;
   int tasks = 1;
@@ -41,15 +43,18 @@ class SlurmJobs {
   const fs::path& folder() const { return folder_; }
   /// Gives the job's id. Throws InfrastructureError if Slurm is not there or refuses.
   std::string submit(const Stage& stage);
-  /// Waits until all have ended. `listener` hears what waits and runs, `on_line` what the tasks print.
-  void follow(const Listener& listener, const std::function<void(const std::string&)>& on_line);
+  /// Waits until all have ended. `listener` hears what waits and runs, what the tasks say, and which cells
+  /// end.
+  void follow(const Listener& listener);
   /// The state folder of every try at the stage's tasks.
   Strings states_of(const Stage& stage) const;
 
  private:
-  /// What each task in the queue is doing, by its name; nothing if the controller did not answer.
-  std::optional<StringMap> queue(std::string& complaint) const;
-  void read_output(const std::function<void(const std::string&)>& on_line);
+  /// The state of each task in the queue and why it waits, by its name; nothing if the controller did not
+  /// answer.
+  using Queue = std::map<std::string, std::pair<std::string, std::string>>;
+  std::optional<Queue> queue(std::string& complaint) const;
+  void read_output(const Listener& listener);
 
   const Runner& runner_;
   StringMap env_;
@@ -58,6 +63,7 @@ class SlurmJobs {
   StringMap stages_;  ///< By job id.
   std::string last_job_;
   std::map<fs::path, std::size_t> output_read_;
+  std::set<std::string> ended_;  ///< A task that is requeued ends some cells twice.
   bool queued_ = false;
 };
 

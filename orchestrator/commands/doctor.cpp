@@ -4,20 +4,26 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <thread>
 
-#include "diagnose/diagnose.hpp"
 #include "diagnose/explain.hpp"
+#include "diagnose/judge.hpp"
+#include "diagnose/rules/rules.hpp"
 #include "engine/workers.hpp"
+#include "services/host/capacity.hpp"
+#include "services/host/machine.hpp"
 #include "services/probe/agent.hpp"
+#include "services/scan/files.hpp"
 #include "services/scan/linker.hpp"
 #include "services/scan/survey.hpp"
+#include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
 // Each is a whole `import torch`.
-constexpr unsigned imports_at_once = 4;
+constexpr int imports_at_once = 4;
 
 Python owners_python(const Toolbox& tools, const std::string& given) {
   fs::path executable = fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
@@ -41,13 +47,10 @@ Python owners_python(const Toolbox& tools, const std::string& given) {
 }
 
 FoundExtension outside_library(const std::string& path) {
-  try {
-    read_elf(path, ElfDepth::without_exports);
-  } catch (const BadBinary& error) {
-    throw BadInput(error.what());
-  }
-  const std::string real = fs::canonical(path);
-  return {.package = file_name(real), .roots = {real}, .binaries = {real}};
+  if (fs::is_directory(path)) throw BadInput(path + " is a folder, not a library");
+  FoundExtension library{scan_extension(path)};
+  library.metadata.name = file_name(library.binaries.front());
+  return library;
 }
 
 /// Whether the text has the name of one of the extension's packages as a word.
@@ -61,14 +64,14 @@ bool is_named(const FoundExtension& extension, std::string text) {
 }
 
 std::string label_of(const FoundExtension& extension) {
-  return trim(extension.package + ' ' + extension.version);
+  return trim(extension.metadata.name + ' ' + extension.metadata.version);
 }
 
 class Examination {
  public:
-  Examination(const Toolbox& tools, const DoctorOptions& visit)
-      : agent_(tools), python_(owners_python(tools, visit.python)), inspector_(tools.cache) {
-    for (const std::string& path : visit.libraries) subjects_.push_back(outside_library(path));
+  Examination(const Toolbox& tools, const DoctorOptions& options)
+      : agent_(tools), python_(owners_python(tools, options.python)), linker_(tools.cache, machine_) {
+    for (const std::string& path : options.libraries) subjects_.push_back(outside_library(path));
     try {
       base_.python = agent_.python_facts(python_);
     } catch (const InfrastructureError& trouble) {
@@ -76,10 +79,12 @@ class Examination {
       throw;
     }
     survey_ = survey(base_.python);
-    if (!visit.complaint.empty()) narrow(visit.complaint);
+    if (!options.complaint.empty()) narrow(options.complaint);
     outside_ = subjects_.size();
     subjects_.insert(subjects_.end(), survey_.extensions.begin(), survey_.extensions.end());
     base_.torch = agent_.torch_facts(python_);
+    for (const FoundExtension& subject : subjects_) base_.packages.push_back(&subject);
+    base_.library_path = split(lookup(python_.env, "LD_LIBRARY_PATH"), ':');
   }
 
   Findings run() {
@@ -87,14 +92,14 @@ class Examination {
     for (const std::vector<Copy>& copies : survey_.copies) {
       if (copies.front().name == "torch" && base_.torch.folder.empty())
         base_.torch.folder = copies.front().path;
-      const std::optional<Cause> cause = examine_copies(copies, base_.python);
+      const std::optional<Cause> cause = rules::shadowed_copies(copies, base_.python);
       // An environment that overrides what lies behind it does what it is for.
       const bool meant =
           copies.size() > 1 &&
           is_inside(copies.front().path, fs::weakly_canonical(base_.python.site_packages).string());
       if (cause) (meant ? result_.warnings : result_.findings).push_back(*cause);
     }
-    if (base_.torch.folder.empty() && contains(base_.torch.failure, "No module named 'torch'")) {
+    if (base_.torch.folder.empty() && base_.torch.absent) {
       result_.findings.push_back({.id = "torch-broken",
                                   .summary = "torch is not installed for this Python.",
                                   .evidence = {"It searches " + join(base_.python.path, ", ")},
@@ -105,8 +110,7 @@ class Examination {
     if (base_.torch.failure.empty()) {
       examine_subjects();
     } else {
-      base_.linkage = inspect(base_);
-      add(examine(base_), "");
+      add(examine({}, false), "");
     }
     return result_;
   }
@@ -124,43 +128,24 @@ class Examination {
     if (names_one || !subjects_.empty()) std::erase_if(survey_.extensions, unnamed);
   }
 
-  Linkage inspect(const Evidence& evidence) {
-    return inspector_.inspect(evidence, split(lookup(python_.env, "LD_LIBRARY_PATH"), ':'));
-  }
-
-  Findings examine_subject(const FoundExtension& subject, bool outside) {
-    Evidence evidence = base_;
-    evidence.package = subject.package;
-    evidence.version = subject.version;
-    evidence.declared_torch = subject.declared_torch;
-    evidence.roots = subject.roots;
-    evidence.binaries = subject.binaries;
+  Verdict examine(const FoundExtension& subject, bool outside) {
+    Evidence evidence = describe(base_, subject, machine_, Depth::imported);
     if (!subject.modules.empty()) {
       agent_.probe(python_, "", {{.name = "import", .targets = subject.modules}}, evidence);
     } else if (outside) {
       agent_.probe(python_, "", {{.name = "load", .kind = ProbeKind::load, .targets = subject.binaries}},
                    evidence);
     }
-    for (const ProbeEvidence& probe : evidence.probes) {
-      if (probe.ending == Ending::killed)
-        throw InfrastructureError(State::error, label_of(subject) + ": " + probe.actual);
-    }
-    evidence.linkage = inspect(evidence);
-    return examine(evidence);
+    Verdict verdict = judge(linker_.link(base_, subject, std::move(evidence)));
+    if (verdict.state == State::error)
+      throw InfrastructureError(State::error, label_of(subject) + ": " + verdict.detail);
+    return verdict;
   }
 
   void examine_subjects() {
-    std::vector<Findings> results(subjects_.size());
-    std::vector<Task> tasks;
-    tasks.reserve(subjects_.size());
-    for (std::size_t i = 0; i < subjects_.size(); ++i) {
-      tasks.push_back({.lane = Lane::core, .work = [&, i](int /*cores*/) {
-                         results[i] = examine_subject(subjects_[i], i < outside_);
-                         return std::string();
-                       }});
-    }
-    const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, imports_at_once);
-    run_tasks(tasks, {.cores = static_cast<int>(cores)}, [](const Event&) {});
+    std::vector<Verdict> results(subjects_.size());
+    for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
+                   [&](std::size_t i) { results[i] = examine(subjects_[i], i < outside_); });
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       const FoundExtension& subject = subjects_[i];
       std::string tried = i < outside_ ? ", and loaded" : "";
@@ -172,19 +157,21 @@ class Examination {
     std::ranges::stable_partition(result_.findings, [](const Cause& cause) { return cause.id != "unknown"; });
   }
 
-  void add(Findings more, const std::string& label) {
-    for (const auto list : {&Findings::findings, &Findings::warnings}) {
-      for (Cause& cause : more.*list) {
+  void add(Verdict verdict, const std::string& label) {
+    for (const auto& [from, to] :
+         {std::pair(&verdict.causes, &result_.findings), std::pair(&verdict.warnings, &result_.warnings)}) {
+      for (Cause& cause : *from) {
         cause.summary.insert(0, label);
-        (result_.*list).push_back(std::move(cause));
+        to->push_back(std::move(cause));
       }
     }
   }
 
   Agent agent_;
   Python python_;
-  Inspector inspector_;
-  Evidence base_;
+  const Machine machine_ = detect_machine();
+  Linker linker_;
+  PackageSet base_;
   Survey survey_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
   std::size_t outside_ = 0;
@@ -193,8 +180,18 @@ class Examination {
 
 }  // namespace
 
-Findings examine_environment(const Toolbox& tools, const DoctorOptions& visit) {
-  return Examination(tools, visit).run();
+Unmasked<Findings> examine_environment(const DoctorOptions& options) {
+  const Toolbox tools(options.cache);
+  catch_interrupts();
+  return {Examination(tools, options).run(), tools.runner.secrets()};
+}
+
+Unmasked<Findings> explain_complaint(const DoctorOptions& options) {
+  if (trim(options.complaint).empty())
+    throw BadInput("there is nothing to explain: give the error on standard input");
+  Findings found = explain_text(options.complaint);
+  if (!options.python.empty()) found = settle(found, examine_environment(options).result);
+  return {std::move(found), Toolbox(options.cache).runner.secrets()};
 }
 
 }  // namespace matrix

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "commands/options.hpp"
 #include "model/findings.hpp"
-#include "services/tools/toolbox.hpp"
 
 namespace matrix {
 
-struct DoctorOptions {
+struct DoctorOptions : Places {
   std::string python;  ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
   Strings libraries;   ///< Files from outside the environment, to be loaded as well.
   /// A pasted error. If it names some of the environment's extensions, only those are examined.
@@ -14,6 +14,8 @@ struct DoctorOptions {
 
 /// Examines an environment with its owner's variables, and writes nothing to it: reads every extension of
 /// torch, and imports each in an interpreter of its own. Throws BadInput if there is no such Python or file.
-Findings examine_environment(const Toolbox& tools, const DoctorOptions& visit);
+Unmasked<Findings> examine_environment(const DoctorOptions& options);
+/// What the complaint proves. With a `python`, that environment settles what it leaves open.
+Unmasked<Findings> explain_complaint(const DoctorOptions& options);
 
 }  // namespace matrix

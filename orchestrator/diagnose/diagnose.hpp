@@ -1,25 +1,18 @@
 #pragma once
 
-#include "model/evidence.hpp"
+#include "diagnose/situation.hpp"
 #include "model/findings.hpp"
 #include "model/run.hpp"
 
 namespace matrix {
 
-/// Gives a cell whose state is settled its `cause`, `also` and `warnings`, from its own evidence alone.
-void diagnose(const Evidence& evidence, Cell& cell);
+/// What the rules say stands in the package's way, in the order in which a user meets it. Never empty.
+std::vector<Cause> find_causes(const Situation& situation);
+/// What works here and may not elsewhere, less what `causes` say.
+std::vector<Cause> find_warnings(const Situation& situation, const std::vector<Cause>& causes);
 
 /// Adds what cells say about one another, such as where a failing binary passes. The order of the cells
 /// changes nothing.
 void relate(Run& run);
-
-/// What is wrong with a package that was at most imported, and has no recipe to say what it may do without.
-Findings examine(const Evidence& evidence);
-
-/// The finding, if any, about a package that an interpreter can find in these places, in this order.
-std::optional<Cause> examine_copies(const std::vector<Copy>& copies, const PythonFacts& python);
-
-/// Gives a cell of which only the linkage is known its state too: `fail`, `links` or `unknown`.
-void diagnose_statically(const Evidence& evidence, Cell& cell);
 
 }  // namespace matrix

@@ -60,6 +60,9 @@ std::optional<LoaderError> find_loader_error(std::string_view text) {
   const std::size_t library = text.find("cannot open shared object file");
   const std::size_t stack = text.find("cannot enable executable stack");
   const std::size_t first = std::min({symbol, version, library, stack});
+  // How glibc before 2.31 tells of a symbol that lacks its version.
+  if (first == npos && contains(text, "not defined in file"))
+    return LoaderError{.kind = Kind::version, .subject = "a symbol's version"};
   if (first == npos) return std::nullopt;
   if (first == library) return LoaderError{.kind = Kind::library, .subject = path_before(text, first)};
   if (first == stack) return LoaderError{.kind = Kind::executable_stack, .file = path_before(text, first)};

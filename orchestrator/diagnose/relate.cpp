@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "diagnose/diagnose.hpp"
 #include "diagnose/wording.hpp"
@@ -26,7 +27,7 @@ void relate(Run& run) {
     if (found == working.end()) continue;
     const std::string advice =
         fmt::format("The same binary {} {}.", probed ? "passes on" : "links with", listed(found->second));
-    if (!cell.cause->fix.starts_with(advice)) cell.cause->fix = trim(advice + ' ' + cell.cause->fix);
+    cell.cause->fix = trim(advice + ' ' + cell.cause->fix);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
+#include <optional>
 #include <set>
 
 #include "abi/library_names.hpp"
@@ -10,10 +12,6 @@
 
 namespace matrix {
 namespace {
-
-bool is_expected_library(const std::string& name) {
-  return is_torch_library(name) || is_gpu_library(name) || name.starts_with("libpython");
-}
 
 /// What alternatives have in common: the path without its numbers, devices and Python tag.
 std::string family_of(const std::string& path) {
@@ -41,8 +39,7 @@ bool is_guard(const ProbeEvidence& probe, const Evidence& evidence) {
 
 class Sorter {
  public:
-  Sorter(Situation& situation, Viewpoint viewpoint)
-      : situation_(situation), evidence_(situation.evidence), viewpoint_(viewpoint) {
+  explicit Sorter(Situation& situation) : situation_(situation), evidence_(situation.evidence) {
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       all_.emplace(binary.path, &binary);
       if (has_fault(binary, evidence_)) broken_.insert(&binary);
@@ -67,7 +64,7 @@ class Sorter {
     }
     const bool cut_short =
         situation_.guard != nullptr || !situation_.refusals.empty() || !evidence_.torch.failure.empty();
-    const bool look_ahead = cut_short || viewpoint_ == Viewpoint::examined;
+    const bool look_ahead = cut_short || evidence_.depth != Depth::probed;
     for (const auto& [path, binary] : all_) {
       if (!broken_.contains(binary) || refused_.contains(binary)) continue;
       if (loaded_.contains(binary) ? stopped_later(*binary)
@@ -107,12 +104,6 @@ class Sorter {
     return found == all_.end() ? nullptr : found->second;
   }
 
-  bool is_optional(const BinaryLinkage& binary) const {
-    return std::ranges::any_of(evidence_.optional, [&](const std::string& pattern) {
-      return matches(pattern, binary.path) || matches("*/" + pattern, binary.path);
-    });
-  }
-
   void weigh(const FailedLoad& load) {
     const bool escaped = std::ranges::any_of(situation_.failed_probes, [&](const ProbeEvidence* probe) {
       return probe->raised && contains(probe->raised->message + probe->raised->traceback, load.error);
@@ -128,12 +119,15 @@ class Sorter {
     refused_.insert(binary);
     const bool fatal =
         error && (error->kind != LoaderError::Kind::library || is_expected_library(error->subject));
+    const bool optional = is_optional(binary->path, evidence_);
     const bool nothing_else = loaded_.empty() && !situation_.failed_probes.empty();
-    const bool replaced = viewpoint_ == Viewpoint::examined && has_alternative(*binary);
-    if (!escaped && (is_optional(*binary) || !(fatal || nothing_else) || (replaced && !loaded_.empty())))
-      return;
+    const bool replaced = evidence_.depth != Depth::probed && has_alternative(*binary);
+    if (!escaped && (optional || !(fatal || nothing_else) || (replaced && !loaded_.empty()))) return;
     situation_.refusals.push_back(&load);
     block(binary);
+    if (fatal && !optional && binary->path == load.path && !loaded_.contains(binary) &&
+        situation_.fatal == nullptr)
+      situation_.fatal = &load;
   }
 
   /// Whether another of its family is sound, or failing that comes closer to loading.
@@ -161,7 +155,7 @@ class Sorter {
   /// Whether the package may be taken to need a binary that no probe came to.
   bool is_needed(const BinaryLinkage& binary) const {
     if (!evidence_.torch.failure.empty()) return true;
-    if (is_optional(binary) || has_alternative(binary)) return false;
+    if (is_optional(binary.path, evidence_) || has_alternative(binary)) return false;
     const auto any = [&](auto test) { return std::ranges::any_of(evidence_.linkage.binaries, test); };
     if (!is_extension(binary) && binary.unreadable.empty() && any(is_extension)) return false;
     // A binary for FFmpeg or SoX is a feature that the package offers where it can.
@@ -188,7 +182,7 @@ class Sorter {
 
   Situation& situation_;
   const Evidence& evidence_;
-  Viewpoint viewpoint_;
+
   std::map<std::string, const BinaryLinkage*> all_;
   mutable std::map<const BinaryLinkage*, std::string> families_;
   std::set<const BinaryLinkage*> broken_;
@@ -199,15 +193,20 @@ class Sorter {
 
 }  // namespace
 
-Situation::Situation(const Evidence& evidence, Viewpoint viewpoint)
-    : evidence(evidence), linkage(evidence.linkage) {
+Situation::Situation(const Evidence& evidence) : evidence(evidence), linkage(evidence.linkage) {
   for (const ProbeEvidence& probe : evidence.probes) {
     if (probe.passed || probe.ending == Ending::not_reached || probe.ending == Ending::no_gpu) continue;
     failed_probes.push_back(&probe);
     if (probe.raised) said += probe.raised->message + '\n' + probe.raised->traceback + '\n';
   }
   if (!failed_probes.empty()) said += evidence.output;
-  Sorter(*this, viewpoint).sort();
+  Sorter(*this).sort();
+}
+
+bool is_optional(const std::string& path, const Evidence& evidence) {
+  return std::ranges::any_of(evidence.optional, [&](const std::string& pattern) {
+    return matches(pattern, path) || matches("*/" + pattern, path);
+  });
 }
 
 bool has_fault(const BinaryLinkage& binary, const Evidence& evidence) {

@@ -6,29 +6,25 @@ namespace matrix {
 
 using Binaries = std::vector<const BinaryLinkage*>;
 
-/// How much the evidence can tell about which binaries matter.
-enum class Viewpoint {
-  /// The recipe's probes ran. A fault that they never came to is not why they failed.
-  probed,
-  /// At most an import ran. Every binary counts, unless an alternative to it is sound.
-  examined
-};
-
-/// The evidence, sorted into what the rules ask about.
+/// The evidence, sorted into what the rules ask about. Where a recipe's probes ran, a fault that they never
+/// came to is not why they failed. Otherwise every binary counts, unless an alternative to it is sound.
 struct Situation {
-  Situation(const Evidence& evidence, Viewpoint viewpoint);
+  explicit Situation(const Evidence& evidence);
 
   const Evidence& evidence;
   const Linkage& linkage;
   std::vector<const ProbeEvidence*> failed_probes;
   std::string said;                         ///< What the failed probes raised and printed.
   std::vector<const FailedLoad*> refusals;  ///< The failed loads that matter.
-  const Raised* guard = nullptr;            ///< The package's own refusal of this torch.
-  Binaries blocking;                        ///< Those that do not load, or will not once they are reached.
-  Binaries spared;                          ///< Those that do not load, and that the package can do without.
-  Binaries working;                         ///< Those that were loaded, or would be.
+  const FailedLoad* fatal = nullptr;  ///< The first of those that fails the package even if it is swallowed.
+  const Raised* guard = nullptr;      ///< The package's own refusal of this torch.
+  Binaries blocking;                  ///< Those that do not load, or will not once they are reached.
+  Binaries spared;                    ///< Those that do not load, and that the package can do without.
+  Binaries working;                   ///< Those that were loaded, or would be.
 };
 
+/// Whether the recipe lets the library at `path` fail to load.
+bool is_optional(const std::string& path, const Evidence& evidence);
 /// Whether anything in the file itself keeps it from loading.
 bool has_fault(const BinaryLinkage& binary, const Evidence& evidence);
 /// The Python version, such as "3.9", that a file's name ties it to, if that is not `python`'s.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace matrix {
@@ -10,11 +11,11 @@ namespace {
 
 /// Drops what a range repeats of an earlier entry, and refuses any other name that is used twice.
 template <class Item>
-std::vector<Item> without_repeats(std::vector<Item> items, std::string_view what) {
-  std::map<std::pair<std::string, std::string>, std::size_t> seen;
-  std::vector<Item> kept;
+Table<Item> without_repeats(std::vector<Item> items, std::string_view what) {
+  std::map<std::pair<std::string, std::string>, Id<Item>> seen;
+  Table<Item> kept;
   for (Item& item : items) {
-    const auto [first, is_new] = seen.emplace(std::pair(item.name, item.python), kept.size());
+    const auto [first, is_new] = seen.emplace(std::pair(item.name, item.python), kept.next_id());
     if (is_new) {
       kept.push_back(std::move(item));
       continue;
@@ -29,13 +30,11 @@ std::vector<Item> without_repeats(std::vector<Item> items, std::string_view what
   return kept;
 }
 
-bool builds_everywhere(const Row& row) { return row.build_with.empty() || row.build_with == Strings{"self"}; }
-
 class Layout {
  public:
   Layout(const MatrixFile& matrix, std::vector<Column> columns) : matrix_(matrix) {
     grid_.columns = without_repeats(std::move(columns), "column");
-    for (std::size_t i = 0; i < grid_.columns.size(); ++i) {
+    for (const ColumnId i : grid_.columns.ids()) {
       by_name_[{grid_.columns[i].name, grid_.columns[i].python}] = i;
       if (!grid_.columns[i].brought_in && !contains(names_, grid_.columns[i].name))
         names_.push_back(grid_.columns[i].name);
@@ -73,7 +72,7 @@ class Layout {
   }
 
  private:
-  std::optional<std::size_t> find_column(const std::string& name, const std::string& python) const {
+  std::optional<ColumnId> find_column(const std::string& name, const std::string& python) const {
     const auto found = by_name_.find({name, python});
     return found == by_name_.end() ? std::nullopt : std::optional(found->second);
   }
@@ -126,6 +125,7 @@ class Layout {
       if (!row.settings.toolchain.empty() && !matrix_.toolchains.contains(row.settings.toolchain)) {
         throw BadInput(fmt::format("{}: unknown toolchain '{}'", row.where, row.settings.toolchain));
       }
+      if (!row.settings.toolchain.empty()) row.toolchain = matrix_.toolchains.at(row.settings.toolchain);
       if (!index) {
         row.obstacle = {State::excluded,
                         fmt::format("{} is not a column on Python {}", builder, source.python)};
@@ -149,7 +149,7 @@ class Layout {
     }
   }
 
-  bool runs_on(const Row& row, const std::optional<std::size_t>& builder, const Column& column) const {
+  bool runs_on(const Row& row, const std::optional<ColumnId>& builder, const Column& column) const {
     if (row.python != column.python) return false;
     if (column.brought_in) return column.name == row.built_with;
     if (!builder || !row.builds_everywhere() || column.name == row.built_with) return true;
@@ -158,11 +158,11 @@ class Layout {
   }
 
   /// The first column on the row's Python that its `baseline` matches.
-  std::optional<std::size_t> baseline_of(const Row& row) const {
+  std::optional<ColumnId> baseline_of(const Row& row) const {
     if (row.baseline.empty()) return std::nullopt;
     for (const std::string& name : columns_matching(row, "baseline", row.baseline)) {
       const auto index = find_column(name, row.python);
-      const auto& obstacle = grid_.columns[index.value_or(0)].obstacle;
+      const auto& obstacle = grid_.columns[index.value_or(ColumnId())].obstacle;
       if (index && (!obstacle || obstacle->state != State::excluded)) return index;
     }
     return std::nullopt;
@@ -171,11 +171,11 @@ class Layout {
   void add_slots(const Row& row, const Strings& only, std::set<std::string>& unused_only) {
     const auto builder = find_column(row.built_with, row.python);
     const auto baseline = baseline_of(row);
-    for (std::size_t index = 0; index < grid_.columns.size(); ++index) {
+    for (const ColumnId index : grid_.columns.ids()) {
       const Column& column = grid_.columns[index];
       if (!runs_on(row, builder, column)) continue;
       if (++cells_ > cell_limit) refuse_size(matrix_);
-      Slot slot{grid_.rows.size(), index, builder, column.obstacle ? column.obstacle : row.obstacle};
+      Slot slot{grid_.rows.next_id(), index, builder, column.obstacle ? column.obstacle : row.obstacle};
       if (baseline != index) slot.baseline = baseline;
       if (row.obstacle && row.obstacle->state == State::excluded) slot.obstacle = row.obstacle;
       for (const CellPattern& pattern : matrix_.exclude) {
@@ -189,7 +189,7 @@ class Layout {
       }
       bool wanted = only.empty();
       for (const std::string& pattern : only) {
-        const std::string id = fmt::format("{}/{}/{}", row.name, column.name, row.python);
+        const std::string id = Cell::of(row.name, column.name, row.python).id;
         if (!matches(pattern, id) && !matches(pattern, row.name) && !matches(pattern, column.name)) continue;
         wanted = true;
         unused_only.erase(pattern);
@@ -201,7 +201,7 @@ class Layout {
   const MatrixFile& matrix_;
   Grid grid_;
   Strings names_;  ///< Of the columns that the matrix itself gives.
-  std::map<std::pair<std::string, std::string>, std::size_t> by_name_;
+  std::map<std::pair<std::string, std::string>, ColumnId> by_name_;
   std::set<const CellPattern*> used_;
   std::size_t cells_ = 0;
 };
@@ -213,15 +213,12 @@ void refuse_size(const MatrixFile& matrix) {
 }
 
 Cell Grid::cell(const Slot& slot) const {
-  const Row& row = rows[slot.row];
-  const Column& column = columns[slot.column];
-  return {fmt::format("{}/{}/{}", row.name, column.name, column.python), row.name, column.name,
-          column.python};
+  return Cell::of(rows[slot.row].name, columns[slot.column].name, columns[slot.column].python);
 }
 
 std::optional<Slot> Grid::baseline(const Slot& slot) const {
   if (!slot.baseline) return std::nullopt;
-  const bool own_build = slot.builder && builds_everywhere(rows[slot.row]);
+  const bool own_build = slot.builder && rows[slot.row].builds_everywhere();
   return Slot{slot.row, *slot.baseline, own_build ? slot.baseline : slot.builder,
               columns[*slot.baseline].obstacle};
 }

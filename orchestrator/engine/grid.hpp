@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "engine/ids.hpp"
 #include "model/matrix_file.hpp"
 #include "model/run.hpp"
 
@@ -9,23 +12,22 @@ inline constexpr std::size_t cell_limit = 100'000;
 /// Throws the BadInput for a plan past that limit.
 [[noreturn]] void refuse_size(const MatrixFile& matrix);
 
+using RowId = Id<Row>;
+using ColumnId = Id<Column>;
+
 /// Where a row meets a column on the same Python.
 struct Slot {
-  std::size_t row = 0;
-  std::size_t column = 0;
-  std::optional<std::size_t> builder;   ///< The column that builds the row.
-  std::optional<NoVerdict> obstacle;    ///< Why it will not run, where that is known already.
-  std::optional<std::size_t> baseline;  ///< Another column, which its benchmark probes are compared with.
-
-  /// The same for all slots that run one binary.
-  using Binary = std::pair<std::size_t, std::optional<std::size_t>>;
-  Binary binary() const { return {row, builder}; }
+  RowId row;
+  ColumnId column;
+  std::optional<ColumnId> builder;    ///< The column that builds the row.
+  std::optional<NoVerdict> obstacle;  ///< Why it will not run, where that is known already.
+  std::optional<ColumnId> baseline;   ///< Another column, which its benchmark probes are compared with.
 };
 
 /// Which cells there are. It holds every column, but only rows that have a cell.
 struct Grid {
-  std::vector<Column> columns;
-  std::vector<Row> rows;
+  Table<Column> columns;
+  Table<Row> rows;
   std::vector<Slot> slots;
   Strings warnings;  ///< Of patterns that match nothing.
 

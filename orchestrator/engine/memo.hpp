@@ -30,20 +30,6 @@ class Memo {
     return future.get();
   }
 
-  /// The value, if it has been worked out and that went well; otherwise null.
-  const Value* peek(const Name& name) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = values_.find(name);
-    if (found == values_.end() ||
-        found->second.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
-      return nullptr;
-    try {
-      return &found->second.get();
-    } catch (...) {
-      return nullptr;
-    }
-  }
-
  private:
   std::mutex mutex_;
   std::map<Name, std::shared_future<Value>> values_;

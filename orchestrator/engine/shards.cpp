@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -31,7 +32,8 @@ Piece runnable(const Grid& grid) {
 std::vector<Piece> independent_parts(const Grid& grid, const Piece& piece) {
   std::vector<std::size_t> leaders(grid.columns.size());
   std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader = [&](std::size_t column) {
+  const auto leader = [&](ColumnId id) {
+    std::size_t column = id.place;
     while (leaders[column] != column) column = leaders[column] = leaders[leaders[column]];
     return column;
   };
@@ -73,8 +75,8 @@ class Dealer {
 
  private:
   long cost(const Piece& piece) const {
-    std::set<std::size_t> columns;
-    std::set<std::size_t> builds;
+    std::set<ColumnId> columns;
+    std::set<RowId> builds;
     for (const std::size_t place : piece) {
       const Slot& slot = grid_.slots[place];
       columns.insert({slot.column, slot.builder.value_or(slot.column)});
@@ -116,8 +118,10 @@ class Dealer {
   std::vector<Piece> cut(const Piece& piece, int count) const {
     const auto target = std::ssize(piece) * (count / 2) / count;
     std::vector<Piece> best;
-    for (const auto axis : {&Slot::column, &Slot::row}) {
-      const auto line = [&](std::size_t place) { return grid_.slots[place].*axis; };
+    for (const bool by_row : {false, true}) {
+      const auto line = [&](std::size_t place) {
+        return by_row ? grid_.slots[place].row.place : grid_.slots[place].column.place;
+      };
       Piece sorted = piece;
       std::ranges::stable_sort(sorted, {}, line);
       std::ptrdiff_t edge = 0;

@@ -48,4 +48,15 @@ void run_tasks(const std::vector<Task>& tasks, Capacity capacity, const Listener
   if (failure) std::rethrow_exception(failure);
 }
 
+void for_each_index(std::size_t count, int at_once, const std::function<void(std::size_t)>& work) {
+  std::vector<Task> tasks(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    tasks[index].work = [&work, index](int /*cores*/) {
+      work(index);
+      return std::string();
+    };
+  }
+  run_tasks(tasks, {.connections = at_once}, [](const Event&) {});
+}
+
 }  // namespace matrix

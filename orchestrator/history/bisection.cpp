@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <set>
 
 namespace matrix {
@@ -159,6 +161,21 @@ Bisection bisect(const Line& line, const std::string& cause, const std::function
     if (trial.judgement == Judgement::good) good = *step;
     if (trial.judgement == Judgement::bad) bad = *step;
     if (trial.judgement == Judgement::skip) skipped.insert(*step);
+  }
+  // Another fault may have come first: narrow the gap before the earliest failure that is known.
+  for (;;) {
+    const auto has = [&](auto test) {
+      return [&, test](const auto& item) { return test(result.tried[item.second].cell.state); };
+    };
+    const auto failing = std::ranges::find_if(order, has(is_failure));
+    const auto passing = std::find_if(std::make_reverse_iterator(failing), order.rend(), has(is_verdict));
+    result.first_failing = result.tried[failing->second].name;
+    const auto step =
+        passing == order.rend() ? std::nullopt : next_step(passing->first, failing->first, skipped);
+    if (!step) break;
+    order[*step] = result.tried.size();
+    tell(result.tried.emplace_back(judge.settle(*step)));
+    if (!is_verdict(result.tried.back().cell.state)) skipped.insert(*step);
   }
   // Only an installed torch says which commit it is.
   if (Trial& last = result.tried[order.at(bad)]; last.checked) last.torch_commit = line.run(bad).torch_commit;

@@ -41,7 +41,8 @@ class Agreement {
 /// Without a file's stamp and address, which a server may change while the bytes stay.
 std::string essence(const Pin& pin) {
   std::string text = pin.commit + "\n";
-  for (const Package& package : pin.packages) text += fmt::format("{} {}\n", package.file(), package.sha256);
+  for (const Package& package : pin.packages)
+    text += fmt::format("{} {}\n", package.url.file(), package.sha256);
   return text;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "model/run.hpp"
 
 namespace matrix {
@@ -27,6 +29,8 @@ struct Bisection {
   std::string problem;  ///< Why there was no search; then `last_good` and `first_bad` are empty.
   std::optional<std::string> last_good;
   std::optional<std::string> first_bad;
+  std::optional<std::string>
+      first_failing;     ///< In any way, which may come before the fault that is followed.
   Strings undecided;     ///< What lies between those two and could not tell. Any of it may be the first bad.
   std::string followed;  ///< The id of the cause.
   std::string torch_range;  ///< "good..bad", in torch's own commits, where they are known and differ.

@@ -1,18 +1,28 @@
 #pragma once
 
 #include <functional>
-#include <string>
+
+#include "model/state.hpp"
 
 namespace matrix {
 
-/// One step of a run's progress. Events reach their listener one at a time, in order.
+/// One step of a command's progress. Its listener may be called from any thread.
 struct Event {
-  enum class Kind { started, finished };
+  enum class Kind {
+    started,   ///< `text` says what `task` is doing; empty where there is nothing to tell.
+    finished,  ///< Likewise, what came of it.
+    note,      ///< `text` is a line of its own.
+    planned,   ///< `task` is the number of cells to come.
+    ended      ///< The cell that `text` names has this `state`.
+  };
 
   Kind kind = Kind::started;
   std::size_t task = 0;
-  /// At the start what is being done, at the end what came of it; empty where there is nothing to tell.
   std::string text;
+  State state = State::not_run;
+
+  static Event note(std::string text) { return {Kind::note, 0, std::move(text)}; }
+  static Event ended(std::string cell, State state) { return {Kind::ended, 0, std::move(cell), state}; }
 };
 
 using Listener = std::function<void(const Event&)>;

@@ -43,6 +43,7 @@ struct TorchFacts {
   Strings requirements;  ///< What torch declares.
   Strings libraries;     ///< Every shared object mapped once it is imported.
   std::string failure;   ///< Why it does not import; empty if it does.
+  bool absent = false;   ///< There is no torch to import.
 };
 
 /// A library that the loader refused, whether or not the package let anyone know.
@@ -93,10 +94,15 @@ struct BuildEvidence {
 struct NoVerdict {
   State state = State::error;
   std::string reason;
+  bool unpublished = false;  ///< The index answered, and lacks what was asked for.
 };
 
-/// Everything seen of one cell. Its state, causes and warnings follow from this alone. Paths are absolute.
+/// How far a package was tried: its files read, or also imported, or its recipe's probes run.
+enum class Depth { linked, imported, probed };
+
+/// Everything seen of one package beside one torch. Its verdict follows from this alone. Paths are absolute.
 struct Evidence {
+  Depth depth = Depth::probed;
   std::optional<NoVerdict> obstacle;
   std::optional<BuildEvidence> build;  ///< For a row built from source.
   PythonFacts python;

@@ -22,7 +22,7 @@ template <class Value>
 Value from_json_text(std::string_view text);
 
 class Secrets;
-/// The document with secrets masked in its strings.
+/// The document with secrets masked in its texts. Its identities lose only what their URLs hold.
 std::string mask_json(const Secrets& secrets, std::string json);
 
 struct Evidence;

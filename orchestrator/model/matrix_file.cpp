@@ -18,6 +18,10 @@ StringMap placeholders(const std::string& variant, const std::string& python, co
   return values;
 }
 
+StringMap cell_variables(const Row& row, const Column& column) {
+  return overlaid(column.settings.env, overlaid(row.recipe->env, row.settings.env));
+}
+
 Settings expand(Settings settings, const StringMap& values) {
   settings.requirements = expand(settings.requirements, values);
   settings.env = expand(settings.env, values);

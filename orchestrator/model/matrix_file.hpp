@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -98,6 +99,7 @@ struct Row {
   Strings build_with;      ///< As the entry has it: patterns, "self", or nothing.
   Strings nights_before;   ///< The names of the columns that "night-before" stands for there.
   std::string built_with;  ///< The name of the column that builds it.
+  Toolchain toolchain;     ///< What it is built with there.
 
   bool builds_everywhere() const { return build_with.empty() || build_with == Strings{"self"}; }
   bool is_built() const {
@@ -150,6 +152,8 @@ struct MatrixFile {
 /// The values of `{variant}`, `{cuda}` and `{python}`. `cuda` is torch's own word where that is known, and is
 /// otherwise read from a variant such as "cu113".
 StringMap placeholders(const std::string& variant, const std::string& python, const std::string& cuda = {});
+/// What the matrix and the recipe set for a cell's probes, with the placeholders still in it.
+StringMap cell_variables(const Row& row, const Column& column);
 Settings expand(Settings settings, const StringMap& values);
 Toolchain expand(Toolchain toolchain, const StringMap& values);
 

@@ -49,6 +49,10 @@ struct Cell {
   std::string excerpt;  ///< Its last lines, for a cell that did not pass.
   double seconds = 0;
   std::vector<PastState> history;  ///< Newest first.
+
+  static Cell of(const std::string& row, const std::string& column, const std::string& python) {
+    return {row + "/" + column + "/" + python, row, column, python};
+  }
 };
 
 struct RowInfo {

@@ -1,9 +1,24 @@
 #pragma once
 
+#include <chrono>
+#include <cmath>
 #include <string>
 #include <vector>
 
 namespace matrix {
+
+/// Seconds since its making, to a hundredth.
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::round(std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() *
+                      100) /
+           100;
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 /// What a benchmark probe measured: the best time of one call in each round, here and on the baseline column.
 struct Timing {

@@ -1,40 +1,69 @@
 #pragma once
 
 #include <compare>
+#include <limits>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
+#include "text/text.hpp"
+
 namespace matrix {
 
-/// A Python package version (PEP 440, without epochs), ordered as installers order them.
+/// A Python package version (PEP 440), ordered as installers order them.
 class Version {
  public:
   /// Empty if `text` is not a version.
   static std::optional<Version> parse(std::string_view text);
 
-  /// Whether this version meets a specifier such as ">=1.12.1,<1.13". Pre-releases count like any other.
-  bool satisfies(std::string_view specifier) const;
-
   std::strong_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return (*this <=> other) == 0; }
 
  private:
-  bool satisfies_clause(std::string_view clause) const;
-  bool starts_with(const std::vector<long>& prefix) const;
+  friend class Specifier;
+  static constexpr long before_all = -1;
+  static constexpr long after_all = std::numeric_limits<long>::max();
 
-  std::vector<long> release_;
-  std::vector<long> stage_;  ///< Pre-release kind and number, post number, dev number: compared in turn.
-  std::string local_;
+  std::vector<long> release_;                ///< The epoch, then the numbers.
+  std::pair<long, long> pre_{after_all, 0};  ///< 0 for a, 1 for b or 2 for rc, and its number.
+  long post_ = before_all;
+  long dev_ = after_all;
+  std::vector<std::pair<long, std::string>> local_;  ///< Each part is a number, or -1 and a word.
+};
+
+/// A range of versions, such as ">=1.12.1,<1.13". Without clauses it admits all.
+class Specifier {
+ public:
+  /// Empty if `text` is not a specifier.
+  static std::optional<Specifier> parse(std::string_view text);
+
+  /// Pre-releases count, as one that is installed does.
+  bool admits(std::string_view version) const;
+  /// The version that it names by == with no wildcard; empty if there is none.
+  std::string pinned() const;
+  /// As it was written, without spaces.
+  std::string text() const;
+
+ private:
+  struct Clause {
+    std::string relation;
+    std::string text;
+    Version bound;
+  };
+  static bool admits(const Clause& clause, Version version);
+
+  std::vector<Clause> clauses_;
 };
 
 /// "1.12.0" of "1.12.0+cpu".
 std::string public_version(std::string_view version);
 /// "cpu" of "1.12.0+cpu"; empty if there is none.
 std::string local_version(std::string_view version);
-
-/// Orders versions as versions, and after them any other names with their runs of digits as numbers.
+/// The name of PyTorch's index for that local version.
+std::string variant_of(std::string_view version);
+/// "20220721" of "1.13.0.dev20220721+cpu"; empty for a version that is no nightly.
+std::string night_of(const std::string& version);
+/// Orders names for people: versions as versions, and all else after them with runs of digits as numbers.
 bool version_less(std::string_view left, std::string_view right);
 
 }  // namespace matrix

@@ -7,6 +7,7 @@
 #include "model/cause.hpp"
 #include "model/package.hpp"
 #include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 #include "spec/recipe_file.hpp"
 #include "spec/toolchain_section.hpp"
 #include "spec/values.hpp"

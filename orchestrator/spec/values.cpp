@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <optional>
 
-#include "model/package.hpp"
+#include "packages/requirement.hpp"
+#include "packages/url.hpp"
 #include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 
 namespace matrix {
 namespace {
@@ -27,16 +30,6 @@ std::string read_date(const Node& node) {
     if ((std::chrono::year(number / 10000) / (number / 100 % 100) / (number % 100)).ok()) return digits;
   }
   node.fail(fmt::format("'{}' is not a date; write it as 2022-07-21", text));
-}
-
-bool is_specifier(const std::string& text) {
-  return !text.empty() && std::ranges::all_of(split(text, ','), [](const std::string& piece) {
-    const std::string clause = trim(piece);
-    const std::string relation = clause.substr(0, clause.find_first_not_of("<>=!~"));
-    std::string bound = trim(clause.substr(relation.size()));
-    if (bound.ends_with(".*") && (relation == "==" || relation == "!=")) bound.resize(bound.size() - 2);
-    return contains(Strings{"==", "!=", "<", "<=", ">", ">=", "~="}, relation) && Version::parse(bound);
-  });
 }
 
 }  // namespace
@@ -118,7 +111,7 @@ Strings read_requirements(const Node& map, const fs::path& base) {
   for (const Node* item : list->items()) {
     const std::string text = read_argument(*item);
     const auto wheel = contains(text, "://") ? std::nullopt : WheelName::parse(file_name(text));
-    result.push_back(wheel ? wheel->name + " @ " + local_package("", "", read_path(*item, base)).url : text);
+    result.push_back(wheel ? wheel->name + " @ " + Url::of_path(read_path(*item, base)).text() : text);
   }
   return result;
 }
@@ -157,7 +150,7 @@ Selection read_versions(const Node& node) {
       text = ">=0";
     }
     if (text.ends_with(".*") && text.find_first_of("<>=!~") == std::string::npos) text.insert(0, "==");
-    if (!is_specifier(text)) {
+    if (Specifier::parse(text).value_or(Specifier()).text().empty()) {
       item->fail(fmt::format(
           "'{}' is neither a version such as 1.12.0 nor a range such as \">=2.8\" (in quotes)", text));
     }

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "history/comparison.hpp"
 #include "model/json.hpp"
@@ -35,7 +36,7 @@ std::vector<std::int64_t> ids_from(SQLite::Statement& query) {
 /// Binds :state, :cause and :cell, and the cell's place.
 void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell, const Secrets& secrets) {
   statement.bind(":run", run);
-  statement.bind(":id", secrets.mask(cell.id));
+  statement.bind(":id", secrets.mask_identity(cell.id));
   statement.bind(":state", std::string(to_string(cell.state)));
   if (cell.cause) statement.bind(":cause", cell.cause->id);
   statement.bind(":cell", mask_json(secrets, to_json_text(cell)));
@@ -71,7 +72,7 @@ RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsew
   const std::scoped_lock guard(mutex_);
   SQLite::Transaction transaction(*database_);
   SQLite::Statement header(*database_, "INSERT INTO runs (name, started, info, lock) VALUES (?, ?, '', '')");
-  header.bind(1, secrets_.mask(run.info.name));
+  header.bind(1, secrets_.mask_identity(run.info.name));
   header.bind(2, run.info.started);
   header.exec();
   run.info.id = database_->getLastInsertRowid();
@@ -86,8 +87,8 @@ RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsew
     bind_cell(insert, run.info.id, cell, secrets_);
     insert.bind(":elsewhere", !elsewhere.empty() && elsewhere.at(position) ? 1 : 0);
     insert.bind(":position", position++);
-    insert.bind(":extension", secrets_.mask(cell.extension));
-    insert.bind(":torch", secrets_.mask(cell.torch));
+    insert.bind(":extension", secrets_.mask_identity(cell.extension));
+    insert.bind(":torch", secrets_.mask_identity(cell.torch));
     insert.bind(":python", cell.python);
     insert.exec();
     insert.reset();
@@ -103,7 +104,7 @@ void Store::update_run(const RunInfo& info, const Lock& lock) {
   update.bind(1, mask_json(secrets_, to_json_text(info)));
   update.bind(2, mask_json(secrets_, to_json_text(lock)));
   update.bind(3, info.id);
-  if (!info.finished.empty() && !info.shard) update.bind(4, secrets_.mask(scope_of(info)));
+  if (!info.finished.empty() && !info.shard) update.bind(4, secrets_.mask_identity(scope_of(info)));
   update.exec();
 }
 

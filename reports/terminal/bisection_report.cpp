@@ -46,6 +46,14 @@ std::string bisection_report(const Bisection& bisection, const Terminal& termina
   } else if (bad.cell.cause) {
     text += cause_report(*bad.cell.cause, terminal) + "\n";
   }
+  if (bisection.first_failing && bisection.first_failing != bisection.first_bad) {
+    const Trial& first = *std::ranges::find(bisection.tried, *bisection.first_failing, &Trial::name);
+    answer.paragraph(0,
+                     {fmt::format("{} ({})", trim(first.name + " " + first.subject),
+                                  first.cell.cause.value_or(Cause()).id),
+                      Ink::bold},
+                     {"First failing: "});
+  }
   answer.paragraph(0, {trim(good.name + " " + good.subject), Ink::bold}, {"Last good: "});
   answer.paragraph(0, {trim(bad.name + " " + bad.subject), Ink::bold}, {"First bad: "});
   if (!bisection.undecided.empty()) {

@@ -54,10 +54,10 @@ TEST(Elf, BindsVersionsAsTheLoaderDoes) {
   int found = 0;
   for (const char* name : {"_ZNSt19basic_ostringstreamIcSt11char_traitsIcESaIcEEC1Ev", "_Znwm", "_Znothing",
                            "_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"}) {
-    EXPECT_EQ(library.defines({name, "", false}), dlsym(real, name) != nullptr) << name;
+    EXPECT_EQ(library.defines(Import(name, "", false)), dlsym(real, name) != nullptr) << name;
     for (const std::string& version : library.versions) {
       const bool there = dlvsym(real, name, version.c_str()) != nullptr;
-      EXPECT_EQ(library.defines({name, version, false}), there) << name << '@' << version;
+      EXPECT_EQ(library.defines(Import(name, version, false)), there) << name << '@' << version;
       found += there ? 1 : 0;
     }
   }
@@ -74,7 +74,7 @@ TEST(Elf, SurvivesItsRecord) {
   pack(copy, again);
   EXPECT_EQ(again.bytes, packer.bytes);
   EXPECT_EQ(copy.imports.size(), file.imports.size());
-  EXPECT_TRUE(copy.defines({"_Unwind_Resume", "GCC_3.0", false}));
+  EXPECT_TRUE(copy.defines(Import("_Unwind_Resume", "GCC_3.0", false)));
   Unpacker cut{std::string_view(packer.bytes).substr(0, packer.bytes.size() - 1)};
   EXPECT_THROW(unpack_elf(cut, nullptr), BadBinary);
 }

@@ -44,7 +44,11 @@ RC_GTEST_PROP(Bisection, TakesTheFewestSteps, ()) {
   const Bisection result = search(builds);
   RC_ASSERT(result.first_bad == std::to_string(before.size()));
   RC_ASSERT(exit_status(result) == 0);
-  RC_ASSERT(result.tried.size() <= std::size_t{2} + std::bit_width(builds.size() - 2));
+  // An earlier failure of another kind takes a search of its own.
+  const std::size_t searches = before.find('c') == std::string::npos ? 1 : 2;
+  RC_ASSERT(result.tried.size() <= 2 + searches * std::bit_width(builds.size() - 2));
+  const std::size_t first = std::stoul(result.first_failing.value_or(""));
+  RC_ASSERT(builds[first - 1] == '.' && builds[first] != '.');
 }
 
 RC_GTEST_PROP(Bisection, NarrowsAsFarAsBrokenBuildsAllowAndTriesNoneTwice, ()) {
@@ -64,7 +68,9 @@ TEST(Bisection, LeavesABrokenStretchQuickly) {
   const Bisection result =
       search(std::string(10, '.') + std::string(30, 'b') + std::string(15, '.') + "XXXXX");
   EXPECT_EQ(result.first_bad, "55");
-  EXPECT_LE(result.tried.size(), 12);
+  EXPECT_EQ(result.first_failing, "10");
+  // Twelve for the followed fault, and at most four to halve the builds before the stretch.
+  EXPECT_LE(result.tried.size(), 12 + 4);
 }
 
 TEST(Bisection, FollowsTheFaultOfTheBadEnd) {

@@ -100,14 +100,14 @@ TEST(Memo, MakesEachValueOnceAmongThreads) {
 }
 
 RC_GTEST_PROP(Shards, AreAllUsedAndRepeatNoTorchWhileThereAreEnough, ()) {
-  Grid grid{std::vector<Column>(*rc::gen::inRange<std::size_t>(1, 9)),
-            std::vector<Row>(*rc::gen::inRange<std::size_t>(1, 9))};
-  for (std::size_t row = 0; row < grid.rows.size(); ++row) {
-    for (std::size_t column = 0; column < grid.columns.size(); ++column) grid.slots.push_back({row, column});
+  Grid grid{Table<Column>(*rc::gen::inRange<std::size_t>(1, 9)),
+            Table<Row>(*rc::gen::inRange<std::size_t>(1, 9))};
+  for (const RowId row : grid.rows.ids()) {
+    for (const ColumnId column : grid.columns.ids()) grid.slots.push_back({row, column});
   }
   const auto count = *rc::gen::inRange<std::size_t>(1, 20);
   const std::vector<int> dealt = deal_shards(grid, static_cast<int>(count));
-  std::set<std::pair<int, std::size_t>> installs;
+  std::set<std::pair<int, ColumnId>> installs;
   for (std::size_t place = 0; place < dealt.size(); ++place)
     installs.emplace(dealt[place], grid.slots[place].column);
   const std::size_t used = std::min(count, grid.slots.size());

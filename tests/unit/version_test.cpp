@@ -9,8 +9,8 @@ namespace matrix {
 namespace {
 
 bool satisfies(const char* version, const char* specifier) {
-  const auto parsed = Version::parse(version);
-  return parsed && parsed->satisfies(specifier);
+  const auto parsed = Specifier::parse(specifier);
+  return parsed && parsed->admits(version);
 }
 
 TEST(Version, OrdersAsInstallersDo) {

@@ -93,6 +93,15 @@ class Router {
     choices_ = find_rows(matrix_, axes_, question_.extension, row_names_);
   }
 
+  /// Gives each stop the columns of the matrix that its benchmarks may be compared with.
+  Route with_baselines(Route route) const {
+    for (Stop& stop : route.stops) {
+      std::ranges::copy_if(columns_, std::back_inserter(stop.baselines),
+                           [&](const Column& column) { return matches(stop.source.baseline, column.name); });
+    }
+    return route;
+  }
+
   Route among_torches() {
     const Choice& choice = only_one(choices_, "row", question_.extension, row_names_);
     const std::optional<Column> builder = builder_of(choice);
@@ -186,7 +195,8 @@ class Router {
 Route find_route(const MatrixFile& matrix, const BisectOptions& question, const Lookups& lookups,
                  const Listener& listener) {
   Router router(matrix, question, lookups, expand_axes(matrix, lookups, listener));
-  Route route = question.torch.empty() ? router.among_torches() : router.among_commits();
+  Route route =
+      router.with_baselines(question.torch.empty() ? router.among_torches() : router.among_commits());
   if (route.stops.size() < 2) throw BadInput("--good and --bad name the same build");
   return route;
 }
@@ -195,11 +205,22 @@ Grid grid_of(const MatrixFile& matrix, const Stop& stop, const Lookups& lookups)
   const auto nightly = [&] { return nights_before(stop.source, nightly_pattern(matrix), lookups).front(); };
   std::vector<Column> columns{stop.column ? *stop.column : nightly()};
   const Column builder = stop.built_night_before ? nightly() : stop.builder.value_or(columns.front());
-  if (builder.name != columns.front().name) columns.push_back(builder);
+  const auto add = [&](const Column& column) {
+    if (std::ranges::count(columns, column.name, &Column::name) == 0) columns.push_back(column);
+  };
+  add(builder);
   columns.front().brought_in = false;
   Row source = stop.source;
   source.id.clear();
-  if (source.is_built()) source.build_with = {builder.name};
+  if (source.is_built())
+    source.build_with = {stop.builder || stop.built_night_before ? builder.name : "self"};
+  const auto baseline = std::ranges::find_if(stop.baselines, [](const Column& column) {
+    return !column.obstacle || column.obstacle->state != State::excluded;
+  });
+  if (baseline != stop.baselines.end()) {
+    add(*baseline);
+    source.baseline = baseline->name;
+  }
   Grid grid = lay_out(toolchains_of(matrix), std::move(columns), {source}, {});
   grid.slots.resize(1);
   return grid;

@@ -1,17 +1,11 @@
 #pragma once
 
+#include <optional>
+
+#include "commands/bisect/bisect.hpp"
 #include "services/resolve/axes.hpp"
 
 namespace matrix {
-
-/// What `matrix bisect` was asked.
-struct BisectOptions {
-  std::string extension;
-  std::string torch;  ///< Given for a search among commits.
-  std::string good;
-  std::string bad;
-  std::string python;
-};
 
 /// One cell that a bisection may try.
 struct Stop {
@@ -21,6 +15,7 @@ struct Stop {
   std::optional<Column> column;   ///< Empty for the nightly of the day before the commit.
   std::optional<Column> builder;  ///< Empty where `column` builds, or nothing does.
   bool built_night_before = false;
+  std::vector<Column> baselines;  ///< The columns that the row's `baseline` matches.
 };
 
 /// The stops from the good end to the bad one: at least two.

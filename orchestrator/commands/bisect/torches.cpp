@@ -6,7 +6,6 @@
 #include <chrono>
 
 #include "packages/version.hpp"
-#include "services/resolve/listing.hpp"
 
 namespace matrix {
 namespace {
@@ -27,7 +26,7 @@ bool is_date(const std::string& digits) {
 End read_end(const std::string& text, const std::vector<Column>& own) {
   End end;
   std::string version = public_version(text);
-  end.variant = replace_all(local_version(text), ".cxx11.abi", "-cxx11-abi");
+  end.variant = variant_of(text);
   if (const auto found = std::ranges::find(own, text, &Column::name); found != own.end()) {
     end.column = &*found;
     end.variant = found->variant;
@@ -73,7 +72,7 @@ std::vector<Column> list(ColumnEntry entry, const Selection& selection, const Lo
   entry.selection = selection;
   std::vector<Column> columns = columns_of(entry, lookups);
   for (const Column& column : columns) {
-    if (column.obstacle && !column.obstacle->reason.starts_with(not_on_index))
+    if (column.obstacle && !column.obstacle->unpublished)
       throw InfrastructureError(column.obstacle->state, column.obstacle->reason);
   }
   std::erase_if(columns, [](const Column& column) { return column.obstacle.has_value(); });
@@ -102,7 +101,7 @@ std::vector<Column> list_releases(const ColumnEntry& entry, const std::string& f
   for (const std::string& end : {from, to}) {
     const auto is_end = [&](const Column& one) { return Version::parse(one.version) == Version::parse(end); };
     if (std::ranges::none_of(releases, is_end))
-      throw NotPublished(fmt::format("{} torch {} for Python {}", not_on_index, end, entry.pythons.front()));
+      throw NotPublished(fmt::format("the index has no torch {} for Python {}", end, entry.pythons.front()));
   }
   return releases;
 }
@@ -138,8 +137,9 @@ std::vector<Column> torches_between(const MatrixFile& matrix, const std::vector<
   std::vector<Column> columns =
       good.nightly ? list_nights(entry, from, to, lookups, notes) : list_releases(entry, from, to, lookups);
   if (columns.size() < 2 && from != to) {
-    throw NotPublished(fmt::format("{} two nightlies from {} to {} for Python {}; it keeps only the newest",
-                                   not_on_index, from, to, row.python));
+    throw NotPublished(
+        fmt::format("the index has no two nightlies from {} to {} for Python {}; it keeps only the newest",
+                    from, to, row.python));
   }
   // What the matrix says of a column that it has, such as `requires`, holds here too.
   for (Column& column : columns) {

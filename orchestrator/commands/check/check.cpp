@@ -1,10 +1,20 @@
 #include "commands/check/check.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
 
+#include "commands/check/pairing.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/judge.hpp"
 #include "engine/workers.hpp"
+#include "history/expectations.hpp"
+#include "packages/wheel_name.hpp"
+#include "services/host/capacity.hpp"
+#include "services/scan/files.hpp"
 #include "services/scan/wheel_reader.hpp"
+#include "spec/matrix_file.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -23,7 +33,7 @@ std::optional<NoVerdict> attempt(const Side& side, const std::function<void()>& 
   } catch (const InfrastructureError& trouble) {
     return NoVerdict{trouble.state(), trouble.what()};
   } catch (const BadBinary& error) {
-    if (!side.wheel || side.wheel->is_local()) throw BadInput(error.what());
+    if (!side.wheel || side.wheel->url.is_local()) throw BadInput(error.what());
     return NoVerdict{State::error, error.what()};
   } catch (const std::system_error& error) {
     return NoVerdict{State::error, error.what()};
@@ -49,153 +59,151 @@ void note_needs(const Linkage& linkage, StringMap& needs) {
   std::erase_if(needs, [](const auto& need) { return need.second.empty(); });
 }
 
-class Session {
+class Checker {
  public:
-  Session(const Toolbox& tools, Pairing& pairing, const std::function<void(const std::string&)>& announce)
-      : reader_(tools.cache, tools.network, announce),
-        records_(tools.cache),
-        extension_sides_(pairing.extensions),
-        torch_sides_(pairing.torches),
-        pairs_(pairing.pairs),
-        run_(pairing.run),
-        extensions_(extension_sides_.size()),
-        torches_(torch_sides_.size()),
-        results_(pairs_.size()) {}
+  Checker(const Session& session, Pairing& pairing)
+      : machine_(session.machine),
+        reader_(session.tools.cache, session.tools.network, session.listener),
+        records_(session.tools.cache),
+        pairing_(pairing),
+        extensions_(pairing.extensions.size()),
+        torches_(pairing.torches.size()),
+        sets_(pairing.torches.size()),
+        results_(pairing.pairs.size()) {}
 
   void run(int cores) {
     std::vector<std::vector<std::size_t>> columns(torches_.size());
-    std::vector<bool> paired(extensions_.size());
-    for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      columns[pairs_[i].torch].push_back(i);
-      paired[pairs_[i].extension] = true;
-    }
-    std::vector<std::function<void()>> opening;
-    std::vector<std::function<void()>> linking;
-    std::vector<std::function<void()>> judging;
-    for (std::size_t i = 0; i < torches_.size(); ++i) {
-      if (columns[i].empty()) continue;
-      opening.emplace_back([this, i] { open_torch(torch_sides_[i], torches_[i]); });
-      linking.emplace_back([&, i] { link_column(columns[i]); });
-      judging.emplace_back(
-          [&, i] { std::ranges::for_each(columns[i], std::bind_front(&Session::judge, this)); });
-    }
-    for (std::size_t i = 0; i < extensions_.size(); ++i) {
-      if (paired[i]) opening.emplace_back([this, i] { open_extension(extension_sides_[i], extensions_[i]); });
-    }
-    run_all(opening, wheels_at_once);
-    run_all(linking, std::min(cores, wheels_at_once));
+    for (std::size_t i = 0; i < results_.size(); ++i) columns[pairing_.pairs[i].torch].push_back(i);
+    for_each_index(torches_.size() + extensions_.size(), wheels_at_once, [this](std::size_t i) {
+      const bool is_torch = i < torches_.size();
+      Side& side = is_torch ? pairing_.torches[i] : pairing_.extensions[i -= torches_.size()];
+      if (!side.obstacle && !side.name.empty())
+        side.obstacle =
+            attempt(side, [&] { is_torch ? open_torch(side, i) : open_extension(side, extensions_[i]); });
+    });
+    for_each_index(columns.size(), std::min(cores, wheels_at_once),
+                   [&](std::size_t i) { link_column(columns[i], i); });
+
     std::map<std::string, StringMap> needs;
-    for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      note_needs(results_[i].linkage, needs[extension_sides_[pairs_[i].extension].name]);
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      const Evidence& evidence = results_[i].evidence;
+      if (evidence.torch.failure.empty())
+        note_needs(evidence.linkage, needs[pairing_.extensions[pairing_.pairs[i].extension].name]);
     }
-    for (RowInfo& row : run_.info.rows) row.needs = needs[row.name];
+    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs[row.name];
+
     // Only now are all records there that can say which builds would fit.
-    run_all(judging, cores);
+    for_each_index(columns.size(), cores, [&](std::size_t column) {
+      for (const std::size_t i : columns[column])
+        record(judge(records_.name_fitting_builds(std::move(results_[i]))),
+               pairing_.run.cells[pairing_.pairs[i].cell]);
+    });
   }
 
  private:
-  static void run_all(const std::vector<std::function<void()>>& jobs, int at_once) {
-    std::vector<Task> tasks;
-    tasks.reserve(jobs.size());
-    for (const std::function<void()>& job : jobs) {
-      tasks.push_back({.work = [&job](int) {
-        job();
-        return std::string();
-      }});
+  void open_extension(const Side& side, PackageFacts& facts) const {
+    facts = side.wheel ? reader_.extension(*side.wheel) : scan_extension(side.path);
+    if (side.row == nullptr) return;
+    facts.optional = side.row->recipe->optional;
+    for (const Strings* list : {&side.row->recipe->requirements, &side.row->settings.requirements}) {
+      for (const std::string& text : *list) {
+        if (required_name(text) != "torch") facts.metadata.requirements.push_back(Requirement::lenient(text));
+      }
     }
-    run_tasks(tasks, {.connections = at_once}, [](const Event&) {});
   }
 
-  void open_extension(const Side& side, Subject& subject) const {
-    const auto open = [&] {
-      subject =
-          side.wheel ? Subject::extension(reader_.extension(*side.wheel)) : Subject::extension(side.path);
-    };
-    const std::optional<NoVerdict> obstacle = side.obstacle ? side.obstacle : attempt(side, open);
-    subject.evidence.obstacle = obstacle;
-    subject.evidence.optional = side.optional;
+  void open_torch(const Side& side, std::size_t index) {
+    PackageSet& set = sets_[index];
+    set = side.wheel ? WheelReader::set_of(torches_[index] = reader_.torch(*side.wheel))
+                     : scan_torch(side.path);
+    if (const auto name = side.wheel ? WheelName::parse(side.wheel->url.file()) : std::nullopt)
+      set.python.version = name->tag.only_python();
   }
 
-  void open_torch(const Side& side, Subject& subject) const {
-    const auto open = [&] {
-      const std::optional<WheelName> name = side.wheel ? WheelName::parse(side.wheel->file()) : std::nullopt;
-      subject = side.wheel ? Subject::torch(reader_.torch(*side.wheel), name ? name->only_python() : "")
-                           : Subject::torch(side.path);
-    };
-    const std::optional<NoVerdict> obstacle = side.obstacle ? side.obstacle : attempt(side, open);
-    subject.evidence.obstacle = obstacle;
-  }
-
-  Evidence evidence_of(const Pair& pair) const {
-    Evidence evidence = extensions_[pair.extension].evidence;
-    const Evidence& torch = torches_[pair.torch].evidence;
-    evidence.python = torch.python;
-    evidence.torch = torch.torch;
-    if (torch.obstacle) evidence.obstacle = torch.obstacle;
-    return evidence;
+  /// The pair as one environment, with the library path that its probes would have.
+  PackageSet set_of(const Pair& pair) const {
+    const Side& torch = pairing_.torches[pair.torch];
+    const Row* row = pairing_.extensions[pair.extension].row;
+    const std::string& python = pairing_.run.cells[pair.cell].python;
+    PackageSet set = sets_[pair.torch];
+    set.packages.insert(set.packages.begin(), &extensions_[pair.extension]);
+    if (set.python.version.empty() && Version::parse(python)) set.python.version = python;
+    set.library_path = split(torch.runtime, ':');
+    if (row == nullptr || torch.column == nullptr) return set;
+    StringMap values = placeholders(torch.column->variant, python, set.torch.cuda);
+    values["out"] = PackageFacts::site.substr(0, PackageFacts::site.size() - 1);
+    append(set.library_path,
+           split(expand(lookup(cell_variables(*row, *torch.column), "LD_LIBRARY_PATH"), values), ':'));
+    return set;
   }
 
   /// The pairs of one torch go in turn, since any of them may add to its record.
-  void link_column(const std::vector<std::size_t>& column) {
+  void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
+    const Side& side = pairing_.torches[torch];
     DiskSource disk(memory_);
     std::optional<NoVerdict> member_obstacle;
     for (const std::size_t index : column) {
       check_interrupt();
-      const Pair& pair = pairs_[index];
-      const Evidence evidence = evidence_of(pair);
-      std::optional<NoVerdict> obstacle = evidence.obstacle;
-      const Subject& extension = extensions_[pair.extension];
-      Record& torch = torches_[pair.torch].record;
-      const Side& side = torch_sides_[pair.torch];
-      PairSource source(extension.record, torch, disk);
-      for (LinkResult& result = results_[index]; !obstacle;) {
-        result = link_row(
-            evidence, source,
-            {.library_path = side.library_path, .assume_torch_needs = true, .assumed = extension.assumed});
+      const Pair& pair = pairing_.pairs[index];
+      const PackageSet set = set_of(pair);
+      const PackageFacts& package = extensions_[pair.extension];
+      std::optional<NoVerdict> obstacle =
+          side.obstacle ? side.obstacle : pairing_.extensions[pair.extension].obstacle;
+      for (Linked& result = results_[index]; !obstacle;) {
+        result = link(set, package, machine_, disk, describe(set, package, machine_, Depth::linked));
         if (result.unread.empty() || !side.wheel) break;
-        const std::string member = result.unread.front().substr(Subject::site.size());
+        const std::string member = result.unread.front().substr(PackageFacts::site.size());
         if (!member_obstacle)
-          member_obstacle = attempt(side, [&] { reader_.read_member(*side.wheel, torch, member); });
+          member_obstacle = attempt(side, [&] { reader_.read_member(*side.wheel, torches_[torch], member); });
         obstacle = member_obstacle;
       }
-      if (!obstacle) continue;
-      results_[index] = {};
-      run_.cells[pair.cell].state = obstacle->state;
-      run_.cells[pair.cell].detail = obstacle->reason;
+      if (obstacle) results_[index] = {{.obstacle = obstacle}};
     }
   }
 
-  void judge(std::size_t index) {
-    LinkResult& result = results_[index];
-    if (!result.linkage.inspected) return;
-    records_.name_fitting_builds(result);
-    Evidence evidence = evidence_of(pairs_[index]);
-    evidence.linkage = std::move(result.linkage);
-    diagnose_statically(evidence, run_.cells[pairs_[index].cell]);
-  }
-
+  const Machine& machine_;
   WheelReader reader_;
   Records records_;
   LibraryMemory memory_;
-  const std::vector<Side>& extension_sides_;
-  const std::vector<Side>& torch_sides_;
-  const std::vector<Pair>& pairs_;
-  Run& run_;
-  std::vector<Subject> extensions_;
-  std::vector<Subject> torches_;
-  std::vector<LinkResult> results_;
+  Pairing& pairing_;
+  std::vector<PackageFacts> extensions_;
+  std::vector<PackageFacts> torches_;
+  std::vector<PackageSet> sets_;  ///< Of each torch alone.
+  std::vector<Linked> results_;
 };
 
 }  // namespace
 
-void check_pairs(const Toolbox& tools, Pairing& pairing, int cores,
-                 const std::function<void(const std::string&)>& announce) {
-  Session(tools, pairing, announce).run(cores);
-  pairing.run.info.not_checked = {
+Run check_pairs(const Session& session, Pairing pairing) {
+  Checker(session, pairing).run(machine_capacity(0).cores);
+  return std::move(pairing.run);
+}
+
+Unmasked<Run> check_extensions(const CheckOptions& options, const Listener& listener) {
+  const std::string& first = options.extensions.front();
+  const bool is_matrix =
+      options.extensions.size() == 1 &&
+      (matches_any({"*.yaml", "*.yml"}, first) || (options.torches.empty() && is_shipped_matrix(first)));
+  if (is_matrix && !(options.torches.empty() && options.python.empty())) {
+    throw BadInput("a matrix file names its own torches and Pythons; leave out --torch and --python");
+  }
+  if (!is_matrix && options.torches.empty()) throw BadInput("name the torch to check against with --torch");
+  if (!is_matrix && !options.only.empty()) throw BadInput("--only is for a matrix file");
+
+  const Stopwatch watch;
+  Session session(is_matrix ? read_matrix(first) : MatrixFile{.name = "check"}, options, listener);
+  const Grid grid = is_matrix ? session.lay_out() : Grid();
+  Run run = check_pairs(session, is_matrix ? pair_grid(session, grid) : pair_arguments(session, options));
+  for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
+  relate(run);
+  run.info.finished = time_now();
+  run.info.seconds = watch.seconds();
+  run.info.not_checked = {
       "behaviour: binaries whose symbols all resolve can still crash",
       "the package's Python code, such as its own test of torch's version and the order of its imports",
       "symbols of Python, NumPy and the CUDA libraries",
       "other hosts: glibc and libstdc++ are this machine's"};
+  return {std::move(run), session.secrets()};
 }
 
 }  // namespace matrix

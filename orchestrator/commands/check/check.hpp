@@ -1,13 +1,19 @@
 #pragma once
 
-#include "commands/check/pairing.hpp"
+#include "commands/options.hpp"
+#include "model/event.hpp"
+#include "model/run.hpp"
 
 namespace matrix {
 
-/// Gives each pair its static verdict, each row what its binaries need, and the run what was not checked.
-/// A side that cannot be had leaves its cells without a verdict, unless it is a local file that cannot be
-/// read: that is a BadInput. `announce` gets lines of progress, from any thread.
-void check_pairs(const Toolbox& tools, Pairing& pairing, int cores,
-                 const std::function<void(const std::string&)>& announce);
+struct CheckOptions : MatrixOptions {
+  Strings extensions;  ///< Paths, URLs of wheels or requirements; or one matrix file.
+  Strings torches;     ///< Likewise, or just versions.
+  std::string python;  ///< What requirements are resolved for; if empty, the wheels' or python3's.
+};
+
+/// The static verdict of each pair, with what each row's binaries need. A side that cannot be had leaves its
+/// cells without a verdict, unless it is a local file that cannot be read: that is a BadInput.
+Unmasked<Run> check_extensions(const CheckOptions& options, const Listener& listener);
 
 }  // namespace matrix

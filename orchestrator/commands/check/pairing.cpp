@@ -3,88 +3,70 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <functional>
+#include <map>
 #include <set>
 
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 #include "services/tools/conda.hpp"
 
 namespace matrix {
 namespace {
 
-/// Finds the wheels and folders that sides stand for, several at a time.
-class Locator : public Finders {
- public:
-  explicit Locator(const Finders& finders) : Finders(finders) {}
+/// Runs each job, several at a time. Its trouble becomes its side's obstacle.
+using Jobs = std::vector<std::pair<Side*, std::function<void()>>>;
+void locate(const Jobs& jobs) {
+  for_each_index(jobs.size(), Capacity().connections, [&](std::size_t index) {
+    try {
+      jobs[index].second();
+    } catch (...) {
+      jobs[index].first->obstacle = current_obstacle();
+    }
+  });
+}
 
-  /// Has `locate` fill in the side, or give it an obstacle, when `finish` is called.
-  void later(Side& side, std::function<void()> locate) {
-    tasks_.push_back({.work = [&side, locate = std::move(locate)](int /*cores*/) {
-      try {
-        locate();
-      } catch (...) {
-        side.obstacle = current_obstacle();
-      }
-      return std::string();
-    }});
-  }
-  void finish() {
-    run_tasks(tasks_, {}, [](const Event&) {});
-  }
+Package authorized(const Session& session, std::pair<Package, Indexes> found) {
+  found.first.url = Url(found.second.authorize(found.first.url, session.tools));
+  return found.first;
+}
 
-  void find_release(Side& side, const std::string& package, const std::string& version,
-                    const std::string& variant, const Indexes& indexes, const std::string& python) {
-    set_wheel(side, resolver.find_exact(package, version, variant, indexes, pythons.get(python)), indexes);
-  }
+/// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
+Package find_requirement(Session& session, const std::string& text, const std::string& python) {
+  const Requirement requirement = Requirement::lenient(text);
+  const std::string version = requirement.specifier.pinned();
+  const Interpreter& interpreter = session.pythons.get(python);
+  if (variant_of(version).empty())
+    return authorized(session, {session.resolver.find(text, {}, interpreter), {}});
+  const auto places = session.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
+  return authorized(session, session.resolver.find_exact(requirement.name, public_version(version),
+                                                         variant_of(version), places, interpreter));
+}
 
-  /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
-  void find_requirement(Side& side, const std::string& requirement, const std::string& python) {
-    const std::string name = required_name(requirement);
-    const std::size_t pin = requirement.find("==");
-    const std::string version = pin == std::string::npos ? "" : trim(requirement.substr(pin + 2));
-    const std::string variant = replace_all(local_version(version), ".cxx11.abi", "-cxx11-abi");
-    if (variant.empty()) return set_wheel(side, resolver.find(requirement, {}, pythons.get(python)), {});
-    const Indexes indexes = resolver.indexes_for({}, variant, contains(version, ".dev"));
-    find_release(side, name, public_version(version), variant, indexes, python);
-  }
+/// Conda's packages cannot be read in part, so these are unpacked into the cache, without what they need.
+fs::path unpack_conda(const Session& session, Side& side, const Packages& packages, const Strings& channels) {
+  return side.holds.emplace_back(obtain_conda(session.tools, packages, channels, {})).path / "env";
+}
 
-  void find_url(Side& side, const std::string& url) {
-    Package wheel{.url = url};
-    resolver.stamp(wheel, {});
-    set_wheel(side, wheel, {});
-  }
-
-  /// Conda's packages cannot be read in part, so these are unpacked into the cache, without what they need.
-  fs::path unpack_conda(Side& side, const Packages& packages, const Strings& channels) const {
-    side.holds.push_back(obtain_conda(tools, packages, channels, {}));
-    return side.holds.back().path / "env";
-  }
-
-  Packages conda_part(const std::string& spec, const std::string& python, const Strings& channels) {
-    Packages packages = resolver.conda({"python=" + python, spec}, channels, true);
-    const std::string name = required_name(spec);
-    // From 2.1 on, conda-forge keeps torch's libraries in a package of their own.
-    std::erase_if(packages, [&](const Package& package) {
-      return normal_name(package.name) != name &&
-             !(name.starts_with("pytorch") && (package.name == "pytorch" || package.name == "libtorch"));
-    });
-    return packages;
-  }
-
- private:
-  void set_wheel(Side& side, Package wheel, const Indexes& indexes) const {
-    if (!wheel.is_local()) wheel.url = indexes.authorize(wheel.url, tools);
-    side.wheel = std::move(wheel);
-  }
-
-  std::vector<Task> tasks_;
-};
+fs::path unpack_spec(Session& session, Side& side, const std::string& spec, const std::string& python,
+                     const Strings& channels) {
+  Packages packages = session.resolver.conda({"python=" + python, spec}, channels, true);
+  const std::string name = required_name(spec);
+  // From 2.1 on, conda-forge keeps torch's libraries in a package of their own.
+  std::erase_if(packages, [&](const Package& package) {
+    return normal_name(package.name) != name &&
+           !(name.starts_with("pytorch") && (package.name == "pytorch" || package.name == "libtorch"));
+  });
+  return unpack_conda(session, side, packages, channels);
+}
 
 bool is_url(const std::string& argument) { return starts_with_any(argument, {"http://", "https://"}); }
 
 bool is_path(const std::string& argument) {
-  if (is_url(argument) || contains(argument, "://")) return false;
+  if (contains(argument, "://")) return false;
   return fs::exists(argument) || contains(argument, "/") ||
          matches_any({"*.whl", "*.so", "*.so.*"}, argument);
 }
@@ -92,11 +74,11 @@ bool is_path(const std::string& argument) {
 /// The name that a side goes by before it is resolved. A local one is complete with that.
 Side side_of(const std::string& argument, bool is_torch) {
   Side side{.name = mask_urls(argument)};
-  const auto wheel = WheelName::parse(Package{.url = argument}.file());
+  const auto wheel = WheelName::parse(Url(argument).file());
   if (is_path(argument)) {
     if (!fs::exists(argument)) throw BadInput("there is no " + argument);
     side.path = fs::canonical(argument);
-    if (argument.ends_with(".whl")) side.wheel = local_package("", "", fs::absolute(argument));
+    if (argument.ends_with(".whl")) side.wheel = {.url = Url::of_path(fs::absolute(argument).string())};
   } else if (argument.empty() || argument.starts_with('-')) {
     throw BadInput(fmt::format("'{}' is neither a path nor a requirement", argument));
   }
@@ -126,51 +108,40 @@ Strings distinct(Strings list) {
   return list;
 }
 
-void locate_column(Locator& locator, const Column& column, Side& side) {
+void locate_column(Session& session, const Column& column, Side& side) {
   const Sources& sources = column.settings.sources;
-  if (!column.runtime.empty()) {
-    const Packages& runtime = locator.resolver.conda(column.runtime, sources.channels, false);
-    side.library_path = {locator.unpack_conda(side, runtime, sources.channels) / "lib"};
-  }
-  switch (column.kind) {
-    case ColumnKind::index:
-      return locator.find_release(side, "torch", column.version, column.variant,
-                                  locator.resolver.indexes_for(sources, column.variant, column.nightly),
-                                  column.python);
-    case ColumnKind::wheel:
-      side.wheel = local_package("torch", column.version, column.source);
-      return;
-    case ColumnKind::installed:
-      side.path = locator.pythons.installation(column.source, column.settings.env).torch.folder;
-      if (side.path.empty())
-        throw InfrastructureError(State::unavailable, "torch does not import in " + column.source);
-      return;
-    case ColumnKind::conda:
-      side.path = locator.unpack_conda(
-          side, locator.conda_part(column.source, column.python, sources.channels), sources.channels);
+  Resolver& resolver = session.resolver;
+  if (!column.runtime.empty())
+    side.runtime = unpack_conda(session, side, resolver.conda(column.runtime, sources.channels, false),
+                                sources.channels) /
+                   "lib";
+  if (column.kind == ColumnKind::conda) {
+    side.path = unpack_spec(session, side, column.source, column.python, sources.channels);
+  } else if (column.kind == ColumnKind::installed) {
+    side.path = session.pythons.installation(column.source, column.settings.env).torch.folder;
+    if (side.path.empty())
+      throw InfrastructureError(State::unavailable, "torch does not import in " + column.source);
+  } else {
+    side.wheel = authorized(session, find_torch(resolver, session.pythons, column));
   }
 }
 
-void locate_row(Locator& locator, const Row& row, Side& side) {
-  const Sources& sources = row.settings.sources;
-  if (row.kind == RowKind::wheel) {
-    side.wheel = local_package(row.recipe->package, row.ref, row.source);
-  } else if (row.kind == RowKind::conda) {
-    side.path = locator.unpack_conda(side, locator.conda_part(row.source, row.python, sources.channels),
-                                     sources.channels);
+void locate_row(Session& session, const Row& row, Side& side) {
+  if (row.kind == RowKind::conda) {
+    side.path = unpack_spec(session, side, row.source, row.python, row.settings.sources.channels);
   } else {
-    locator.find_release(side, row.recipe->package, row.ref, row.variant,
-                         locator.resolver.indexes_for(sources, row.variant, row.nightly), row.python);
+    const PinnedRow pinned = pin_row(session.resolver, session.pythons, row);
+    side.wheel = authorized(session, {pinned.package, pinned.indexes});
   }
 }
 
 }  // namespace
 
-Pairing pair_arguments(const Finders& finders, Run empty, const Strings& extensions, const Strings& torches,
-                       std::string python) {
-  Pairing pairing{.run = std::move(empty)};
-  Locator locator(finders);
-  const std::array<Strings, 2> arguments{distinct(extensions), distinct(torches)};
+Pairing pair_arguments(Session& session, const CheckOptions& options) {
+  Pairing pairing{session.new_run({})};
+  Jobs jobs;
+  std::string python = options.python;
+  const std::array<Strings, 2> arguments{distinct(options.extensions), distinct(options.torches)};
   const std::array<std::vector<Side>*, 2> sides{&pairing.extensions, &pairing.torches};
   bool resolves = false;
   for (const bool is_torch : {true, false}) {
@@ -178,22 +149,26 @@ Pairing pair_arguments(const Finders& finders, Run empty, const Strings& extensi
     list.reserve(arguments.at(is_torch ? 1 : 0).size());
     for (const std::string& argument : arguments.at(is_torch ? 1 : 0)) {
       Side& side = list.emplace_back(side_of(argument, is_torch));
-      const auto wheel = WheelName::parse(Package{.url = argument}.file());
-      if (python.empty() && wheel) python = wheel->only_python();
+      const auto wheel = WheelName::parse(Url(argument).file());
+      if (python.empty() && wheel) python = wheel->tag.only_python();
       if (is_url(argument)) {
-        locator.later(side, [&] { locator.find_url(side, argument); });
+        jobs.emplace_back(&side, [&] {
+          Package found{.url = Url(argument)};
+          session.resolver.stamp(found, {});
+          side.wheel = authorized(session, {found, {}});
+        });
       } else if (side.path.empty()) {
         resolves = true;
-        locator.later(side, [&, is_torch] {
-          locator.find_requirement(side, is_torch ? torch_requirement(argument) : argument, python);
-          const Package wheel = side.wheel.value_or(Package());
-          side.name = is_torch ? wheel.version : fmt::format("{}=={}", wheel.name, wheel.version);
+        jobs.emplace_back(&side, [&, is_torch] {
+          const Package& found = side.wheel.emplace(
+              find_requirement(session, is_torch ? torch_requirement(argument) : argument, python));
+          side.name = is_torch ? found.version : fmt::format("{}=={}", found.name, found.version);
         });
       }
     }
   }
-  if (python.empty() && resolves) python = locator.pythons.default_version();
-  locator.finish();
+  if (python.empty() && resolves) python = session.pythons.default_version();
+  locate(jobs);
   name_apart(pairing.extensions, arguments[0]);
   name_apart(pairing.torches, arguments[1]);
 
@@ -206,19 +181,17 @@ Pairing pair_arguments(const Finders& finders, Run empty, const Strings& extensi
     const std::string& name = pairing.extensions[row].name;
     run.info.rows.push_back({.name = name, .recipe = name.substr(0, name.find("=="))});
     for (std::size_t column = 0; column < pairing.torches.size(); ++column) {
-      const std::string& torch = pairing.torches[column].name;
       pairing.pairs.push_back({row, column, run.cells.size()});
-      run.cells.push_back({fmt::format("{}/{}/{}", name, torch, python), name, torch, python});
+      run.cells.push_back(Cell::of(name, pairing.torches[column].name, python));
     }
   }
   return pairing;
 }
 
-Pairing pair_grid(const Finders& finders, Run run, const Grid& grid) {
-  Locator locator(finders);
-  Pairing pairing{.extensions = std::vector<Side>(grid.rows.size()),
-                  .torches = std::vector<Side>(grid.columns.size()),
-                  .run = std::move(run)};
+Pairing pair_grid(Session& session, const Grid& grid) {
+  Pairing pairing{session.new_run(grid), std::vector<Side>(grid.rows.size()),
+                  std::vector<Side>(grid.columns.size())};
+  Jobs jobs;
   for (std::size_t index = 0; index < grid.slots.size(); ++index) {
     const Slot& slot = grid.slots[index];
     Cell& cell = pairing.run.cells[index];
@@ -231,18 +204,18 @@ Pairing pair_grid(const Finders& finders, Run run, const Grid& grid) {
       cell.state = State::unknown;
       cell.detail = "it has to be built first, which `matrix run` does";
     } else {
-      pairing.pairs.push_back({slot.row, slot.column, index});
-      if (Side& side = pairing.extensions[slot.row]; side.name.empty()) {
-        side = {.name = row.name, .optional = row.recipe->optional};
-        locator.later(side, [&] { locate_row(locator, row, side); });
+      pairing.pairs.push_back({slot.row.place, slot.column.place, index});
+      if (Side& side = pairing.extensions[slot.row.place]; side.name.empty()) {
+        side = {.name = row.name, .row = &row};
+        jobs.emplace_back(&side, [&] { locate_row(session, row, side); });
       }
-      if (Side& side = pairing.torches[slot.column]; side.name.empty()) {
-        side.name = column.name;
-        locator.later(side, [&] { locate_column(locator, column, side); });
+      if (Side& side = pairing.torches[slot.column.place]; side.name.empty()) {
+        side = {.name = column.name, .column = &column};
+        jobs.emplace_back(&side, [&] { locate_column(session, column, side); });
       }
     }
   }
-  locator.finish();
+  locate(jobs);
   return pairing;
 }
 

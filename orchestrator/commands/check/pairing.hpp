@@ -1,10 +1,23 @@
 #pragma once
 
-#include "engine/grid.hpp"
-#include "services/resolve/pythons.hpp"
-#include "services/scan/subject.hpp"
+#include <optional>
+
+#include "commands/check/check.hpp"
+#include "commands/session.hpp"
 
 namespace matrix {
+
+/// An extension or a torch as it is given: a wheel, or else a library or a folder on this machine.
+struct Side {
+  std::string name;
+  std::optional<Package> wheel;
+  fs::path path;
+  std::string runtime;  ///< The folder whose libraries stand in for the host's beside a torch.
+  std::vector<Entry> holds;
+  std::optional<NoVerdict> obstacle;
+  const Row* row = nullptr;  ///< Where a matrix gives it, one of these says what else holds for it.
+  const Column* column = nullptr;
+};
 
 /// What `check` is to answer: both sides, found but not yet read, and a cell for each pair.
 struct Pairing {
@@ -14,27 +27,16 @@ struct Pairing {
     std::size_t cell = 0;
   };
 
+  Run run;
   std::vector<Side> extensions;
   std::vector<Side> torches;
   std::vector<Pair> pairs;  ///< Cells that are in none have their state already.
-  Run run;
 };
 
-/// The steps that turn names into files.
-struct Finders {
-  const Toolbox& tools;
-  Resolver& resolver;
-  Pythons& pythons;
-};
-
-/// Every extension against every torch. Each is a path, the URL of a wheel or a requirement, and a torch may
-/// be just a version. `python` is what requirements are resolved for; if it is empty, the given wheels
-/// decide, or else the python3 on PATH. Throws BadInput for a path that is not there.
-Pairing pair_arguments(const Finders& finders, Run empty, const Strings& extensions, const Strings& torches,
-                       std::string python);
-
-/// The cells of a matrix, which `run` has already, one for each slot. Rows that have to be built first stay
-/// `unknown`.
-Pairing pair_grid(const Finders& finders, Run run, const Grid& grid);
+/// Every extension against every torch. Throws BadInput for a path that is not there.
+Pairing pair_arguments(Session& session, const CheckOptions& options);
+/// The cells of a grid, which must outlive the pairing. Rows that have to be built first stay `unknown`.
+Pairing pair_grid(Session& session, const Grid& grid);
+Run check_pairs(const Session& session, Pairing pairing);
 
 }  // namespace matrix

@@ -4,6 +4,8 @@
 
 #include "model/package.hpp"
 #include "model/state.hpp"
+#include "packages/metadata.hpp"
+#include "packages/requirement.hpp"
 #include "services/resolve/pyproject.hpp"
 
 namespace matrix {
@@ -114,11 +116,10 @@ Project read_project(const fs::path& folder) {
     if (std::ranges::find(wanted, name, required_name) == wanted.end()) wanted.push_back(name);
   }
   std::erase_if(wanted, [](const std::string& one) { return required_name(one) == "torch"; });
-  for (const std::string& requirement : declared.requirements) {
-    const std::size_t range = requirement.find_first_of("<>=!~");
-    if (required_name(requirement) == "torch" && range != std::string::npos && !contains(requirement, ";"))
-      project.torch = squeezed(replace_all(requirement.substr(range), ")", ""));
-  }
+  Metadata metadata;
+  for (const std::string& text : declared.requirements)
+    metadata.requirements.push_back(Requirement::lenient(text));
+  project.torch = metadata.declared_torch({});
   return project;
 }
 

@@ -1,5 +1,5 @@
+#include "diagnose/judge.hpp"
 #include "diagnose/rules/rules.hpp"
-#include "diagnose/verdict.hpp"
 
 namespace matrix::rules {
 namespace {

@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
 #include "diagnose/rules/rules.hpp"
 #include "packages/version.hpp"
 
@@ -5,8 +10,8 @@ namespace matrix::rules {
 namespace {
 
 bool is_outside_declared(const Evidence& evidence) {
-  const std::optional<Version> version = Version::parse(evidence.torch.version);
-  return version && !version->satisfies(evidence.declared_torch);
+  const std::optional<Specifier> declared = Specifier::parse(evidence.declared_torch);
+  return declared && Version::parse(evidence.torch.version) && !declared->admits(evidence.torch.version);
 }
 
 /// The best-founded advice on which torch to install.

@@ -17,6 +17,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::not_reached, "not-reached"},
                                       {Ending::killed, "killed"},
                                       {Ending::no_gpu, "no-gpu"}})
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Depth, {{Depth::probed, "probed"},
+                                     {Depth::imported, "imported"},
+                                     {Depth::linked, "linked"}})
+
 MATRIX_JSON(Raises, {"type", it.type}, {"match", it.match}, {"cpp_frames", it.cpp_frames})
 MATRIX_JSON(Probe, {"name", it.name}, {"kind", it.kind}, {"targets", it.targets}, {"code", it.code},
             {"raises", it.raises}, {"forbid_warnings", it.forbid_warnings}, {"timeout", it.timeout},
@@ -31,7 +35,7 @@ MATRIX_JSON(PythonFacts, {"executable", it.executable}, {"version", it.version},
             {"path", it.path}, {"extension_suffixes", it.extension_suffixes})
 MATRIX_JSON(TorchFacts, {"version", it.version}, {"cuda", it.cuda}, {"commit", it.commit},
             {"folder", it.folder}, {"numpy", it.numpy}, {"requirements", it.requirements},
-            {"libraries", it.libraries}, {"failure", it.failure})
+            {"libraries", it.libraries}, {"failure", it.failure}, {"absent", it.absent})
 MATRIX_JSON(FailedLoad, {"path", it.path}, {"error", it.error})
 MATRIX_JSON(ProbeEvidence, {"name", it.name}, {"kind", it.kind}, {"ending", it.ending}, {"passed", it.passed},
             {"gpu", it.gpu}, {"expected", it.expected}, {"actual", it.actual}, {"raised", it.raised},
@@ -46,7 +50,7 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"binaries", it.binaries}, {"optional", it.optional}, {"probes", it.probes},
             {"failed_loads", it.failed_loads}, {"loaded", it.loaded}, {"modules", it.modules},
             {"borrowed", it.borrowed}, {"misplaced", it.misplaced}, {"output", it.output},
-            {"tries", it.tries}, {"linkage", it.linkage})
+            {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

@@ -4,6 +4,9 @@
 
 namespace matrix {
 
+void to_json(Json& json, const Url& url) { json = url.text(); }
+void from_json(const Json& json, Url& url) { url = Url(json.get_ref<const std::string&>()); }
+
 MATRIX_JSON(Package, {"name", it.name, required}, {"version", it.version}, {"url", it.url, required},
             {"sha256", it.sha256}, {"stamp", it.stamp}, {"size", it.size}, {"direct", it.direct},
             {"depends", it.depends})

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "model/cover.hpp"
+#include "model/event.hpp"
 #include "model/json/shared.hpp"
 
 namespace matrix {
@@ -45,6 +45,9 @@ MATRIX_JSON(RunInfo, {"id", it.id}, {"name", it.name, required}, {"file", it.fil
             {"columns", it.columns}, {"folder", it.folder}, {"only", it.only}, {"resolved", it.resolved},
             {"replay", it.replay}, {"baseline", it.baseline}, {"shard", it.shard})
 
+MATRIX_JSON(Event, {"text", it.text, required}, {"state", it.state, required})
+
+MATRIX_JSON_DOCUMENT(Event);
 MATRIX_JSON_DOCUMENT(Cell);
 MATRIX_JSON_DOCUMENT(RunInfo);
 

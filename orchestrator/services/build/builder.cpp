@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
+#include <optional>
 
+#include "packages/requirement.hpp"
 #include "packages/version.hpp"
 #include "services/build/commands.hpp"
 #include "services/build/first_error.hpp"
@@ -142,8 +144,9 @@ Packages Builder::missing_packages(const Toolchain& toolchain, const Column& col
   return compilers_.missing_packages(expand(toolchain, build_values(column, ready)));
 }
 
-PinnedBuild Builder::pin(const Row& row, const Toolchain& toolchain, const Column& column,
-                         const ReadyColumn& ready, const fs::path& log) {
+PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn& ready,
+                         const fs::path& log) {
+  const Toolchain& toolchain = row.toolchain;
   if (!ready.torch.failure.empty()) {
     throw InfrastructureError(State::unavailable,
                               fmt::format("nothing can be built against {}, since import torch fails: {}",
@@ -230,7 +233,7 @@ Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, int 
   try {
     return read_product(tools_.cache.obtain(build.key, fill), build.row.recipe->package);
   } catch (const BuildFailed&) {
-    return {.package = build.row.recipe->package, .build = evidence};
+    return {.metadata = {build.row.recipe->package}, .build = evidence};
   }
 }
 

@@ -28,8 +28,7 @@ class Builder {
   /// The conda packages that `pin` would have to install.
   Packages missing_packages(const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
   /// Installs the toolchain if need be: only its real programs can say what they are.
-  PinnedBuild pin(const Row& row, const Toolchain& toolchain, const Column& column, const ReadyColumn& ready,
-                  const fs::path& log);
+  PinnedBuild pin(const Row& row, const Column& column, const ReadyColumn& ready, const fs::path& log);
   /// A build that fails is an Artifact with no files whose `build` says why. It is not cached: what it lacked
   /// may be installed tomorrow. Our own trouble is thrown.
   Artifact build(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log);

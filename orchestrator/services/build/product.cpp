@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "model/json.hpp"
@@ -135,7 +136,7 @@ Artifact read_product(const Entry& entry, const std::string& package) {
   Artifact artifact =
       wheel.empty() ? folder_artifact(entry.path / "files", package, hash) : wheel_artifact(wheel, hash);
   artifact.build = from_json_text<BuildEvidence>(read_file(entry.path / "build.json"));
-  artifact.made_now = entry.made_now;
+
   artifact.hold = entry;
   return artifact;
 }

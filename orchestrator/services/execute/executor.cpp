@@ -2,243 +2,191 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-#include <cmath>
-#include <mutex>
-#include <set>
+#include <algorithm>
+#include <cctype>
+#include <map>
 
-#include "diagnose/diagnose.hpp"
-#include "diagnose/verdict.hpp"
 #include "engine/workers.hpp"
-#include "services/execute/cell_job.hpp"
+#include "services/execute/install_hints.hpp"
+#include "services/install/export.hpp"
+#include "services/tools/conda.hpp"
+#include "system/cache/hash.hpp"
 
 namespace matrix {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Kind = Action::Kind;
 
-// Guesses that only order and pace the work.
-constexpr double install_seconds = 20;
-constexpr double build_seconds = 120;
-constexpr double probe_seconds = 3;
-constexpr std::uint64_t build_memory = 1'600'000'000;
-constexpr std::uint64_t probe_memory = 500'000'000;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-/// Does a step for a row or a column, and tells of its trouble. The cells that need it will meet that again.
-std::string attempt(const std::string& name, const std::function<std::string()>& step) {
-  const auto start = Clock::now();
-  try {
-    const std::string done = step();
-    return done.empty() ? done : fmt::format("{} ({})", done, duration_text(seconds_since(start)));
-  } catch (...) {
-    const NoVerdict obstacle = current_obstacle();
-    return name.empty() ? "" : fmt::format("{} {}: {}", to_string(obstacle.state), name, obstacle.reason);
-  }
-}
-
-class GridRun {
- public:
-  GridRun(Supplies& supplies, const RunOptions& options, const CellSink& sink)
-      : supplies_(supplies),
-        grid_(supplies.grid()),
-        options_(options),
-        sink_(sink),
-        open_(grid_.slots.size()) {}
-
-  void run(const Listener& listener) {
-    for (std::size_t index = 0; index < grid_.slots.size(); ++index) add_cell(index);
-    run_tasks(tasks_, options_.capacity, listener);
-  }
-
- private:
-  TaskId add(Task task) {
-    tasks_.push_back(std::move(task));
-    return tasks_.size() - 1;
-  }
-
-  TaskId column_task(std::size_t index) {
-    if (const auto known = column_tasks_.find(index); known != column_tasks_.end()) return known->second;
-    const std::string name = fmt::format("{}/{}", grid_.columns[index].name, grid_.columns[index].python);
-    const auto install = [this, index, name] {
-      return supplies_.column(index).made_now ? "installed " + name : "";
-    };
-    return column_tasks_[index] =
-               add({.label = "installing " + name,
-                    .cost = install_seconds,
-                    .work = [name, install](int /*cores*/) { return attempt(name, install); }});
-  }
-
-  TaskId row_task(const Slot& slot) {
-    if (const auto known = row_tasks_.find(slot.binary()); known != row_tasks_.end()) return known->second;
-    const Row& row = grid_.rows[slot.row];
-    const std::string name = fmt::format("{}/{}", row.name, row.python);
-    if (row.is_built()) return row_tasks_[slot.binary()] = build_task(slot, name);
-    const auto download = [this, slot, name] {
-      return supplies_.artifact(slot).made_now ? "downloaded " + name : "";
-    };
-    return row_tasks_[slot.binary()] =
-               add({.label = "downloading " + name,
-                    .work = [name, download](int /*cores*/) { return attempt(name, download); }});
-  }
-
-  TaskId build_task(const Slot& slot, const std::string& name) {
-    const auto unbuilt = std::make_shared<bool>(false);
-    const auto fetch = [this, slot] {
-      supplies_.workshop().sources.pin(grid_.rows[slot.row]);
-      return std::string();
-    };
-    const auto look_up = [this, slot, unbuilt] {
-      *unbuilt = !supplies_.has_artifact(slot);
-      return std::string();
-    };
-    const auto build = [this, slot, name](int cores) {
-      return attempt(name, [&] {
-        const Artifact& artifact = supplies_.artifact(slot, cores);
-        if (!artifact.build || !artifact.build->failed) return artifact.made_now ? "built " + name : "";
-        return fmt::format("build-failed {}\n  {}\n  log: {}", name,
-                           replace_all(artifact.build->first_error, "\n", "\n  "),
-                           supplies_.row_log(slot.row).string());
-      });
-    };
-    const TaskId source =
-        add({.label = "fetching " + name, .work = [fetch](int /*cores*/) { return attempt("", fetch); }});
-    const TaskId column = column_task(slot.builder.value_or(slot.column));
-    const TaskId prepared = add({.after = {source, column},
-                                 .work = [name, look_up](int /*cores*/) { return attempt(name, look_up); }});
-    return add({.label = "building " + name,
-                .lane = Lane::core,
-                .after = {prepared},
-                .cost = build_seconds,
-                .memory = build_memory,
-                .wide = true,
-                .needed = [unbuilt] { return *unbuilt; },
-                .work = build});
-  }
-
-  void add_cell(std::size_t index) {
-    const Slot& slot = grid_.slots[index];
-    Task look_up{.cost = 0.1, .work = [this, index](int /*cores*/) { return step(index, false); }};
-    if (!slot.obstacle) look_up.after = {column_task(slot.column), row_task(slot)};
-    if (const auto baseline = grid_.baseline(slot); baseline && !baseline->obstacle && !slot.obstacle) {
-      look_up.after.push_back(column_task(baseline->column));
-      look_up.after.push_back(row_task(*baseline));
-    }
-    add({.label = "probing " + grid_.cell(slot).id,
-         .lane = slot.baseline ? Lane::alone : Lane::core,
-         .after = {add(std::move(look_up))},
-         .cost = probe_seconds,
-         .memory = probe_memory,
-         .needed = [this, index] { return open_[index] != 0; },
-         .work = [this, index](int /*cores*/) { return step(index, true); }});
-  }
-
-  void keep(const CellJob& job, const Evidence& evidence) {
-    {
-      const std::scoped_lock lock(mutex_);
-      probed_.insert(job.inputs());
-    }
-    job.keep(evidence);
-  }
-
-  /// Only earlier runs count: of two cells with the same inputs, the later is not cached by a matter of
-  /// timing.
-  std::optional<Evidence> recall(const CellJob& job) {
-    auto known = job.recall();
-    const std::scoped_lock lock(mutex_);
-    if (probed_.contains(job.inputs())) known.reset();
-    return known;
-  }
-
-  /// Settles the cell from what is known, or by probing. False if it takes probing and may not.
-  bool settle(const Slot& slot, bool may_probe, Cell& cell, Evidence& evidence) {
-    evidence.obstacle = slot.obstacle;
-    if (slot.obstacle) return true;
-    cell.log = supplies_.row_log(slot.row);
-    const Artifact& artifact = supplies_.artifact(slot);
-    cell.binary = artifact.sha256;
-    evidence.build = artifact.build;
-    evidence.package = artifact.package;
-    if (artifact.build && artifact.build->failed) {
-      evidence.output = artifact.build->first_error;
-      return true;
-    }
-    cell.log = supplies_.column_log(slot.column);
-    const ReadyColumn& column = supplies_.column(slot.column);
-    if (!column.torch.failure.empty()) {
-      evidence.python = column.python;
-      evidence.torch = column.torch;
-      evidence.output = column.torch.failure;
-      evidence.linkage = supplies_.workshop().inspector.inspect(evidence, {});
-      return true;
-    }
-    cell.log = supplies_.cell_log(cell.id);
-    const CellJob job(supplies_, slot);
-    if (may_probe) {
-      for (int tries = 1; tries == 1 || (cell.state == State::fail && tries <= 1 + options_.retries);
-           ++tries) {
-        evidence = job.probe();
-        evidence.tries = tries;
-        judge(evidence, false, cell);
-      }
-      if (is_repeatable(evidence, cell)) keep(job, evidence);
-      return true;
-    }
-    auto known = options_.fresh ? std::nullopt : recall(job);
-    if (!known) return false;
-    // A failure that was tried less often than is asked now may yet be flaky.
-    judge(*known, false, cell);
-    if (cell.state == State::fail && known->tries <= options_.retries) return false;
-    evidence = std::move(*known);
-    cell.cached = true;
-    write_file(cell.log, evidence.output);
-    return true;
-  }
-
-  std::string step(std::size_t index, bool may_probe) {
-    const auto start = Clock::now();
-    Cell cell = grid_.cell(grid_.slots[index]);
-    Evidence evidence;
-    try {
-      if (!settle(grid_.slots[index], may_probe, cell, evidence)) {
-        open_[index] = 1;
-        return {};
-      }
-    } catch (...) {
-      evidence = {.obstacle = current_obstacle()};
-    }
-    if (!cell.log.empty() && !fs::exists(cell.log)) cell.log.clear();
-    judge(evidence, options_.require_gpu, cell);
-    if (is_verdict(cell.state)) diagnose(evidence, cell);
-    cell.seconds = std::round(seconds_since(start) * 100) / 100;
-    sink_(cell, evidence);
-    if (cell.state == State::excluded) return {};
-    return fmt::format("{} {} ({}{}{})", to_string(cell.state), cell.id,
-                       cell.cause ? cell.cause->id + ", " : "",
-                       cell.flaky ? "flaky, " : (cell.expected ? "expected, " : ""),
-                       cell.cached ? "cached" : duration_text(cell.seconds));
-  }
-
-  Supplies& supplies_;
-  const Grid& grid_;
-  const RunOptions& options_;
-  const CellSink& sink_;
-  std::vector<Task> tasks_;
-  std::map<std::size_t, TaskId> column_tasks_;
-  std::map<Slot::Binary, TaskId> row_tasks_;
-  // Not vector<bool>: different threads write neighbouring items.
-  std::vector<char> open_;
-  std::mutex mutex_;
-  std::set<std::string> probed_;
+/// How each kind of action is shown and scheduled. The figures are guesses that only order and pace the work.
+struct Manner {
+  const char* doing;
+  const char* done;
+  const char* log;
+  double seconds = 1;
+  std::uint64_t memory = 0;
 };
+
+const Manner& manner_of(Kind kind) {
+  static const std::map<Kind, Manner> manners{
+      {Kind::install, {"installing", "installed", "torch", 20}},
+      {Kind::download, {"downloading", "downloaded", "build"}},
+      {Kind::fetch, {"fetching", "fetched", "build"}},
+      {Kind::build, {"building", "built", "build", 120, 1'600'000'000}},
+      {Kind::probe, {"probing", "probed", "cell", 3, 500'000'000}}};
+  return manners.at(kind);
+}
+
+template <class Value>
+std::shared_ptr<const Value> share(Value value) {
+  return std::make_shared<const Value>(std::move(value));
+}
 
 }  // namespace
 
-void run_grid(Supplies& supplies, const RunOptions& options, const Listener& listener, const CellSink& sink) {
-  GridRun(supplies, options, sink).run(listener);
+Executor::Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, SourceTrees& sources,
+                   const Grid& grid, ExecutorOptions options)
+    : tools_(tools),
+      resolver_(resolver),
+      pythons_(pythons),
+      sources_(sources),
+      grid_(grid),
+      options_(std::move(options)),
+      results_(graph_.size()) {}
+
+void Executor::execute(const Listener& listener, const CellSink& sink, const Goal& is_goal) {
+  std::vector<Task> tasks;
+  Table<TaskId, Action> last_task(graph_.size());
+  for (const ActionId id : is_goal ? needed_for(graph_, is_goal) : graph_.ids()) {
+    const Action& action = graph_[id];
+    const Manner& manner = manner_of(action.kind);
+    Task& look =
+        tasks.emplace_back(Task{.cost = 0.1, .work = [&, id](int /*cores*/) { return step(id, 0, sink); }});
+    if (action.kind != Kind::probe || options_.dry) look.label = "resolving " + action.name;
+    for (const ActionId input : action.inputs) look.after.push_back(last_task[input]);
+    if (!options_.dry) {
+      const Lane on_cores = action.slot.baseline ? Lane::alone : Lane::core;
+      tasks.push_back({.label = fmt::format("{} {}", manner.doing, action.name),
+                       .lane = manner.memory > 0 ? on_cores : Lane::network,
+                       .after = {tasks.size() - 1},
+                       .cost = manner.seconds,
+                       .memory = manner.memory,
+                       .wide = action.kind == Kind::build,
+                       .needed = [this, id] { return !results_[id].to_do.empty(); },
+                       .work = [&, id](int cores) { return step(id, cores, sink); }});
+    }
+    last_task[id] = tasks.size() - 1;
+  }
+  run_tasks(tasks, options_.capacity, listener);
+}
+
+std::string Executor::step(ActionId id, int cores, const CellSink& sink) {
+  const Action& action = graph_[id];
+  ActionResult& result = results_[id];
+  result.to_do.clear();
+  if (action.kind == Kind::probe) return step_cell(action, result, cores > 0, sink);
+  const Stopwatch watch;
+  try {
+    if (cores == 0) look_up(action, result);
+    // What the cache has is only opened.
+    if (result.to_do.empty()) make(action, result, std::max(cores, 1));
+  } catch (...) {
+    const NoVerdict& obstacle = result.obstacle.emplace(current_obstacle());
+    result.to_do.clear();
+    // A source's trouble is told by its builds.
+    if (options_.dry || action.kind == Kind::fetch) return {};
+    return fmt::format("{} {}: {}", to_string(obstacle.state), action.name, obstacle.reason);
+  }
+  if (result.artifact && result.artifact->build && result.artifact->build->failed) {
+    return fmt::format("build-failed {}\n  {}\n  log: {}", action.name,
+                       replace_all(result.artifact->build->first_error, "\n", "\n  "),
+                       log_of(action).string());
+  }
+  if (!(result.column && result.column->made_now) && !(result.artifact && result.artifact->hold.made_now))
+    return {};
+  return fmt::format("{} {} ({})", manner_of(action.kind).done, action.name, duration_text(watch.seconds()));
+}
+
+void Executor::look_up(const Action& action, ActionResult& result) {
+  const Column& column = grid_.columns[action.slot.column];
+  const Row& row = grid_.rows[action.slot.row];
+  if (action.kind == Kind::install) {
+    result.pinned_column = share(columns_.pin(column));
+    result.to_do = columns_.why_missing(*result.pinned_column);
+    for (const Package& package : result.pinned_column->packages) result.bytes += package.size;
+  } else if (action.kind == Kind::download) {
+    const PinnedRow& pinned = *(result.pinned_row = share(pin_row(resolver_, pythons_, row)));
+    const bool is_kept = row.kind == RowKind::conda
+                             ? tools_.cache.find(conda_key(pinned.environment)).has_value()
+                             : wheels_.is_kept(pinned.package);
+    if (!is_kept) result.to_do = "not in the cache";
+    result.bytes = pinned.package.size;
+  } else if (action.kind == Kind::build) {
+    input(action, 0);
+    const ReadyColumn* ready = input(action, 1).column.get();
+    if (ready == nullptr || !builder_.missing_packages(row.toolchain, column, *ready).empty()) {
+      result.to_do = ready == nullptr ? "its torch is new" : "its toolchain is new";
+      return;
+    }
+    result.pinned_build = share(builder_.pin(row, column, *ready, log_of(action)));
+    const Key& key = result.pinned_build->key;
+    if (!tools_.cache.find(key)) result.to_do = tools_.cache.why_missing(action.name, key);
+  }
+}
+
+void Executor::make(const Action& action, ActionResult& result, int cores) {
+  const Row& row = grid_.rows[action.slot.row];
+  const fs::path log = log_of(action);
+  if (action.kind == Kind::install) {
+    result.column = share(columns_.install(*result.pinned_column, log));
+  } else if (action.kind == Kind::fetch) {
+    sources_.pin(row);
+  } else if (action.kind == Kind::download) {
+    result.artifact = share(fetch_row(tools_, wheels_, row, *result.pinned_row, log));
+  } else {
+    const ReadyColumn& ready = *input(action, 1).column;
+    if (!result.pinned_build)
+      result.pinned_build = share(builder_.pin(row, grid_.columns[action.slot.column], ready, log));
+    result.artifact = share(builder_.build(*result.pinned_build, ready, cores, log));
+  }
+  if (result.artifact) note_whereabouts(tools_.cache, row.name, *result.artifact);
+}
+
+const ActionResult& Executor::input(const Action& action, std::size_t place) const {
+  const ActionResult& result = results_[action.inputs.at(place)];
+  if (result.obstacle) throw InfrastructureError(result.obstacle->state, result.obstacle->reason);
+  return result;
+}
+
+fs::path Executor::log_of(const Action& action) const {
+  // A name that reads like the action's, is its alone, and needs no quotes.
+  std::string plain = action.name.substr(0, 120);
+  std::ranges::replace_if(
+      plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
+  return options_.logs /
+         fmt::format("{}-{}-{}.log", manner_of(action.kind).log, plain, sha256(action.name).substr(0, 6));
+}
+
+void Executor::annotate(RunInfo& info) const {
+  for (const ActionId id : graph_.ids()) {
+    const ActionResult& result = results_[id];
+    const Column& column = grid_.columns[graph_[id].slot.column];
+    const Row& row = grid_.rows[graph_[id].slot.row];
+    if (result.column) {
+      const auto found = std::ranges::find(info.columns, column.name, &ColumnInfo::name);
+      if (found == info.columns.end()) continue;
+      found->commit = result.column->torch.commit;
+      found->install = install_hint(column, result.column->indexes);
+    }
+    if (!result.pinned_row && (!result.pinned_build || column.name != row.built_with)) continue;
+    RowInfo& described = *std::ranges::find(info.rows, row.name, &RowInfo::name);
+    if (result.pinned_build) {
+      described.commit = sources_.pin(row).commit;
+      described.compiler = result.pinned_build->compiler.version;
+      described.nvcc = result.pinned_build->compiler.nvcc_version;
+    }
+    described.install =
+        install_hint(row, described.commit, result.pinned_row ? result.pinned_row->indexes : Indexes());
+  }
 }
 
 }  // namespace matrix

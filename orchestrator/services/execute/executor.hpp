@@ -1,22 +1,91 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "engine/actions.hpp"
 #include "engine/scheduler.hpp"
 #include "model/event.hpp"
-#include "services/execute/supplies.hpp"
+#include "services/build/builder.hpp"
+#include "services/execute/prober.hpp"
+#include "services/install/rows.hpp"
 
 namespace matrix {
 
-struct RunOptions {
+struct ExecutorOptions {
+  fs::path logs;
   Capacity capacity;
+  bool dry = false;    ///< Only resolve, and look in the cache: install, build and probe nothing.
   bool fresh = false;  ///< Probe again, whatever the cache knows.
   bool require_gpu = false;
   int retries = 0;  ///< How often a failing cell is probed again. If it then passes, it is flaky.
 };
 
-/// Gets each cell as it ends, judged and diagnosed, from any thread.
+/// What has come of an action.
+struct ActionResult {
+  std::string to_do;        ///< Why it has yet to be made; empty once it is there, or cannot be.
+  std::uint64_t bytes = 0;  ///< What making it would download, at most.
+  std::optional<NoVerdict> obstacle;
+
+  std::shared_ptr<const PinnedColumn> pinned_column;
+  std::shared_ptr<const ReadyColumn> column;
+  std::shared_ptr<const PinnedRow> pinned_row;
+  std::shared_ptr<const PinnedBuild> pinned_build;
+  std::shared_ptr<const Artifact> artifact;
+};
+
+/// Gets each cell as it ends, with its verdict, from any thread.
 using CellSink = std::function<void(Cell&, const Evidence&)>;
 
-/// Installs, builds and probes a grid. Trouble ends in the cells that it touches, and the rest goes on.
-void run_grid(Supplies& supplies, const RunOptions& options, const Listener& listener, const CellSink& sink);
+/// Carries out the actions of one grid. Each is first looked up, which resolves it and asks the cache, and
+/// then made if it is missing. Trouble ends the actions that it touches, and the rest goes on.
+class Executor {
+ public:
+  Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, SourceTrees& sources, const Grid& grid,
+           ExecutorOptions options);
+
+  /// Does the goals, by default all actions, and what they need.
+  void execute(const Listener& listener, const CellSink& sink = {}, const Goal& is_goal = {});
+
+  const ActionGraph& graph() const { return graph_; }
+  const ActionResult& result(ActionId id) const { return results_[id]; }
+  /// Adds what has been learnt of the run's rows and columns.
+  void annotate(RunInfo& info) const;
+  /// A copy in `scratch` of the environment of a probe whose inputs are made. Throws their trouble.
+  Python spare_environment(const Action& probe, const Entry& scratch);
+
+ private:
+  /// Looks the action up, or with `cores` makes it. Gives a line that says what came of that.
+  std::string step(ActionId id, int cores, const CellSink& sink);
+  void look_up(const Action& action, ActionResult& result);
+  void make(const Action& action, ActionResult& result, int cores);
+  std::string step_cell(const Action& action, ActionResult& result, bool may_probe, const CellSink& sink);
+  /// False if the cell takes probing, and may not have it.
+  bool settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell, Evidence& evidence);
+  std::optional<Evidence> recall(const PinnedCell& cell);
+  /// Throws the input's trouble.
+  const ActionResult& input(const Action& action, std::size_t place) const;
+  PinnedCell pin_cell(const Action& action, std::size_t first_input = 0);
+  fs::path log_of(const Action& action) const;
+
+  const Toolbox& tools_;
+  Resolver& resolver_;
+  Pythons& pythons_;
+  SourceTrees& sources_;
+  const Grid& grid_;
+  const ExecutorOptions options_;
+  const ActionGraph graph_ = actions_of(grid_);
+  Table<ActionResult, Action> results_;
+  Agent agent_{tools_};
+  Wheels wheels_{tools_, resolver_.recorder()};
+  Columns columns_{tools_, resolver_, pythons_, wheels_, agent_};
+  Builder builder_{tools_, resolver_, wheels_, sources_};
+  Prober prober_{tools_, resolver_, wheels_, sources_, agent_};
+  std::mutex mutex_;
+  std::set<std::string> probed_;  ///< The keys of the evidence that this run has kept.
+};
 
 }  // namespace matrix

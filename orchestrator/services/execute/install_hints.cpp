@@ -7,9 +7,8 @@ namespace {
 
 std::string pip_install(Strings words, const Indexes& indexes) {
   words.insert(words.begin(), {"pip", "install"});
-  for (const std::string& url : indexes.urls) append(words, {"--index-url", without_credentials(url)});
-  for (const std::string& link : indexes.find_links)
-    append(words, {"--find-links", without_credentials(link)});
+  for (const std::string& url : indexes.urls) append(words, {"--index-url", Url(url).anonymous()});
+  for (const std::string& link : indexes.find_links) append(words, {"--find-links", Url(link).anonymous()});
   return shell_command(words);
 }
 
@@ -42,7 +41,7 @@ std::string install_hint(const Row& row, const std::string& commit, const Indexe
   std::string project = build.folder.empty() ? row.source : row.source + "/" + build.folder;
   if (row.kind == RowKind::commit) {
     project = fmt::format("git+{}{}@{}{}{}", row.source.starts_with('/') ? "file://" : "",
-                          without_credentials(row.source), commit.empty() ? row.ref : commit,
+                          Url(row.source).anonymous(), commit.empty() ? row.ref : commit,
                           build.folder.empty() ? "" : "#subdirectory=", build.folder);
   }
   return pip_install({"--no-deps", "--no-build-isolation", project}, {});

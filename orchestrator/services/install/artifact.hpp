@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
+
 #include "model/evidence.hpp"
 #include "model/package.hpp"
+#include "packages/metadata.hpp"
 #include "system/cache/cache.hpp"
 
 namespace matrix {
@@ -13,13 +16,10 @@ struct Artifact {
   Form form = Form::wheel;
   fs::path path;  ///< The wheel, the folder of plain files, or the conda environment that holds the package.
   std::string sha256;
-  std::string package;
-  std::string version;
-  std::string declared_torch;  ///< What it asks of torch, which is recorded and never acted on.
-  Strings requirements;        ///< What else it needs.
-  Strings files;               ///< Relative to site-packages.
+  Metadata metadata;
+  Strings files;  ///< Relative to site-packages.
   std::optional<BuildEvidence> build;
-  bool made_now = false;
+
   Entry hold;
 
   /// The first parts of `files`.

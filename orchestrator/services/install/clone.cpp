@@ -45,7 +45,8 @@ void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, con
                    const Artifact& row, const fs::path& log) const {
   Strings left_out = taken_over(row);
   for (const auto& entry : fs::directory_iterator(column_.python.site_packages)) {
-    if (is_metadata_of(entry.path().filename(), row.package)) left_out.push_back(entry.path().filename());
+    if (is_metadata_of(entry.path().filename(), row.metadata.name))
+      left_out.push_back(entry.path().filename());
   }
   // Two thirds of torch's files are headers, in which no `$ORIGIN` counts: one link stands for them all.
   const fs::path headers = "torch/include";
@@ -57,10 +58,11 @@ void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, con
   link_column(tools, left_out, log);
   if (shares_headers && !fs::exists(site_ / headers))
     fs::create_directory_symlink(column_.python.site_packages / headers, site_ / headers);
-  std::erase_if(additions, [&](const Package& package) { return package.name == normal_name(row.package); });
+  std::erase_if(additions,
+                [&](const Package& package) { return package.name == normal_name(row.metadata.name); });
   if (row.form == Artifact::Form::wheel) {
-    additions.push_back(local_package(row.package, row.version, row.path));
-    additions.back().sha256 = row.sha256;
+    additions.push_back(
+        {row.metadata.name, row.metadata.version, Url::of_path(row.path.string()), row.sha256});
   } else if (row.form == Artifact::Form::folder) {
     link_tree(row.path, site_);
   } else {
@@ -88,24 +90,25 @@ std::string Clone::locate(const std::string& path) const {
   return is_inside(path, site) ? site_.string() + path.substr(site.size()) : path;
 }
 
-void Clone::describe(const Artifact& row, Evidence& evidence) const {
-  evidence.python = column_.python;
-  evidence.python.prefix = prefix_;
-  evidence.python.site_packages = site_;
-  for (std::string& folder : evidence.python.path) folder = locate(folder);
-  evidence.torch = column_.torch;
-  evidence.torch.folder = locate(evidence.torch.folder);
-  for (std::string& library : evidence.torch.libraries) library = locate(library);
+PackageSet Clone::set() const {
+  PackageSet set{column_.python, column_.torch};
+  set.python.prefix = prefix_;
+  set.python.site_packages = site_;
+  for (std::string& folder : set.python.path) folder = locate(folder);
+  set.torch.folder = locate(set.torch.folder);
+  for (std::string& library : set.torch.libraries) library = locate(library);
+  return set;
+}
 
-  evidence.package = row.package;
-  evidence.version = row.version;
-  evidence.declared_torch = row.declared_torch;
-  for (const std::string& name : row.top_level()) evidence.roots.push_back(site_ / name);
+PackageFacts Clone::facts_of(const Artifact& row) const {
+  PackageFacts facts{row.metadata};
+  for (const std::string& name : row.top_level()) facts.roots.push_back(site_ / name);
   for (const std::string& name : row.files) {
     if (!matches_any({"*.so", "*.so.*"}, name) || !is_elf(site_ / name)) continue;
     const std::string file = fs::canonical(site_ / name);
-    if (!contains(evidence.binaries, file)) evidence.binaries.push_back(file);
+    if (!contains(facts.binaries, file)) facts.binaries.push_back(file);
   }
+  return facts;
 }
 
 }  // namespace matrix

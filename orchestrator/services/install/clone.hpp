@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/package_facts.hpp"
 #include "services/install/artifact.hpp"
 #include "services/install/column.hpp"
 
@@ -23,8 +24,10 @@ class Clone {
   StringMap activated(StringMap base) const;
   /// Where one of the column's files lies in this clone.
   std::string locate(const std::string& path) const;
-  /// Fills in `python`, `torch` and what the evidence says of the row.
-  void describe(const Artifact& row, Evidence& evidence) const;
+  /// Its Python and its torch.
+  PackageSet set() const;
+  /// A row as it is installed here.
+  PackageFacts facts_of(const Artifact& row) const;
 
  private:
   void link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const;

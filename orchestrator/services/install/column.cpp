@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
+#include <tuple>
 
 #include "model/json.hpp"
 #include "services/host/host_key.hpp"
@@ -32,8 +34,7 @@ Strings files_without_bytecode(const fs::path& folder) {
 
 }  // namespace
 
-StringMap ReadyColumn::variables(const StringMap& base) const {
-  StringMap result = overlaid(env, base);
+StringMap ReadyColumn::with_runtime(StringMap result) const {
   if (!runtime.empty()) {
     const std::string more = lookup(result, "LD_LIBRARY_PATH");
     result["LD_LIBRARY_PATH"] = more.empty() ? runtime : runtime + ":" + more;
@@ -47,16 +48,21 @@ void create_venv(const Toolbox& tools, const fs::path& python, const fs::path& p
   run_uv(tools, command);
 }
 
+std::pair<Package, Indexes> find_torch(Resolver& resolver, Pythons& pythons, const Column& column) {
+  const Sources& sources = column.settings.sources;
+  if (column.kind == ColumnKind::wheel)
+    return {{"torch", column.version, Url::of_path(column.source)}, Indexes().after(sources)};
+  return resolver.find_exact("torch", column.version, column.variant,
+                             resolver.places_for(sources, column.variant, column.nightly),
+                             pythons.get(column.python));
+}
+
 Columns::Columns(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Wheels& wheels, Agent& agent)
     : tools_(tools), resolver_(resolver), pythons_(pythons), wheels_(wheels), agent_(agent) {}
 
 PinnedColumn Columns::pin(const Column& column) {
   const Settings& settings = column.settings;
-  const bool on_index = column.kind == ColumnKind::index;
-  PinnedColumn pinned{
-      column,
-      {.wanted = column.python},
-      resolver_.indexes_for(settings.sources, on_index ? column.variant : "", column.nightly)};
+  PinnedColumn pinned{column, {.wanted = column.python}, Indexes().after(settings.sources)};
   if (column.kind == ColumnKind::conda) {
     // A conda library finds its neighbours by RPATH, so a runtime has to be part of the environment.
     Strings specs{"python=" + column.python, column.source};
@@ -80,12 +86,9 @@ PinnedColumn Columns::pin(const Column& column) {
     return pinned;
   }
   pinned.python = pythons_.get(column.python);
-  Package torch = local_package("torch", column.version, column.source);
-  if (on_index) {
-    torch = resolver_.find_exact("torch", column.version, column.variant, pinned.indexes, pinned.python);
-  } else {
-    torch.sha256 = wheels_.fetch(torch, {}).sha256;
-  }
+  Package torch;
+  std::tie(torch, pinned.indexes) = find_torch(resolver_, pythons_, column);
+  if (column.kind == ColumnKind::wheel) torch.sha256 = wheels_.fetch(torch, {}).sha256;
   pinned.packages = resolver_.closure(torch, settings.requirements, pinned.indexes, pinned.python);
   return pinned;
 }
@@ -152,7 +155,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
       .add("host", host_.get(0, [&] { return host_key(tools_); }));
 
   const auto python_in = [&](const fs::path& folder, bool writes_bytecode) {
-    Python python{folder / "env/bin/python", overlaid(tools_.scrubbed, ready.variables({})), log};
+    Python python{folder / "env/bin/python", overlaid(tools_.scrubbed, ready.with_runtime(ready.env)), log};
     if (!writes_bytecode) python.env["PYTHONDONTWRITEBYTECODE"] = "1";
     return python;
   };

@@ -28,8 +28,8 @@ struct ReadyColumn {
   bool made_now = false;
   std::vector<Entry> holds;
 
-  /// Its variables with the runtime applied, over `base`.
-  StringMap variables(const StringMap& base) const;
+  /// The variables with its runtime applied.
+  StringMap with_runtime(StringMap result) const;
 };
 
 /// Makes the environments of columns. Every method throws InfrastructureError.
@@ -53,6 +53,9 @@ class Columns {
   Agent& agent_;
   Memo<int, Key> host_;
 };
+
+/// The wheel of a column that is one or is on an index, and where its requirements are looked for.
+std::pair<Package, Indexes> find_torch(Resolver& resolver, Pythons& pythons, const Column& column);
 
 /// Makes an empty virtual environment.
 void create_venv(const Toolbox& tools, const fs::path& python, const fs::path& prefix, const fs::path& log);

@@ -15,7 +15,7 @@ Key whereabouts(const std::string& row, const std::string& hash) {
 
 /// The archive that an installed conda package came from: it lies beside the folder that it was unpacked to.
 fs::path conda_archive(const Cache& cache, const Artifact& artifact) {
-  const std::string stem = artifact.package + "-" + artifact.version + "-";
+  const std::string stem = artifact.metadata.name + "-" + artifact.metadata.version + "-";
   std::error_code ignored;
   fs::recursive_directory_iterator walk(cache.root() / "conda/pkgs", ignored);
   for (const fs::directory_entry& entry : walk) {

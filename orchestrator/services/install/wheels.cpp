@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "services/resolve/listing.hpp"
+#include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 #include "system/binary/archive.hpp"
 
 namespace matrix {
@@ -16,8 +17,8 @@ Key hash_note(const Package& package) { return Key("notes", 1).add("hash of", wh
 
 Key wheel_key(const Package& package) {
   Key key("wheels", 1);
-  key.add("file", package.file());
-  return package.sha256.empty() ? key.add("url", package.url).add("stamp", package.stamp)
+  key.add("file", package.url.file());
+  return package.sha256.empty() ? key.add("url", package.url.text()).add("stamp", package.stamp)
                                 : key.add("sha256", package.sha256);
 }
 
@@ -26,7 +27,7 @@ std::string Wheels::known_hash(const Package& package) const {
 }
 
 bool Wheels::is_kept(const Package& package) const {
-  return package.is_local() || tools_.cache.find(wheel_key(package)).has_value();
+  return package.url.is_local() || tools_.cache.find(wheel_key(package)).has_value();
 }
 
 const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) {
@@ -34,12 +35,12 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
     std::string hash = tools_.cache.file_hash(file);
     if (package.sha256.empty() || hash == package.sha256) return hash;
     throw InfrastructureError(State::error, fmt::format("{} has the hash {}, not the promised {}",
-                                                        package.file(), hash, package.sha256));
+                                                        package.url.file(), hash, package.sha256));
   };
   const auto download = [&](const fs::path& folder) {
-    if (!WheelName::parse(package.file()))
-      throw InfrastructureError(State::error, package.file() + " is not a wheel's name");
-    const fs::path file = folder / package.file();
+    if (!WheelName::parse(package.url.file()))
+      throw InfrastructureError(State::error, package.url.file() + " is not a wheel's name");
+    const fs::path file = folder / package.url.file();
     Descriptor output;
     transfer(tools_.network, {.url = indexes.authorize(package.url, tools_),
                               .on_start = [&] { output = Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC); },
@@ -53,11 +54,11 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
     write_file(folder / "sha256", hash);
     if (package.sha256.empty()) pins_.record_hash(package, hash);
   };
-  return fetched_.get(package.url + wheel_key(package).hash(), [&]() -> LocalWheel {
-    if (package.is_local()) {
-      if (!fs::exists(package.path()))
-        throw InfrastructureError(State::unavailable, "there is no wheel " + package.path());
-      return {package.path(), hash_of(package.path())};
+  return fetched_.get(package.url.text() + wheel_key(package).hash(), [&]() -> LocalWheel {
+    if (package.url.is_local()) {
+      if (!fs::exists(package.url.path()))
+        throw InfrastructureError(State::unavailable, "there is no wheel " + package.url.path());
+      return {package.url.path(), hash_of(package.url.path())};
     }
     const Entry entry = tools_.cache.obtain(wheel_key(package), download);
     const std::string hash = read_file(entry.path / "sha256");
@@ -65,7 +66,7 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
       pins_.record_hash(package, hash);
       tools_.cache.write_note(hash_note(package), hash);
     }
-    return {entry.path / package.file(), hash, entry};
+    return {entry.path / package.url.file(), hash, entry};
   });
 }
 
@@ -74,7 +75,7 @@ void Wheels::add_to_key(Key& key, std::string_view label, const Packages& packag
     std::string hash = known_hash(package);
     if (hash.empty()) hash = fetch(package, indexes).sha256;
     if (package.sha256.empty()) pins_.record_hash(package, hash);
-    key.add(label, package.file() + " " + hash);
+    key.add(label, package.url.file() + " " + hash);
   }
 }
 
@@ -83,8 +84,9 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
   if (packages.empty()) return;
   std::string list;
   for (const Package& package : packages) {
-    if (package.is_local() || package.sha256.empty() || !night_of(package.version).empty()) {
-      list += fmt::format("{} @ {}\n", package.name, local_package("", "", fetch(package, indexes).path).url);
+    if (package.url.is_local() || package.sha256.empty() || !night_of(package.version).empty()) {
+      list +=
+          fmt::format("{} @ {}\n", package.name, Url::of_path(fetch(package, indexes).path.string()).text());
     } else if (package.direct) {
       list += fmt::format("{} @ {} --hash=sha256:{}\n", package.name, indexes.authorize(package.url, tools_),
                           package.sha256);

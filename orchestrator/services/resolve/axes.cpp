@@ -6,6 +6,7 @@
 
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 #include "services/resolve/listing.hpp"
 #include "services/resolve/night_before.hpp"
 
@@ -39,8 +40,7 @@ std::vector<Listed> list_entry(Resolver& resolver, Pythons& pythons, ListRequest
   std::vector<Listed> listed = list_versions(resolver, pythons, request);
   for (Listed& item : listed) {
     if (!split_locals || local_version(item.version).empty()) continue;
-    if (item.variant.empty())
-      item.variant = replace_all(local_version(item.version), ".cxx11.abi", "-cxx11-abi");
+    if (item.variant.empty()) item.variant = variant_of(item.version);
     item.label = item.version = public_version(item.version);
   }
   return listed;
@@ -137,8 +137,8 @@ class Expansion {
       column.version = public_version(wheel->version);
       column.variant = local_version(wheel->version);
       std::ranges::copy_if(entry.pythons, std::back_inserter(pythons),
-                           [&](const auto& one) { return wheel->fits(one); });
-      if (pythons.empty() && !wheel->only_python().empty()) pythons = {wheel->only_python()};
+                           [&](const auto& one) { return wheel->tag.fits_python(one); });
+      if (pythons.empty() && !wheel->tag.only_python().empty()) pythons = {wheel->tag.only_python()};
     } else {
       column.version = conda_version(column.source);
       column.variant = "conda";
@@ -169,8 +169,8 @@ class Expansion {
     return rows;
   }
 
-  /// Wheels of one version for several Pythons are one row.
-  static std::vector<Row> wheel_rows(const RowEntry& entry, const Strings& pythons) {
+  /// Wheels of one version for several Pythons or machines are one row.
+  std::vector<Row> wheel_rows(const RowEntry& entry, const Strings& pythons) const {
     std::vector<Row> rows;
     for (const std::string& path : entry.items) {
       const WheelName wheel = WheelName::parse(file_name(path)).value_or(WheelName());
@@ -180,9 +180,10 @@ class Expansion {
         row.ref = wheel.version;
         row.source = path;
         row.python = python;
-        if (!wheel.fits(python))
-          row.obstacle = {State::unavailable,
-                          fmt::format("{} is not for Python {}", file_name(path), python)};
+        const bool for_here = wheel.tag.fits_machine(resolver_.machine().with_python(python));
+        if (!for_here || !wheel.tag.fits_python(python))
+          row.obstacle = {State::unavailable, fmt::format("{} is not for {}", file_name(path),
+                                                          for_here ? "Python " + python : "this machine")};
         const auto twin = std::ranges::find_if(
             rows, [&](const Row& other) { return other.name == row.name && other.python == python; });
         if (twin == rows.end() || (!twin->obstacle && !row.obstacle)) {

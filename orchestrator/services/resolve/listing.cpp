@@ -105,11 +105,6 @@ std::vector<Listed> choose_versions(const Selection& selection, const std::vecto
 
 }  // namespace
 
-std::string night_of(const std::string& version) {
-  const std::string plain = public_version(version);
-  return matches("*.dev????????", plain) ? plain.substr(plain.size() - 8) : std::string();
-}
-
 std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request) {
   const Selection& selection = request.selection;
   std::vector<Stock> stocks;
@@ -119,10 +114,11 @@ std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const Li
       if (!selection.versions.empty()) continue;
       try {
         const Sources sources = expand(request.settings, placeholders(variant, python)).sources;
-        stock.versions =
-            Shelf(resolver, request.package, resolver.indexes_for(sources, variant, selection.nightly()),
-                  pythons.get(python), selection.nightly())
-                .select(selection);
+        for (const Indexes& indexes : resolver.places_for(sources, variant, selection.nightly())) {
+          stock.versions = Shelf(resolver, request.package, indexes, pythons.get(python), selection.nightly())
+                               .select(selection);
+          if (!stock.versions.empty()) break;
+        }
       } catch (...) {
         stock.obstacle = current_obstacle();
       }
@@ -137,8 +133,9 @@ std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const Li
       item.obstacle = stock.obstacle;
       if (item.obstacle || contains(stock.versions, item.version)) continue;
       item.obstacle = {item.from_range ? State::excluded : State::unavailable,
-                       fmt::format("{} {} {}{}{} for Python {}", not_on_index, request.package, item.label,
-                                   item.variant.empty() ? "" : " as ", item.variant, item.python)};
+                       fmt::format("the index has no {} {}{}{} for Python {}", request.package, item.label,
+                                   item.variant.empty() ? "" : " as ", item.variant, item.python),
+                       true};
     }
   }
   return result;

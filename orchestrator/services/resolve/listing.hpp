@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "services/resolve/pythons.hpp"
 
 namespace matrix {
@@ -14,9 +16,6 @@ struct Listed {
   std::optional<NoVerdict> obstacle;
 };
 
-/// How the reason starts where the index answered, and lacks what was asked for.
-inline constexpr std::string_view not_on_index = "the index has no";
-
 struct ListRequest {
   std::string package;
   Selection selection;
@@ -29,8 +28,5 @@ struct ListRequest {
 /// ranges and nights are looked up. What a range has for one variant or Python only is `excluded` for the
 /// others, and what cannot be looked up is `unavailable`.
 std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request);
-
-/// "20220721" of "1.13.0.dev20220721+cpu"; empty for a version that is no nightly.
-std::string night_of(const std::string& version);
 
 }  // namespace matrix

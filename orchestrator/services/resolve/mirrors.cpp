@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <optional>
 
 #include "services/tools/shortage.hpp"
 #include "system/git/repository.hpp"
@@ -11,7 +12,7 @@ namespace matrix {
 
 const fs::path& Mirrors::mirror(const std::string& url) {
   const auto make = [&] {
-    return tools_.cache.obtain(Key("mirrors", 1).add("url", without_credentials(url)), git::init_mirror);
+    return tools_.cache.obtain(Key("mirrors", 1).add("url", Url(url).anonymous()), git::init_mirror);
   };
   return mirrors_.get(url, make).path;
 }
@@ -57,7 +58,7 @@ std::string Mirrors::look_up(const std::string& url, const std::string& ref) {
 
 std::string Mirrors::pin(const std::string& url, const std::string& ref) {
   const auto ask = [&] { return Pin{.commit = look_up(url, ref)}; };
-  return pins_.get(fmt::format("commit {} of {}", ref, without_credentials(url)), std::nullopt, ask).commit;
+  return pins_.get({LockQuery::Kind::commit, {ref}, Url(url).anonymous()}, std::nullopt, ask).commit;
 }
 
 fs::path Mirrors::mirror_with(const std::string& url, const std::string& commit) {

@@ -1,13 +1,12 @@
 #include "services/resolve/pylock.hpp"
 
-#include <gnu/libc-version.h>
-#include <sys/utsname.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
 
 #include "model/state.hpp"
 #include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
 #include "text/secrets.hpp"
 
 namespace matrix {
@@ -18,9 +17,9 @@ Package read_wheel(const toml::table& package, const toml::table& wheel) {
     return node.value_or(std::string());
   };
   const std::string path = text(wheel["path"]);
-  Package result = local_package(text(package["name"]), text(package["version"]),
-                                 path.starts_with('/') ? path : "/" + path);
-  if (path.empty()) result.url = without_credentials(text(wheel["url"]));
+  Package result{text(package["name"]), text(package["version"]),
+                 path.empty() ? Url(text(wheel["url"])).with_credentials("")
+                              : Url::of_path(path.starts_with('/') ? path : "/" + path)};
   result.sha256 = text(wheel["hashes"]["sha256"]);
   result.size = wheel["size"].value_or(std::uint64_t{0});
   result.direct = package.contains("archive");
@@ -30,34 +29,15 @@ Package read_wheel(const toml::table& package, const toml::table& wheel) {
 /// Installers take a wheel made for this Python over a general one, and then the newest platform.
 bool is_better(const Package& left, const Package& right) {
   const auto rank = [](const Package& package) {
-    return std::pair(!package.file().ends_with("-any.whl"), !contains(package.file(), "-abi3-"));
+    return std::pair(!package.url.file().ends_with("-any.whl"), !contains(package.url.file(), "-abi3-"));
   };
-  return rank(left) != rank(right) ? rank(left) > rank(right) : version_less(right.file(), left.file());
-}
-
-bool runs_here(const std::string& platform) {
-  utsname host{};
-  uname(&host);
-  const std::string machine = std::string("_") + host.machine;
-  const Strings parts = split(platform, '_');
-  if (!platform.ends_with(machine)) return platform == "any";
-  if (parts[0] == "manylinux" && parts.size() > 3)
-    return !version_less(gnu_get_libc_version(), parts[1] + "." + parts[2]);
-  return parts[0] == "linux" || parts[0].starts_with("manylinux");
-}
-
-bool fits(const Package& wheel, const std::string& python) {
-  const std::string file = wheel.file();
-  const auto name = WheelName::parse(file);
-  // An ABI that ends in t is that of a free-threaded Python.
-  if (!name || !name->fits(python) || name->abi.ends_with('t')) return false;
-  const std::string platforms = file.substr(0, file.rfind('.')).substr(file.rfind('-') + 1);
-  return std::ranges::any_of(split(platforms, '.'), runs_here);
+  return rank(left) != rank(right) ? rank(left) > rank(right)
+                                   : version_less(right.url.file(), left.url.file());
 }
 
 }  // namespace
 
-Packages read_unhashed(std::string_view text) {
+Packages read_unhashed(std::string_view text, const Machine& machine) {
   const toml::table lock = toml::parse(text);
   const std::string python = replace_all(lock["requires-python"].value_or(std::string()), ">=", "");
   Packages packages;
@@ -69,7 +49,10 @@ Packages read_unhashed(std::string_view text) {
     for (const toml::node& item : *list) {
       const toml::table& wheel = item.ref<toml::table>();
       if (!wheel.contains("url") || wheel.contains("hash")) continue;
-      if (Package found = read_wheel(entry, wheel); fits(found, python)) wheels.push_back(std::move(found));
+      Package found = read_wheel(entry, wheel);
+      const auto name = WheelName::parse(found.url.file());
+      if (name && name->tag.fits_python(python) && name->tag.fits_machine(machine.with_python(python)))
+        wheels.push_back(std::move(found));
     }
     if (!wheels.empty()) packages.push_back(*std::ranges::min_element(wheels, is_better));
   }

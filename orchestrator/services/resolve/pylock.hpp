@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/machine.hpp"
 #include "model/package.hpp"
 
 namespace matrix {
@@ -7,7 +8,7 @@ namespace matrix {
 /// The wheels of a pylock.toml that uv has made for one platform from the root folder: the best of each
 /// package.
 Packages read_pylock(std::string_view text);
-/// Of a uv.lock, the remote wheels without a hash: of each package the best for this machine and that Python.
-Packages read_unhashed(std::string_view text);
+/// Of a uv.lock, the remote wheels without a hash: of each package the best for the machine and that Python.
+Packages read_unhashed(std::string_view text, const Machine& machine);
 
 }  // namespace matrix

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "model/json.hpp"
 #include "packages/version.hpp"
@@ -123,7 +124,7 @@ const Pythons::Installation& Pythons::installation(const fs::path& path, const S
       throw InfrastructureError(State::unavailable, "there is no " + python.executable.string());
     const PythonFacts facts = agent_.python_facts(python);
     Installation result{describe(facts.executable), facts, agent_.torch_facts(python)};
-    if (result.torch.version.empty() && contains(result.torch.failure, "No module named 'torch'")) {
+    if (result.torch.version.empty() && result.torch.absent) {
       throw InfrastructureError(State::unavailable, python.executable.string() + " has no torch");
     }
     return result;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <stdexcept>
 
+#include "packages/requirement.hpp"
 #include "packages/version.hpp"
 #include "services/resolve/pylock.hpp"
 #include "services/resolve/unhashed.hpp"
@@ -13,12 +15,13 @@
 namespace matrix {
 namespace {
 
-std::string question(std::string_view kind, const Strings& requirements, const Indexes& indexes,
-                     std::string_view subject) {
-  Strings places = indexes.urls;
-  append(places, indexes.find_links);
-  return fmt::format("{} {} for {}{}{}", kind, join(requirements, ", "), subject,
-                     places.empty() ? "" : " from ", join(places, " "));
+using Kind = LockQuery::Kind;
+
+LockQuery question(Kind kind, const Strings& requirements, const Indexes& indexes,
+                   const std::string& subject) {
+  LockQuery query{kind, requirements, subject, indexes.urls};
+  append(query.places, indexes.find_links);
+  return query;
 }
 
 /// Requirements reach uv in files, where nothing can become an option. They may hold a password, so not in
@@ -40,24 +43,19 @@ std::string as_written(const std::string& pin, const Strings& requirements) {
   return by_url != requirements.end() ? *by_url : pin;
 }
 
-/// A requirement as a constraint, which may have no extras.
-std::string as_constraint(std::string requirement) {
-  const std::size_t open = requirement.find('[');
-  if (open < requirement.find_first_of(";@")) requirement.erase(open, requirement.find(']') - open + 1);
-  return requirement;
-}
-
 }  // namespace
 
-Indexes Resolver::indexes_for(const Sources& sources, const std::string& variant, bool nightly) const {
-  Indexes indexes = Indexes().after(sources);
-  const bool links_have_variant = contains(join(sources.find_links, " "), variant);
-  if (!variant.empty() && indexes.urls.empty() && !links_have_variant) {
-    std::string root = lookup(tools_.own, "MATRIX_TORCH_INDEX", "https://download.pytorch.org/whl");
-    if (root.ends_with('/')) root.pop_back();
-    indexes.urls = {fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant)};
-  }
-  return indexes;
+std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::string& variant,
+                                          bool nightly) const {
+  Indexes own = Indexes().after(sources);
+  if (variant.empty() || !own.urls.empty()) return {own};
+  std::string root = lookup(tools_.own, "MATRIX_TORCH_INDEX", "https://download.pytorch.org/whl");
+  if (root.ends_with('/')) root.pop_back();
+  const Indexes official{{fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant)}, own.find_links};
+  if (!contains(join(own.find_links, " "), variant)) return {official};
+  // Links that are named for the variant may stand in for its index, where that is out of reach.
+  own.links_only = true;
+  return {own, official};
 }
 
 std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& subject) const {
@@ -67,7 +65,7 @@ std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& s
 }
 
 void Resolver::stamp(Package& package, const Indexes& indexes) const {
-  if (package.is_local()) package.sha256 = tools_.cache.file_hash(package.path());
+  if (package.url.is_local()) package.sha256 = tools_.cache.file_hash(package.url.path());
   if (!package.sha256.empty()) return;
   StringMap headers;
   try {
@@ -106,7 +104,7 @@ Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, 
       if (!contains(pin, " @ ")) listed.push_back(pin);
       pin = as_written(pin, requirements);
     }
-    packages = find_unhashed(tools_, listed, indexes, python);
+    packages = find_unhashed(tools_, machine_, listed, indexes, python);
     std::erase_if(
         rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
   }
@@ -127,9 +125,9 @@ Pin Resolver::find_one(const std::string& requirement, Indexes indexes, const In
 }
 
 Package Resolver::find(const std::string& requirement, const Indexes& indexes, const Interpreter& python) {
-  const bool exact = contains(requirement, "==") && !contains(requirement, "*");
+  const bool exact = !Requirement::lenient(requirement).specifier.pinned().empty();
   return pins_
-      .get(question("wheel", {requirement}, indexes, "Python " + python.wanted),
+      .get(question(Kind::wheel, {requirement}, indexes, "Python " + python.wanted),
            exact ? memory(indexes, python.identity) : std::nullopt,
            [&] { return find_one(requirement, indexes, python, false); })
       .packages.at(0);
@@ -138,7 +136,7 @@ Package Resolver::find(const std::string& requirement, const Indexes& indexes, c
 std::optional<Package> Resolver::find_newest(const std::string& requirement, const Indexes& indexes,
                                              const Interpreter& python, bool prereleases) {
   const Pin& pin =
-      pins_.get(question("newest", {requirement}, indexes, "Python " + python.wanted), std::nullopt, [&] {
+      pins_.get(question(Kind::newest, {requirement}, indexes, "Python " + python.wanted), std::nullopt, [&] {
         try {
           return find_one(requirement, indexes, python, prereleases);
         } catch (const NotPublished&) {
@@ -148,8 +146,23 @@ std::optional<Package> Resolver::find_newest(const std::string& requirement, con
   return pin.packages.empty() ? std::nullopt : std::optional(pin.packages.front());
 }
 
-Package Resolver::find_exact(const std::string& name, const std::string& version, const std::string& variant,
-                             const Indexes& indexes, const Interpreter& python) {
+std::pair<Package, Indexes> Resolver::find_exact(const std::string& name, const std::string& version,
+                                                 const std::string& variant,
+                                                 const std::vector<Indexes>& places,
+                                                 const Interpreter& python) {
+  for (const Indexes& indexes : places) {
+    try {
+      return {find_variant(name, version, variant, indexes, python), indexes};
+    } catch (const NotPublished&) {
+      if (&indexes == &places.back()) throw;
+    }
+  }
+  throw std::logic_error("no place to look");
+}
+
+Package Resolver::find_variant(const std::string& name, const std::string& version,
+                               const std::string& variant, const Indexes& indexes,
+                               const Interpreter& python) {
   if (variant.empty()) return find(fmt::format("{}=={}", name, version), indexes, python);
   const std::string local = replace_all(normal_name(variant), "-", ".");
   const auto ask = [&] {
@@ -167,18 +180,19 @@ Package Resolver::find_exact(const std::string& name, const std::string& version
     }
   };
   const std::string wanted = fmt::format("{} {} {}", name, version, variant);
-  return pins_.get(question("variant", {wanted}, indexes, "Python " + python.wanted), std::nullopt, ask)
+  return pins_.get(question(Kind::variant, {wanted}, indexes, "Python " + python.wanted), std::nullopt, ask)
       .packages.at(0);
 }
 
 Packages Resolver::closure(const Package& first, const Strings& requirements, const Indexes& indexes,
                            const Interpreter& python) {
-  Strings all{first.name + (first.is_local() ? " @ " + first.url : "==" + first.version)};
+  Strings all{first.name + (first.url.is_local() ? " @ " + first.url.text() : "==" + first.version)};
   append(all, requirements);
   const auto ask = [&] { return Pin{compile(all, indexes, python.facts.executable, {})}; };
   const std::string subject = fmt::format("Python {}", python.wanted);
   Packages packages =
-      pins_.get(question("all of", all, indexes, subject), memory(indexes, python.identity), ask).packages;
+      pins_.get(question(Kind::closure, all, indexes, subject), memory(indexes, python.identity), ask)
+          .packages;
   for (Package& package : packages) {
     if (package.name == first.name) package = first;
   }
@@ -188,7 +202,8 @@ Packages Resolver::closure(const Package& first, const Strings& requirements, co
 Strings Resolver::try_install(const Strings& requirements, const Indexes& indexes,
                               const BaseEnvironment& base, const Strings& left_out) const {
   Strings constraints{"torch==" + base.torch_version};
-  for (const std::string& requirement : base.pinned) constraints.push_back(as_constraint(requirement));
+  for (const std::string& requirement : base.pinned)
+    constraints.push_back(Requirement::lenient(requirement).constraint);
   const ScratchFolder folder;
   Command command =
       indexes.command(tools_, {"pip", "install", "--dry-run", "--no-build", "--python", base.python,
@@ -211,10 +226,11 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
   if (requirements.empty()) return nothing;
   const auto ask = [&] {
     Strings pinned_names{"torch"};
-    for (const std::string& requirement : base.pinned) {
-      const bool is_pin =
-          requirement.substr(0, requirement.find(';')).find_first_of("<>=@") != std::string::npos;
-      if (is_pin && !contains(requirement, "extra ==")) pinned_names.push_back(required_name(requirement));
+    for (const std::string& text : base.pinned) {
+      const Requirement pinned = Requirement::lenient(text);
+      const bool is_pin = !pinned.specifier.text().empty() || !pinned.url.empty();
+      if (is_pin && pinned.marker.holds(machine_.with_python("")) != false)
+        pinned_names.push_back(pinned.name);
     }
     // First versions that agree with this torch; failing that, what they say of torch is passed over; and
     // last, what they say of anything that is pinned.
@@ -234,15 +250,15 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
     }
   };
   const Key subject = Key(base.key).add("pinned", base.pinned);
-  return pins_.get(question("additions", requirements, indexes, base.name), memory(indexes, subject.hash()),
-                   ask);
+  return pins_.get(question(Kind::additions, requirements, indexes, base.name),
+                   memory(indexes, subject.hash()), ask);
 }
 
 const Packages& Resolver::conda(const Strings& specs, const Strings& channels, bool with_dependencies) {
   const auto ask = [&] { return Pin{solve_conda(tools_, specs, channels, with_dependencies)}; };
   const std::string subject = with_dependencies ? "an environment" : "itself";
   const auto recent = channels.empty() ? std::optional(Key("notes", 1)) : std::nullopt;
-  return pins_.get(question("conda", specs, {channels}, subject), recent, ask).packages;
+  return pins_.get(question(Kind::conda, specs, {channels}, subject), recent, ask).packages;
 }
 
 }  // namespace matrix

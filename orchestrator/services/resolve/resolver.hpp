@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "model/machine.hpp"
 #include "services/resolve/lock_recorder.hpp"
 #include "services/tools/uv.hpp"
 
@@ -25,20 +28,26 @@ struct BaseEnvironment {
 /// Every method throws NotPublished, or another InfrastructureError.
 class Resolver {
  public:
-  Resolver(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
+  Resolver(const Toolbox& tools, const Machine& machine, LockRecorder& pins)
+      : tools_(tools), machine_(machine), pins_(pins) {}
 
-  /// Where a torch or a row comes from: `sources`, and for a variant or a nightly with no index of its own,
-  /// PyTorch's index, or the mirror that MATRIX_TORCH_INDEX names.
-  Indexes indexes_for(const Sources& sources, const std::string& variant, bool nightly) const;
+  const Machine& machine() const { return machine_; }
+  LockRecorder& recorder() const { return pins_; }
+
+  /// Where a torch or a row comes from, in the order to try: `sources`, and for a variant or a nightly with
+  /// no
+  /// index of its own, PyTorch's index, or the mirror that MATRIX_TORCH_INDEX names.
+  std::vector<Indexes> places_for(const Sources& sources, const std::string& variant, bool nightly) const;
 
   /// The best wheel for one requirement, from the first index alone if there is one.
   Package find(const std::string& requirement, const Indexes& indexes, const Interpreter& python);
   /// The same, as a step of a walk down the versions: that there is none is an answer too.
   std::optional<Package> find_newest(const std::string& requirement, const Indexes& indexes,
                                      const Interpreter& python, bool prereleases);
-  /// The wheel of exactly that version and variant.
-  Package find_exact(const std::string& name, const std::string& version, const std::string& variant,
-                     const Indexes& indexes, const Interpreter& python);
+  /// The wheel of exactly that version and variant, and the first of `places` that has it.
+  std::pair<Package, Indexes> find_exact(const std::string& name, const std::string& version,
+                                         const std::string& variant, const std::vector<Indexes>& places,
+                                         const Interpreter& python);
   /// `first` and `requirements`, with all that they need.
   Packages closure(const Package& first, const Strings& requirements, const Indexes& indexes,
                    const Interpreter& python);
@@ -52,6 +61,8 @@ class Resolver {
   void stamp(Package& package, const Indexes& indexes) const;
 
  private:
+  Package find_variant(const std::string& name, const std::string& version, const std::string& variant,
+                       const Indexes& indexes, const Interpreter& python);
   Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
                    const Strings& options) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
@@ -61,6 +72,7 @@ class Resolver {
   std::optional<Key> memory(const Indexes& indexes, const std::string& subject) const;
 
   const Toolbox& tools_;
+  const Machine& machine_;
   LockRecorder& pins_;
 };
 

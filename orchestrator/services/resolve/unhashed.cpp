@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "packages/requirement.hpp"
 #include "services/resolve/pylock.hpp"
 
 namespace matrix {
 
-Packages find_unhashed(const Toolbox& tools, const Strings& pins, const Indexes& indexes,
-                       const fs::path& python) {
+Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strings& pins,
+                       const Indexes& indexes, const fs::path& python) {
   if (pins.empty()) return {};
   std::string project = fmt::format("[project]\nname = 'matrix-pins'\nversion = '0'\ndependencies = ['{}']\n",
                                     join(pins, "', '"));
@@ -18,7 +19,7 @@ Packages find_unhashed(const Toolbox& tools, const Strings& pins, const Indexes&
   write_file(folder / "pyproject.toml", project);
   run_uv(tools,
          indexes.command(tools, {"lock", "--project", folder.path(), "--python", python, "--no-build"}));
-  return read_unhashed(read_file(folder / "uv.lock"));
+  return read_unhashed(read_file(folder / "uv.lock"), machine);
 }
 
 }  // namespace matrix

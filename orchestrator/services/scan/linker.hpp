@@ -1,23 +1,24 @@
 #pragma once
 
-#include "model/evidence.hpp"
 #include "services/scan/disk.hpp"
 #include "services/scan/records.hpp"
 
 namespace matrix {
 
-/// Reads binaries and works out what the dynamic loader would make of them. It remembers the libraries that
-/// it has read, so one serves a whole run, from any number of threads.
-class Inspector {
+/// Links on this machine's files. It remembers the libraries that it has read, so one serves a whole run,
+/// from any number of threads.
+class Linker {
  public:
-  /// The records of torch builds in `cache` tell which ones would have the symbols that a row misses.
-  explicit Inspector(const Cache& cache) : records_(cache) {}
+  /// The records of torch builds in `cache` tell which ones would have the symbols that a package misses.
+  Linker(const Cache& cache, const Machine& machine) : machine_(machine), records_(cache) {}
 
-  /// Links `evidence.binaries` against `evidence.torch` in `evidence.python`. `library_path` is the
-  /// LD_LIBRARY_PATH that the probes had.
-  Linkage inspect(const Evidence& evidence, const Strings& library_path);
+  Evidence link(const PackageSet& set, const PackageFacts& package, Evidence evidence) {
+    DiskSource disk(memory_);
+    return records_.name_fitting_builds(matrix::link(set, package, machine_, disk, std::move(evidence)));
+  }
 
  private:
+  const Machine& machine_;
   LibraryMemory memory_;
   Records records_;
 };

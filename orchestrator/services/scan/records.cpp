@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
+#include <optional>
+#include <stdexcept>
 
 #include "abi/library_names.hpp"
 #include "packages/version.hpp"
@@ -13,17 +16,20 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 1;
+constexpr int format = 2;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 
-void write_record(const fs::path& folder, const Record& record) {
+void write_record(const fs::path& folder, const PackageFacts& record) {
   Packer packer;
   packer.text(magic);
   packer.number(format);
-  for (const std::string* text : {&record.identity, &record.name, &record.version, &record.cuda})
+  for (const std::string* text :
+       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda})
     packer.text(*text);
-  packer.text(join(record.requirements, "\n"));
+  std::string requirements;
+  for (const Requirement& one : record.metadata.requirements) requirements += one.text + "\n";
+  packer.text(requirements);
   packer.number(record.files.size());
   for (const auto& [path, file] : record.files) {
     packer.text(path);
@@ -35,7 +41,7 @@ void write_record(const fs::path& folder, const Record& record) {
 }
 
 /// The file is mapped, so a look-up costs only the pages that it touches.
-Record read_record(const fs::path& folder) {
+PackageFacts read_record(const fs::path& folder) {
   std::error_code absent;
   const std::size_t size = fs::file_size(folder / record_file, absent);
   if (absent || size == 0) throw BadBinary("a record is empty");
@@ -45,12 +51,13 @@ Record read_record(const fs::path& folder) {
   const std::shared_ptr<const void> owner(bytes, [size](void* mapped) { munmap(mapped, size); });
   Unpacker unpacker{{static_cast<const char*>(bytes), size}};
   if (unpacker.text() != magic || unpacker.number() != format) throw BadBinary("a record has another format");
-  Record record;
-  for (std::string* text : {&record.identity, &record.name, &record.version, &record.cuda})
+  PackageFacts record;
+  for (std::string* text : {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda})
     *text = unpacker.text();
-  record.requirements = lines(unpacker.text());
+  for (const std::string& line : lines(unpacker.text()))
+    record.metadata.requirements.push_back(Requirement::lenient(line));
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
-    Record::File& member = record.files[std::string(unpacker.text())];
+    PackageFacts::File& member = record.files[std::string(unpacker.text())];
     member.unreadable = unpacker.text();
     const bool unread = unpacker.number() != 0;
     member.library = Library(unpack_elf(unpacker, owner));
@@ -59,10 +66,10 @@ Record read_record(const fs::path& folder) {
   return record;
 }
 
-bool has_all(const Record& build, const std::vector<const Import*>& imports) {
-  return std::ranges::all_of(imports, [&](const Import* import) {
+bool has_all(const PackageFacts& build, const std::vector<ImportKeys>& imports) {
+  return std::ranges::all_of(imports, [&](const ImportKeys& import) {
     return std::ranges::any_of(build.files,
-                               [&](const auto& file) { return file.second.library.elf.defines(*import); });
+                               [&](const auto& file) { return file.second.library.elf.defines(import); });
   });
 }
 
@@ -78,7 +85,7 @@ Key Records::member_key(const std::string& identity, const std::string& member) 
   return extension_key(identity).add("member", member);
 }
 
-Record Records::obtain(const Key& key, const std::function<Record()>& make) const {
+PackageFacts Records::obtain(const Key& key, const std::function<PackageFacts()>& make) const {
   const auto entry = [&] {
     return cache_.obtain(key, [&](const fs::path& folder) { write_record(folder, make()); });
   };
@@ -93,7 +100,7 @@ Record Records::obtain(const Key& key, const std::function<Record()>& make) cons
   return read_record(entry().path);
 }
 
-void Records::complete(Record& torch) const {
+void Records::complete(PackageFacts& torch) const {
   for (auto& [path, file] : torch.files) {
     if (!file.library.unread || !is_torch_library(file_name(path))) continue;
     const std::optional<Entry> entry = cache_.find(member_key(torch.identity, path));
@@ -105,8 +112,8 @@ void Records::complete(Record& torch) const {
   }
 }
 
-void Records::name_fitting_builds(LinkResult& result) {
-  if (result.torch_imports.empty()) return;
+Evidence Records::name_fitting_builds(Linked result) {
+  if (result.torch_imports.empty()) return std::move(result.evidence);
   std::call_once(listed_, [&] {
     std::error_code ignored;
     for (const auto& item : fs::directory_iterator(cache_.root() / torch_key("").kind(), ignored)) {
@@ -118,13 +125,13 @@ void Records::name_fitting_builds(LinkResult& result) {
         continue;  // Of an older format, or pruned just now.
       }
     }
-    std::ranges::sort(builds_, version_less, &Record::version);
+    std::ranges::sort(builds_, version_less, [](const PackageFacts& one) { return one.metadata.version; });
   });
   // A version fits if any build of it does, whichever Python that is for.
   std::vector<std::pair<std::string, bool>> versions;
-  for (const Record& build : builds_) {
-    if (versions.empty() || versions.back().first != build.version)
-      versions.emplace_back(build.version, false);
+  for (const PackageFacts& build : builds_) {
+    if (versions.empty() || versions.back().first != build.metadata.version)
+      versions.emplace_back(build.metadata.version, false);
     versions.back().second = versions.back().second || has_all(build, result.torch_imports);
   }
   Strings ranges;
@@ -135,8 +142,9 @@ void Records::name_fitting_builds(LinkResult& result) {
                          ? versions[first].first
                          : fmt::format("{} to {}", versions[first].first, versions[end - 1].first));
   }
-  result.linkage.known_builds = versions.size();
-  result.linkage.fitting_builds = join(ranges, ", ");
+  result.evidence.linkage.known_builds = versions.size();
+  result.evidence.linkage.fitting_builds = join(ranges, ", ");
+  return std::move(result.evidence);
 }
 
 }  // namespace matrix

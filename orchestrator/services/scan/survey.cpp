@@ -6,8 +6,7 @@
 #include <map>
 
 #include "abi/library_names.hpp"
-#include "model/package.hpp"
-#include "services/scan/metadata.hpp"
+#include "services/scan/files.hpp"
 #include "system/binary/elf.hpp"
 
 namespace matrix {
@@ -56,7 +55,7 @@ void add_once(Strings& list, const std::string& item) {
 
 Distribution read_distribution(const fs::path& info) {
   const bool egg = info.extension() == ".egg-info";
-  Distribution distribution{.metadata = parse_metadata(text_of(info / (egg ? "PKG-INFO" : "METADATA")))};
+  Distribution distribution{.metadata = Metadata::parse(text_of(info / (egg ? "PKG-INFO" : "METADATA")))};
   if (egg) distribution.entries = distribution.defines = lines(text_of(info / "top_level.txt"));
   for (const std::string& line : lines(text_of(info / "RECORD"))) {
     const std::string path = replace_all(line.substr(0, line.find(',')), "\"", "");
@@ -176,9 +175,8 @@ class Surveyor {
     if (error) return;
     root.path = real;
     root.binaries = is_library_name(real) ? Strings{real} : shared_libraries_in(real);
-    const bool declares_torch = std::ranges::any_of(root.owners, [](const Distribution* owner) {
-      return std::ranges::count(owner->metadata.requirements, "torch", required_name) > 0;
-    });
+    const bool declares_torch = std::ranges::any_of(
+        root.owners, [](const Distribution* owner) { return owner->metadata.needs("torch", {}); });
     std::ranges::copy_if(root.binaries, std::back_inserter(root.torch_binaries),
                          [&](const std::string& path) { return uses_torch(path, declares_torch); });
   }
@@ -198,19 +196,14 @@ class Surveyor {
   }
 
   FoundExtension describe(const Root& first, const Distribution* owner) const {
-    FoundExtension extension{.package = first.name};
-    if (owner != nullptr) {
-      extension = {.package = owner->metadata.name,
-                   .version = owner->metadata.version,
-                   .declared_torch = declared_torch(owner->metadata.requirements)};
-    }
+    FoundExtension extension{{owner != nullptr ? owner->metadata : Metadata{first.name}}};
     for (const Root& root : roots_) {
       if (&root != &first && (std::ranges::count(root.owners, owner) == 0 || is_hidden(root))) continue;
       extension.roots.push_back(root.path);
       append(extension.binaries, root.binaries);
       // Any other of its packages may be tests or examples, which are not for importing.
       if (root.importable && root.binaries.empty() &&
-          normal_name(root.name) == normal_name(extension.package)) {
+          normal_name(root.name) == normal_name(extension.metadata.name)) {
         extension.modules.push_back(root.name);
       }
     }
@@ -239,7 +232,7 @@ class Surveyor {
 
   static bool is_module(const Root& root) {
     try {
-      return read_elf(root.path).defines({"PyInit_" + root.name, "", false});
+      return read_elf(root.path).defines(Import("PyInit_" + root.name, "", false));
     } catch (const BadBinary&) {
       return false;
     }

@@ -1,17 +1,12 @@
 #pragma once
 
-#include "model/evidence.hpp"
+#include "abi/package_facts.hpp"
 #include "model/findings.hpp"
 
 namespace matrix {
 
 /// A distribution, or a package that has none, with at least one binary that uses torch.
-struct FoundExtension {
-  std::string package;
-  std::string version;
-  std::string declared_torch;
-  Strings roots;
-  Strings binaries;
+struct FoundExtension : PackageFacts {
   Strings modules;  ///< What its user would import, in order; none if no import leads to it.
 };
 

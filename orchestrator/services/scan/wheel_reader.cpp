@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "abi/library_names.hpp"
-#include "services/scan/metadata.hpp"
+#include "services/scan/files.hpp"
+#include "system/cache/hash.hpp"
 #include "system/fetch/ranges.hpp"
 #include "system/signals/signals.hpp"
 
@@ -21,7 +24,8 @@ std::string installed_path(const std::string& member) {
 }
 
 /// libelf cannot stream, and the tables that matter lie at both ends of a library.
-Record::File read_library(const Archive& archive, const Archive::Member& member, const fs::path& scratch) {
+PackageFacts::File read_library(const Archive& archive, const Archive::Member& member,
+                                const fs::path& scratch) {
   write_file(scratch, "");
   const Descriptor file(scratch, O_WRONLY);
   archive.stream(member, [&](std::string_view bytes) {
@@ -38,42 +42,40 @@ Record::File read_library(const Archive& archive, const Archive::Member& member,
 
 }  // namespace
 
-WheelReader::WheelReader(Cache cache, Network network, std::function<void(const std::string&)> announce)
+WheelReader::WheelReader(Cache cache, Network network, Listener listener)
     : cache_(cache),
       records_(std::move(cache)),
       network_(std::move(network)),
-      announce_(std::move(announce)) {}
+      listener_(std::move(listener)) {}
 
 std::string WheelReader::identity_of(const Package& wheel) const {
-  if (wheel.is_local()) return cache_.file_hash(wheel.path());
-  return wheel.sha256.empty() ? fmt::format("{} {}", without_credentials(wheel.url), wheel.stamp)
+  if (wheel.url.is_local()) return cache_.file_hash(wheel.url.path());
+  return wheel.sha256.empty() ? fmt::format("{} {}", sha256(wheel.url.anonymous()), wheel.stamp)
                               : wheel.sha256;
 }
 
-Record WheelReader::scan(const Package& wheel, const std::string& identity, const Chooser& choose) const {
+PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity,
+                               const Chooser& choose) const {
   const Entry scratch = cache_.scratch();
-  announce_("reading " + wheel.file());
+  listener_(Event::note("reading " + wheel.url.file()));
   std::optional<RemoteFile> remote;
   std::optional<Archive> archive;
-  if (wheel.is_local()) {
-    archive.emplace(wheel.path());
+  if (wheel.url.is_local()) {
+    archive.emplace(wheel.url.path());
   } else if (const fs::path spill = scratch.path / "wheel";
-             remote.emplace(network_, wheel.url, spill).is_spilled()) {
-    archive.emplace(spill, wheel.file());
+             remote.emplace(network_, wheel.url.text(), spill).is_spilled()) {
+    archive.emplace(spill, wheel.url.file());
   } else {
-    archive.emplace(Archive::Bytes{.name = wheel.file(),
+    archive.emplace(Archive::Bytes{.name = wheel.url.file(),
                                    .size = remote->size(),
                                    .read = std::bind_front(&RemoteFile::read, &*remote),
                                    .expect = std::bind_front(&RemoteFile::expect, &*remote)});
   }
-  Record record{.identity = identity, .name = wheel.name, .version = wheel.version};
+  PackageFacts record{.metadata = {wheel.name, wheel.version}, .identity = identity};
   for (const Archive::Member& member : archive->members()) {
     const std::string path = installed_path(member.name);
     if (path.ends_with(".dist-info/METADATA") && split(path, '/').size() == 2) {
-      Metadata metadata = parse_metadata(archive->read(member, text_limit));
-      record.name = std::move(metadata.name);
-      record.version = std::move(metadata.version);
-      record.requirements = std::move(metadata.requirements);
+      record.metadata = Metadata::parse(archive->read(member, text_limit));
     }
     if (path == "torch/version.py") record.cuda = python_constant(archive->read(member, text_limit), "cuda");
     const Choice choice = is_library_name(path) ? choose(path, member.packed) : Choice::skip;
@@ -81,20 +83,36 @@ Record WheelReader::scan(const Package& wheel, const std::string& identity, cons
     if (choice == Choice::list) record.files[path].library.unread = true;
   }
   if (remote) {
-    announce_(fmt::format("read {}: fetched {} of {}", wheel.file(), byte_size(remote->fetched()),
-                          byte_size(remote->size())));
+    listener_(Event::note(fmt::format("read {}: fetched {} of {}", wheel.url.file(),
+                                      byte_size(remote->fetched()), byte_size(remote->size()))));
   }
   return record;
 }
 
-Record WheelReader::extension(const Package& wheel) const {
+PackageFacts WheelReader::extension(const Package& wheel) const {
   const std::string identity = identity_of(wheel);
-  return records_.obtain(Records::extension_key(identity), [&] {
+  PackageFacts facts = records_.obtain(Records::extension_key(identity), [&] {
     return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::read; });
   });
+  for (const auto& [path, file] : facts.files) {
+    facts.binaries.push_back(std::string(PackageFacts::site) + path);
+    const std::string root = std::string(PackageFacts::site) + path.substr(0, path.find('/'));
+    if (!contains(facts.roots, root)) facts.roots.push_back(root);
+  }
+  return facts;
 }
 
-Record WheelReader::torch(const Package& wheel) const {
+PackageSet WheelReader::set_of(const PackageFacts& torch) {
+  const std::string site(PackageFacts::site);
+  PackageSet set{.torch = {.version = torch.metadata.version, .cuda = torch.cuda, .folder = site + "torch"},
+                 .packages = {&torch}};
+  for (const auto& [path, file] : torch.files) {
+    if (is_torch_library(file_name(path))) set.torch.libraries.push_back(site + path);
+  }
+  return set;
+}
+
+PackageFacts WheelReader::torch(const Package& wheel) const {
   const auto choose = [](const std::string& path, std::uint64_t packed) {
     if (!is_inside(path, "torch/lib") && !is_inside(path, "torch.libs")) return Choice::skip;
     const bool always =
@@ -102,10 +120,10 @@ Record WheelReader::torch(const Package& wheel) const {
     return always || packed < small_member ? Choice::read : Choice::list;
   };
   const std::string identity = identity_of(wheel);
-  Record record = records_.obtain(Records::torch_key(identity), [&] {
-    Record made = scan(wheel, identity, choose);
+  PackageFacts record = records_.obtain(Records::torch_key(identity), [&] {
+    PackageFacts made = scan(wheel, identity, choose);
     if (!made.files.contains("torch/lib/libc10.so")) {
-      throw BadBinary(wheel.file() + " is no torch for Linux: it has no torch/lib/libc10.so");
+      throw BadBinary(wheel.url.file() + " is no torch for Linux: it has no torch/lib/libc10.so");
     }
     for (const auto& [path, file] : made.files) {
       if (!file.unreadable.empty() && is_torch_library(file_name(path))) throw BadBinary(file.unreadable);
@@ -116,13 +134,13 @@ Record WheelReader::torch(const Package& wheel) const {
   return record;
 }
 
-void WheelReader::read_member(const Package& wheel, Record& torch, const std::string& member) const {
-  Record part = records_.obtain(Records::member_key(torch.identity, member), [&] {
-    Record made = scan(wheel, torch.identity, [&](const std::string& path, std::uint64_t) {
+void WheelReader::read_member(const Package& wheel, PackageFacts& torch, const std::string& member) const {
+  PackageFacts part = records_.obtain(Records::member_key(torch.identity, member), [&] {
+    PackageFacts made = scan(wheel, torch.identity, [&](const std::string& path, std::uint64_t) {
       return path == member ? Choice::read : Choice::skip;
     });
     if (!made.files.contains(member))
-      throw BadBinary(fmt::format("{} no longer has {}", wheel.file(), member));
+      throw BadBinary(fmt::format("{} no longer has {}", wheel.url.file(), member));
     if (!made.files[member].unreadable.empty()) throw BadBinary(made.files[member].unreadable);
     return made;
   });

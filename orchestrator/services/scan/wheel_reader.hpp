@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "model/event.hpp"
 #include "model/package.hpp"
 #include "services/scan/records.hpp"
 #include "system/fetch/transfer.hpp"
@@ -10,14 +13,16 @@ namespace matrix {
 /// Throws BadBinary for a wheel that cannot be read, and InfrastructureError for one that cannot be fetched.
 class WheelReader {
  public:
-  /// `announce` gets a line of progress for each wheel or member that has no record yet.
-  WheelReader(Cache cache, Network network, std::function<void(const std::string&)> announce);
+  /// `listener` hears of each wheel or member that has no record yet.
+  WheelReader(Cache cache, Network network, Listener listener);
 
-  Record extension(const Package& wheel) const;
+  PackageFacts extension(const Package& wheel) const;
   /// Large libraries that few extensions take symbols from, such as libtorch_cuda, are left unread.
-  Record torch(const Package& wheel) const;
-  /// Reads one of those.
-  void read_member(const Package& wheel, Record& torch, const std::string& member) const;
+  PackageFacts torch(const Package& wheel) const;
+  /// The set of that torch alone, which must outlive it.
+  static PackageSet set_of(const PackageFacts& torch);
+  /// Reads one of the unread libraries.
+  void read_member(const Package& wheel, PackageFacts& torch, const std::string& member) const;
 
  private:
   /// What to do with a member, given its installed path and its packed size.
@@ -25,12 +30,12 @@ class WheelReader {
   using Chooser = std::function<Choice(const std::string&, std::uint64_t)>;
 
   std::string identity_of(const Package& wheel) const;
-  Record scan(const Package& wheel, const std::string& identity, const Chooser& choose) const;
+  PackageFacts scan(const Package& wheel, const std::string& identity, const Chooser& choose) const;
 
   Cache cache_;
   Records records_;
   Network network_;
-  std::function<void(const std::string&)> announce_;
+  Listener listener_;
 };
 
 }  // namespace matrix

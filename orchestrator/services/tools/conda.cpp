@@ -66,7 +66,7 @@ Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& 
   CondaAnswer answer = parse_conda_answer(outcome.captured);
   if (!outcome.ok() || answer.packages.empty())
     fail(outcome, answer.message, "cannot resolve " + join(specs, " "));
-  for (Package& package : answer.packages) package.url = without_credentials(package.url);
+  for (Package& package : answer.packages) package.url = package.url.with_credentials("");
   return answer.packages;
 }
 
@@ -102,7 +102,7 @@ void clear_conda_cache(const Toolbox& tools) {
 
 Key conda_key(const Packages& packages) {
   Key key("prefixes", 1);
-  for (const Package& package : packages) key.add("packages", package.file() + " " + package.sha256);
+  for (const Package& package : packages) key.add("packages", package.url.file() + " " + package.sha256);
   return key;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "model/package.hpp"
 #include "services/tools/shortage.hpp"
 
 namespace matrix {
@@ -12,7 +11,7 @@ constexpr double resolve_timeout = 1800;
 
 /// uv splits a path at its spaces.
 std::string as_url(const std::string& place) {
-  return place.starts_with('/') ? local_package("", "", place).url : place;
+  return place.starts_with('/') ? Url::of_path(place).text() : place;
 }
 
 /// uv's error and its causes, as one line.
@@ -53,6 +52,7 @@ Strings Indexes::arguments() const {
   Strings words;
   for (const std::string& url : urls) words.push_back("--index=" + as_url(url));
   if (exclusive && !urls.empty()) words.push_back("--default-index=" + as_url(urls.front()));
+  if (exclusive && links_only) words.emplace_back("--no-index");
   // PyTorch's index answers 403 for what it lacks, which ends uv's usual search.
   if (!exclusive && !urls.empty()) words.emplace_back("--index-strategy=unsafe-first-match");
   for (const std::string& link : find_links) words.push_back("--find-links=" + as_url(link));
@@ -63,24 +63,23 @@ Command Indexes::command(const Toolbox& tools, const Strings& words) const {
   Command command = uv_command(tools, words);
   append(command.words, arguments());
   command.timeout = resolve_timeout;
-  if (exclusive && !urls.empty()) {
+  if (exclusive && (links_only || !urls.empty())) {
     for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"})
       command.env.erase(name);
   }
   return command;
 }
 
-std::string Indexes::authorize(const std::string& url, const Toolbox& tools) const {
+std::string Indexes::authorize(const Url& url, const Toolbox& tools) const {
   Strings known = urls;
   append(known, find_links);
   for (const auto& [name, value] : user_index_settings(tools)) append(known, split(value, ' '));
-  for (const std::string& index : known) {
-    const std::string user = credentials_of(index);
-    if (!user.empty() && origin_of(index) == origin_of(url)) {
-      return without_credentials(url).insert(url.find("://") + 3, user + "@");
-    }
+  for (const std::string& text : known) {
+    const Url index(text);
+    if (!index.credentials().empty() && index.origin() == url.origin())
+      return url.with_credentials(index.credentials()).text();
   }
-  return url;
+  return url.text();
 }
 
 StringMap user_index_settings(const Toolbox& tools) {

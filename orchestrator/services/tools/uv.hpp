@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/matrix_file.hpp"
+#include "packages/url.hpp"
 #include "services/tools/toolbox.hpp"
 
 namespace matrix {
@@ -9,7 +10,8 @@ namespace matrix {
 struct Indexes {
   Strings urls;  ///< In order, before the user's default index.
   Strings find_links;
-  bool exclusive = false;  ///< The first of `urls` alone.
+  bool exclusive = false;   ///< The first of `urls` alone,
+  bool links_only = false;  ///< or then only `find_links`.
 
   /// These, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;
@@ -17,7 +19,7 @@ struct Indexes {
   /// A uv command that resolves on these.
   Command command(const Toolbox& tools, const Strings& words) const;
   /// `url` with the credentials that these indexes, or the user's own, have for its server.
-  std::string authorize(const std::string& url, const Toolbox& tools) const;
+  std::string authorize(const Url& url, const Toolbox& tools) const;
 };
 
 /// A command that runs uv: MATRIX_UV, the one beside this program, or the one on PATH.

@@ -293,11 +293,10 @@ class Reader {
 }  // namespace
 
 Import::Import(std::string symbol, std::string symbol_version, bool is_lazy)
-    : name(std::move(symbol)),
+    : ImportKeys{symbol_key(symbol), symbol_key(symbol + '@' + symbol_version)},
+      name(std::move(symbol)),
       version(std::move(symbol_version)),
-      lazy(is_lazy),
-      plain_key(symbol_key(name)),
-      versioned_key(symbol_key(name + '@' + version)) {}
+      lazy(is_lazy) {}
 
 bool ElfFile::is_home_of(std::string_view scope) const { return exports.has(home_key(scope)); }
 bool ElfFile::mentions(std::string_view scope) const { return exports.has(mention_key(scope)); }

@@ -1,19 +1,25 @@
 #pragma once
 
+#include <memory>
+
 #include "system/binary/archive.hpp"
 #include "system/binary/symbols.hpp"
 
 namespace matrix {
 
+/// What a symbol is looked up by.
+struct ImportKeys {
+  std::uint64_t plain_key;
+  std::uint64_t versioned_key;
+};
+
 /// A symbol that a file cannot load without. Weak references, which may stay unresolved, are not imports.
-struct Import {
+struct Import : ImportKeys {
   Import(std::string symbol, std::string symbol_version, bool is_lazy);
 
   std::string name;
   std::string version;
   bool lazy;  ///< Only calls refer to it, and the file does not ask to be bound at once.
-  std::uint64_t plain_key;
-  std::uint64_t versioned_key;
 };
 
 struct VersionNeed {
@@ -37,7 +43,7 @@ struct ElfFile {
   std::string pybind11;  ///< The internals key, in a file that uses Python.
 
   /// Whether the loader would bind the import to this file.
-  bool defines(const Import& import) const {
+  bool defines(const ImportKeys& import) const {
     return exports.has(import.plain_key) || (!versions.empty() && exports.has(import.versioned_key));
   }
   /// Whether it is a home of one of a SymbolPlace's `scopes` or `words`. Inline functions and templates,

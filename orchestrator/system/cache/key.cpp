@@ -22,7 +22,7 @@ Key::Key(std::string kind, int format) : kind_(std::move(kind)) {
 
 Key& Key::add(std::string_view label, std::string_view value) {
   // A new password does not make a new input.
-  const std::string one_line = replace_all(replace_all(mask_urls(value), "\\", "\\\\"), "\n", "\\n");
+  const std::string one_line = replace_all(replace_all(without_passwords(value), "\\", "\\\\"), "\n", "\\n");
   transcript_ += fmt::format("{}: {}\n", label, one_line);
   return *this;
 }
@@ -33,7 +33,8 @@ Key& Key::add(std::string_view label, const Strings& values) {
 }
 
 Key& Key::add(std::string_view label, const StringMap& variables) {
-  for (const auto& [name, value] : variables) add(label, name + "=" + sha256(mask_urls(value)).substr(0, 16));
+  for (const auto& [name, value] : variables)
+    add(label, name + "=" + sha256(without_passwords(value)).substr(0, 16));
   return *this;
 }
 

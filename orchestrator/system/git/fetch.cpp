@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "model/state.hpp"
+#include "packages/url.hpp"
 #include "system/git/handles.hpp"
 #include "system/git/repository.hpp"
 #include "text/secrets.hpp"
@@ -21,7 +22,7 @@ struct Session {
 
 /// The token that the user has set aside for this server, and no other's.
 std::string token_for(const std::string& url, const StringMap& variables) {
-  const std::string origin = origin_of(url);
+  const std::string origin = Url(url).origin();
   const std::string address = origin.substr(origin.rfind('/') + 1);
   const std::string named = lookup(variables, "MATRIX_GIT_HOST");
   if (!named.empty() && (named == address || named == address.substr(0, address.find(':')))) {

@@ -78,7 +78,8 @@ def torch_facts() -> dict[str, Any]:
             commit=getattr(build, "git_version", None) or "",
             folder=folder,
         )
-    except Exception:
+    except Exception as error:
         facts["failure"] = traceback.format_exc()
+        facts["absent"] = isinstance(error, ModuleNotFoundError) and error.name == "torch"
     facts["libraries"] = mapped_libraries()
     return facts

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "abi/library.hpp"
+#include "model/evidence.hpp"
+#include "packages/metadata.hpp"
+
+namespace matrix {
+
+/// What is known of a package without running it.
+struct PackageFacts {
+  /// Where the files of a wheel that is not installed appear to be. Nothing on the disk is looked for there.
+  static constexpr std::string_view site = "/site-packages/";
+
+  struct File {
+    Library library;
+    std::string unreadable;  ///< Why the member is no library.
+  };
+
+  Metadata metadata;
+  Strings roots;     ///< Its top-level folders and files.
+  Strings binaries;  ///< Its shared libraries.
+  Strings optional;  ///< Patterns of those that may fail to load.
+  std::string cuda;  ///< Of a torch.
+
+  std::string identity;               ///< A wheel's hash, or where the index gives none, its URL and stamp.
+  std::map<std::string, File> files;  ///< A wheel's libraries, by their paths under `site`.
+};
+
+/// Packages that share one environment, whether it exists or not.
+struct PackageSet {
+  PythonFacts python;  ///< Without an `executable`, Python's own symbols are taken on trust.
+  TorchFacts torch;
+  std::vector<const PackageFacts*> packages;
+  Strings library_path;  ///< LD_LIBRARY_PATH
+};
+
+}  // namespace matrix

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "commands/options.hpp"
+
+namespace matrix {
+
+/// A command's options, with the flags that many share.
+template <class Options>
+struct Flags : Options {
+  bool json = false;
+
+  /// `own`, followed by --json, --state and --cache.
+  std::vector<Option> options(std::vector<Option> own) {
+    own.push_back({"--json", &json, "", "Print the result as JSON"});
+    own.push_back({"--state", &this->state, "DIR", "Where runs and their logs are stored (.matrix)"});
+    own.push_back({"--cache", &this->cache, "DIR",
+                   "Where downloads, environments and builds are kept (MATRIX_CACHE, or the XDG cache)"});
+    return own;
+  }
+
+  Option only_option() {
+    return {.names = "--only",
+            .target = &this->only,
+            .value_name = "PATTERN",
+            .help = "Keep to the cells whose id, row or column matches this shell pattern; may be repeated",
+            .repeated = true};
+  }
+
+  /// The file, --only, --lock, --fresh and --refresh, then `own`, then those three.
+  std::vector<Option> matrix_options(std::vector<Option> own) {
+    own.insert(
+        own.begin(),
+        {{"file", &this->file, "FILE", "The matrix file, or a shipped one's name, such as quickstart", true},
+         only_option(),
+         {"--lock", &this->lock, "RUN",
+          "Use the very files and commits of this run, state folder, or JSON of `run` or `plan`"},
+         {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
+         {"--refresh", &this->refresh, "",
+          "Ask the index again, even what it answered in the last ten minutes"}});
+    return options(std::move(own));
+  }
+};
+
+}  // namespace matrix

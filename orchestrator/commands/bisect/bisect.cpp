@@ -1,0 +1,54 @@
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "commands/bisect/route.hpp"
+#include "commands/check/pairing.hpp"
+#include "history/bisection.hpp"
+
+namespace matrix {
+namespace {
+
+std::optional<Trial> check_stop(Session& session, const Stop& stop) {
+  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  const Slot& slot = grid.slots.front();
+  // Any other column is on this machine already, or costs as much to read as to install.
+  if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
+    return std::nullopt;
+  return Trial{.name = stop.name,
+               .subject = stop.subject,
+               .cell = check_pairs(session, pair_grid(session, grid)).cells.front()};
+}
+
+Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
+  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  Trial trial{.name = stop.name, .subject = stop.subject};
+  Executor executor = session.executor(grid, {logs});
+  executor.execute(session.listener, [&](Cell& cell, const Evidence& /*evidence*/) { trial.cell = cell; });
+  RunInfo info = session.new_run(grid).info;
+  executor.annotate(info);
+  trial.torch_commit = info.columns.front().commit;
+  return trial;
+}
+
+}  // namespace
+
+Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& listener) {
+  Session session(options, listener);
+  const auto say = [&](const std::string& line) { session.listener(Event::note(line)); };
+  const Route route = find_route(session.matrix, options, session.lookups, session.listener);
+  for (const std::string& note : route.notes) say("note: " + note);
+  say(fmt::format("bisecting {} builds, from {} to {}", route.stops.size(), route.stops.front().name,
+                  route.stops.back().name));
+
+  const fs::path logs = fs::absolute(options.state) / "logs/bisect";
+  const Line line{route.stops.size(),
+                  [&](std::size_t index) { return run_stop(session, route.stops[index], logs); },
+                  [&](std::size_t index) { return check_stop(session, route.stops[index]); }};
+  const auto tell = [&](const Trial& trial) {
+    say(fmt::format("{} {}{}", to_string(trial.judgement), trial.name, trial.checked ? " (checked)" : ""));
+  };
+  return {bisect(line, options.cause, tell), session.secrets()};
+}
+
+}  // namespace matrix

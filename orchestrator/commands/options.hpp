@@ -1,0 +1,29 @@
+#pragma once
+
+#include "text/secrets.hpp"
+
+namespace matrix {
+
+struct Places {
+  std::string state = ".matrix";
+  std::string cache;  ///< Empty for the default.
+};
+
+/// Which cells of which matrix are wanted, and from which answers: what `run`, `plan` and `prepare` share.
+struct MatrixOptions : Places {
+  std::string file;
+  Strings only;
+  std::string lock;
+  bool fresh = false;
+  bool refresh = false;
+  int jobs = 0;
+};
+
+/// A result that has not been through the store, with the secrets that its printer must mask.
+template <class Result>
+struct Unmasked {
+  Result result;
+  Secrets secrets;
+};
+
+}  // namespace matrix

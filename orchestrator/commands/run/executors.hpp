@@ -1,0 +1,14 @@
+#pragma once
+
+// Each runs the matrix into the store, and gives the run's id.
+
+#include "commands/run/run.hpp"
+#include "commands/session.hpp"
+#include "store/store.hpp"
+
+namespace matrix {
+
+std::int64_t run_locally(Session& session, Store& store, const RunOptions& options);
+std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& options);
+
+}  // namespace matrix

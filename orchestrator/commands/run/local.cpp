@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include "commands/run/executors.hpp"
+#include "commands/run/fingerprint.hpp"
+#include "engine/shards.hpp"
+#include "history/expectations.hpp"
+#include "store/shards.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+/// Takes the other shards' cells out of the grid, and gives the places that they had.
+std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
+  const std::vector<int> dealt = deal_shards(grid, shard.count);
+  std::vector<bool> elsewhere;
+  std::vector<Slot> own;
+  for (std::size_t place = 0; place < dealt.size(); ++place) {
+    elsewhere.push_back(dealt[place] != shard.index);
+    if (!elsewhere.back()) own.push_back(grid.slots[place]);
+  }
+  grid.slots = std::move(own);
+  return elsewhere;
+}
+
+}  // namespace
+
+std::int64_t run_locally(Session& session, Store& store, const RunOptions& options) {
+  const Stopwatch watch;
+  session.tools.cache.sweep();
+  Grid grid = session.lay_out();
+  Run run = session.new_run(grid);
+  std::vector<bool> elsewhere;
+  if (!options.shard.empty()) {
+    Shard shard = parse_shard(options.shard);
+    shard.plan =
+        fingerprint(session, grid, {std::to_string(options.retries), options.require_gpu ? "gpu" : ""});
+    elsewhere = keep_shard(grid, shard);
+    run.info.shard = shard;
+  }
+  RunInfo info = store.add_run(std::move(run), session.recorder.lock(), elsewhere);
+  Executor executor = session.executor(grid, {.logs = logs_of(options.state, info.id),
+                                              .require_gpu = options.require_gpu,
+                                              .retries = options.retries});
+  const auto save_info = [&] {
+    executor.annotate(info);
+    info.seconds = watch.seconds();
+    store.update_run(info, session.recorder.lock());
+  };
+
+  session.listener({Event::Kind::planned, grid.slots.size()});
+  try {
+    executor.execute(session.listener, [&](Cell& cell, const Evidence& evidence) {
+      apply_expectations(session.matrix.expect, cell);
+      store.save_cell(info.id, cell, evidence);
+      session.listener(Event::ended(cell.id, cell.state));
+    });
+  } catch (const Interrupted&) {
+    save_info();
+    throw;
+  }
+  if (const Strings asked = session.recorder.unlocked(); info.replay && !asked.empty()) {
+    info.warnings.push_back("the lock had no answer, so the index was asked, for: " + join(asked, "; "));
+    session.listener(Event::note("warning: " + info.warnings.back()));
+  }
+  info.finished = time_now();
+  save_info();
+  return info.id;
+}
+
+}  // namespace matrix

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/run/executors.hpp"
+#include "commands/stored.hpp"
+#include "engine/shards.hpp"
+#include "history/expectations.hpp"
+#include "history/merge.hpp"
+#include "model/json.hpp"
+#include "store/shards.hpp"
+
+namespace matrix {
+namespace {
+
+void check_usage(const RunOptions& options) {
+  const Resources& asked = options.resources;
+  const bool for_slurm =
+      options.shards > 0 || !asked.options.empty() || !(asked.partition + asked.gpus + asked.time).empty();
+  if (for_slurm && options.executor != "slurm")
+    throw BadInput("--shards, --partition, --gpus, --time and --sbatch only go with --executor slurm");
+  if (options.shards > shard_limit) throw BadInput(fmt::format("--shards is at most {}", shard_limit));
+  if (options.shard.empty()) return;
+  parse_shard(options.shard);
+  if (options.executor == "slurm") throw BadInput("--executor slurm makes its own shards; give --shards N");
+}
+
+/// What `--baseline` asks for. It is read before the run, so that a wrong one costs no time.
+struct Baseline {
+  Baseline(const Places& places, std::string named, const Strings& only) : name(std::move(named)) {
+    if (name.empty() || name == previous_run) return;
+    run = as_past(load_named(places.state, name).run);
+    const std::string why = why_no_baseline(run->info, only);
+    if (!why.empty()) throw BadInput(fmt::format("{} cannot be the baseline: {}", name, why));
+  }
+
+  std::string name;
+  std::optional<PastRun> run;  ///< Nothing, where the runs before this one are meant.
+};
+
+/// Writes a run's lock to a file of `state`. While that file is there, pruning spares the wheels it names.
+void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, std::int64_t run,
+               const Listener& listener) {
+  const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
+  const Lock lock = store.lock(run);
+  write_file(file, run_document({store.info(run)}, {}, &lock));
+  try {
+    for (const auto& [question, pin] : lock.pins) {
+      for (const Package& package : unmasked(pin, tools.runner.secrets()).packages)
+        tools.cache.keep_for(wheel_key(package), file);
+    }
+  } catch (const std::system_error& failure) {
+    // A full cache must not cost the report.
+    listener(
+        Event::note(fmt::format("warning: pruning will not spare this run's wheels: {}", failure.what())));
+  }
+}
+
+RunResult conclude(Store& store, std::int64_t id, const Baseline& baseline, const Listener& listener) {
+  RunResult result{load_for_report(store, id), store.lock(id)};
+  Run& run = result.run;
+  Comparison comparison(run);
+  if (baseline.run) {
+    comparison.look_back(*baseline.run);
+    run.info.baseline = baseline.name;
+    store.update_run(run.info, result.lock);
+  } else {
+    look_back(store, run.info, comparison);
+  }
+  for (std::size_t place = 0; place < run.cells.size(); ++place)
+    run.cells[place].change = comparison.mark(place);
+  store.save_changes(run);
+  if (!baseline.name.empty() && comparison.has_past()) result.diff = comparison.diff();
+  if (!baseline.name.empty() && !result.diff)
+    listener(Event::note("there is no earlier run to compare with"));
+  result.status = result.diff ? comparison.exit_status() : exit_status(run);
+  return result;
+}
+
+}  // namespace
+
+RunResult run_matrix(const RunOptions& options, const Listener& listener) {
+  check_usage(options);
+  Session session(options, listener);
+  const Baseline baseline(options, options.baseline, options.only);
+  Store store(options.state, Store::Open::create, session.secrets());
+  const std::int64_t id = (options.executor == "slurm" ? run_on_slurm : run_locally)(session, store, options);
+  keep_lock(session.tools, options.state, store, id, listener);
+  return conclude(store, id, baseline, listener);
+}
+
+RunResult merge_runs(const Strings& folders, const std::string& baseline, const Places& places,
+                     const Listener& listener) {
+  std::vector<ShardRun> shards;
+  for (const std::string& folder : folders) {
+    std::vector<ShardRun> found = read_shards(folder);
+    if (found.empty()) listener(Event::note("warning: no run is stored in " + folder));
+    std::ranges::move(found, std::back_inserter(shards));
+  }
+  const Merger merger = merge_shards(shards);
+  const Baseline before(places, baseline, merger.info.only);
+  for (const std::string& warning : merger.info.warnings) listener(Event::note("warning: " + warning));
+  Store store(places.state, Store::Open::create);
+  const std::int64_t id = store_merged(merger, store, places.state).id;
+  keep_lock(Toolbox(places.cache), places.state, store, id, listener);
+  return conclude(store, id, before, listener);
+}
+
+}  // namespace matrix

@@ -1,0 +1,137 @@
+#include "commands/session.hpp"
+
+#include <fmt/chrono.h>
+
+#include <set>
+
+#include "commands/stored.hpp"
+#include "history/stale.hpp"
+#include "services/execute/install_hints.hpp"
+#include "services/host/capacity.hpp"
+#include "services/host/machine.hpp"
+#include "services/resolve/axes.hpp"
+#include "spec/matrix_file.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+Secrets secrets_of(const MatrixFile& matrix) {
+  Secrets secrets;
+  secrets.declare(matrix.name);
+  for (const ColumnEntry& entry : matrix.columns)
+    secrets.declare(fmt::format("{} {} {}", entry.id, fmt::join(entry.selection.versions, " "),
+                                fmt::join(entry.variants, " ")));
+  for (const RowEntry& entry : matrix.rows) {
+    const Row& row = entry.common;
+    secrets.declare(fmt::format("{} {} {} {} {}", row.id, row.recipe->name, row.recipe->package,
+                                fmt::join(entry.selection.versions, " "),
+                                row.kind == RowKind::commit ? join(entry.items, " ") : ""));
+  }
+  const auto learn = [&](const Settings& settings, const std::string& source) {
+    secrets.learn(settings.env);
+    for (const Strings* list :
+         {&settings.requirements, &settings.sources.find_links, &settings.sources.channels}) {
+      secrets.learn_urls(join(*list, " "));
+    }
+    secrets.learn_urls(settings.sources.index + " " + source);
+  };
+  for (const ColumnEntry& entry : matrix.columns) learn(entry.common.settings, entry.common.source);
+  for (const RowEntry& entry : matrix.rows) {
+    const Recipe& recipe = *entry.common.recipe;
+    learn(entry.common.settings, entry.common.source);
+    learn({recipe.requirements, recipe.env}, recipe.git);
+    learn({recipe.build.requirements, recipe.build.env},
+          recipe.build.script + " " + join(recipe.build.command, " "));
+    for (const BuildVariant& variant : recipe.build.variants) learn({variant.requirements, variant.env}, "");
+  }
+  for (const auto& [name, toolchain] : matrix.toolchains) secrets.learn(toolchain.env);
+  return secrets;
+}
+
+SavedRun read_lock(const MatrixOptions& options) {
+  if (options.lock.empty()) return {};
+  SavedRun saved = load_named(options.state, options.lock);
+  if (!saved.lock)
+    throw BadInput(options.lock + " holds no lock; `run`, `plan` and `report` print one with --json");
+  return saved;
+}
+
+}  // namespace
+
+Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& unmasked, SavedRun locked)
+    : matrix(std::move(file)),
+      tools(options.cache, secrets_of(matrix)),
+      listener([this, unmasked](Event event) {
+        if (event.kind != Event::Kind::ended) event.text = secrets().mask(event.text);
+        unmasked(event);
+      }),
+      machine(detect_machine()),
+      recorder(tools.cache, secrets(), locked.lock.value_or(Lock()), options.refresh),
+      sources(tools, mirrors, {options.state, tools.cache.root(), matrix.file}),
+      options_(options),
+      locked_(std::move(locked.run.info)) {
+  catch_interrupts();
+}
+
+Session::Session(const MatrixOptions& options, const Listener& unmasked)
+    : Session(read_matrix(options.file), options, unmasked, read_lock(options)) {}
+
+Executor Session::executor(const Grid& grid, ExecutorOptions options) {
+  options.capacity = machine_capacity(options_.jobs);
+  options.fresh = options_.fresh;
+  return {tools, resolver, pythons, sources, grid, std::move(options)};
+}
+
+Grid Session::lay_out() {
+  const Strings& only = options_.only;
+  Grid grid = expand_matrix(matrix, only, lookups, listener);
+  append(grid.warnings, stale_nightlies(matrix, grid.columns, grid.rows,
+                                        locked_.resolved.empty() ? time_now() : locked_.resolved));
+  for (const std::string& warning : grid.warnings) listener(Event::note("warning: " + warning));
+  if (grid.slots.empty())
+    throw BadInput(only.empty() ? matrix.file + ": the matrix has no cells" : "--only leaves no cell to run");
+  return grid;
+}
+
+Run Session::new_run(const Grid& grid) const {
+  Run run{{.name = matrix.name,
+           .file = matrix.file,
+           .started = time_now(),
+           .host = machine.name,
+           .version = MATRIX_VERSION,
+           .warnings = grid.warnings,
+           .folder = fs::current_path(),
+           .only = options_.only}};
+  run.info.resolved = locked_.resolved.empty() ? run.info.started : locked_.resolved;
+  // The lock of a plan is one that has not been run yet.
+  run.info.replay = locked_.id != 0 || locked_.replay;
+  std::set<RowId> rows;
+  std::set<ColumnId> columns;
+  for (const Slot& slot : grid.slots) {
+    run.cells.push_back(grid.cell(slot));
+    rows.insert(slot.row);
+    columns.insert(slot.column);
+  }
+  std::set<std::string> named;
+  for (const ColumnId id : columns) {
+    const Column& column = grid.columns[id];
+    if (!named.insert(column.name).second) continue;
+    const Indexes indexes =
+        resolver.places_for(column.settings.sources, column.variant, column.nightly).front();
+    run.info.columns.push_back(
+        {column.name, column.version, column.variant, "", install_hint(column, indexes)});
+  }
+  named.clear();
+  for (const RowId id : rows) {
+    const Row& row = grid.rows[id];
+    if (!named.insert(row.name).second) continue;
+    run.info.rows.push_back({row.name, row.recipe->name, row.ref, "", row.built_with, row.settings.toolchain,
+                             "", install_hint(row, "", places_of(resolver, row).front())});
+  }
+  return run;
+}
+
+std::string time_now() { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))); }
+
+}  // namespace matrix

@@ -1,0 +1,231 @@
+#include "diagnose/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "abi/library_names.hpp"
+#include "diagnose/diagnose.hpp"
+#include "diagnose/loader_error.hpp"
+#include "diagnose/situation.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr std::size_t excerpt_lines = 30;
+constexpr std::size_t excerpt_bytes = 4000;
+constexpr std::size_t detail_bytes = 400;
+
+/// Why torch did not import, and why files that the package needs never loaded.
+Strings load_errors(const Evidence& evidence) {
+  Strings errors{evidence.torch.failure};
+  for (const FailedLoad& load : evidence.failed_loads) {
+    if (contains(evidence.binaries, load.path) && !contains(evidence.loaded, load.path) &&
+        !is_optional(load.path, evidence))
+      errors.push_back(load.error);
+  }
+  return errors;
+}
+
+bool ran_out(const ProbeEvidence& probe) {
+  return probe.ending == Ending::killed || (!probe.passed && probe.raised && probe.raised->out_of_resources);
+}
+
+ProbeResult result_of(const ProbeEvidence& probe) {
+  ProbeResult result{.name = probe.name,
+                     .expected = probe.expected,
+                     .actual = probe.actual,
+                     .gpu = probe.gpu,
+                     .seconds = probe.seconds};
+  if (probe.passed && probe.timing) result.actual = probe.timing->describe();
+  if (probe.ending == Ending::no_gpu) {
+    result.detail = "needs a GPU";
+  } else if (probe.ending == Ending::not_reached) {
+    result.detail = "not reached";
+  } else if (probe.passed) {
+    result.state = State::pass;
+  } else {
+    result.state = ran_out(probe) ? State::error : State::fail;
+    result.detail = first_line(probe.actual).substr(0, detail_bytes);
+    if (probe.raised && probe.raised->cpp_frames) result.detail += " (with C++ frames)";
+  }
+  return result;
+}
+
+/// What stands between this machine and a verdict, if anything does.
+std::optional<NoVerdict> find_obstacle(const Evidence& evidence) {
+  if (evidence.obstacle) return evidence.obstacle;
+  if (!evidence.misplaced.empty()) return NoVerdict{State::error, evidence.misplaced.front()};
+  for (const ProbeEvidence& probe : evidence.probes) {
+    if (ran_out(probe))
+      return NoVerdict{State::error, fmt::format("{}: {}", probe.name, first_line(probe.actual))};
+  }
+  for (const std::string& error : load_errors(evidence)) {
+    if (contains_any(error, {"Cannot allocate memory", "No space left on device"})) {
+      return NoVerdict{State::error, first_line(error)};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether a probe really reached the row: one of its binaries, or where it has none, one of its modules.
+bool touched_row(const Evidence& evidence) {
+  if (!evidence.binaries.empty()) {
+    return std::ranges::any_of(evidence.binaries,
+                               [&](const auto& file) { return contains(evidence.loaded, file); });
+  }
+  return std::ranges::any_of(evidence.modules, [&](const auto& module) {
+    return std::ranges::any_of(evidence.roots,
+                               [&](const auto& root) { return is_inside(module.second, root); });
+  });
+}
+
+/// Whether the binary fails whatever the package and the host do about it.
+bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
+  return !binary.missing_versions.empty() || !other_python(binary.path, evidence.python).empty() ||
+         std::ranges::any_of(
+             binary.missing_libraries,
+             [](const std::string& name) { return is_torch_library(name) || is_gpu_library(name); }) ||
+         std::ranges::any_of(binary.missing, [](const MissingSymbol& symbol) {
+           return symbol.difference != Difference::unlinked;
+         });
+}
+
+/// A failure without a detail gets that of its cause.
+std::pair<State, std::string> settle_by_linkage(const Situation& situation) {
+  for (const BinaryLinkage* binary : situation.blocking) {
+    if (is_certain(*binary, situation.evidence)) return {State::fail, ""};
+  }
+  for (const BinaryLinkage* binary : situation.blocking) {
+    if (!binary->unreadable.empty()) return {State::unknown, binary->unreadable};
+  }
+  if (!situation.blocking.empty())
+    return {State::unknown,
+            "it loads only if the package or the host brings what it does not find by itself"};
+  if (situation.working.empty()) return {State::unknown, "it has no binary to check"};
+  return {State::links, ""};
+}
+
+std::pair<State, std::string> settle(const Situation& situation, std::vector<ProbeResult>& probes) {
+  const Evidence& evidence = situation.evidence;
+  if (evidence.build && evidence.build->failed)
+    return {State::build_failed, first_line(evidence.build->first_error)};
+  if (!evidence.torch.failure.empty()) {
+    return {State::fail, "import torch fails: " + last_lines(trim(evidence.torch.failure), 1)};
+  }
+  if (situation.fatal != nullptr && !probes.empty()) {
+    const std::string& error = situation.fatal->error;
+    const std::string detail = error.starts_with('/')
+                                   ? file_name(error.substr(0, error.find(": "))) +
+                                         error.substr(std::min(error.find(": "), error.size()))
+                                   : error;
+    // The package may have carried on, but its import did not do its job.
+    if (std::ranges::count(probes, State::fail, &ProbeResult::state) == 0 || probes[0].state == State::pass) {
+      probes[0].state = State::fail;
+      probes[0].actual = probes[0].detail = "a load error was swallowed: " + detail;
+    }
+    return {State::fail, detail};
+  }
+  if (!probes.empty() && probes.front().state == State::fail) {
+    // The loader's own account of a damaged file may be no more than SIGBUS.
+    for (const BinaryLinkage& binary : evidence.linkage.binaries) {
+      if (!binary.unreadable.empty() && !contains(evidence.loaded, binary.path))
+        return {State::fail, fmt::format("{}; {}", probes.front().detail, binary.unreadable)};
+    }
+  }
+  for (const ProbeResult& probe : probes) {
+    if (probe.state == State::fail) return {State::fail, fmt::format("{}: {}", probe.name, probe.detail)};
+  }
+  if (!evidence.borrowed.empty()) {
+    return {State::fail,
+            "it loads only with a library from where it was built: " + evidence.borrowed.front()};
+  }
+  const bool touched = touched_row(evidence);
+  if (const auto shadow = touched ? std::nullopt : find_shadow(evidence))
+    return {State::fail, fmt::format("{} was imported from {}", shadow->package, shadow->imported)};
+  if (evidence.depth != Depth::probed) return settle_by_linkage(situation);
+  if (std::ranges::count(evidence.probes, Ending::not_reached, &ProbeEvidence::ending) > 0) {
+    return {State::error, "the agent stopped before it had run every probe"};
+  }
+  if (!touched)
+    return {State::error, "no probe loaded a compiled file of the extension, so nothing was tested"};
+  return {State::pass, ""};
+}
+
+}  // namespace
+
+std::optional<Shadow> find_shadow(const Evidence& evidence) {
+  for (const auto& [module, file] : evidence.modules) {
+    const std::string package = module.substr(0, module.find('.'));
+    Strings homes;
+    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
+    for (const std::string& root : evidence.roots) {
+      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
+    }
+    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
+    if (!homes.empty() && file.starts_with('/') && std::ranges::none_of(homes, holds))
+      return Shadow{package, file, homes.front()};
+  }
+  return std::nullopt;
+}
+
+Verdict judge(const Evidence& evidence) {
+  Verdict verdict{.excerpt = last_lines(evidence.output, excerpt_lines)};
+  std::ranges::transform(evidence.probes, std::back_inserter(verdict.probes), result_of);
+  if (const auto obstacle = find_obstacle(evidence)) {
+    verdict.state = obstacle->state;
+    verdict.detail = obstacle->reason;
+    return verdict;
+  }
+  const Situation situation(evidence);
+  std::tie(verdict.state, verdict.detail) = settle(situation, verdict.probes);
+  if (is_failure(verdict.state) || (verdict.state == State::unknown && !situation.blocking.empty())) {
+    verdict.causes = find_causes(situation);
+    if (verdict.detail.empty()) verdict.detail = verdict.causes.front().summary;
+  }
+  verdict.warnings = find_warnings(situation, verdict.causes);
+  for (const std::string& text : load_errors(evidence)) {
+    const std::optional<LoaderError> error = find_loader_error(text);
+    if (!error || !is_driver_library(file_name(error->subject))) continue;
+    verdict.state = State::unavailable;
+    verdict.detail = "needs a GPU driver: there is no " + file_name(error->subject);
+  }
+  if (verdict.state == State::pass) {
+    verdict.partial = std::ranges::count(evidence.probes, Ending::no_gpu, &ProbeEvidence::ending) > 0;
+    verdict.flaky = evidence.tries > 1;
+    verdict.excerpt.clear();
+  }
+  return verdict;
+}
+
+void record(Verdict verdict, Cell& cell) {
+  cell.state = verdict.state;
+  cell.detail = std::move(verdict.detail);
+  cell.probes = std::move(verdict.probes);
+  cell.partial = verdict.partial;
+  cell.flaky = verdict.flaky;
+  cell.excerpt =
+      verdict.excerpt.substr(verdict.excerpt.size() - std::min(verdict.excerpt.size(), excerpt_bytes));
+  if (!is_verdict(cell.state) && cell.state != State::unknown) return;
+  cell.warnings = std::move(verdict.warnings);
+  for (Cause& cause : verdict.causes) {
+    if (cell.state == State::unknown) {
+      cell.warnings.insert(cell.warnings.begin() + (&cause - verdict.causes.data()), std::move(cause));
+    } else if (cell.cause) {
+      cell.also.push_back(std::move(cause));
+    } else {
+      cell.cause = std::move(cause);
+    }
+  }
+}
+
+bool is_repeatable(const Evidence& evidence, const Verdict& verdict) {
+  const auto ran_late = [](const ProbeEvidence& probe) {
+    return probe.ending == Ending::timed_out || (probe.timing && probe.timing->is_slow());
+  };
+  return (verdict.state == State::pass || verdict.state == State::fail) && !verdict.flaky &&
+         std::ranges::none_of(evidence.probes, ran_late);
+}
+
+}  // namespace matrix

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace matrix {
+
+/// What decides whether a wheel fits and whether a marker holds, on Linux. What is empty is unknown.
+struct Platform {
+  std::string cpu;     ///< "x86_64"
+  std::string glibc;   ///< "2.36"
+  std::string python;  ///< "3.10" or "3.10.13"
+};
+
+}  // namespace matrix

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace matrix {
+
+/// Where a file, an index or a repository is. Text without a scheme is all path.
+class Url {
+ public:
+  Url() = default;
+  explicit Url(std::string_view text);
+  static Url of_path(std::string_view path);
+
+  /// The whole, with its credentials.
+  std::string text() const { return scheme_ + (user_.empty() ? "" : user_ + "@") + host_ + rest_; }
+  /// The whole without them.
+  std::string anonymous() const { return scheme_ + host_ + rest_; }
+  /// Scheme, host and port.
+  std::string origin() const { return scheme_ + host_; }
+  /// `user:password`, still percent-encoded; empty if it has none.
+  const std::string& credentials() const { return user_; }
+  Url with_credentials(std::string credentials) const;
+
+  bool is_local() const { return scheme_ == "file://"; }
+  /// The path of a local one.
+  std::string path() const;
+  /// The name of its file, decoded.
+  std::string file() const;
+
+ private:
+  std::string scheme_;
+  std::string user_;
+  std::string host_;
+  std::string rest_;
+};
+
+}  // namespace matrix

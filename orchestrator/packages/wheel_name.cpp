@@ -1,0 +1,51 @@
+#include "packages/wheel_name.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "packages/requirement.hpp"
+
+namespace matrix {
+namespace {
+
+/// "3.10" of "cp310".
+std::string python_of_tag(const std::string& tag) {
+  return tag.size() > 3 ? fmt::format("{}.{}", tag[2], tag.substr(3)) : std::string();
+}
+
+}  // namespace
+
+std::optional<WheelName> WheelName::parse(std::string_view file) {
+  const Strings parts = split(file.substr(0, file.rfind('.')), '-');
+  if (!file.ends_with(".whl") || parts.size() < 5 || parts.size() > 6) return std::nullopt;
+  return WheelName{normal_name(parts[0]),
+                   parts[1],
+                   {split(parts.end()[-3], '.'), parts.end()[-2], split(parts.back(), '.')}};
+}
+
+std::string WheelTag::only_python() const {
+  return abi.starts_with("cp") && pythons.size() == 1 ? python_of_tag(pythons[0]) : std::string();
+}
+
+bool WheelTag::fits_python(const std::string& python) const {
+  // An ABI that ends in t is that of a free-threaded Python.
+  return !abi.ends_with('t') && std::ranges::any_of(pythons, [&](const std::string& tag) {
+    const std::string wanted = python_of_tag(tag);
+    if (wanted.empty()) return tag.ends_with('3');
+    const bool or_later = abi == "abi3" || tag.starts_with("py");
+    return or_later ? !version_less(python, wanted) : (python + ".").starts_with(wanted + ".");
+  });
+}
+
+bool WheelTag::fits_machine(const Platform& platform) const {
+  return std::ranges::any_of(platforms, [&](const std::string& tag) {
+    if (!tag.ends_with("_" + platform.cpu)) return tag == "any";
+    const Strings parts = split(tag, '_');
+    if (parts[0] == "manylinux" && parts.size() > 3)
+      return !version_less(platform.glibc, parts[1] + "." + parts[2]);
+    return parts[0] == "linux" || parts[0].starts_with("manylinux");
+  });
+}
+
+}  // namespace matrix

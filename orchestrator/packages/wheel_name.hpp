@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "packages/platform.hpp"
+#include "text/text.hpp"
+
+namespace matrix {
+
+/// The interpreters and machines that a wheel is for.
+struct WheelTag {
+  Strings pythons;
+  std::string abi;
+  Strings platforms;
+
+  /// "3.10" for a wheel that fits that Python alone; otherwise empty.
+  std::string only_python() const;
+  bool fits_python(const std::string& python) const;
+  bool fits_machine(const Platform& platform) const;
+};
+
+/// What a wheel's file name says.
+struct WheelName {
+  std::string name;
+  std::string version;
+  WheelTag tag;
+
+  static std::optional<WheelName> parse(std::string_view file);
+};
+
+}  // namespace matrix

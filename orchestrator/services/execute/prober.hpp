@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "services/build/source.hpp"
+#include "services/install/clone.hpp"
+#include "services/scan/linker.hpp"
+
+namespace matrix {
+
+/// A cell whose column is installed, whose row is at hand, and whose every input is decided.
+struct PinnedCell {
+  const Row& row;
+  const ReadyColumn& column;
+  const Artifact& artifact;
+  std::string column_name;
+  fs::path log;
+  StringMap values;  ///< Of the placeholders, but for `{source}` and `{out}`.
+  StringMap env;
+  Indexes indexes;
+  const Pin* additions = nullptr;
+  std::shared_ptr<const PinnedCell> baseline;
+  Key environment{"cells", 1};
+  Key key{"verdicts", 1};  ///< Of all that the evidence depends on.
+
+  void compare_with(PinnedCell other);
+};
+
+/// Makes the environments of cells, and gathers evidence in them. Every method throws InfrastructureError.
+class Prober {
+ public:
+  Prober(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources, Agent& agent)
+      : tools_(tools),
+        resolver_(resolver),
+        wheels_(wheels),
+        sources_(sources),
+        agent_(agent),
+        linker_(tools.cache, resolver.machine()) {}
+
+  /// Resolves what the row needs on this column. `found_at` is where a published row came from.
+  PinnedCell pin(const Row& row, const Column& column, const ReadyColumn& ready, const Artifact& artifact,
+                 const Indexes& found_at, const fs::path& log);
+  /// Runs the probes, compares the benchmarks with their baseline, and links the binaries.
+  Evidence probe(const PinnedCell& cell);
+  /// The evidence of any cell of a column whose torch does not import.
+  Evidence of_broken(const ReadyColumn& column);
+  /// Makes a copy of the cell's environment in `scratch`, and gives its interpreter as the probes get it.
+  Python spare_environment(const PinnedCell& cell, const Entry& scratch);
+
+ private:
+  /// Makes the cell's environment as `env` in the folder.
+  void create(const PinnedCell& cell, const fs::path& folder);
+  /// The values of the placeholders. Where `{source}` is used, it is copied into `scratch`.
+  StringMap values(const PinnedCell& cell, const Clone& clone, const Entry& scratch);
+  Python interpreter(const PinnedCell& cell, const Clone& clone, const StringMap& values) const;
+  Evidence run_probes(const PinnedCell& cell, std::vector<Probe> probes, bool timing);
+  ProbeEvidence time(const PinnedCell& cell, const std::string& probe);
+
+  const Toolbox& tools_;
+  Resolver& resolver_;
+  Wheels& wheels_;
+  SourceTrees& sources_;
+  Agent& agent_;
+  Linker linker_;
+};
+
+}  // namespace matrix
