@@ -3,7 +3,7 @@ find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS main.cpp *_test.cpp)
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Tests spend their time in the code under test; optimising them only slows the build.
@@ -12,6 +12,12 @@ get_property(layers GLOBAL PROPERTY MATRIX_LAYERS)
 target_link_libraries(unit_tests PRIVATE ${layers} SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
+
+# What tests/e2e/test_packaging.py asks.
+add_executable(packaging_answers packaging_answers.cpp)
+target_link_libraries(packaging_answers PRIVATE matrix_packages)
+set_target_properties(packaging_answers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_dependencies(unit_tests packaging_answers)
 
 # What ThreadSanitizer runs: the tests of all that threads share.
 add_executable(threaded_tests EXCLUDE_FROM_ALL main.cpp engine_test.cpp store_test.cpp system_test.cpp)
