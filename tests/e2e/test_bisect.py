@@ -1,11 +1,13 @@
 """`matrix bisect`, and rows that ask for the nightly of the day before their commit."""
 
 import datetime
+import re
 
 import pytest
 from support import truth
+from support.faults import COPY
 from support.git import ENVIRONMENT
-from support.standin import Extension, Torch, recipe
+from support.standin import IMPORTS, Extension, Torch, recipe
 
 BREAKS = "raise ValueError('broken')\n"
 
@@ -82,6 +84,52 @@ def test_steps_over_a_broken_release_and_searches_in_either_direction(matrix, in
     assert "The bad end 1.12.1 passes" in bisect(matrix, spec, "1.12.0", "1.12.1").stdout
     other = bisect(matrix, spec, "1.12.0", "1.13.0", "--cause", "crash")
     assert (other.status, "does not fail with crash" in other.stdout) == (1, True)
+
+
+def test_the_first_failure_of_any_kind_is_named_before_the_followed_one(matrix, index):
+    # The symbols change at 2.5.0, and the string ABI at 2.7.0.
+    torches = [*map(Torch, ["2.4.0", "2.4.1", "2.5.0", "2.6.0"]), Torch("2.7.0", cxx11_abi=True)]
+    index.publish(Extension(against=torches[0]), *torches)
+    spec = published({"version": "2.4.0"})
+    found = bisect(matrix, spec, "2.4.0", "2.7.0", "--json")
+    assert answer(found) == (3, "2.4.1", "2.7.0")
+    assert found.json["first_failing"] == "2.5.0"
+    text = bisect(matrix, spec, "2.4.0", "2.7.0").stdout
+    assert re.search(r"First failing: +2\.5\.0.*First bad: +2\.7\.0", text, re.DOTALL)
+    assert bisect(matrix, spec, "2.4.0", "2.6.0", "--json").json["first_failing"] == "2.5.0"
+
+
+def test_a_step_without_a_verdict_is_not_the_first_failing_one(matrix, index):
+    index.publish(Extension(), Torch("1.12.0"), Torch("1.12.1"), Torch("1.13.0"))
+    index.fail("*/torch-1.12.1-*", 403)
+    found = bisect(matrix, published({"version": "1.12.0"}), "1.12.0", "1.13.0", "--json")
+    assert (found.json["undecided"], found.json["first_failing"]) == (["1.12.1"], "1.13.0")
+
+
+def test_a_row_keeps_its_baseline(matrix, index):
+    efforts = {"1.12.0": 1, "1.12.1": 1, "1.12.2": 1000}
+    index.publish(
+        Extension(), *(Torch(name, init=f"effort = {effort}\n") for name, effort in efforts.items())
+    )
+    work = {
+        "setup": "import torch",
+        "benchmark": "sum(range(500 * torch.effort))",
+        "max-ratio": 50,
+        "repeat": 1,
+    }
+    row = {"recipe": recipe(work), "releases": "1.0", "baseline": "1.12.0"}
+    found = bisect(matrix, {"torch": {"version": "1.12.0"}, "extensions": row}, "1.12.1", "1.12.2", "--json")
+    assert answer(found) == (0, "1.12.1", "1.12.2")
+    assert found.json["followed"] == "slowdown"
+
+
+def test_a_row_keeps_its_baseline_among_commits(matrix, index, repository):
+    index.publish(Torch(variant="cpu"), Torch(variant="cu113"))
+    good, bad = (repository.commit(Extension(init=init).wheel().files) for init in (IMPORTS, BREAKS))
+    work = {"benchmark": "pass", "max-ratio": 1000, "repeat": 1}
+    keys = {"recipe": recipe(work, build={"command": COPY}), "baseline": "1.12.0+cpu"}
+    spec = from_git(repository, {"version": "1.12.0", "variants": ["cpu", "cu113"]}, **keys)
+    assert answer(bisect(matrix, spec, good, bad, "--torch", "1.12.0+cu113", "--json")) == (0, good, bad)
 
 
 def test_searches_the_matrix_s_own_columns_where_no_index_orders_them(matrix, index):

@@ -7,6 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+from support.faults import COPY, built, grid, published
 from support.product import BINARY, UV, make_venv, wait_for
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import pure, write_files
@@ -70,6 +72,29 @@ def test_each_input_of_a_key_has_the_work_redone(matrix, index, git_server):
         assert work(matrix.run(spec)) == expected, name
     assert work(matrix.run(spec)) == (0, 0, 0)
     assert work(matrix.run(spec, "--fresh")) == probe
+
+
+@pytest.mark.parametrize(
+    ("place", "url"), [("row", "http://127.0.0.1/data?key={}"), ("column", "http://127.0.0.1/t/{}/data")]
+)
+def test_a_cell_is_probed_again_when_only_a_masked_part_of_its_env_changes(matrix, index, place, url):
+    index.publish(Torch(), Extension())
+    entries = {"column": {"version": "1.12.0"}, "row": published(holds("'alpha' in os.environ['DATA']"))}
+    states = []
+    for word in ("alpha", "beta"):
+        entries[place]["env"] = {"DATA": url.format(word)}
+        states.append(matrix.run({"torch": entries["column"], "extensions": entries["row"]}).cell()["state"])
+    assert states == ["pass", "fail"]
+
+
+def test_a_row_is_built_again_when_only_a_masked_part_of_its_env_changes(matrix, index):
+    index.publish(Torch())
+    row = built(matrix, f'echo "$DATA" | grep -q alpha && {COPY}')
+    states = []
+    for word in ("alpha", "beta"):
+        row["recipe"]["build"]["env"] = {"DATA": f"http://127.0.0.1/data?key={word}"}
+        states.append(matrix.run(grid(row)).cell()["state"])
+    assert states == ["pass", "build-failed"]
 
 
 def test_another_python_has_the_work_redone(matrix, index, tmp_path):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from support.causes import calls, cause_of, causes, ids, library, module, text_of, unresolved, warning
+from support.product import make_venv
 from support.standin import GCC7, IMPORTS, SWALLOWS, Extension, Torch, compile_library, recipe
 from support.wheels import pure, write_files
 
@@ -203,6 +204,26 @@ def test_missing_library_and_import_order(matrix):
     assert run.cell("cuda")["also"] == []
     assert "$ORIGIN" in run.cell("no-rpath")["cause"]["fix"]
     assert "libhelper.so" in warning(run.cell("feature"), "missing-library")
+
+
+def test_a_swallowed_load_fails_over_any_gpu_library(matrix):
+    absent = ["libcublas.so.11", "libnvjpeg.so.11", "libnppc.so.11", "libcufile.so.0", "librocblas.so.0"]
+    tries = "import ctypes\ntry:\n    ctypes.CDLL(__path__[0] + '/image.so')\nexcept OSError:\n    pass\n"
+    extensions = []
+    for needed in absent:
+        name = needed.partition(".")[0]
+        image = library("image.so", "", against=Torch(), needs={needed: library(needed, "")})
+        extensions.append(Extension(name, init=IMPORTS + tries, files={f"{name}/image.so": image}))
+    wheels = [package.wheel().save(matrix.folder) for package in [Torch(), *extensions]]
+    expected = {extension.name: "missing-library" for extension in extensions}
+
+    doctor = matrix("doctor", make_venv(matrix.folder / "env", *wheels, env=matrix.env), "--json")
+    assert {one["summary"].split()[0]: one["id"] for one in doctor.json["findings"]} == expected
+    rows = [
+        {"recipe": recipe(name=name), "wheels": wheel, "id": name}
+        for name, wheel in zip(expected, wheels[1:])
+    ]
+    assert causes(matrix.run({"torch": {"wheel": wheels[0]}, "extensions": rows})) == expected
 
 
 def test_own_symbol(matrix):

@@ -9,6 +9,7 @@ import pytest
 from support.causes import calls, cause_of, ids, library, text_of, warning
 from support.index import serve_file
 from support.loopback import Response
+from support.product import PYTHON
 from support.standin import GCC7, Extension, Torch, recipe
 from support.wheels import Wheel, pure, write_files
 
@@ -246,6 +247,43 @@ def test_a_matrix_file(matrix, index, tmp_path):
     assert matrix("report", "check.json", "--json").cells == outcome.cells
     assert "links" in matrix("report", "check.json", "--format", "html").stdout
     assert not (matrix.folder / ".matrix").exists()
+
+
+@pytest.mark.parametrize("place", ["row", "column", "recipe"])
+def test_a_library_path_in_env_counts_as_it_does_for_a_run(matrix, index, tmp_path, place):
+    runtime = {"libcudart.so.11.0": library("libcudart.so.11.0", "")}
+    index.publish(Torch(variant="cu113"), Extension(needs=runtime))
+    write_files(tmp_path / "toolkits/cu113", runtime)
+    column, row = {"version": "1.12.0", "variants": "cu113"}, {"recipe": recipe(), "releases": "1.0"}
+    spec = {"torch": column, "extensions": row}
+    assert cause_of(matrix("check", matrix.write(spec), "--json").cell()) == "missing-library"
+
+    entry = {"row": row, "column": column, "recipe": row["recipe"]}[place]
+    entry["env"] = {"LD_LIBRARY_PATH": f"{tmp_path}/toolkits/{{variant}}"}
+    assert matrix.run(spec).cell()["state"] == "pass"
+    assert matrix("check", "matrix.yaml", "--json").cell()["state"] == "links"
+
+
+@pytest.mark.parametrize(
+    ("key", "path"), [("index", "{variant}/{python}"), ("find-links", "{variant}/{python}/ext/")]
+)
+def test_placeholders_in_a_rows_sources_are_expanded(matrix, index, key, path):
+    index.publish(Torch(variant="cpu"))
+    index.publish(Extension(version="1.0+cpu"), at=f"own/cpu/{PYTHON}")
+    row = {"recipe": recipe(), "releases": "1.0", key: f"{index.pages.url}/own/{path}"}
+    spec = {"torch": {"version": "1.12.0", "variants": "cpu"}, "extensions": row}
+    assert matrix.run(spec).by("extension") == {"ext==1.0+cpu": "pass"}
+    assert matrix("check", "matrix.yaml", "--json").by("extension") == {"ext==1.0+cpu": "links"}
+
+
+def test_a_library_too_large_to_keep_in_memory(check, tmp_path):
+    count = 520_000
+    table = "".join(f".quad _ZN2at7f{n:06}Ev\n" for n in range(count))
+    huge = library("huge.so", f'asm(R"(.data\n{table}.text)");', "-s", against=Torch())
+    outcome = check([write_files(tmp_path, {"huge.so": huge}) / "huge.so"], [Torch()])
+    assert outcome.status == 1
+    assert cause_of(outcome.cell()) == "torch-version"
+    assert "at::f" in text_of(outcome.cell()["cause"])
 
 
 def test_bad_input_is_named(matrix, check, tmp_path):

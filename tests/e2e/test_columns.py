@@ -133,6 +133,14 @@ def test_a_column_names_its_own_index_or_folder(matrix, index):
     assert run.by("torch") == {"1.12.0+cu113": "pass", "1.12.1": "pass"}
 
 
+@pytest.mark.parametrize("folder", ["cpu-extras", "cpu/extras"])
+def test_a_folder_named_like_the_variant_does_not_hide_its_index(matrix, index, folder):
+    index.publish(Torch(variant="cpu"))
+    pure("helper").save(matrix.folder / folder)
+    column = {"version": "1.12.0", "variants": "cpu", "find-links": folder, "requires": "helper"}
+    assert matrix.run(grid(column)).by("torch") == {"1.12.0+cpu": "pass"}
+
+
 def test_a_passing_server_error_is_tried_again(matrix, index):
     index.publish(Torch(variant="cpu"))
     index.fail("/whl/cpu/torch/", times=1)

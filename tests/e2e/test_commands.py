@@ -52,6 +52,19 @@ def test_plan_lists_the_cells_and_runs_nothing(matrix, grid, index, repository):
     assert list(matrix.run(spec).by("id")) == list(plan.by("id"))
 
 
+def test_plan_does_not_install_the_new_baseline_of_a_cached_row(matrix, index):
+    index.publish(Torch("1.12.0"), Torch("1.12.1"), Extension())
+    row = {"recipe": recipe({"benchmark": "pass", "repeat": 1}), "releases": "1.0"}
+    assert matrix.run({"torch": {"version": "1.12.1"}, "extensions": row}).status == 0
+    index.requests.clear()
+    plan = matrix.plan(
+        {"torch": {"version": ["1.12.0", "1.12.1"]}, "extensions": {**row, "baseline": "1.12.0"}}
+    )
+    assert [(cell["state"], cell["cached"]) for cell in plan.cells] == [("not-run", False)] * 2
+    assert len(list(Path(matrix.env["MATRIX_CACHE"]).glob("columns/*/env"))) == 1
+    assert index.downloads() == []
+
+
 def test_the_json_has_the_promised_fields(matrix, grid):
     run = matrix.run(grid)
     assert run.json["schema"] == 1

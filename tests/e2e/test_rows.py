@@ -2,7 +2,7 @@
 
 import pytest
 from support.standin import Extension, Torch, holds, recipe
-from support.wheels import pure
+from support.wheels import PLATFORM, pure
 
 
 def grid(*rows, torch=("1.12.0",)):
@@ -61,6 +61,37 @@ def test_a_local_wheel_is_read_anew_when_it_changes(matrix):
     assert matrix.run(spec).by("extension") == {"ext==1.0": "pass"}
     Extension(against=Torch("1.13.0")).wheel().save(wheel.parent)
     assert matrix.run(spec).by("extension") == {"ext==1.0": "fail"}
+
+
+def foreign_wheels(folder):
+    """Wheels of ext 1.0 for other machines, which would fail here."""
+    other = "aarch64" if PLATFORM.endswith("x86_64") else "x86_64"
+    tags = [
+        f"py3-none-{platform}" for platform in (f"manylinux2014_{other}", "win_amd64", "macosx_11_0_arm64")
+    ]
+    return [Extension(tag=tag, against=Torch("1.13.0")).wheel().save(folder) for tag in tags]
+
+
+@pytest.mark.parametrize(("command", "state"), [("run", "pass"), ("check", "links")])
+def test_of_one_versions_wheels_the_one_for_this_machine_is_taken(matrix, command, state):
+    first, *others = foreign_wheels(matrix.folder)
+    wheels = [first, Extension().wheel().save(matrix.folder), *others]
+    outcome = matrix(command, matrix.write(grid({"wheels": wheels})), "--json")
+    assert outcome.by("extension") == {"ext==1.0": state}
+
+
+def test_a_wheel_for_another_machine_alone_is_unavailable(matrix):
+    wheel = foreign_wheels(matrix.folder)[0]
+    run = matrix.run(grid({"wheels": wheel}))
+    assert (run.status, run.cell()["state"]) == (3, "unavailable")
+    assert wheel.name in run.cell()["detail"]
+
+
+def test_a_folder_named_like_a_rows_variant_does_not_hide_its_index(matrix, index):
+    index.publish(Extension(version="1.0+cpu"))
+    pure("helper").save(matrix.folder / "cpu-extras")
+    row = {"releases": "1.0", "variants": "cpu", "find-links": "cpu-extras", "requires": "helper"}
+    assert matrix.run(grid(row)).by("extension") == {"ext==1.0+cpu": "pass"}
 
 
 def test_a_damaged_wheel_gets_no_verdict(matrix):

@@ -3,10 +3,13 @@
 import base64
 from urllib.parse import quote
 
+import pytest
 from support.faults import built, grid, published
-from support.loopback import Response
-from support.standin import Extension, Torch, holds
-from support.wheels import pure
+from support.index import serve_file
+from support.loopback import Response, Server
+from support.product import PYTHON
+from support.standin import Extension, Torch, holds, recipe
+from support.wheels import Wheel, pure
 
 # Each starts with the same letters, so that a search also finds one that was cut short.
 MARK = "Zq7xW"
@@ -106,3 +109,88 @@ def test_a_mistake_in_the_file_does_not_quote_its_secrets(matrix):
     ):
         run = matrix.plan(f"extensions: {{recipe: canary}}\ntorch: {line}\n")
         assert run.status == 2 and "matrix.yaml:2" in run.stderr and MARK not in run.stderr
+
+
+class Tenants(Server):
+    """Gives each of two tokens other bytes under the same names, and nothing to anyone else."""
+
+    def __init__(self):
+        self.wheels = {
+            secret(name): [
+                Extension(mark=mark).wheel(),
+                Wheel("helper", "1.0", {"helper.py": f"mark = {mark}"}),
+            ]
+            for mark, name in enumerate(["alpha", "beta"])
+        }
+        super().__init__(self.serve)
+
+    def serve(self, request):
+        path, mark, query = request.path.partition("?")
+        for wheel in next((own for token, own in self.wheels.items() if token in request.path), ()):
+            if path.endswith(wheel.filename):
+                return serve_file(request, wheel.content)
+            if path.endswith(f"/{wheel.name}/"):
+                page = f'<a href="{wheel.filename}{mark}{query}">{wheel.filename}</a>'
+                return Response(200, page.encode(), {"Content-Type": "text/html"})
+        return Response(404)
+
+
+@pytest.fixture(
+    params=[
+        ("index", "{url}/t/{token}/simple", "ext"),
+        ("find-links", "{url}/ext/?token={token}", "ext"),
+        ("requires", "helper @ {url}/t/{token}/helper-1.0-py3-none-any.whl", "helper"),
+    ],
+    ids=lambda way: way[0],
+)
+def two_tokens(request, index):
+    """Two rows that differ only in a token. Each passes only with its own token's bytes."""
+    key, address, module = request.param
+    index.publish(Torch(), *([Extension()] if module == "helper" else []))
+    with Tenants() as server:
+        yield grid(
+            *(
+                published(
+                    holds(f"__import__('{module}').mark == {mark}"),
+                    id=f"row-{mark}",
+                    **{key: address.format(url=server.url, token=token)},
+                )
+                for mark, token in enumerate(server.wheels)
+            )
+        )
+
+
+def test_addresses_that_differ_only_in_a_token_get_their_own_files(matrix, two_tokens):
+    assert matrix.run(two_tokens).by("extension") == {"row-0": "pass", "row-1": "pass"}
+
+
+def test_a_lock_without_tokens_replays_each_tokens_files(matrix, two_tokens):
+    first = matrix.run(two_tokens)
+    assert MARK not in first.stdout + (matrix.folder / ".matrix/locks/1.json").read_text()
+    replay = matrix.run(two_tokens, "--lock", ".matrix/locks/1.json", "--cache", "empty")
+    assert replay.by("extension") == {"row-0": "pass", "row-1": "pass"}
+    assert replay.json["run"]["warnings"] == []
+
+
+@pytest.fixture
+def named_like_a_secret(matrix, index):
+    """A matrix whose package and column have the names that two variables of a CI job hold."""
+    index.publish(Torch(), Extension("widgets"))
+    matrix.env.update(SONAR_PROJECT_KEY="widgets", DEPLOY_KEY="production")
+    row = {"recipe": recipe(name="widgets"), "releases": "1.0"}
+    return matrix.write({"torch": {"version": "1.12.0", "id": "production"}, "extensions": row})
+
+
+@pytest.mark.parametrize("command", ["run", "plan", "check"])
+def test_a_declared_name_is_never_masked(matrix, named_like_a_secret, command):
+    outcome = matrix(command, named_like_a_secret, "--json")
+    assert list(outcome.by("id")) == [f"widgets==1.0/production/{PYTHON}"]
+    assert (list(outcome.rows), list(outcome.columns)) == (["widgets==1.0"], ["production"])
+    assert "widgets==1.0" in matrix(command, named_like_a_secret).stdout
+
+
+def test_a_cell_named_like_a_secret_is_found_and_replayed(matrix, named_like_a_secret):
+    assert matrix("run", named_like_a_secret).status == 0
+    replay = matrix("run", named_like_a_secret, "--json", "--lock", "1", "--cache", "empty")
+    assert (replay.cell()["state"], replay.json["run"]["warnings"]) == ("pass", [])
+    assert matrix("show", f"widgets==1.0/production/{PYTHON}", "--run", "1").status == 0

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 from support.spread import essence, spread_grid
 from support.standin import Extension, Torch, recipe
+from support.wheels import write_files
 
 SMALL = {"torch": {"version": ">=1.12"}, "extensions": {"recipe": recipe(), "releases": "1.0"}}
 
@@ -70,6 +71,33 @@ def test_a_shard_of_another_plan_is_refused(matrix, index, small):
     index.publish(Extension(mark=1))
     assert refused(shard(matrix, small, "2/2", "--fresh"))
     assert not (matrix.folder / ".matrix").exists()
+
+
+def test_shards_whose_recipe_files_differ_are_refused(matrix, index):
+    index.publish(Torch())
+    write_files(matrix.folder / "tree", Extension().tree())
+    spec = {"torch": {"version": "1.12.0"}, "extensions": {"recipe": "recipe.yaml", "path": "tree"}}
+
+    def with_build(part, **keys):
+        build = {"kind": "wheel", "requires": ["setuptools", "wheel"], **keys}
+        matrix.write(json.dumps(recipe(build=build)), "recipe.yaml")
+        shutil.rmtree(matrix.folder / f"shard-{part}-of-2", ignore_errors=True)
+        return shard(matrix, spec, f"{part}/2")
+
+    first = with_build(1)
+    assert matrix("merge", first, with_build(2)).status == 0
+    changes = {
+        "repair": "cp {wheel} {out}",
+        "variants": {"cpu": {"env": {"A": "1"}}},
+        "kind": "cmake",
+        "produces": "ext/_C*.so",
+        "device-code": "ext/_C*.so",
+        "submodules": False,
+    }
+    statuses = {
+        key: matrix("merge", first, with_build(2, **{key: value})).status for key, value in changes.items()
+    }
+    assert statuses == dict.fromkeys(changes, 2)
 
 
 @pytest.mark.parametrize("words", [["--shard", "0/3"], ["--shard", "4/3"], ["--shard", "x"], ["--gpus", "1"]])
