@@ -1,7 +1,11 @@
-"""Each cause, from a compiled fixture that has the fault, beside a near miss that does not."""
+"""Each cause, from a compiled fixture that has the fault, beside a near miss that does not.
+
+Where the binaries show the cause, the fixtures go to `check` and `doctor` too, through `agreed`.
+"""
 
 from dataclasses import replace
 
+from support.agreement import Said, disagreements
 from support.causes import calls, cause_of, causes, ids, library, module, text_of, unresolved, warning
 from support.product import make_venv
 from support.standin import GCC7, IMPORTS, SWALLOWS, Extension, Torch, compile_library, recipe
@@ -9,14 +13,26 @@ from support.wheels import pure, write_files
 
 ORIGIN = "-Wl,-rpath,$ORIGIN"
 ONLY_IMPORT = {"recipe": {**recipe(), "probes": [{"name": "import", "import": "ext"}]}}
+# Where a command cannot see what `run` sees, and what it says instead.
+LIMITS = {
+    # `check` runs none of the package's Python, which may first import torch, or load a library of its own,
+    ("check", "torch-not-first"): Said(),
+    ("check", "no-rpath"): Said(),
+    # or turn on RTLD_LAZY.
+    ("check", "not-called"): Said(causes=("own-symbol",)),
+    # It has no interpreter whose exports it could read.
+    ("check", "python-symbol"): Said(),
+    # `doctor` imports and calls nothing, so a function that is bound lazily is not missed yet.
+    ("doctor", "called"): Said(warnings=("own-symbol",)),
+}
 
 
 def probing(code, **keys):
     return {"recipe": recipe({"name": "code", "code": f"import ext\n{code}", **keys})}
 
 
-def grid(matrix, rows, columns=None):
-    """Runs rows, each an Extension or one with the keys of its entry, on named stand-ins."""
+def lay_out(matrix, rows, columns):
+    """A matrix of rows, each an Extension or one with the keys of its entry, on named stand-ins."""
     torches = [
         {"wheel": torch.wheel().save(matrix.folder / "columns" / name), "id": name}
         for name, torch in (columns or {"torch": Torch()}).items()
@@ -26,7 +42,20 @@ def grid(matrix, rows, columns=None):
         extension, keys = row if isinstance(row, tuple) else (row, {})
         wheel = extension.wheel().save(matrix.folder / "rows" / name)
         entries.append({"recipe": recipe(), "wheels": [wheel], "id": name, **keys})
-    return matrix.run({"torch": torches, "extensions": entries})
+    return {"torch": torches, "extensions": entries}
+
+
+def grid(matrix, rows, columns=None):
+    return matrix.run(lay_out(matrix, rows, columns))
+
+
+def agreed(matrix, rows, columns=None):
+    """As `grid`, but `check` on the same file, and `doctor` on each pair, must say what `run` says."""
+    spec = lay_out(matrix, rows, columns)
+    run = matrix.run(spec)
+    found = disagreements(matrix, spec, run, LIMITS)
+    assert not found, "\n".join(found)
+    return run
 
 
 def with_sibling(code, sibling, **keys):
@@ -49,7 +78,7 @@ def test_torch_version(matrix):
         "new-class": Extension(code=calls(new_class, "c10::Later().mine(); c10::Later().theirs()")),
         "patch-release": Extension(against=Torch("1.12.1"), requires=("torch>=1.12.1",)),
     }
-    run = grid(matrix, rows, {"1.11": Torch("1.11.0"), "1.12": Torch()})
+    run = agreed(matrix, rows, {"1.11": Torch("1.11.0"), "1.12": Torch()})
     found = {row: cause_of(run.cell(row, "1.12")) for row in rows}
     assert found == {**dict.fromkeys(rows, "torch-version"), "patch-release": None}
     older = run.cell("older", "1.12")["cause"]
@@ -80,7 +109,7 @@ def test_string_abi_and_standard_library(matrix):
         "libc++": Extension(cxx="clang++", flags=("-stdlib=libc++",)),
         "clang": Extension(cxx="clang++"),
     }
-    run = grid(matrix, rows, {"old": Torch(), "new": new})
+    run = agreed(matrix, rows, {"old": Torch(), "new": new})
     assert {row: cause_of(run.cell(row, "old")) for row in rows} == {
         **dict.fromkeys(["old", "no-string-crosses", "clang"]),
         **dict.fromkeys(["new", "new-and-older", "sibling"], "cxx11-abi"),
@@ -101,7 +130,7 @@ def test_pybind11_key(matrix):
     frames = (
         "raise RuntimeError('x\\nException raised from f at a.cpp:1 (most recent call first):\\nframe #0: f')"
     )
-    run = grid(
+    run = agreed(
         matrix,
         {
             "other-key": other,
@@ -131,7 +160,7 @@ def test_borrowed_symbol(matrix):
         "the-host-hides-it": Extension(against=lender, code=calls(lent, "late()")),
         "from-libstdc++": Extension(code=calls(lent, "late()")),
     }
-    run = grid(matrix, rows, {"lender": lender, "plain": Torch()})
+    run = agreed(matrix, rows, {"lender": lender, "plain": Torch()})
     failing = {
         (cell["extension"], cell["torch"]): cause_of(cell) for cell in run.cells if cell["state"] != "pass"
     }
@@ -151,7 +180,7 @@ def versioned(name, version):
 
 def test_system_runtime(matrix):
     future = calls('extern "C" void future();', "future()")
-    run = grid(
+    run = agreed(
         matrix,
         {
             "newer-glibc": Extension(code=future, needs={"libm.so.6": versioned("libm.so.6", "GLIBC_2.999")}),
@@ -178,7 +207,7 @@ def test_missing_library_and_import_order(matrix):
         "import ctypes\ntry:\n    ctypes.CDLL(__path__[0] + '/libfeature.so')\nexcept OSError:\n    pass\n"
     )
     first = "from ._C import *\n"
-    run = grid(
+    run = agreed(
         matrix,
         {
             "cuda": Extension(
@@ -246,7 +275,7 @@ def test_own_symbol(matrix):
         "weak": Extension(code=calls("[[gnu::weak]] void perhaps();", "if (perhaps) perhaps()")),
         "not-called": lazy,
     }
-    run = grid(matrix, rows)
+    run = agreed(matrix, rows)
     passing = dict.fromkeys(["linked", "weak", "not-called"], "pass")
     assert causes(run) == {**dict.fromkeys(rows, "own-symbol"), **passing}
     assert "against libhelper.so" in run.cell("not-linked")["cause"]["fix"]
@@ -255,9 +284,22 @@ def test_own_symbol(matrix):
     assert "own-symbol" not in ids(run.cell("weak")["warnings"])
 
 
-def test_python_and_numpy_abi(matrix, index):
-    index.publish(pure("numpy", "2.0.0"))
+def test_python_abi(matrix):
     old = {"ext/_old.cpython-36m-x86_64-linux-gnu.so": module("_old")}
+    importing = IMPORTS + "from . import _old\n"
+    run = agreed(
+        matrix,
+        {
+            "python-symbol": Extension(code=calls('extern "C" void _PyLong_Gone();', "_PyLong_Gone()")),
+            "tag": Extension(init=importing, files=old),
+            "both-tags": Extension(init=importing, files={**old, "ext/_old.so": module("_old")}),
+        },
+    )
+    assert causes(run) == {"python-symbol": "python-abi", "tag": "python-abi", "both-tags": "pass"}
+
+
+def test_numpy_abi(matrix, index):
+    index.publish(pure("numpy", "2.0.0"))
     importing = IMPORTS + "from . import _old\n"
     complaint = 'PySys_WriteStderr("A module that was compiled using NumPy 1.x cannot be run in\\n");'
     refusal = 'return PyErr_Format(PyExc_ImportError, "numpy.core.multiarray failed to import");'
@@ -268,20 +310,11 @@ def test_python_and_numpy_abi(matrix, index):
     run = grid(
         matrix,
         {
-            "symbol": Extension(code=calls('extern "C" void _PyLong_Gone();', "_PyLong_Gone()")),
-            "tag": Extension(init=importing, files=old),
-            "both-tags": Extension(init=importing, files={**old, "ext/_old.so": module("_old")}),
             "numpy": with_numpy(complaint + refusal),
             "complains-only": (with_numpy(complaint), probing("assert False")),
         },
     )
-    assert causes(run) == {
-        "symbol": "python-abi",
-        "tag": "python-abi",
-        "both-tags": "pass",
-        "numpy": "numpy-abi",
-        "complains-only": "unknown",
-    }
+    assert causes(run) == {"numpy": "numpy-abi", "complains-only": "unknown"}
     assert "numpy<2" in run.cell("numpy")["cause"]["fix"]
 
 
@@ -307,7 +340,7 @@ def test_shadowed_install(matrix, tmp_path):
 def test_torch_broken(matrix):
     mixed = Torch(files={"torch/lib/libc10.so": Torch(cxx11_abi=True).libraries()["libc10.so"]})
     noisy = Torch(init="\nimport warnings\nwarnings.warn('undefined symbol: harmless')\n")
-    run = grid(matrix, {"ext": Extension()}, {"mixed": mixed, "noisy": noisy})
+    run = agreed(matrix, {"ext": Extension()}, {"mixed": mixed, "noisy": noisy})
     assert run.cell("ext", "noisy")["state"] == "pass"
     broken = run.cell("ext", "mixed")
     assert (cause_of(broken), broken["also"]) == ("torch-broken", [])

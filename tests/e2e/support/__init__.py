@@ -4,6 +4,6 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.product")
+pytest.register_assert_rewrite("support.agreement", "support.product")
 
 ROOT = Path(__file__).resolve().parents[3]
