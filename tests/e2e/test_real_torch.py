@@ -131,6 +131,37 @@ def source_package(requirement, sha256):
         link = re.search(rf'href="([^"#]*-{re.escape(version)}\.tar\.gz)', response.read().decode())[1]
     with urllib.request.urlopen(urllib.parse.urljoin(page, link)) as response:
         content = response.read()
+    return files_of(content, sha256)
+
+
+def debian_source(name, sha256, folder):
+    """Fetches the upstream archive of a Debian 12 source package, with lists and sources of its own."""
+    targets = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm"]
+    mirrors = shutil.which("apt-get") and subprocess.check_output(targets, text=True).split()
+    if not mirrors:
+        pytest.skip("NOT RUN: it needs apt, with the package lists of Debian 12")
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    write_files(folder, {"sources.list": f"deb-src [signed-by={keyring}] {mirrors[0]} bookworm main\n"})
+    for part in ("lists/partial", "cache", "no-parts"):
+        (folder / part).mkdir(parents=True)
+    places = {
+        "Etc::SourceList": "sources.list",
+        "Etc::SourceParts": "no-parts",
+        "State::Lists": "lists",
+        "Cache": "cache",
+    }
+    settings = "".join(f'Dir::{key} "{folder / part}";\n' for key, part in places.items())
+    # The system's hooks would refresh the system's caches.
+    settings += "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n"
+    apt = ["apt-get", "-qq", "-c", write_files(folder, {"apt.conf": settings}) / "apt.conf"]
+    subprocess.run([*apt, "update"], check=True)
+    subprocess.run([*apt, "source", "--download-only", "--tar-only", name], cwd=folder, check=True)
+    (archive,) = folder.glob("*.orig.tar.*")
+    return files_of(archive.read_bytes(), sha256)
+
+
+def files_of(content, sha256):
+    """The files of a tar archive, without its top folder."""
     assert hashlib.sha256(content).hexdigest() == sha256
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         return {m.name.partition("/")[2]: archive.extractfile(m).read() for m in archive if m.isfile()}
@@ -153,6 +184,18 @@ def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository
         for builder in versions
         for runner in versions
     }
+
+
+@slow
+def test_torchvision_builds_from_a_commit_with_the_shipped_recipe(real, repository, tmp_path):
+    sha256 = "ced67e1cf1f97e168cdf271851a4d0b6d382ab7936e7bcbb39aaa87239c324b6"
+    commit = repository.commit(debian_source("pytorch-vision", sha256, tmp_path / "apt"), tag="v0.14.1")
+    row = {"recipe": "torchvision", "git": repository.url, "commits": "v0.14.1", "build-with": "1.13.1"}
+    run = real.run(grid([column("1.12.1"), column("1.13.1")], row))
+    assert run.by("torch") == {"1.12.1": "fail", "1.13.1": "pass"}
+    assert run.cell(column="1.12.1")["cause"]["id"] == "torch-version"
+    assert list(run.probes(column="1.13.1").values()) == ["pass"] * 4
+    assert {row["commit"] for row in run.rows.values()} == {commit}
 
 
 @slow
