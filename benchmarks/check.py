@@ -13,7 +13,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from measuring import BUILD, Measured, measure, megabytes_in, report
+from measuring import BUILD, MATRIX, Measured, measure, megabytes_in, report
 
 TORCH = "2.3.1"
 EXTENSION = "fbgemm-gpu-cpu==0.7.0"
@@ -33,7 +33,7 @@ RELEASES = {
 
 def check(python: str, extensions: list[str], torches: list[str], *options: object) -> Measured:
     words = ["check", "--json", "--python", python, *options, *extensions, "--torch", *torches]
-    return measure(BUILD / "matrix", *words, allowed=(0, 1))
+    return measure(MATRIX, *words, allowed=(0, 1))
 
 
 def unseen_torch(python: str, interpreter: str, rounds: int) -> float:

@@ -18,7 +18,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import BUILD, measure, report
+from measuring import BUILD, MATRIX, measure, report
 from tox_probes import PROBES
 
 TORCHES = ["1.11.0", "1.12.0", "1.12.1", "1.13.1"]
@@ -77,9 +77,7 @@ class Contest:
 
     def matrix(self, label: str, *options: str) -> None:
         places = ["--cache", self.folder / "cache", "--state", self.folder / "state"]
-        done = measure(
-            BUILD / "matrix", "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,)
-        )
+        done = measure(MATRIX, "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,))
         cells = json.loads(done.stdout)["cells"]
         assert {cell["state"] for cell in cells} == {"pass", "fail"}
         self.note(label, done.seconds, {(c["extension"], c["torch"]): c["state"] == "pass" for c in cells})

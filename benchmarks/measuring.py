@@ -1,4 +1,7 @@
-"""What the benchmarks share: timing a command, and printing a figure."""
+"""What the benchmarks share: timing a command, and printing a figure.
+
+They measure build/matrix, or the binary that MATRIX_BINARY names, which needs uv beside it or on PATH.
+"""
 
 import os
 import subprocess
@@ -9,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
+MATRIX = Path(os.environ.get("MATRIX_BINARY", BUILD / "matrix")).resolve()
 
 
 @dataclass

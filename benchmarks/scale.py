@@ -13,7 +13,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from measuring import BUILD, Measured, measure, report
+from measuring import BUILD, MATRIX, Measured, measure, report
 
 COLUMNS = 20
 
@@ -32,11 +32,11 @@ def wheel(folder: Path, name: str, version: str, code: str) -> str:
 def one_night(folder: Path, cells: int) -> list[Measured]:
     """Each call adds a run to the same state, so later ones report a history too."""
     file, places = folder / f"{cells}.yaml", ["--state", folder / str(cells), "--cache", folder / "cache"]
-    steps = [measure(BUILD / "matrix", "plan", file, *places)]
-    steps.append(measure(BUILD / "matrix", "run", file, *places, allowed=(1,)))
+    steps = [measure(MATRIX, "plan", file, *places)]
+    steps.append(measure(MATRIX, "run", file, *places, allowed=(1,)))
     assert f"{cells} fail" in steps[-1].stdout.replace(",", "")
     for suffix in ("html", "json", "xml", "md"):
-        steps.append(measure(BUILD / "matrix", "report", *places, "-o", folder / f"report.{suffix}"))
+        steps.append(measure(MATRIX, "report", *places, "-o", folder / f"report.{suffix}"))
     return steps
 
 
