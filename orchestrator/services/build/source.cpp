@@ -1,15 +1,38 @@
 #include "services/build/source.hpp"
 
+#include <algorithm>
+
+#include "services/build/own_output.hpp"
 #include "services/install/link_tree.hpp"
 #include "system/cache/hash.hpp"
-#include "system/git/repository.hpp"
-#include "system/git/working_tree.hpp"
 
 namespace matrix {
 namespace {
 
 /// A shipped recipe's source has a bare name; any other has been made an absolute path.
 bool is_embedded(const Row& row) { return row.kind == RowKind::bundled && !row.source.starts_with('/'); }
+
+/// A `.git` inside a tree may be a fixture of its tests, or point to a folder that was not copied with it.
+std::string head_of_inner(const fs::path& checkout) {
+  try {
+    return git::head_of(checkout);
+  } catch (const InfrastructureError&) {
+    return {};
+  }
+}
+
+/// The withheld files that belong to this one of a tree's checkouts, relative to it.
+Strings withheld_in(const git::WorkingTree& tree, const std::string& checkout) {
+  Strings names;
+  for (const std::string& name : tree.withheld) {
+    std::string owner = ".";
+    for (const std::string& folder : tree.checkouts) {
+      if (is_inside(name, folder)) owner = folder;
+    }
+    if (owner == checkout) names.push_back(fs::path(name).lexically_relative(owner));
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -19,11 +42,34 @@ SourceTrees::SourceTrees(const Toolbox& tools, Mirrors& mirrors, std::vector<fs:
   for (fs::path& path : left_out_) path = fs::weakly_canonical(fs::absolute(path));
 }
 
+PinnedSource SourceTrees::pin_tree(const fs::path& folder) const {
+  const OwnOutput output(tools_.cache, folder);
+  const auto left_out = [&](const fs::path& path, bool tracked) {
+    // `--state .` names the tree itself, which is not meant.
+    const auto covers = [&](const fs::path& own) {
+      return is_inside(path.native(), own.native()) && !is_inside(folder.native(), own.native());
+    };
+    return std::ranges::any_of(left_out_, covers) || output.goes_to(path) ||
+           (!tracked && output.is_log(path));
+  };
+  PinnedSource source{.commit = git::head_of(folder), .tree = git::list_tree(folder, left_out)};
+  std::string known;
+  for (const std::string& checkout : source.tree.checkouts) {
+    const std::string head = checkout == "." ? source.commit : head_of_inner(folder / checkout);
+    if (head.empty()) continue;
+    const git::History& history = source.histories[checkout] = git::history_of(folder / checkout, head);
+    known += join({checkout, history.text(), git::staged_names(folder / checkout)}, "\n");
+  }
+  source.identity =
+      join({source.commit, sha256(known), tools_.cache.content_hash(folder, source.tree.files)}, " ");
+  return source;
+}
+
 const PinnedSource& SourceTrees::pin(const Row& row) {
   return pinned_.get({row.source, row.ref}, [&]() -> PinnedSource {
     if (row.kind == RowKind::commit) {
-      const std::string commit = mirrors_.pin(row.source, row.ref);
-      return {commit, commit};
+      const git::History history = mirrors_.history(row.source, row.ref);
+      return {history.commit, history.commit + " " + sha256(history.text()), {}, {{".", history}}};
     }
     if (is_embedded(row)) {
       std::string all;
@@ -32,25 +78,25 @@ const PinnedSource& SourceTrees::pin(const Row& row) {
     }
     if (!fs::is_directory(row.source))
       throw InfrastructureError(State::unavailable, "there is no folder " + row.source);
-    PinnedSource source{.commit = git::head_of(row.source),
-                        .files = git::source_files(row.source, left_out_)};
-    source.identity = source.commit + " " + tools_.cache.content_hash(row.source, source.files);
-    return source;
+    return pin_tree(fs::canonical(row.source));
   });
 }
 
 void SourceTrees::copy_out(const Row& row, const fs::path& folder) {
   const PinnedSource& source = pin(row);
   if (row.kind == RowKind::commit) {
-    mirrors_.check_out(row.source, source.commit, folder, row.recipe->build.submodules);
+    mirrors_.check_out(row.source, source.histories.at("."), folder, row.recipe->build.submodules);
   } else if (is_embedded(row)) {
     for (const auto& [name, text] : canary_files()) write_file(folder / name, text);
   } else {
-    copy_files(row.source, source.files, folder);
-    if (!source.identity.ends_with(sha256_of_files(folder, source.files))) {
+    copy_files(row.source, source.tree.files, folder);
+    if (!source.identity.ends_with(sha256_of_files(folder, source.tree.files))) {
       throw InfrastructureError(State::error, row.source + " changed during the run");
     }
-    if (!source.commit.empty()) git::copy_history(row.source, folder);
+    for (const auto& [checkout, history] : source.histories) {
+      git::copy_history(fs::path(row.source) / checkout, history, withheld_in(source.tree, checkout),
+                        folder / checkout);
+    }
   }
 }
 

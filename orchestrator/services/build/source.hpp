@@ -2,6 +2,7 @@
 
 #include "model/matrix_file.hpp"
 #include "services/resolve/mirrors.hpp"
+#include "system/git/working_tree.hpp"
 #include "text/embedded.hpp"
 
 namespace matrix {
@@ -11,16 +12,19 @@ const EmbeddedFiles& canary_files();
 
 /// A row's source, fixed.
 struct PinnedSource {
-  std::string commit;    ///< The full id; for a working tree, that of its HEAD, if it has one.
-  std::string identity;  ///< The commit, which fixes its submodules too, or the hash of the files.
-  Strings files;         ///< Of a working tree.
+  std::string commit;  ///< The full id; for a working tree, that of its HEAD, if it has one.
+  std::string
+      identity;  ///< The commit, which fixes its submodules too, its tags, and a working tree's files.
+  git::WorkingTree tree;
+  std::map<std::string, git::History> histories;  ///< Of "." and of a working tree's submodules.
 };
 
-/// LockRecorder and copies out the sources of rows: commits, working trees, and the source that ships in this
+/// Pins and copies out the sources of rows: commits, working trees, and the source that ships in this
 /// program.
 class SourceTrees {
  public:
-  /// The paths in `left_out`, such as the cache's own, are no part of any working tree.
+  /// The paths in `left_out`, such as the cache's own, are no part of any working tree, and neither is this
+  /// program's output. Those that git tracks are copied as they were committed.
   SourceTrees(const Toolbox& tools, Mirrors& mirrors, std::vector<fs::path> left_out);
 
   const PinnedSource& pin(const Row& row);
@@ -28,6 +32,8 @@ class SourceTrees {
   void copy_out(const Row& row, const fs::path& folder);
 
  private:
+  PinnedSource pin_tree(const fs::path& folder) const;
+
   const Toolbox& tools_;
   Mirrors& mirrors_;
   std::vector<fs::path> left_out_;

@@ -41,7 +41,8 @@ void Mirrors::fetch(const std::string& url, const std::string& wanted) {
 std::string Mirrors::look_up(const std::string& url, const std::string& ref) {
   const fs::path& folder = mirror(url);
   if (const auto known = git::is_full_id(ref) ? git::find_commit(folder, ref) : std::nullopt) return *known;
-  fetch(url, ref.starts_with("refs/") ? ref : "");
+  fetch(url, "");
+  if (ref.starts_with("refs/") && !starts_with_any(ref, {"refs/heads/", "refs/tags/"})) fetch(url, ref);
   std::string refusal;
   if (git::is_full_id(ref) && !git::find_commit(folder, ref)) {
     // No branch or tag leads to it, but a willing server hands it over by its id.
@@ -66,10 +67,23 @@ fs::path Mirrors::mirror_with(const std::string& url, const std::string& commit)
   return mirror(url);
 }
 
-void Mirrors::check_out(const std::string& url, const std::string& commit, const fs::path& folder,
+git::History Mirrors::history(const std::string& url, const std::string& ref) {
+  const std::string commit = pin(url, ref);
+  try {
+    // Where a lock gave the commit, the mirror may have it from before it was tagged.
+    if (!git::is_full_id(ref)) fetch(url, "");
+  } catch (const InfrastructureError&) {
+    if (!git::find_commit(mirror(url), commit)) throw;
+  }
+  return git::history_of(mirror_with(url, commit), commit);
+}
+
+void Mirrors::check_out(const std::string& url, const git::History& history, const fs::path& folder,
                         bool submodules) {
-  for (const git::Submodule& module : git::check_out(mirror_with(url, commit), url, commit, folder)) {
-    if (submodules) check_out(module.url, module.commit, folder / module.path, true);
+  for (const git::Submodule& module : git::check_out(mirror(url), url, history, folder)) {
+    if (!submodules) return;
+    check_out(module.url, git::history_of(mirror_with(module.url, module.commit), module.commit),
+              folder / module.path, true);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "services/resolve/lock_recorder.hpp"
 #include "services/tools/toolbox.hpp"
+#include "system/git/checkout.hpp"
 
 namespace matrix {
 
@@ -18,8 +19,11 @@ class Mirrors {
 
   /// The full id of the commit that a tag, a branch, or a short or full id names. Throws InfrastructureError.
   std::string pin(const std::string& url, const std::string& ref);
+  /// That commit with its tags.
+  git::History history(const std::string& url, const std::string& ref);
   /// Writes the commit into a new `folder`, with its submodules and theirs.
-  void check_out(const std::string& url, const std::string& commit, const fs::path& folder, bool submodules);
+  void check_out(const std::string& url, const git::History& history, const fs::path& folder,
+                 bool submodules);
   /// The mirror's folder, once it has the commit.
   fs::path mirror_with(const std::string& url, const std::string& commit);
 

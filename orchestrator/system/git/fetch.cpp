@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <set>
+#include <span>
+
 #include "model/state.hpp"
 #include "packages/url.hpp"
 #include "system/git/handles.hpp"
@@ -13,6 +16,8 @@ namespace matrix::git {
 namespace {
 
 constexpr unsigned tries = 3;
+/// Where a mirror keeps the commits that were fetched by their ids.
+constexpr const char* pinned = "refs/pinned/";
 
 struct Session {
   const StringMap& variables;
@@ -73,6 +78,34 @@ void remove_leftovers(const fs::path& mirror) {
   }
 }
 
+/// Deletes the references that the remote no longer has. libgit2 does so only after it has written the new
+/// ones, which fails if `fix` has become `fix/x`, and only for those that the fetch names by a pattern.
+void prune(git_repository* repository, git_remote* remote, const std::string& action) {
+  const git_remote_head** heads = nullptr;
+  std::size_t count = 0;
+  check(git_remote_ls(&heads, &count, remote), action);
+  std::set<std::string_view> offered;
+  for (const git_remote_head* head : std::span(heads, count)) offered.insert(head->name);
+  if (offered.contains("HEAD")) offered.insert(remote_head);
+  Strings gone;
+  const auto list = make(action, git_reference_iterator_free, git_reference_iterator_new, repository);
+  for (const char* name = nullptr; git_reference_next_name(&name, list.get()) == 0;) {
+    if (!offered.contains(name) && !std::string_view(name).starts_with(pinned)) gone.emplace_back(name);
+  }
+  for (const std::string& name : gone) check(git_reference_remove(repository, name.c_str()), action);
+}
+
+/// libgit2 would only name an object that it misses.
+void refuse_shallow(const std::string& url, const std::string& action) {
+  const fs::path folder = url.starts_with("file://") ? url.substr(url.find("//") + 2) : url;
+  if (!folder.is_absolute() || !fs::is_directory(folder) ||
+      git_repository_is_shallow(open(folder).get()) != 1)
+    return;
+  throw InfrastructureError(
+      State::unavailable,
+      action + ": it is a shallow clone; run `git fetch --unshallow` there, or use `path:`");
+}
+
 /// libgit2 gives all of these one code.
 bool may_pass(const std::string& message) {
   return matches_any({"*status code: 5[0-9][0-9]*", "*status code: 429*", "*status code: 408*", "*early EOF*",
@@ -83,6 +116,7 @@ bool may_pass(const std::string& message) {
 void fetch_once(const fs::path& mirror, const std::string& url, const std::string& wanted,
                 const StringMap& variables, int timeout) {
   const std::string action = "cannot fetch " + url;
+  refuse_shallow(url, action);
   remove_leftovers(mirror);
   const auto repository = open(mirror);
   const std::string roots = lookup(variables, "GIT_SSL_CAINFO");
@@ -98,7 +132,7 @@ void fetch_once(const fs::path& mirror, const std::string& url, const std::strin
   git_fetch_options options;
   git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
   options.update_fetchhead = 0;
-  options.prune = wanted.empty() ? GIT_FETCH_PRUNE : GIT_FETCH_NO_PRUNE;
+  options.prune = GIT_FETCH_NO_PRUNE;
   options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
   options.proxy_opts.type = GIT_PROXY_AUTO;
   options.callbacks.payload = &session;
@@ -116,7 +150,7 @@ void fetch_once(const fs::path& mirror, const std::string& url, const std::strin
 
   Strings specs{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*",
                 fmt::format("+HEAD:{}", remote_head)};
-  if (!wanted.empty()) specs = {fmt::format("+{0}:{1}{0}", wanted, is_full_id(wanted) ? "refs/pinned/" : "")};
+  if (!wanted.empty()) specs = {fmt::format("+{0}:{1}{0}", wanted, is_full_id(wanted) ? pinned : "")};
   std::vector<char*> pointers;
   for (std::string& spec : specs) pointers.push_back(spec.data());
   const git_strarray array{pointers.data(), pointers.size()};
@@ -127,6 +161,7 @@ void fetch_once(const fs::path& mirror, const std::string& url, const std::strin
       action);
   session.tried.clear();
   still_alive(&session);
+  prune(repository.get(), remote.get(), action);
   check(git_remote_fetch(remote.get(), &array, &options, nullptr), action);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "model/state.hpp"
 #include "text/secrets.hpp"
 
@@ -19,6 +21,9 @@ void start() {
     const int code = git_libgit2_init();
     // CI often mounts a checkout that another user owns, and the matrix file has named it on purpose.
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+    // Sparse and partial clones name these. Neither changes what is read here.
+    std::array<const char*, 2> extensions{"worktreeconfig", "partialclone"};
+    git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
     return code;
   }();
   check(started, "cannot start libgit2");

@@ -55,14 +55,20 @@ bool is_product(const fs::path& folder) {
          fs::exists(folder / "CACHEDIR.TAG") || fs::exists(folder / "matrix.db");
 }
 
-void walk(const fs::path& folder, const Rules& rules, const std::vector<fs::path>& left_out, Strings& found) {
+void walk(const fs::path& folder, const Rules& rules, const LeftOut& left_out, WorkingTree& found) {
   for (const auto& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
+    if (path.filename() == ".git") {
+      found.checkouts.push_back(folder);
+      continue;
+    }
     const bool is_folder = !entry.is_symlink() && entry.is_directory();
-    if (path.filename() == ".git" || std::ranges::count(left_out, path) > 0) continue;
-    if (!rules.tracks(path, is_folder) && (rules.ignores(path) || (is_folder && is_product(path)))) continue;
+    const bool tracked = rules.tracks(path, is_folder);
+    if (!tracked && (rules.ignores(path) || (is_folder && is_product(path)) || left_out(path, false)))
+      continue;
     if (!is_folder) {
-      if (entry.is_symlink() || entry.is_regular_file()) found.push_back(path);
+      if (!entry.is_symlink() && !entry.is_regular_file()) continue;
+      (tracked && left_out(path, true) ? found.withheld : found.files).push_back(path);
     } else if (fs::exists(path / ".git")) {
       walk(path, Rules(path), left_out, found);
     } else {
@@ -73,13 +79,15 @@ void walk(const fs::path& folder, const Rules& rules, const std::vector<fs::path
 
 }  // namespace
 
-Strings source_files(const fs::path& tree, const std::vector<fs::path>& left_out) {
+WorkingTree list_tree(const fs::path& tree, const LeftOut& left_out) {
   const fs::path top = fs::canonical(tree);
-  Strings names;
-  walk(top, Rules(top), left_out, names);
-  for (std::string& name : names) name = fs::path(name).lexically_relative(top);
-  std::ranges::sort(names);
-  return names;
+  WorkingTree found;
+  walk(top, Rules(top), left_out, found);
+  for (Strings* names : {&found.files, &found.withheld, &found.checkouts}) {
+    for (std::string& name : *names) name = fs::path(name).lexically_relative(top);
+    std::ranges::sort(*names);
+  }
+  return found;
 }
 
 }  // namespace matrix::git
