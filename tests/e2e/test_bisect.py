@@ -169,13 +169,35 @@ def test_walks_from_a_good_commit_on_a_merged_branch(matrix, index, repository):
     repository.git("checkout", "-q", "main")
     bad = repository.commit({"ext/__init__.py": BREAKS})
     spec = from_git(repository, {"version": "1.12.0"})
-    apart = bisect(matrix, spec, side, bad, "--torch", "1.12.0")
-    assert (apart.status, "descends" in apart.stderr) == (2, True)
-
     repository.git("merge", "-q", "--no-edit", "side")
     merge = repository.git("rev-parse", "HEAD")
     assert answer(bisect(matrix, spec, side, merge, "--torch", "1.12.0", "--json")) == (0, side, merge)
     assert answer(bisect(matrix, spec, base, merge, "--torch", "1.12.0", "--json")) == (0, base, bad)
+
+
+def test_a_tag_on_a_release_branch_starts_from_the_merge_base(matrix, index, repository):
+    index.publish(Torch())
+    base = repository.commit(Extension().wheel().files)
+    repository.git("checkout", "-q", "-b", "release")
+    repository.commit({"picked": ""}, tag="v1")
+    repository.git("checkout", "-q", "main")
+    bad = repository.commit({"ext/__init__.py": BREAKS})
+    repository.git("checkout", "-q", "-b", "mended")
+    repository.commit(Extension().wheel().files, tag="v2")
+    repository.git("checkout", "-q", "--orphan", "apart")
+    repository.commit({"apart": ""})
+    repository.git("checkout", "-q", "main")
+    repository.commit({"later": ""})
+    spec = from_git(repository, {"version": "1.12.0"}, recipe=recipe(build={"command": COPY}))
+
+    def between(good):
+        return bisect(matrix, spec, good, "main", "--torch", "1.12.0", "--json")
+
+    assert answer(between("v1")) == (0, base, bad)
+    mended = between("v2")
+    assert mended.status == 1 and f"--good v2 --bad {bad[:12]}" in mended.stderr
+    apart = between("apart")
+    assert apart.status == 2 and "no commit in common" in apart.stderr
 
 
 @pytest.mark.parametrize(

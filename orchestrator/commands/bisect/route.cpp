@@ -163,21 +163,25 @@ class Router {
     return only_one(found, "column", question_.torch, names);
   }
 
-  std::vector<git::Commit> commits_of(const std::string& url) const {
+  std::vector<git::Commit> commits_of(const std::string& url) {
     const std::string good = lookups_.mirrors.pin(url, question_.good);
     const std::string bad = lookups_.mirrors.pin(url, question_.bad);
     const fs::path mirror = lookups_.mirrors.mirror_with(url, bad);
-    std::vector<git::Commit> commits = git::commits_between(mirror, good, bad);
-    if (!commits.empty()) return commits;
-    commits = git::commits_between(mirror, bad, good);
-    if (commits.empty()) {
-      throw BadInput(
-          fmt::format("neither of {} and {} descends from the other; their merge base may serve as "
-                      "the good end",
-                      question_.good, question_.bad));
+    const std::string base = git::merge_base(mirror, good, bad);
+    if (base.empty())
+      throw BadInput(fmt::format("{} and {} have no commit in common", question_.good, question_.bad));
+    if (base == bad) {
+      std::vector<git::Commit> commits = git::commits_between(mirror, bad, good);
+      std::ranges::reverse(commits);
+      return commits;
     }
-    std::ranges::reverse(commits);
-    return commits;
+    if (base != good) {
+      route_.notes.push_back(fmt::format(
+          "{0} does not descend from {1}, so their merge base {2:.12} is the good end; if that is "
+          "bad too, --good {1} --bad {2:.12} finds the commit that mended it",
+          question_.bad, question_.good, base));
+    }
+    return git::commits_between(mirror, base, bad);
   }
 
   const MatrixFile& matrix_;

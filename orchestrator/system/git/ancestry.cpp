@@ -61,4 +61,14 @@ std::vector<Commit> commits_between(const fs::path& repository, const std::strin
   return commits;
 }
 
+std::string merge_base(const fs::path& repository, const std::string& one, const std::string& other) {
+  const git_oid first = parse_id(one);
+  const git_oid second = parse_id(other);
+  git_oid base;
+  const int code = git_merge_base(&base, open(repository).get(), &first, &second);
+  if (code == GIT_ENOTFOUND) return {};
+  check(code, "cannot walk the history of " + one);
+  return git_oid_tostr_s(&base);
+}
+
 }  // namespace matrix::git

@@ -20,4 +20,7 @@ Commit read_commit(const fs::path& repository, const std::string& id);
 std::vector<Commit> commits_between(const fs::path& repository, const std::string& old,
                                     const std::string& young);
 
+/// The newest commit that both descend from; empty if there is none.
+std::string merge_base(const fs::path& repository, const std::string& one, const std::string& other);
+
 }  // namespace matrix::git
