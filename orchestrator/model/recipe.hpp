@@ -55,6 +55,7 @@ struct Build {
   double timeout = 4 * 3600;
   Strings produces;           ///< Patterns, each of which must match a file of the result.
   Strings device_code;        ///< Patterns, each of which must match a file that holds code for a GPU.
+  std::string min_gpu_arch;   ///< The oldest GPU that the source can be built for: "7.0".
   Strings repair_command;     ///< The words of what makes the result fit to ship,
   std::string repair_script;  ///< or its shell text.
   std::vector<BuildVariant> variants;
@@ -64,8 +65,9 @@ struct Build {
 struct Recipe {
   std::string name;
   std::string git;
-  std::string source;   ///< A folder that comes with the recipe.
-  std::string package;  ///< Its name on an index.
+  std::string source;           ///< A folder that comes with the recipe.
+  std::string package;          ///< Its name on an index.
+  std::string variant_package;  ///< Its name on the index of a variant, if that is another.
   Build build;
   Strings requirements;
   StringMap env;

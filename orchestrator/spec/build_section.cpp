@@ -15,7 +15,7 @@ BuildVariant read_variant(const Node& node, const fs::path& base) {
 
 Build read_build(const Node& node, const fs::path& base) {
   node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout",
-                   "produces", "device-code", "repair", "variants"});
+                   "produces", "device-code", "min-gpu-arch", "repair", "variants"});
   Build build{
       .requirements = read_requirements(node, base), .args = read_words(node, "args"), .env = read_env(node)};
   const Node* command = node.find("command");
@@ -39,6 +39,11 @@ Build read_build(const Node& node, const fs::path& base) {
   if (const Node* timeout = node.find("timeout")) build.timeout = timeout->positive_number();
   build.produces = node.texts_of("produces");
   build.device_code = node.texts_of("device-code");
+  if (const Node* floor = node.find("min-gpu-arch")) {
+    build.min_gpu_arch = floor->text();
+    if (!matches_any({"[1-9].[0-9]", "[1-9][0-9].[0-9]"}, build.min_gpu_arch))
+      floor->fail("'min-gpu-arch' must be a compute capability, such as 7.0");
+  }
   if (const Node* repair = node.find("repair"))
     read_command(*repair, build.repair_command, build.repair_script);
   if (const Node* variants = node.find("variants")) {

@@ -123,9 +123,12 @@ RowEntry read_row(const Node& node, const fs::path& base) {
       joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "id", "prelude", "baseline"}),
       settings_keys()));
   RowEntry entry{.variants = read_variants(node)};
+  Recipe recipe = read_recipe(node.at("recipe"), base);
+  if (node.find("variants") != nullptr && !recipe.variant_package.empty())
+    recipe.package = recipe.variant_package;
   Row& row = entry.common;
   row = {.where = node.where(),
-         .recipe = std::make_shared<const Recipe>(read_recipe(node.at("recipe"), base)),
+         .recipe = std::make_shared<const Recipe>(std::move(recipe)),
          .prelude = node.text_of("prelude"),
          .baseline = node.text_of("baseline"),
          .settings = read_settings(node, base),

@@ -9,11 +9,12 @@ namespace {
 
 /// `base` is empty for a shipped recipe, whose source is shipped too.
 Recipe read_body(const Node& node, const fs::path& base) {
-  node.allow_keys(
-      {"name", "git", "source", "package", "build", "requires", "env", "prelude", "optional", "probes"});
+  node.allow_keys({"name", "git", "source", "package", "variant-package", "build", "requires", "env",
+                   "prelude", "optional", "probes"});
   Recipe recipe{.name = read_name(node.at("name"))};
   const Node* package = node.find("package");
   recipe.package = read_package(package != nullptr ? *package : node.at("name"));
+  if (const Node* other = node.find("variant-package")) recipe.variant_package = read_package(*other);
   if (const Node* git = node.find("git")) recipe.git = read_location(*git, base);
   if (const Node* source = node.find("source")) recipe.source = read_path(*source, base);
   if (const Node* build = node.find("build")) recipe.build = read_build(*build, base);

@@ -1,8 +1,11 @@
 """Release builds: conda compilers, wrappers, CUDA and repair."""
 
+import hashlib
+import json
 import re
 import shutil
 import subprocess
+import tarfile
 import zipfile
 
 import pytest
@@ -115,6 +118,76 @@ def test_another_nvcc_builds_again_and_is_reported(matrix, tree, tmp_path):
     for version in ("13.0", "13.1"):
         run = matrix.run(grid({"command": BUILD}, variants="cu130", env=nvcc_of(tmp_path / "cuda", version)))
         assert (len(run.tasks("built")), [row["nvcc"] for row in run.rows.values()]) == (1, [f"{version}.88"])
+
+
+def test_cmake_without_what_a_cuda_torch_asks_for_is_told_to_take_a_cpu_torch(matrix, index, tree, tmp_path):
+    """The messages are those of torch 1.12.0's Caffe2Config.cmake."""
+    config = "torch/share/cmake/Torch/TorchConfig.cmake"
+    for lacks, toolchain in [
+        ("CUDA", {"cuda": False}),
+        ("cuDNN", {"env": nvcc_of(tmp_path / "cuda", "13.0")}),
+    ]:
+        stop = f'message(FATAL_ERROR "Your installed Caffe2 version uses {lacks} but I cannot find")'
+        index.publish(Torch(variant="cu130", files={config: stop}))
+        cell = matrix.run(grid({"kind": "cmake"}, variants="cu130", **toolchain)).cell()
+        assert cell["state"] == "unavailable" and "variants: [cpu]" in cell["detail"], cell["detail"]
+        assert ("cuDNN" in cell["detail"]) == (lacks == "cuDNN")
+
+
+def test_the_default_architectures_have_this_machines_gpus(matrix, tree, tmp_path):
+    smi = write_files(tmp_path / "driver", {"nvidia-smi": ""}) / "nvidia-smi"
+    smi.chmod(0o755)
+    matrix.env["PATH"] = f"{smi.parent}:{matrix.env['PATH']}"
+    Extension(against=CU130).wheel().save(tree)
+    seen = tmp_path / "seen"
+
+    def asked(answer, floor=None, **env):
+        """The list of the build, which is made only if no cached one serves."""
+        smi.write_text(f'#!/bin/sh\n[ "$1" = --query-gpu=compute_cap ] && {answer}\n')
+        seen.write_text("cached")
+        build = {"command": f'printf %s "$TORCH_CUDA_ARCH_LIST" > {seen}; cp *.whl {{out}}'}
+        build |= {"min-gpu-arch": floor} if floor else {"device-code": "_C.so"}
+        matrix.run(grid(build, variants="cu130", env=nvcc_of(tmp_path / "cuda", "13.0") | env))
+        return seen.read_text()
+
+    assert asked("printf '12.0\\n8.6\\n8.6\\n'") == "7.5+PTX;8.6;12.0"
+    assert asked("echo No devices were found; exit 6") == "7.5+PTX"
+    assert asked("echo 8.9", "8.0") == "8.0+PTX;8.9"
+    assert asked("echo 8.9", "8.0") == "cached"
+    assert asked("echo 9.0", "8.0") == "8.0+PTX;9.0"
+    assert asked("echo 9.0", "8.0", TORCH_CUDA_ARCH_LIST="8.6") == "8.6"
+    assert matrix.run(grid({"min-gpu-arch": "volta"})).status == 2
+
+
+@needs_conda
+def test_conda_is_given_the_named_channels_alone(matrix, tree, tmp_path):
+    """Miniconda refuses any command that would use its default channels, until their terms are accepted."""
+    record = {
+        "name": "tool",
+        "version": "1",
+        "build": "0",
+        "build_number": 0,
+        "depends": [],
+        "subdir": "noarch",
+    }
+    files = {"info/index.json": json.dumps(record), "info/files": "share/tool\n", "share/tool": ""}
+    (tmp_path / "channel/noarch").mkdir(parents=True)
+    with tarfile.open(package := tmp_path / "channel/noarch/tool-1-0.tar.bz2", "w:bz2") as archive:
+        for name in files:
+            archive.add(write_files(tmp_path / "tool", files) / name, name)
+    record |= {"sha256": hashlib.sha256(package.read_bytes()).hexdigest(), "size": package.stat().st_size}
+    write_files(package.parent, {"repodata.json": json.dumps({"packages": {package.name: record}})})
+    script = f"""#!/bin/sh
+case "$CONDA_PLUGINS_AUTO_ACCEPT_TOS $*" in "no "*" --override-channels --channel file:"*) ;;
+*) exit 1 ;; esac
+exec {shutil.which("micromamba")} "$@"
+"""
+    conda = write_files(tmp_path, {"conda": script}) / "conda"
+    conda.chmod(0o755)
+    build = {"command": f'test -e "$CONDA_PREFIX/share/tool"; {BUILD}'}
+    spec = grid(build, conda="tool", channels=(tmp_path / "channel").as_uri())
+    cell = matrix.run(spec, env={"MATRIX_CONDA": conda, "CONDA_PLUGINS_AUTO_ACCEPT_TOS": "no"}).cell()
+    assert cell["state"] == "pass", cell["detail"]
 
 
 def test_the_repaired_wheel_is_the_one_tested(matrix, tree):

@@ -61,8 +61,9 @@ extensions:
 )",
       fmt::arg("name", scalar(project.package)), fmt::arg("torch", torch_entries(project, torches)),
       fmt::arg("path", scalar(path)),
-      fmt::arg("build",
-               is_library ? "{kind: cmake}" : "{kind: wheel, requires: [" + join(requirements, ", ") + "]}"),
+      fmt::arg("build", is_library
+                            ? "{kind: cmake}  # with no CUDA toolkit here, give torch `variants: [cpu]`"
+                            : "{kind: wheel, requires: [" + join(requirements, ", ") + "]}"),
       // A bare compiled module finds torch's libraries only after `import torch`, as its users know.
       fmt::arg("first", is_library ? "{name: load, load: '*.so'}"
                                    : "{name: import, import: [torch, " + scalar(project.module) + "]}"),

@@ -9,6 +9,7 @@
 
 #include "packages/requirement.hpp"
 #include "packages/version.hpp"
+#include "services/build/architectures.hpp"
 #include "services/build/commands.hpp"
 #include "services/build/first_error.hpp"
 #include "services/build/product.hpp"
@@ -114,6 +115,14 @@ struct Attempt {
     std::string output = searched_part(log, log_start, outcome.tail);
     if (const auto obstacle = build_obstacle(output))
       throw InfrastructureError(obstacle->state, obstacle->reason);
+    if (const std::string lacking = lacking_for_torch(output); !lacking.empty()) {
+      throw InfrastructureError(
+          State::unavailable,
+          fmt::format(
+              "with torch {}, CMake's find_package(Torch) needs {} for CUDA {}, even for a build without "
+              "kernels; build against a CPU torch (`variants: [cpu]`), or give it a toolchain that has it",
+              column.torch.version, lacking, column.torch.cuda));
+    }
     if (!build.compiler.no_nvcc.empty() && asks_for_nvcc(output))
       throw InfrastructureError(State::unavailable, build.compiler.no_nvcc);
     output = replace_all(replace_all(output, site.source.string() + "/", ""),
@@ -161,10 +170,13 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   const Compiler compiler = compilers_.find(expand(toolchain, values), env, ready, log);
   if (!build.device_code.empty() && !compiler.no_nvcc.empty())
     throw InfrastructureError(State::unavailable, compiler.no_nvcc);
-  // Left to itself, torch asks the GPU what to build for. This is an old architecture that the nvcc still
-  // knows, with PTX, which the driver of any later GPU can compile.
-  if (!build.device_code.empty() && !compiler.nvcc.empty())
-    env.emplace("TORCH_CUDA_ARCH_LIST", version_less(compiler.nvcc_version, "13") ? "6.0+PTX" : "7.5+PTX");
+  const bool picks_gpus = !compiler.nvcc.empty() && !env.contains("TORCH_CUDA_ARCH_LIST");
+  const Strings gpus = picks_gpus ? gpus_.get(0, [&] { return present_architectures(tools_); }) : Strings();
+  // Left to itself, torch asks the GPU what to build for, and fails without one.
+  if (picks_gpus && (!build.device_code.empty() || !build.min_gpu_arch.empty())) {
+    env["TORCH_CUDA_ARCH_LIST"] =
+        default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
+  }
 
   PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 1)};
   pinned.indexes = ready.indexes.after(settings.sources);
@@ -176,6 +188,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
       .add("torch environment", ready.base.key)
       .add("compiler", compiler.identity)
       .add("nvcc", compiler.nvcc_version)
+      .add("GPUs", gpus)
       .add("flags",
            Strings{shell_command(tools.cflags), shell_command(tools.cxxflags), shell_command(tools.ldflags)})
       .add("env", env)

@@ -42,6 +42,7 @@ class Builder {
   Wheels& wheels_;
   SourceTrees& sources_;
   Compilers compilers_;
+  Memo<int, Strings> gpus_;  ///< Asked for once.
 };
 
 }  // namespace matrix

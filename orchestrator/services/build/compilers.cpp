@@ -71,8 +71,8 @@ void choose_nvcc(const std::string& survey, const TorchFacts& torch, Compiler& c
   }
   if (!compiler.nvcc.empty()) return;
   compiler.no_nvcc = fmt::format(
-      "a CUDA build against torch {} needs nvcc {}, and {}; give it a toolchain that has one, or one with "
-      "`cuda: false`",
+      "a CUDA build against torch {} needs nvcc {}, and {}; give it a toolchain that has one, or build "
+      "against a CPU torch (`variants: [cpu]`)",
       torch.version, torch.cuda, found);
 }
 

@@ -76,11 +76,15 @@ std::optional<NoVerdict> build_obstacle(std::string_view output) {
   return std::nullopt;
 }
 
+std::string lacking_for_torch(std::string_view output) {
+  if (contains(output, "Caffe2 version uses CUDA")) return "the toolkit";
+  return contains(output, "Caffe2 version uses cuDNN") ? "cuDNN" : "";
+}
+
 bool asks_for_nvcc(std::string_view output) {
-  return contains_any(
-      output, {"CUDA_HOME environment variable is not set", "mismatches the version that was used",
-               "No CMAKE_CUDA_COMPILER", "Failed to find nvcc", "Caffe2 version uses CUDA", "nvcc: not found",
-               "nvcc: command not found"});
+  return contains_any(output, {"CUDA_HOME environment variable is not set",
+                               "mismatches the version that was used", "No CMAKE_CUDA_COMPILER",
+                               "Failed to find nvcc", "nvcc: not found", "nvcc: command not found"});
 }
 
 }  // namespace matrix

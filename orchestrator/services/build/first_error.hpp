@@ -16,4 +16,7 @@ std::optional<NoVerdict> build_obstacle(std::string_view output);
 /// Whether torch or CMake stopped a build for want of the right CUDA toolkit.
 bool asks_for_nvcc(std::string_view output);
 
+/// What the CMake files of a torch with CUDA stopped for want of: "the toolkit", "cuDNN", or nothing.
+std::string lacking_for_torch(std::string_view output);
+
 }  // namespace matrix

@@ -8,19 +8,28 @@
 namespace matrix {
 namespace {
 
-Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::string& packages_folder) {
+Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::string& packages_folder,
+                      const Strings& channels) {
   const fs::path program = find_conda(tools);
   if (program.empty()) {
     throw InfrastructureError(State::unavailable,
                               "conda packages need micromamba, mamba or conda, and none is on PATH");
   }
   const fs::path root = tools.cache.root() / "conda";
-  return {.words = {program, "create", "--yes", "--prefix", prefix},
-          .env = overlaid(tools.installer, {{"MAMBA_ROOT_PREFIX", root},
-                                            {"CONDA_PKGS_DIRS", root / packages_folder},
-                                            {"MAMBA_REGISTER_ENVS", "false"},
-                                            {"CONDA_REGISTER_ENVS", "false"}}),
-          .folder = "/"};
+  Command command{.words = {program, "create", "--yes", "--prefix", prefix},
+                  .env = overlaid(tools.installer, {{"MAMBA_ROOT_PREFIX", root},
+                                                    {"CONDA_PKGS_DIRS", root / packages_folder},
+                                                    {"MAMBA_REGISTER_ENVS", "false"},
+                                                    {"CONDA_REGISTER_ENVS", "false"}}),
+                  .folder = "/"};
+  // Even for a list of files, conda wants the terms of every channel that it is set up with to be accepted.
+  command.words.emplace_back("--override-channels");
+  for (const std::string& channel : channels.empty() ? Strings{"conda-forge"} : channels)
+    append(command.words, {"--channel", channel});
+  for (const auto& [name, value] : tools.own) {
+    if (name == "CI" || name == "CONDA_PLUGINS_AUTO_ACCEPT_TOS") command.env[name] = value;
+  }
+  return command;
 }
 
 [[noreturn]] void fail(const Outcome& outcome, const std::string& message, const std::string& action) {
@@ -52,12 +61,9 @@ fs::path find_conda(const Toolbox& tools) {
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
                      bool with_dependencies) {
   // A package folder that never holds a package makes every program list each one's URL.
-  Command command = conda_command(tools, tools.cache.root() / "conda/never-made", "indexes");
-  append(command.words, {"--dry-run", "--json", "--override-channels"});
+  Command command = conda_command(tools, tools.cache.root() / "conda/never-made", "indexes", channels);
+  append(command.words, {"--dry-run", "--json"});
   if (!with_dependencies) command.words.emplace_back("--no-deps");
-  for (const std::string& channel : channels.empty() ? Strings{"conda-forge"} : channels) {
-    append(command.words, {"--channel", channel});
-  }
   append(command.words, specs);
   command.capture = true;
   command.timeout = 900;
@@ -79,7 +85,7 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
   }
   const ScratchFolder folder;
   write_file(folder / "packages.txt", list);
-  Command command = conda_command(tools, prefix, "pkgs");
+  Command command = conda_command(tools, prefix, "pkgs", channels);
   append(command.words, {"--file", folder / "packages.txt"});
   command.log = log;
   const FileLock turn(tools.cache.root() / "conda/pkgs.lock", FileLock::Mode::exclusive);
