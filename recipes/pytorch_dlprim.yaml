@@ -1,5 +1,5 @@
 # A plain CMake library with no Python package. The build needs OpenCL on the host, and commits from before
-# dlprimitives became a submodule look for it in /opt/dlprim.
+# dlprimitives became a submodule look for it in /opt/dlprim. Build it against a CPU torch.
 name: pytorch_dlprim
 git: https://github.com/artyom-beilis/pytorch_dlprim
 build:
