@@ -1,16 +1,25 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "reports/history.hpp"
-#include "store/store.hpp"
+#include "store/retention.hpp"
 
 namespace matrix {
 namespace {
 
 struct Arguments : Flags<Places> {
   int most = 0;
+  int keep = -1;
 };
 
+void prune(const Arguments& arguments) {
+  // Opened to write, it would be made where there is none.
+  const bool exists = fs::exists(Store::file_in(arguments.state));
+  Store store(arguments.state, exists ? Store::Open::create : Store::Open::existing);
+  tell("dropped " + counted(keep_newest(store, arguments.state, arguments.keep), "run"));
+}
+
 int execute(const Arguments& arguments) {
+  if (arguments.keep >= 0) prune(arguments);
   const Store store(arguments.state, Store::Open::existing);
   std::vector<RunSummary> runs;
   for (const std::int64_t id : store.newest_runs(arguments.most)) runs.push_back(store.summary(id));
@@ -23,7 +32,9 @@ int execute(const Arguments& arguments) {
 Subcommand runs_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"runs", "List the stored runs, newest first", "matrix runs -n 7",
-          arguments->options({{"-n,--last", &arguments->most, "N", "Only the newest N"}}),
+          arguments->options({{"-n,--last", &arguments->most, "N", "Only the newest N"},
+                              {"--keep", &arguments->keep, "N",
+                               "First drop all but the newest N, and those that a baseline needs"}}),
           [arguments] { return execute(*arguments); }};
 }
 

@@ -10,9 +10,6 @@
 namespace matrix {
 namespace {
 
-/// How many earlier runs a cell's history shows, and a comparison searches for a verdict.
-constexpr int remembered_runs = 10;
-
 SavedRun load_stored(const fs::path& state, const std::string& name) {
   const Store store(state, Store::Open::existing);
   const std::int64_t id = store.find_run(name);
@@ -25,7 +22,7 @@ Run load_for_report(const Store& store, std::int64_t id) {
   Run run = store.load(id);
   relate(run);
   Comparison comparison(run);
-  for (const std::int64_t earlier : store.runs_before(run.info, remembered_runs)) {
+  for (const std::int64_t earlier : store.runs_before(run.info, Store::remembered_runs)) {
     auto states = comparison.look_back(store.past(earlier));
     for (std::size_t place = 0; place < states.size(); ++place) {
       if (auto& state = states[place]) run.cells[place].history.push_back(std::move(*state));
@@ -35,7 +32,7 @@ Run load_for_report(const Store& store, std::int64_t id) {
 }
 
 void look_back(const Store& store, const RunInfo& info, Comparison& comparison) {
-  for (const std::int64_t earlier : store.runs_before(info, remembered_runs))
+  for (const std::int64_t earlier : store.runs_before(info, Store::remembered_runs))
     comparison.look_back(store.past(earlier));
 }
 

@@ -12,8 +12,13 @@ namespace matrix {
 /// never change: add one.
 const Strings& schema_steps();
 
-/// Brings a database up to date in one transaction. One from a newer version, or another program's, is a
-/// BadInput and is left untouched.
+std::size_t schema_version(SQLite::Database& database);
+
+/// Brings a database up to date in one transaction, and gives its connection the functions that the schema
+/// calls. One from a newer version, or another program's, is a BadInput and is left untouched.
 void migrate(SQLite::Database& database, const Strings& steps);
+
+/// Gives a database's free pages back to the disk, if it can.
+void shrink(SQLite::Database& database);
 
 }  // namespace matrix

@@ -50,8 +50,4 @@ RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state) 
   return info;
 }
 
-fs::path logs_of(const fs::path& state, std::int64_t run) {
-  return fs::absolute(state) / "logs" / std::to_string(run);
-}
-
 }  // namespace matrix

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "history/merge.hpp"
-#include "store/store.hpp"
+#include "store/run_files.hpp"
 
 namespace matrix {
 
@@ -12,8 +12,5 @@ std::vector<ShardRun> read_shards(const fs::path& state);
 /// Stores the merged run in `store`, with the shards' evidence, and copies their logs into `state`. The cells
 /// of a missing shard are `not-run`.
 RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state);
-
-/// The folder of a run's logs.
-fs::path logs_of(const fs::path& state, std::int64_t run);
 
 }  // namespace matrix

@@ -1,6 +1,7 @@
 #include "store/store.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/Savepoint.h>
 #include <SQLiteCpp/VariadicBind.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -17,6 +18,8 @@ namespace matrix {
 namespace {
 
 constexpr int busy_timeout_ms = 120'000;
+/// Shared by every process that has added a run, for as long as it lives.
+constexpr const char* running_lock = "running.lock";
 constexpr const char* update_cell =
     "UPDATE cells SET state = :state, cause = :cause, cell = :cell, evidence = :evidence "
     "WHERE run = :run AND id = :id";
@@ -33,6 +36,36 @@ std::vector<std::int64_t> ids_from(SQLite::Statement& query) {
   return ids;
 }
 
+std::unique_ptr<SQLite::Database> open_database(const fs::path& file) {
+  return std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
+                                            busy_timeout_ms);
+}
+
+/// Opens a database, or a copy in `aside` where reading it would take a change: one that an older matrix may
+/// still use, or one in a folder where SQLite cannot make the files that it reads through.
+std::unique_ptr<SQLite::Database> open_to_read(const fs::path& file, std::optional<ScratchFolder>& aside) {
+  auto database = open_database(file);
+  std::size_t version = 0;
+  try {
+    version = schema_version(*database);
+  } catch (const SQLite::Exception& failure) {
+    if (failure.getErrorCode() != SQLITE_CANTOPEN && failure.getErrorCode() != SQLITE_READONLY) throw;
+    const fs::path copy = aside.emplace() / file.filename();
+    for (const char* suffix : {"", "-wal"}) {
+      if (!fs::exists(file.string() + suffix)) continue;
+      fs::copy_file(file.string() + suffix, copy.string() + suffix);
+      fs::permissions(copy.string() + suffix, fs::perms::owner_write, fs::perm_options::add);
+    }
+    return open_database(copy);
+  }
+  if (version == 0 || version >= schema_steps().size()) return database;
+  const fs::path copy = aside.emplace() / file.filename();
+  SQLite::Statement write(*database, "VACUUM INTO ?");
+  write.bind(1, copy.string());
+  write.exec();
+  return open_database(copy);
+}
+
 /// Binds :state, :cause and :cell, and the cell's place.
 void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell, const Secrets& secrets) {
   statement.bind(":run", run);
@@ -44,7 +77,8 @@ void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell,
 
 }  // namespace
 
-Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::move(secrets)) {
+Store::Store(const fs::path& state, Open mode, Secrets secrets)
+    : state_(state), secrets_(std::move(secrets)) {
   const fs::path file = file_in(state);
   if (mode == Open::existing && !fs::exists(file)) {
     throw BadInput(
@@ -54,8 +88,7 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets) : secrets_(std::
     // SQLite does not wait for others while it changes a new file's journal mode.
     std::optional<FileLock> turn;
     if (mode == Open::create) turn.emplace(state / "open.lock", FileLock::Mode::exclusive);
-    database_ = std::make_unique<SQLite::Database>(
-        file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, busy_timeout_ms);
+    database_ = mode == Open::create ? open_database(file) : open_to_read(file, aside_);
     migrate(*database_, schema_steps());
     database_->exec("PRAGMA synchronous = NORMAL");
   } catch (const SQLite::Exception& failure) {
@@ -70,6 +103,7 @@ Store::~Store() = default;
 
 RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsewhere) {
   const std::scoped_lock guard(mutex_);
+  running_ = std::make_unique<FileLock>(state_ / running_lock, FileLock::Mode::shared);
   SQLite::Transaction transaction(*database_);
   SQLite::Statement header(*database_, "INSERT INTO runs (name, started, info, lock) VALUES (?, ?, '', '')");
   header.bind(1, secrets_.mask_identity(run.info.name));
@@ -100,12 +134,20 @@ RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsew
 
 void Store::update_run(const RunInfo& info, const Lock& lock) {
   const std::scoped_lock guard(mutex_);
-  SQLite::Statement update(*database_, "UPDATE runs SET info = ?, lock = ?, scope = ?4 WHERE id = ?3");
+  // One transaction, or `drop_runs` could take the text before the run names it.
+  SQLite::Savepoint whole(*database_, "run");
+  const std::string lock_text = mask_json(secrets_, to_json_text(lock));
+  SQLite::Statement keep(*database_, "INSERT OR IGNORE INTO texts VALUES (digest(?1), ?1)");
+  keep.bind(1, lock_text);
+  keep.exec();
+  SQLite::Statement update(*database_,
+                           "UPDATE runs SET info = ?, lock = digest(?), scope = ?4 WHERE id = ?3");
   update.bind(1, mask_json(secrets_, to_json_text(info)));
-  update.bind(2, mask_json(secrets_, to_json_text(lock)));
+  update.bind(2, lock_text);
   update.bind(3, info.id);
   if (!info.finished.empty() && !info.shard) update.bind(4, secrets_.mask_identity(scope_of(info)));
   update.exec();
+  whole.release();
 }
 
 void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
@@ -151,6 +193,20 @@ void Store::adopt(std::int64_t run, const Store& other, std::int64_t other_run,
   transaction.commit();
 }
 
+void Store::drop_runs(const std::vector<std::int64_t>& runs) {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Transaction transaction(*database_);
+  for (const std::int64_t run : runs)
+    database_->exec(fmt::format("DELETE FROM results WHERE run = {0}; DELETE FROM runs WHERE id = {0}", run));
+  database_->exec(
+      "DELETE FROM texts WHERE digest NOT IN (SELECT lock FROM runs UNION SELECT cell FROM results "
+      "UNION SELECT evidence FROM results WHERE evidence NOT NULL)");
+  transaction.commit();
+  shrink(*database_);
+}
+
+bool Store::is_in_use() const { return !FileLock(state_ / running_lock).try_lock(FileLock::Mode::exclusive); }
+
 std::int64_t Store::find_run(const std::string& text) const {
   const std::scoped_lock guard(mutex_);
   SQLite::Statement query(*database_,
@@ -158,7 +214,7 @@ std::int64_t Store::find_run(const std::string& text) const {
   query.bind(1, text);
   if (!query.executeStep() || query.getColumn(0).isNull()) {
     throw BadInput(
-        fmt::format("there is no run {}in {}", text.empty() ? "" : text + " ", database_->getFilename()));
+        fmt::format("there is no run {}in {}", text.empty() ? "" : text + " ", file_in(state_).string()));
   }
   return query.getColumn(0).getInt64();
 }
@@ -176,7 +232,8 @@ RunInfo Store::info(std::int64_t run) const {
 }
 
 Lock Store::lock(std::int64_t run) const {
-  return from_json_text<Lock>(run_column(run, "SELECT lock FROM runs WHERE id = ?"));
+  return from_json_text<Lock>(
+      run_column(run, "SELECT text FROM runs JOIN texts ON digest = lock WHERE id = ?"));
 }
 
 Run Store::load(std::int64_t run) const {
@@ -232,6 +289,15 @@ std::vector<std::int64_t> Store::runs_before(const RunInfo& info, int most) cons
                           "SELECT id FROM runs WHERE id < ? AND name = ? AND scope IN ('', ?) "
                           "AND (NOT ? OR json_extract(info, '$.resolved') <= ?) ORDER BY id DESC LIMIT ?");
   SQLite::bind(query, info.id, info.name, scope_of(info), info.replay ? 1 : 0, info.resolved, most);
+  return ids_from(query);
+}
+
+std::vector<std::int64_t> Store::runs_with_lock_of(std::int64_t run) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_,
+                          "SELECT id FROM runs WHERE id < ?1 AND (name, scope, lock) = "
+                          "(SELECT name, scope, lock FROM runs WHERE id = ?1) ORDER BY id DESC");
+  query.bind(1, run);
   return ids_from(query);
 }
 

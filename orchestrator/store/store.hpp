@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "model/evidence.hpp"
 #include "model/history.hpp"
@@ -15,14 +16,20 @@ class Database;
 
 namespace matrix {
 
+class FileLock;
+
 /// The runs of one state folder, in SQLite. Threads and processes may share it. Secrets are masked in all
 /// that it writes. A database that cannot be used, or a run that is not in it, is a BadInput.
 class Store {
  public:
+  /// `existing` is for reading: it leaves a folder of an older matrix as it is, and needs no right to write.
   enum class Open { create, existing };
 
   Store(const fs::path& state, Open mode, Secrets secrets = {});
   ~Store();
+
+  /// How many earlier runs a cell's history shows, and a comparison searches for a verdict.
+  static constexpr int remembered_runs = 10;
 
   /// The database of a state folder.
   static fs::path file_in(const fs::path& state) { return state / "matrix.db"; }
@@ -37,6 +44,10 @@ class Store {
   /// each.
   void adopt(std::int64_t run, const Store& other, std::int64_t other_run,
              const std::function<void(Cell&)>& visit);
+  /// Deletes these runs, with all that no other run shares.
+  void drop_runs(const std::vector<std::int64_t>& runs);
+  /// Whether a process that has added a run is still alive.
+  bool is_in_use() const;
 
   /// The id that a number, or "latest", or nothing stands for.
   std::int64_t find_run(const std::string& text) const;
@@ -52,6 +63,8 @@ class Store {
   RunSummary summary(std::int64_t run) const;
   /// The newest of the runs before this one that it can be compared with, newest first.
   std::vector<std::int64_t> runs_before(const RunInfo& info, int most) const;
+  /// The earlier runs of the same name and scope that have the same lock, newest first.
+  std::vector<std::int64_t> runs_with_lock_of(std::int64_t run) const;
   /// A run with no more of its cells than a comparison needs.
   PastRun past(std::int64_t run) const;
   /// Every cell of the grid that a shard is part of, as not run.
@@ -60,7 +73,10 @@ class Store {
  private:
   std::string run_column(std::int64_t run, const char* query) const;
 
+  fs::path state_;
   Secrets secrets_;
+  std::optional<ScratchFolder> aside_;  ///< Holds the database, where that is a copy.
+  std::unique_ptr<FileLock> running_;
   mutable std::recursive_mutex mutex_;
   std::unique_ptr<SQLite::Database> database_;
 };

@@ -49,7 +49,9 @@ def give_a_past(matrix, cell):
     past = json.dumps([{"run": 7, "started": "2024-05-06T07:08:09Z", "state": "fail", "cause": "crash"}])
     with contextlib.closing(sqlite3.connect(matrix.folder / ".matrix/matrix.db")) as store, store:
         store.execute(
-            "UPDATE cells SET cell = json_set(cell, '$.history', json(?)) WHERE id = ?", (past, cell)
+            "UPDATE texts SET text = json_set(text, '$.history', json(?))"
+            " WHERE digest IN (SELECT cell FROM results WHERE id = ?)",
+            (past, cell),
         )
 
 

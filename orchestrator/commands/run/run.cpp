@@ -7,7 +7,6 @@
 #include "engine/shards.hpp"
 #include "history/expectations.hpp"
 #include "history/merge.hpp"
-#include "model/json.hpp"
 #include "store/shards.hpp"
 
 namespace matrix {
@@ -41,9 +40,9 @@ struct Baseline {
 /// Writes a run's lock to a file of `state`. While that file is there, pruning spares the wheels it names.
 void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, std::int64_t run,
                const Listener& listener) {
-  const fs::path file = fs::absolute(state) / "locks" / fmt::format("{}.json", run);
+  const fs::path file = settle_files(store, state, run);
   const Lock lock = store.lock(run);
-  write_file(file, run_document({store.info(run)}, {}, &lock));
+
   try {
     for (const auto& [question, pin] : lock.pins) {
       for (const Package& package : unmasked(pin, tools.runner.secrets()).packages)
