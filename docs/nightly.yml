@@ -28,7 +28,7 @@ jobs:
           shards=$(matrix plan "$MATRIX_FILE" --lock "$RUNNER_TEMP/plan.json" --format github)
           echo "shards=$shards" >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@v4
-        with: { name: plan, path: "${{ runner.temp }}/plan.json" }
+        with: { name: plan, path: "${{ runner.temp }}/plan.json", overwrite: true }
 
   shard:
     needs: plan
@@ -50,7 +50,7 @@ jobs:
             --state "$RUNNER_TEMP/shard" || [ $? -ne 2 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
-        with: { name: "shard-${{ strategy.job-index }}", path: "${{ runner.temp }}/shard" }
+        with: { name: "shard-${{ strategy.job-index }}", path: "${{ runner.temp }}/shard", overwrite: true }
 
   report:
     needs: [plan, shard]
@@ -63,11 +63,19 @@ jobs:
       - run: pipx install "$MATRIX_WHEEL"
       - uses: actions/download-artifact@v4
         with: { pattern: shard-*, path: shards }
-      - uses: actions/cache/restore@v4
+      # A second attempt starts from the same past as the first, or it would find the first one's failures known.
+      - id: past
+        uses: actions/cache/restore@v4
         with:
           path: .matrix
-          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+          key: before-${{ github.run_id }}
           restore-keys: history-
+      - run: mkdir -p .matrix
+      - uses: actions/cache/save@v4
+        if: ${{ steps.past.outputs.cache-hit != 'true' }}
+        with:
+          path: .matrix
+          key: before-${{ github.run_id }}
       - id: merge
         run: |
           mapfile -t states < <(find shards -name matrix.db -printf '%h\n')
@@ -80,15 +88,18 @@ jobs:
           matrix report -o site/index.html
           matrix report -o site/run.json
           matrix report -o site/junit.xml
+          matrix runs --keep 90 > /dev/null
       - uses: actions/cache/save@v4
         with:
           path: .matrix
           key: history-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-pages-artifact@v3
-        with: { path: site }
+        with: { path: site, name: "pages-${{ github.run_attempt }}" }
       - id: pages
         uses: actions/deploy-pages@v4
+        with: { artifact_name: "pages-${{ github.run_attempt }}" }
       - name: Fail on a change for the worse, or a missing verdict
+        if: ${{ !cancelled() && steps.merge.outcome == 'success' }}
         env:
           STATUS: ${{ steps.merge.outputs.status }}
         run: exit "$STATUS"
