@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "abi/library_names.hpp"
+#include "abi/row_libraries.hpp"
+#include "abi/shims.hpp"
 #include "abi/twins.hpp"
 #include "text/symbol.hpp"
 
@@ -134,7 +136,7 @@ class Process {
           throw BadBinary(
               fmt::format("{} is for {}, and torch for {}", path, binary->elf().machine, machine));
         }
-        own_.push_back(binary);
+        own_.add(binary);
         loader_.offer(*binary);
       } catch (const BadBinary& error) {
         linkage_.binaries.back().unreadable = error.what();
@@ -197,7 +199,7 @@ class Process {
     const Closure closure = loader_.load(binary);
     linkage.missing_libraries = closure.missing;
     for (const Mapped* library : closure.libraries) {
-      if (library != &binary && has(own_, library)) linkage.siblings.push_back(library->path);
+      if (library != &binary && own_.has(library)) linkage.siblings.push_back(library->path);
       // torch does not load all of its libraries when it is imported.
       if (is_inside(library->path, evidence_.torch.folder) && is_torch_library(library->name))
         add(torch_, {library});
@@ -237,12 +239,12 @@ class Process {
   }
 
   void bind(const Mapped& binary, const Libraries& scope, BinaryLinkage& linkage) {
-    Neighbours neighbours{.torch = torch_, .own = own_};
+    Neighbours neighbours{.torch = torch_};
     Libraries linked_torch;
     Libraries rest;
     for (const Mapped* library : scope) {
       (has(torch_, library) ? linked_torch : rest).push_back(library);
-      if (!has(torch_, library) && !has(own_, library)) neighbours.others.push_back(library);
+      if (!has(torch_, library) && !own_.has(library)) neighbours.others.push_back(library);
     }
     bool only_shims = true;
     for (const Import& import : binary.elf().imports) {
@@ -256,8 +258,10 @@ class Process {
           linkage.borrowed.push_back({import.name, lender->name});
       } else if (const Mapped* other = provider(rest, import)) {
         note_if_borrowed(import, *other, linkage);
-      } else if (MissingSymbol missing = trace_symbol(import, binary, neighbours);
-                 is_proven(missing, binary, linkage, scope)) {
+      } else {
+        neighbours.own = own_.about(import.name);
+        MissingSymbol missing = trace_symbol(import, binary, neighbours);
+        if (!is_proven(missing, binary, linkage, scope)) continue;
         from_torch = missing.owner == Owner::torch;
         lacks_torch_symbols_ = lacks_torch_symbols_ || from_torch;
         linkage.missing.push_back(std::move(missing));
@@ -265,7 +269,7 @@ class Process {
       if (!from_torch) continue;
       result_.torch_imports.push_back({import.plain_key, import.versioned_key});
       linkage.uses_torch = true;
-      only_shims = only_shims && starts_with_any(import.name, {"aoti_torch_", "torch_"});
+      only_shims = only_shims && may_be_shim(import.name);
     }
     linkage.stable_abi = linkage.uses_torch && only_shims;
   }
@@ -314,7 +318,7 @@ class Process {
   bool lacks_torch_symbols_ = false;
   Libraries global_;
   Libraries torch_;
-  Libraries own_;
+  RowLibraries own_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "abi/library_names.hpp"
+#include "abi/shims.hpp"
 #include "text/symbol.hpp"
 
 namespace matrix {
@@ -150,11 +151,19 @@ MissingSymbol trace_symbol(const Import& import, const Mapped& user, const Neigh
     set_twin(missing, place, Difference::unlinked, {});
     return missing;
   }
-  if (const std::optional<Place> home = find_home(symbol, places)) {
+  std::optional<Place> home = find_home(symbol, places);
+  bool shim = is_shim(import.name);
+  if (may_be_shim(import.name)) {
+    // torch and an extension may both have many names that begin with "torch_".
+    find_other_linkage(missing, symbol, neighbours.own);
+    if (missing.difference == Difference::linkage) return missing;
+    shim = shim || ((!home || home->owner == Owner::torch) && is_shim(import.name, &user.elf()));
+    if (home && shim != (home->owner == Owner::torch)) home.reset();
+  }
+  if (home) {
     missing.owner = home->owner;
     missing.library = home->library->name;
-  } else if (in_torch_namespace(import.name) || import.name.starts_with("aoti_torch_") ||
-             is_torch_caster(import.name)) {
+  } else if (in_torch_namespace(import.name) || shim || is_torch_caster(import.name)) {
     // An older torch may export no shim, and nothing of pybind11's, to claim the prefix with.
     missing.owner = Owner::torch;
   }

@@ -1,6 +1,7 @@
 #include "diagnose/situation.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 #include <optional>
@@ -42,6 +43,8 @@ class Sorter {
   explicit Sorter(Situation& situation) : situation_(situation), evidence_(situation.evidence) {
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       all_.emplace(binary.path, &binary);
+      has_extension_ = has_extension_ || is_extension(binary);
+      has_plain_extension_ = has_plain_extension_ || (is_extension(binary) && !lacks_outside_library(binary));
       if (has_fault(binary, evidence_)) broken_.insert(&binary);
     }
     for (const std::string& path : evidence_.loaded) {
@@ -52,6 +55,7 @@ class Sorter {
       for (const BinaryLinkage* sibling : with_siblings(binary)) {
         if (broken_itself.contains(sibling)) broken_.insert(binary);
       }
+      by_name_.emplace(file_name(path), binary);
     }
   }
 
@@ -68,7 +72,8 @@ class Sorter {
     for (const auto& [path, binary] : all_) {
       if (!broken_.contains(binary) || refused_.contains(binary)) continue;
       if (loaded_.contains(binary) ? stopped_later(*binary)
-                                   : (look_ahead || was_passed_over(*binary)) && is_needed(*binary)) {
+                                   : was_refused_elsewhere(*binary) ||
+                                         ((look_ahead || was_passed_over(*binary)) && is_needed(*binary))) {
         block(binary);
       }
     }
@@ -99,9 +104,8 @@ class Sorter {
   /// The loader is given paths as the package spells them, links and all.
   const BinaryLinkage* binary_at(const std::string& path) const {
     if (all_.contains(path)) return all_.at(path);
-    const auto found =
-        std::ranges::find(all_, file_name(path), [](const auto& item) { return file_name(item.first); });
-    return found == all_.end() ? nullptr : found->second;
+    const auto found = by_name_.find(file_name(path));
+    return found == by_name_.end() ? nullptr : found->second;
   }
 
   void weigh(const FailedLoad& load) {
@@ -139,12 +143,12 @@ class Sorter {
     };
     if (all_.size() == 1) return false;
     if (families_.empty()) {
-      for (const auto& [path, other] : all_) families_.emplace(other, family_of(path));
+      for (const auto& [path, other] : all_) ++families_[family_of(path)].at(distance(*other));
     }
-    return std::ranges::any_of(families_, [&](const auto& other) {
-      return other.first != &binary && other.second == families_.at(&binary) &&
-             distance(*other.first) < std::max(distance(binary), 1);
-    });
+    auto others = families_.at(family_of(binary.path));
+    --others.at(distance(binary));
+    return std::any_of(others.begin(), others.begin() + std::max(distance(binary), 1),
+                       [](std::size_t count) { return count > 0; });
   }
 
   static bool is_extension(const BinaryLinkage& binary) {
@@ -156,12 +160,9 @@ class Sorter {
   bool is_needed(const BinaryLinkage& binary) const {
     if (!evidence_.torch.failure.empty()) return true;
     if (is_optional(binary.path, evidence_) || has_alternative(binary)) return false;
-    const auto any = [&](auto test) { return std::ranges::any_of(evidence_.linkage.binaries, test); };
-    if (!is_extension(binary) && binary.unreadable.empty() && any(is_extension)) return false;
+    if (!is_extension(binary) && binary.unreadable.empty() && has_extension_) return false;
     // A binary for FFmpeg or SoX is a feature that the package offers where it can.
-    return !lacks_outside_library(binary) || !any([](const BinaryLinkage& other) {
-      return is_extension(other) && !lacks_outside_library(other);
-    });
+    return !lacks_outside_library(binary) || !has_plain_extension_;
   }
 
   /// Python never tries a module whose name is for another Python; the import just finds nothing.
@@ -169,6 +170,13 @@ class Sorter {
     const std::string name = file_name(binary.path);
     return !situation_.failed_probes.empty() && !other_python(binary.path, evidence_.python).empty() &&
            (loaded_.empty() || contains(situation_.said, name.substr(0, name.find('.')) + "'"));
+  }
+
+  /// Whether a program that a probe started, and that nobody watched, quotes the loader's refusal of it.
+  bool was_refused_elsewhere(const BinaryLinkage& binary) const {
+    const auto says = [&](const std::string& text) { return contains(situation_.said, text); };
+    return says(file_name(binary.path) + ": undefined symbol: ") ||
+           says(file_name(binary.path) + ": error while loading shared");
   }
 
   /// Whether a binary that did load is at fault all the same: a lazily bound call ended the process, or it
@@ -184,7 +192,11 @@ class Sorter {
   const Evidence& evidence_;
 
   std::map<std::string, const BinaryLinkage*> all_;
-  mutable std::map<const BinaryLinkage*, std::string> families_;
+  std::map<std::string, const BinaryLinkage*> by_name_;
+  /// How many of each family are at each distance from loading.
+  mutable std::map<std::string, std::array<std::size_t, 4>> families_;
+  bool has_extension_ = false;
+  bool has_plain_extension_ = false;  ///< One that lacks no outside library.
   std::set<const BinaryLinkage*> broken_;
   std::set<const BinaryLinkage*> loaded_;
   std::set<const BinaryLinkage*> refused_;

@@ -90,6 +90,49 @@ def test_it_says_what_is_needed_and_what_was_not_checked(matrix, check):
     assert text.status == 0
 
 
+def test_the_binaries_tell_torchs_shims_from_an_extensions_own_functions(check):
+    def defines(*names):
+        return "".join(f'extern "C" void {name}() {{}}\n' for name in names)
+
+    def wants(*names, code=""):
+        declarations = "".join(f'extern "C" void {name}();' for name in names)
+        return library(
+            "ops.so", code + calls(declarations, ";".join(f"{name}()" for name in names)), against=Torch()
+        )
+
+    old = "aoti_torch_get_dim"
+    many = [f"torch_{letter}" for letter in "abcdefghij"]
+    shims = {
+        "known": wants("torch_library_impl"),
+        "newer": wants(old, "torch_not_yet_known"),
+        "among_own": wants("torch_call_dispatcher", code=defines(*many)),
+    }
+    own = {
+        "no_shims": wants("torch_mine_init"),
+        "with_kin": wants(old, "torch_mine_init", code=defines("torch_mine_exit")),
+        "mangled": wants(old, "torch_mine_init", code="void other() {}"),
+    }
+    wheels = [Wheel(name, "1.0", {f"{name}/ops.so": built}) for name, built in {**shims, **own}.items()]
+    wheels[-1].files["mangled/part.so"] = library("part.so", "void torch_mine_init() {}")
+    outcome = check(wheels, [Torch("2.9.0", code=defines(old)), Torch("2.10.0", code=defines(old, *many))])
+    assert list(answers(outcome).values()) == ["torch-version"] * 6 + ["own-symbol"] * 6
+
+
+def test_a_twin_is_found_among_many_libraries(check):
+    wanted = "namespace mine { void moved(); void changed(int); void gone(); }\nvoid plain();"
+    files = {
+        "ext/ops.so": library(
+            "ops.so", calls(wanted, "mine::moved(); mine::changed(1); mine::gone(); plain()"), against=Torch()
+        ),
+        "ext/part.so": library(
+            "part.so", 'namespace mine { void moved() {} void changed() {} }\nextern "C" void plain() {}'
+        ),
+    }
+    more = {f"ext/lib{number}.so": library("filler.so", "void filler() {}") for number in range(40)}
+    few, many = check([Wheel("ext", "1.0", files), Wheel("ext", "2.0", {**files, **more})], [Torch()]).cells
+    assert few["cause"] == many["cause"] and str(few["cause"]["evidence"]).count("part.so") == 4
+
+
 def test_libraries_and_folders(check, tmp_path):
     site = write_files(tmp_path / "env/lib/python3.10/site-packages", Torch().wheel().files)
     tree = write_files(tmp_path / "tree", Extension(against=Torch("1.11.0")).wheel().files)

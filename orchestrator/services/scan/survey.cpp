@@ -6,6 +6,7 @@
 #include <map>
 
 #include "abi/library_names.hpp"
+#include "abi/shims.hpp"
 #include "services/scan/files.hpp"
 #include "system/binary/elf.hpp"
 
@@ -72,7 +73,7 @@ bool uses_torch(const std::string& path, bool declares_torch) {
     const ElfFile elf = read_elf(path, ElfDepth::without_exports);
     return std::ranges::any_of(elf.needed, is_torch_library) ||
            std::ranges::any_of(elf.imports, [](const Import& import) {
-             return in_torch_namespace(import.name) || import.name.starts_with("aoti_torch_");
+             return in_torch_namespace(import.name) || is_shim(import.name);
            });
   } catch (const BadBinary&) {
     return declares_torch;

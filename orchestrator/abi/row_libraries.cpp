@@ -1,0 +1,63 @@
+#include "abi/row_libraries.hpp"
+
+#include <set>
+
+#include "text/symbol.hpp"
+
+namespace matrix {
+namespace {
+
+// Asking this many is quicker than reading all that they export.
+constexpr std::size_t few = 16;
+
+/// What a symbol shares with its overloads, and with its twin of the other linkage.
+std::string stem_of(std::string_view name, const SymbolPlace& place) {
+  if (!place.scopes.empty()) return std::string(place.scopes.back());
+  name = name.substr(0, name.find('@'));
+  return std::to_string(name.size()).append(name);
+}
+
+}  // namespace
+
+void RowLibraries::add(const Mapped* library) {
+  all_.push_back(library);
+  members_.insert(library);
+}
+
+void RowLibraries::index() {
+  indexed_ = true;
+  for (std::size_t number = 0; number < all_.size(); ++number) {
+    const ElfFile& elf = all_[number]->elf();
+    elf.exports.scan("", [&](const std::string& name) {
+      const SymbolPlace place = place_of(name);
+      std::vector<std::size_t>& exporters = exporters_[stem_of(name, place)];
+      if (exporters.empty() || exporters.back() != number) exporters.push_back(number);
+      for (const auto* scopes : {&place.scopes, &place.words}) {
+        for (const std::string_view scope : *scopes) {
+          if (elf.is_home_of(scope)) homes_.try_emplace(std::string(scope), number);
+        }
+      }
+      return true;
+    });
+  }
+}
+
+Libraries RowLibraries::about(const std::string& symbol) {
+  if (all_.size() <= few) return all_;
+  if (!indexed_) index();
+  const SymbolPlace place = place_of(symbol);
+  std::set<std::size_t> numbers;
+  if (const auto found = exporters_.find(stem_of(symbol, place)); found != exporters_.end())
+    numbers.insert(found->second.begin(), found->second.end());
+  for (const auto* scopes : {&place.scopes, &place.words}) {
+    for (const std::string_view scope : *scopes) {
+      if (const auto home = homes_.find(std::string(scope)); home != homes_.end())
+        numbers.insert(home->second);
+    }
+  }
+  Libraries libraries;
+  for (const std::size_t number : numbers) libraries.push_back(all_[number]);
+  return libraries;
+}
+
+}  // namespace matrix
