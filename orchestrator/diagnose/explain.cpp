@@ -1,7 +1,9 @@
 #include "diagnose/explain.hpp"
 
 #include "abi/library_names.hpp"
+#include "abi/shims.hpp"
 #include "diagnose/loader_error.hpp"
+#include "diagnose/pasted_text.hpp"
 #include "diagnose/rules/rules.hpp"
 #include "text/symbol.hpp"
 
@@ -101,7 +103,7 @@ Findings read_symbol(const LoaderError& error) {
   const std::string file = error.file.empty() ? "a binary" : error.file;
   Reading reading(
       {fmt::format("{} wants {}, which nothing that was loaded defines", file, readable(symbol))});
-  const bool of_torch = in_torch_namespace(symbol) || starts_with_any(symbol, {"aoti_torch_", "THP"}) ||
+  const bool of_torch = in_torch_namespace(symbol) || is_shim(symbol) ||
                         demangle(symbol).starts_with("THP") || is_torch_caster(symbol);
   if (is_part_of_torch(file)) {
     reading.suggests("torch-broken",
@@ -129,6 +131,9 @@ Findings read_symbol(const LoaderError& error) {
   } else {
     reading.suggests("own-symbol",
                      "The symbol is not in torch's namespaces, so the extension should have brought it.");
+    if (may_be_shim(symbol))
+      reading.suggests("torch-version",
+                       "The functions of a newer torch's stable ABI are named like this too.");
     if (abi_of(symbol) != CxxAbi::unknown) {
       reading.suggests("cxx11-abi", "A library that it links may define it for the other string ABI.");
     }
@@ -247,10 +252,15 @@ std::optional<Findings> read_echo(std::string_view text) {
 }  // namespace
 
 Findings explain_text(std::string_view text) {
-  if (const std::optional<LoaderError> error = find_loader_error(text)) return read_loader_error(*error);
-  if (std::optional<Findings> findings = read_plain_message(text)) return *findings;
-  if (std::optional<Findings> findings = read_echo(text)) return *findings;
-  if (contains(text, "Exception raised from ") && contains(text, "frame #")) {
+  const std::string plain = unwrap_loader_error(text);
+  if (const std::optional<LoaderError> error = find_loader_error(plain)) return read_loader_error(*error);
+  const std::string pairs = joined_pairs(text);
+  for (const auto read : {read_plain_message, read_echo}) {
+    for (const std::string* reading : {&plain, &pairs}) {
+      if (std::optional<Findings> findings = read(*reading)) return *findings;
+    }
+  }
+  if (contains(pairs + plain, "Exception raised from ") && contains(plain, "frame #")) {
     Findings findings =
         Reading({"an error of torch's reached Python with its C++ frames"})
             .suggests("pybind11-abi", "The module that raised it has another pybind11 key than torch.")
@@ -264,7 +274,7 @@ Findings explain_text(std::string_view text) {
 }
 
 std::string binary_named_in(std::string_view text) {
-  const std::optional<LoaderError> error = find_loader_error(text);
+  const std::optional<LoaderError> error = find_loader_error(unwrap_loader_error(text));
   return error ? error->file : std::string();
 }
 

@@ -15,7 +15,7 @@ struct LoaderError {
   std::string version;  ///< A symbol's version.
 };
 
-/// The first such complaint in `text`, even where a terminal or a web page has wrapped it.
+/// The first such complaint in `text`. A mangled name may go on in the lines below.
 std::optional<LoaderError> find_loader_error(std::string_view text);
 
 }  // namespace matrix

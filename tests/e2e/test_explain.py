@@ -1,6 +1,7 @@
 """`matrix explain`: what a pasted error proves, and what it leaves open."""
 
 import json
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,48 @@ def test_joins_a_symbol_that_was_wrapped(explain):
     (first, *_) = explain(f"OSError: /a b/x.so: undefined symbol: {SYMBOL[:30]}\n{SYMBOL[30:]}\nDone\n")
     assert first["id"] == "cxx11-abi"
     assert "/a b/x.so wants c10::Error::Error(c10::SourceLocation, std::__cxx11::string)" in text_of(first)
+
+
+SITE = "/opt/env/lib/python3.10/site-packages"
+ERRORS = [
+    f"ImportError: {SITE}/ext/_C.cpython-310-x86_64-linux-gnu.so: undefined symbol: {SYMBOL}",
+    f"OSError: {SITE}/ext/ops.so: undefined symbol: aoti_torch_get_current_device_index",
+    f"ImportError: /lib/libstdc++.so.6: version `GLIBCXX_3.4.29' not found (required by {SITE}/ext/_C.so)",
+    "ImportError: libtorch_cuda_cu.so: cannot open shared object file: No such file or directory",
+]
+PREFIXES = ["", "2026-01-05T03:04:{:02}.1234567Z ", "E   ", "#12 1{:02}.5 \x1b[31m[rank0]:\x1b[0m "]
+
+
+def cut(text, width):
+    return [text[start : start + width] for start in range(0, len(text), width)]
+
+
+@pytest.mark.parametrize("error", ERRORS, ids=["mangled", "c", "version", "library"])
+def test_a_wrapped_and_prefixed_error_gets_the_plain_answer(explain, error):
+    plain = explain(error)
+    for turn, width in enumerate([*range(33, 100, 3), 100, 120]):
+        for wrapped in (cut(error, width), textwrap.wrap(error, width + 60, break_on_hyphens=False)):
+            lines = ["Traceback (most recent call last):", "    import ext", *wrapped, "Done"]
+            prefix = PREFIXES[turn % len(PREFIXES)]
+            text = "\r\n".join(prefix.format(second) + line for second, line in enumerate(lines))
+            assert explain(text) == plain, text
+
+
+def test_lines_that_only_look_wrapped_stay_apart(explain):
+    for error in ERRORS:
+        assert explain("".join(f"[rank{rank}]: {error}\n" for rank in range(3))) == explain(error)
+    assert explain(f"{ERRORS[1]}\n{ERRORS[1].replace('ops', 'abc')}") == explain(ERRORS[1])
+
+
+def test_other_messages_may_be_wrapped_too(explain):
+    error = "RuntimeError: Only a single TORCH_LIBRARY can be used to register the namespace ext"
+    for lines in (cut(error, 35), textwrap.wrap(error, 45)):
+        assert explain("".join(f"03:04:05 {line}\n" for line in lines))[0]["id"] == "duplicate-registration"
+
+
+def test_a_stable_abi_function_is_torchs_and_a_name_like_it_may_be(explain):
+    assert explain("/a/ops.so: undefined symbol: torch_library_impl")[0]["id"] == "torch-version"
+    assert ids(explain("/a/ops.so: undefined symbol: torch_mine_init")) == ["own-symbol", "torch-version"]
 
 
 @pytest.mark.parametrize(
