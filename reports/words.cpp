@@ -43,6 +43,7 @@ const std::map<std::string_view, std::string_view> cause_meanings{
     {"crash", "The process crashed."},
     {"timeout", "It did not end in time."},
     {"slowdown", "It is slower than on the baseline."},
+    {"test-failed", "The binaries are sound, and the project's own tests or command failed."},
     {"build", "The source did not build."},
     {"unknown", "No rule fits the evidence."}};
 

@@ -8,6 +8,7 @@
 #include "abi/library_names.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/loader_error.hpp"
+#include "diagnose/probe_causes.hpp"
 #include "diagnose/situation.hpp"
 
 namespace matrix {
@@ -120,10 +121,14 @@ std::pair<State, std::string> settle(const Situation& situation, std::vector<Pro
                                    ? file_name(error.substr(0, error.find(": "))) +
                                          error.substr(std::min(error.find(": "), error.size()))
                                    : error;
-    // The package may have carried on, but its import did not do its job.
-    if (std::ranges::count(probes, State::fail, &ProbeResult::state) == 0 || probes[0].state == State::pass) {
-      probes[0].state = State::fail;
-      probes[0].actual = probes[0].detail = "a load error was swallowed: " + detail;
+    // The package may have carried on, but the probe that met the error did not do its job.
+    const auto met = std::ranges::find_if(evidence.probes, [&](const ProbeEvidence& probe) {
+      return contains(probe.refused, situation.fatal->path);
+    });
+    ProbeResult& probe = *(probes.begin() + (met == evidence.probes.end() ? 0 : met - evidence.probes.begin()));
+    if (probe.state != State::fail) {
+      probe.state = State::fail;
+      probe.actual = probe.detail = "a load error was swallowed: " + detail;
     }
     return {State::fail, detail};
   }
@@ -182,6 +187,7 @@ Verdict judge(const Evidence& evidence) {
   std::tie(verdict.state, verdict.detail) = settle(situation, verdict.probes);
   if (is_failure(verdict.state) || (verdict.state == State::unknown && !situation.blocking.empty())) {
     verdict.causes = find_causes(situation);
+    find_probe_causes(evidence, verdict.probes, verdict.causes);
     if (verdict.detail.empty()) verdict.detail = verdict.causes.front().summary;
   }
   verdict.warnings = find_warnings(situation, verdict.causes);

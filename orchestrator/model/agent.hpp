@@ -11,6 +11,7 @@ struct AgentRequest {
   std::string prelude;
   std::vector<Probe> probes;  ///< The first loads the extension.
   Strings binaries;           ///< What `load` probes choose from.
+  Strings roots;              ///< The row's top-level folders and files.
   std::string report;         ///< The file that it appends its AgentMessages to, a line each.
 };
 

@@ -15,10 +15,11 @@ struct Cause {
 };
 
 /// The ids that a failing cell's cause can have.
-inline constexpr std::array<std::string_view, 20> cause_ids{
+inline constexpr std::array<std::string_view, 21> cause_ids{
     "torch-version",  "cxx11-abi",        "cxx-stdlib",   "pybind11-abi",  "borrowed-symbol",
     "system-runtime", "missing-library",  "import-order", "own-symbol",    "python-abi",
     "numpy-abi",      "shadowed-install", "torch-broken", "version-guard", "duplicate-registration",
-    "crash",          "timeout",          "slowdown",     "build",         "unknown"};
+    "crash",          "timeout",          "slowdown",     "test-failed",   "build",
+    "unknown"};
 
 }  // namespace matrix

@@ -76,6 +76,9 @@ struct ProbeEvidence {
   std::optional<Timing> timing;  ///< Of a benchmark that ran.
   int signal = 0;
   double seconds = 0;
+  Strings failed_tests;  ///< As pytest or unittest named them.
+  Strings refused;       ///< The paths of the `failed_loads` that happened in this probe.
+  std::string output;    ///< The end of what it printed, if it failed and is not the first.
 };
 
 struct BuildEvidence {

@@ -15,6 +15,8 @@ struct ProbeResult {
   std::string actual;
   bool gpu = false;  ///< It needs a GPU.
   double seconds = 0;
+  std::string cause;  ///< The id of what it failed of. Older runs do not say.
+  Strings failed_tests;
 };
 
 /// A cell's state in an earlier run.

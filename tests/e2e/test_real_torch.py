@@ -238,3 +238,39 @@ def test_init_then_run_on_torch_scatters_source_gives_a_grid(real):
     assert real("init").status == 0
     run = real("run", "matrix.yaml", "--json")
     assert (len(run.columns), list(run.states.values())) == (2, ["pass", "pass"])
+
+
+@slow
+def test_scripts_and_test_runs_on_real_torch(real, tmp_path):
+    script = """
+import sys, torch, torchtext
+class Twice(torch.nn.Module):
+    def forward(self, x):
+        return 2 * x
+def main():
+    torch.save(Twice(), "twice.pt")
+    assert torch.jit.script(torch.load("twice.pt"))(torch.ones(1)).item() == 2
+    loader = torch.utils.data.DataLoader(range(2), num_workers=1, multiprocessing_context="spawn")
+    assert list(loader) == [0, 1]
+if __name__ == "__main__":
+    sys.exit(main())
+"""
+    tests = """
+import unittest
+from torchtext.vocab import build_vocab_from_iterator
+class Vocab(unittest.TestCase):
+    def test_size(self):
+        self.assertEqual(len(build_vocab_from_iterator([["a", "b"]])), 2)
+    def test_wrong(self):
+        self.assertEqual(build_vocab_from_iterator([["a"]])["a"], 1)
+"""
+    tree = write_files(tmp_path / "tree", {"test_vocab.py": tests, "torchtext/__init__.py": ""})
+    probes = [
+        {"name": "script", "code": script},
+        {"name": "tests", "command": f"cd {tree}\npython -m unittest\necho done"},
+    ]
+    row = {"recipe": {"name": "torchtext", "package": "torchtext", "probes": probes}, "releases": "0.13.1"}
+    run = real.run(grid([column("1.12.1")], row))
+    assert run.probes() == {"import": "pass", "script": "pass", "tests": "fail"}
+    assert run.cell()["cause"]["id"] == "test-failed"
+    assert run.probe("tests")["failed_tests"] == ["test_vocab.Vocab.test_wrong"]

@@ -99,14 +99,13 @@ def test_leaving_with_status_0_in_the_middle_of_a_probe_is_no_pass(matrix):
     leaves = "import os; os._exit(0)"
     probes = [
         {"name": "hard", "code": leaves},
-        {"name": "soft", "code": "raise SystemExit(0)"},
         {"name": "expecting", "code": leaves, "raises": "IndexError"},
         {"name": "replaced", "code": "import os; os.execvp('true', ['true'])"},
     ]
-    run = matrix.run(
-        grid(published(*probes, id="later"), published(prelude="import ext\n" + leaves, id="first"))
-    )
-    assert run.by("extension") == {"later": "fail", "first": "fail"}
+    first = published(prelude="import ext\n" + leaves, id="first")
+    soft = published(prelude="import ext\nraise SystemExit(0)", id="soft")
+    run = matrix.run(grid(published(*probes, id="later"), first, soft))
+    assert run.by("extension") == {"later": "fail", "first": "fail", "soft": "fail"}
     assert run.probes("later") == {"import": "pass", **{probe["name"]: "fail" for probe in probes}}
 
 

@@ -29,6 +29,8 @@ Finding python_abi(const Situation& situation);
 Finding shadowed_install(const Situation& situation);
 Finding slowdown(const Situation& situation);
 Finding system_runtime(const Situation& situation);
+/// Only for a probe whose failure no other rule explains.
+Finding test_failed(const Situation& situation);
 Finding timeout(const Situation& situation);
 Finding torch_broken(const Situation& situation);
 Finding torch_version(const Situation& situation);

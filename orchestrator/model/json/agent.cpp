@@ -5,7 +5,7 @@
 namespace matrix {
 
 MATRIX_JSON(AgentRequest, {"prelude", it.prelude}, {"probes", it.probes}, {"binaries", it.binaries},
-            {"report", it.report})
+            {"roots", it.roots}, {"report", it.report})
 MATRIX_JSON(AgentMessage, {"probe", it.probe}, {"failed_loads", it.failed_loads}, {"loaded", it.loaded},
             {"modules", it.modules}, {"obstacle", it.obstacle}, {"done", it.done})
 

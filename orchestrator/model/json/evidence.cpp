@@ -39,7 +39,8 @@ MATRIX_JSON(TorchFacts, {"version", it.version}, {"cuda", it.cuda}, {"commit", i
 MATRIX_JSON(FailedLoad, {"path", it.path}, {"error", it.error})
 MATRIX_JSON(ProbeEvidence, {"name", it.name}, {"kind", it.kind}, {"ending", it.ending}, {"passed", it.passed},
             {"gpu", it.gpu}, {"expected", it.expected}, {"actual", it.actual}, {"raised", it.raised},
-            {"timing", it.timing}, {"signal", it.signal}, {"seconds", it.seconds})
+            {"timing", it.timing}, {"signal", it.signal}, {"seconds", it.seconds},
+            {"failed_tests", it.failed_tests}, {"refused", it.refused}, {"output", it.output})
 MATRIX_JSON(BuildEvidence, {"failed", it.failed}, {"timed_out", it.timed_out},
             {"first_error", it.first_error}, {"compiler", it.compiler}, {"torch", it.torch},
             {"cuda", it.cuda}, {"nvcc", it.nvcc}, {"device_code", it.device_code}, {"missing", it.missing})

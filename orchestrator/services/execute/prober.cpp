@@ -66,8 +66,9 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
 }
 
 void Prober::create(const PinnedCell& cell, const fs::path& folder) {
-  Clone(cell.column, folder / "env")
-      .create(tools_, wheels_, cell.additions->packages, cell.indexes, cell.artifact, cell.log);
+  const Clone clone(cell.column, folder / "env");
+  clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, cell.artifact, cell.log);
+  Agent::add_hook(clone.locate(cell.column.python.site_packages));
 }
 
 Python Prober::spare_environment(const PinnedCell& cell, const Entry& scratch) {

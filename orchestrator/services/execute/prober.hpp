@@ -20,7 +20,7 @@ struct PinnedCell {
   Indexes indexes;
   const Pin* additions = nullptr;
   std::shared_ptr<const PinnedCell> baseline;
-  Key environment{"cells", 1};
+  Key environment{"cells", 2};
   Key key{"verdicts", 1};  ///< Of all that the evidence depends on.
 
   void compare_with(PinnedCell other);

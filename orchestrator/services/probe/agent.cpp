@@ -92,6 +92,15 @@ Outcome Agent::run(const Python& python, const std::string& mode, const fs::path
   return outcome;
 }
 
+void Agent::add_hook(const fs::path& site_packages) {
+  const fs::path file = site_packages / "matrix-probes.pth";
+  fs::remove(file);
+  write_file(
+      file,
+      "import os, sys; agent = os.environ.get('MATRIX_AGENT'); "
+      "agent and (sys.path.insert(0, agent), __import__('matrix_hook').install(), sys.path.remove(agent))\n");
+}
+
 PythonFacts Agent::python_facts(const Python& python) {
   const Entry scratch = tools_.cache.scratch();
   const Outcome outcome = run(python, "python", scratch.path / "facts.json", 60);
@@ -123,7 +132,8 @@ TorchFacts Agent::torch_facts(const Python& python) {
 void Agent::probe(const Python& python, const std::string& prelude, const std::vector<Probe>& probes,
                   Evidence& evidence) {
   const Entry scratch = tools_.cache.scratch();
-  const AgentRequest request{prelude, probes, evidence.binaries, scratch.path / "report.jsonl"};
+  const AgentRequest request{prelude, probes, evidence.binaries, evidence.roots,
+                             scratch.path / "report.jsonl"};
   write_file(scratch.path / "request.json", to_json_text(request));
   write_file(request.report, "");
   // The agent keeps each probe's own time. This only backs it up, and allows each probe a new interpreter.
@@ -154,6 +164,7 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   for (ProbeEvidence& probe : evidence.probes) {
     // Before anything shortens it, and so leaves the start of a secret that no longer matches.
     probe.actual = tools_.runner.secrets().mask(probe.actual);
+    for (std::string& test : probe.failed_tests) test = tools_.runner.secrets().mask(test);
     killed = killed || probe.ending == Ending::killed;
     failed = failed || (!probe.passed && probe.ending != Ending::no_gpu);
   }

@@ -24,12 +24,16 @@ class Agent {
   /// Changes with the agent's source.
   const Key& key() const { return key_; }
 
+  /// Lets the agent reach every Python that a probe starts in this new environment. It does nothing
+  /// otherwise.
+  static void add_hook(const fs::path& site_packages);
+
   /// Throws InfrastructureError if the interpreter does not run.
   PythonFacts python_facts(const Python& python);
   /// A torch that fails to import, or crashes, is a fact too.
   TorchFacts torch_facts(const Python& python);
   /// Fills in `probes`, `failed_loads`, `loaded`, `modules`, `output` and perhaps `obstacle`. It reads
-  /// `binaries` and `torch.libraries`. The first probe must load the extension.
+  /// `roots`, `binaries` and `torch.libraries`. The first probe must load the extension.
   void probe(const Python& python, const std::string& prelude, const std::vector<Probe>& probes,
              Evidence& evidence);
 

@@ -5,7 +5,6 @@ matrix_agent.py torch REPORT            import torch and describe it
 matrix_agent.py probes REQUEST [INDEX]  run a cell's probes, or one of them in this new interpreter
 """
 
-import contextlib
 import gc
 import json
 import os
@@ -16,13 +15,17 @@ from typing import Any
 
 def keep_bytecode_whole() -> None:
     """On a full disk Python keeps the part of a .pyc that fitted, and cannot import that module again."""
+    # It uses no globals: a `code` probe takes this module over.
+    from contextlib import suppress
+    from os import stat, unlink
+
     write = SourceFileLoader.set_data
 
     def set_data(loader: Any, path: str, data: Any, **options: Any) -> None:
         write(loader, path, data, **options)
-        with contextlib.suppress(OSError):
-            if os.path.getsize(path) != len(data):
-                os.unlink(path)
+        with suppress(OSError):
+            if stat(path).st_size != len(data):
+                unlink(path)
 
     SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
 

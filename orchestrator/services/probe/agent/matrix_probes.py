@@ -14,6 +14,7 @@ import time
 import warnings
 from typing import Any, Dict, Iterator
 
+import matrix_script
 import matrix_watch
 
 Record = Dict[str, Any]
@@ -43,10 +44,11 @@ def blank_result(probe: Record, ending: str, actual: str = "") -> Record:
     return {**result, "ending": ending, "expected": expectation(probe), "actual": actual}
 
 
-def _compile(source: str, name: str) -> Any:
-    linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+def _compile(source: str, name: str, file: str = "") -> Any:
+    if not file:
+        linecache.cache[name] = (len(source), None, source.splitlines(True), name)
     try:
-        return compile(source, name, "exec", dont_inherit=True)
+        return compile(source.encode() if file else source, file or name, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise BadProbe(
             f"{name.strip('<>')} is not valid Python: {error.msg}, in line {error.lineno}"
@@ -58,6 +60,19 @@ def _pattern(text: str, probe: Record) -> re.Pattern[str]:
         return re.compile(text)
     except re.error as error:
         raise BadProbe(f"probe {probe['name']}: {text!r} is not a regular expression: {error}") from None
+
+
+def forbidden_warnings(probe: Record) -> list[re.Pattern[str]]:
+    return [_pattern(text, probe) for text in probe["forbid_warnings"]]
+
+
+def _run_script(source: str, name: str, folder: str) -> dict[str, Any]:
+    """Returns its globals."""
+    file = matrix_script.save(source, folder)
+    code = _compile(source, name, file)
+    scope = matrix_script.become_main(file)
+    exec(code, scope)
+    return scope
 
 
 def _load(patterns: list[str], binaries: list[str]) -> None:
@@ -87,12 +102,11 @@ def _find_operators(names: list[str]) -> None:
         raise LookupError("operators are not registered: " + ", ".join(missing))
 
 
-def _time(probe: Record) -> float:
+def _time(probe: Record, folder: str) -> float:
     """The best time of one call. Short samples have the best chance of running undisturbed."""
     import timeit
 
-    scope: dict[str, Any] = {"__name__": "__main__"}
-    exec(_compile(probe["setup"], f"<setup of {probe['name']}>"), scope)
+    scope = _run_script(probe["setup"], f"<setup of {probe['name']}>", folder)
     code = _compile(probe["code"], f"<probe {probe['name']}>")
 
     def call() -> None:
@@ -105,7 +119,7 @@ def _time(probe: Record) -> float:
     return min(timer.repeat(probe["repeat"], calls)) / calls
 
 
-def _perform(probe: Record, prelude: str, binaries: list[str], result: Record) -> None:
+def _perform(probe: Record, prelude: str, binaries: list[str], folder: str, result: Record) -> None:
     if prelude:
         exec(_compile(prelude, "<prelude>"), {"__name__": "__main__"})
     if probe["kind"] == "import":
@@ -116,9 +130,13 @@ def _perform(probe: Record, prelude: str, binaries: list[str], result: Record) -
     elif probe["kind"] == "ops":
         _find_operators(probe["targets"])
     elif probe["kind"] == "benchmark":
-        result["timing"] = {"limit": probe["max_ratio"], "seconds": [_time(probe)]}
+        result["timing"] = {"limit": probe["max_ratio"], "seconds": [_time(probe, folder)]}
     else:
-        exec(_compile(probe["code"], f"<probe {probe['name']}>"), {"__name__": "__main__"})
+        try:
+            _run_script(probe["code"], f"<probe {probe['name']}>", folder)
+        except SystemExit as leaving:
+            if probe["raises"] or not matrix_script.ends_well(leaving):
+                raise
 
 
 @contextlib.contextmanager
@@ -154,23 +172,31 @@ def has_gpu() -> bool:
     return bool(torch.cuda.is_available())
 
 
-def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
+def run(probe: Record, prelude: str, binaries: list[str], folder: str) -> Record:
+    """`folder` is for the probe's script."""
     raises = probe["raises"]
     match = _pattern(raises["match"] if raises else "", probe)
-    forbidden = [_pattern(text, probe) for text in probe["forbid_warnings"]]
+    forbidden = forbidden_warnings(probe)
     result = blank_result(probe, "returned", "no exception")
     offending: list[str] = []
     started = time.monotonic()
+    process = os.getpid()
     try:
         if probe["gpu"] and not has_gpu():
             return blank_result(probe, "no-gpu")
         with _collect_warnings(forbidden, offending) if forbidden else contextlib.nullcontext():
-            _perform(probe, prelude, binaries, result)
+            _perform(probe, prelude, binaries, folder, result)
         result["passed"] = not raises
     except BadProbe:
         raise
     except BaseException as error:
+        if os.getpid() != process:
+            raise
         raised = matrix_watch.describe(error)
+        for key in raised.keys() & {"file", "traceback"}:
+            raised[key] = raised[key].replace(
+                os.path.join(folder, matrix_script.NAME), f"<probe {probe['name']}>"
+            )
         result.update(ending="raised", raised=raised, actual=f"{raised['type']}: {raised['message'][:2000]}")
         kind = type(error)
         result["passed"] = bool(
@@ -181,6 +207,8 @@ def run(probe: Record, prelude: str, binaries: list[str]) -> Record:
         )
         if not result["passed"]:
             print(raised["traceback"], file=sys.stderr)
+    if os.getpid() != process:
+        sys.exit(0)  # A fork that the script made has come to the script's end.
     if offending and result["passed"]:
         result.update(passed=False, actual="a forbidden warning: " + offending[0][:2000])
     result["seconds"] = round(time.monotonic() - started, 3)

@@ -19,7 +19,10 @@ from typing import Any, Callable
 
 import matrix_facts
 import matrix_probes
+import matrix_programs
+import matrix_script
 import matrix_watch
+from matrix_output import Output
 from matrix_probes import Record
 
 AGENT = os.path.join(os.path.dirname(__file__), "matrix_agent.py")
@@ -27,6 +30,7 @@ AGENT = os.path.join(os.path.dirname(__file__), "matrix_agent.py")
 GRACE = 2.0
 # No fault of a program raises these: they come from the OOM killer, a batch system or a shutdown.
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGBUS, signal.SIGFPE)
 
 
 def _flush() -> None:
@@ -60,7 +64,7 @@ def _can_fork() -> bool:
     return len(os.listdir("/proc/self/task")) == 1
 
 
-def _wait(child: int, timeout: float) -> int:
+def _wait(child: int, timeout: float, output: Output) -> int:
     """The child's wait status, that of SIGALRM if its time ran out. Its whole group is then killed."""
     expired = []
 
@@ -74,6 +78,7 @@ def _wait(child: int, timeout: float) -> int:
 
     before = signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, timeout)
+    output.follow(child)
     _, status = os.waitpid(child, 0)
     signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, before or signal.SIG_DFL)
@@ -89,6 +94,39 @@ def _set_alarm(timeout: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, timeout)
 
 
+def _judge_end(probe: Record, status: int, when: str) -> Record:
+    """The result of a probe that has only its wait status to show."""
+    number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
+    exit_status = f"exit status {os.WEXITSTATUS(status)}"
+    if probe["kind"] == "command" and not number and os.WEXITSTATUS(status) - 128 in FROM_OUTSIDE + FAULTS:
+        number, when = os.WEXITSTATUS(status) - 128, f"; {exit_status}"  # as a shell reports its child's end
+    if number == signal.SIGALRM:
+        return matrix_probes.blank_result(probe, "timed-out", f"no end within {probe['timeout']:g}s{when}")
+    if number in FROM_OUTSIDE:
+        actual = f"killed by {signal.Signals(number).name}, as when memory runs out"
+        return matrix_probes.blank_result(probe, "killed", actual)
+    if number:
+        name = signal.Signals(number).name if number < signal.SIGRTMIN else f"signal {number}"
+        return {
+            **matrix_probes.blank_result(probe, "crashed", f"crashed with {name}{when}"),
+            "signal": number,
+        }
+    if probe["kind"] == "command":
+        return {**matrix_probes.blank_result(probe, "returned", exit_status), "passed": status == 0}
+    return matrix_probes.blank_result(probe, "exited", f"left the interpreter with {exit_status}{when}")
+
+
+def _add_output(result: Record, output: Output) -> None:
+    """Adds what a failed probe printed."""
+    tests = output.failed_tests()
+    result.update(output=output.tail(), failed_tests=tests)
+    if result["kind"] == "command" and result["ending"] == "returned":
+        result["raised"] = output.raised()
+        if tests:
+            more = f" and {len(tests) - 3} more" if len(tests) > 3 else ""
+            result["actual"] = f"{', '.join(tests[:3])}{more} failed; {result['actual']}"
+
+
 class Session:
     def __init__(self, request_path: str) -> None:
         with open(request_path, encoding="utf-8") as file:
@@ -96,24 +134,27 @@ class Session:
         self.request_path = request_path
         self.probes: list[Record] = self.request["probes"]
         self.told: set[str] = set()
+        self.refused: set[str] = set()
 
     def tell(self, **message: Any) -> None:
-        """Appends an AgentMessage of model/agent.hpp to the report."""
-        with open(self.request["report"], "a", encoding="ascii") as report:
-            report.write(json.dumps(matrix_facts.printable(message)) + "\n")
+        matrix_watch.tell(self.request["report"], message)
 
-    def reported(self, probe: Record) -> Record | None:
-        with open(self.request["report"], encoding="ascii") as report:
-            results = [json.loads(line).get("probe") for line in report if line.endswith("\n")]
-        return next(
-            (result for result in reversed(results) if result and result["name"] == probe["name"]), None
-        )
+    def note_refusal(self, load: dict[str, str]) -> None:
+        self.refused.add(load["path"])
+        self.tell(failed_loads=[load])
+
+    def messages(self, start: int) -> list[Record]:
+        """Those from this place in the report on."""
+        with open(self.request["report"], "rb") as report:
+            report.seek(start)
+            return [json.loads(line) for line in report if line.endswith(b"\n")]
 
     def perform(self, probe: Record, prelude: str = "") -> bool:
         """Runs the probe here, and reports it with all that is loaded by then."""
         _set_alarm(probe["timeout"])
+        folder = os.path.join(os.path.dirname(self.request["report"]), f"probe-{self.probes.index(probe)}")
         try:
-            result = matrix_probes.run(probe, prelude, self.request["binaries"])
+            result = matrix_probes.run(probe, prelude, self.request["binaries"], folder)
         except matrix_probes.BadProbe as fault:
             self.tell(obstacle={"state": "error", "reason": str(fault)})
             return False
@@ -121,47 +162,39 @@ class Session:
         self.told.update(loaded)
         names = ["torch", *(probe["targets"] if probe["kind"] == "import" else [])]
         modules = {name: os.path.realpath(file) for name, file in zip(names, map(_origin, names)) if file}
-        self.tell(probe=result, loaded=loaded, modules=modules)
+        self.tell(probe={**result, "refused": sorted(self.refused)}, loaded=loaded, modules=modules)
         return bool(result.get("passed"))
 
     def supervise(self, probe: Record, body: Callable[[], Any], grace: float) -> None:
         """Runs `body` in a fork, and reports for it if it does not end well."""
         _flush()
         started = time.monotonic()
+        start = os.path.getsize(self.request["report"])
+        output = Output(matrix_probes.forbidden_warnings(probe) if probe["kind"] == "command" else [])
         child = os.fork()
         if child == 0:
             os.setpgid(0, 0)
+            output.attach()
+            matrix_script.spare_inherited()
             body()
             # The interpreter winds down as usual: a crash in a library's destructor must show.
             sys.exit(0)
-        status = _wait(child, probe["timeout"] + grace)
-        earlier = self.reported(probe)
-        if earlier and (status == 0 or not earlier.get("passed")):
-            return
-        when = ", as the interpreter ended" if earlier else ""
-        number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else 0
-        if probe["kind"] == "command" and not number and os.WEXITSTATUS(status) - 128 in FROM_OUTSIDE:
-            number = os.WEXITSTATUS(status) - 128  # as a shell reports its child's end
-        if number == signal.SIGALRM:
-            result = matrix_probes.blank_result(
-                probe, "timed-out", f"no end within {probe['timeout']:g}s{when}"
-            )
-        elif number in FROM_OUTSIDE:
-            actual = f"killed by {signal.Signals(number).name}, as when memory runs out"
-            result = matrix_probes.blank_result(probe, "killed", actual)
-        elif number:
-            name = signal.Signals(number).name if number < signal.SIGRTMIN else f"signal {number}"
-            result = {
-                **matrix_probes.blank_result(probe, "crashed", f"crashed with {name}{when}"),
-                "signal": number,
-            }
-        elif probe["kind"] == "command":
-            result = matrix_probes.blank_result(probe, "returned", f"exit status {os.WEXITSTATUS(status)}")
-            result["passed"] = status == 0
-        else:
-            actual = f"left the interpreter with exit status {os.WEXITSTATUS(status)}{when}"
-            result = matrix_probes.blank_result(probe, "exited", actual)
-        self.tell(probe={**result, "seconds": round(time.monotonic() - started, 3)})
+        status = _wait(child, probe["timeout"] + grace, output)
+        messages = self.messages(start)
+        results = [one["probe"] for one in messages if one.get("probe", {}).get("name") == probe["name"]]
+        result = results[-1] if results else {}
+        if not result or (status != 0 and result.get("passed")):
+            result = _judge_end(probe, status, ", as the interpreter ended" if result else "")
+            result["seconds"] = round(time.monotonic() - started, 3)
+        if not result.get("passed") and result["ending"] != "no-gpu":
+            _add_output(result, output)
+            absent = matrix_programs.absent_program(output.tail(), os.WEXITSTATUS(status))
+            if absent:
+                self.tell(obstacle={"state": "unavailable", "reason": f"{probe['name']}: {absent}"})
+        elif output.offending:
+            result.update(passed=False, actual="a forbidden warning: " + output.offending[:2000])
+        result["refused"] = sorted({load["path"] for one in messages for load in one.get("failed_loads", ())})
+        self.tell(probe=result)
 
     def execute(self, words: list[str]) -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -177,7 +210,9 @@ class Session:
         else:
             # Its Python would not take care to leave only whole bytecode in the environment.
             os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
-            self.execute(probe["targets"] or ["/bin/sh", "-c", probe["code"]])
+            if probe["forbid_warnings"]:
+                os.environ.setdefault("PYTHONWARNINGS", "default")
+            self.execute(probe["targets"] or ["/bin/sh", "-ec", probe["code"], "sh"])
 
     def run_apart(self, index: int, can_fork: bool) -> None:
         probe = self.probes[index]
@@ -187,12 +222,12 @@ class Session:
         elif can_fork:
             self.supervise(probe, lambda: self.perform(probe), GRACE)
         else:
-            words = [sys.executable, AGENT, "probes", self.request_path, str(index)]
+            words = [sys.executable, "-u", AGENT, "probes", self.request_path, str(index)]
             self.supervise(probe, lambda: self.execute(words), GRACE + self.probes[0]["timeout"])
 
     def run(self, only: int | None) -> None:
         faulthandler.enable(file=2)
-        matrix_watch.watch_loads(lambda path, error: self.tell(failed_loads=[{"path": path, "error": error}]))
+        matrix_watch.watch_loads(self.note_refusal)
         first = self.probes[0]
         if only is None:
             print(f"--- {first['name']}", file=sys.stderr)
@@ -205,11 +240,16 @@ class Session:
             signal.setitimer(signal.ITIMER_REAL, 0)
             # An import may have asked for children to be reaped behind our back.
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            if any(probe["kind"] in ("code", "command") for probe in self.probes):
+                matrix_programs.confine(self.request, self.request_path)
             # Collections in the forks would copy every page of the interpreter.
             gc.freeze()
             can_fork = _can_fork()
             for index in range(1, len(self.probes)):
-                self.run_apart(index, can_fork)
+                try:
+                    self.run_apart(index, can_fork)
+                except matrix_probes.BadProbe as fault:
+                    self.tell(obstacle={"state": "error", "reason": str(fault)})
         self.tell(done=True)
         if not loaded:
             leave()

@@ -6,30 +6,51 @@ import _imp
 import ctypes
 import dis
 import errno
+import json
 import os
 import re
 import traceback
 from types import CodeType
 from typing import Any, Callable
 
+from matrix_facts import printable
+
 AGENT_FOLDER = os.path.dirname(__file__)
 MESSAGE_LIMIT = 8000
-CPP_FRAMES = r"(?m)^frame #\d+: |^Exception raised from .*most recent call first|C\+\+ CapturedTraceback"
+CPP_FRAMES = re.compile(
+    r"(?m)^frame #\d+: |^Exception raised from .*most recent call first|C\+\+ CapturedTraceback"
+)
 
 
-def watch_loads(on_failure: Callable[[str, str], None]) -> None:
-    """Reports each library that fails to load, whoever then swallows the error."""
+def tell(report: str, message: dict[str, Any]) -> None:
+    """Appends an AgentMessage of model/agent.hpp to the report, in one write."""
+    with open(report, "ab", buffering=0) as file:
+        line = (json.dumps(printable(message)) + "\n").encode()
+        if file.write(line) != len(line):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def watch_loads(
+    on_failure: Callable[[dict[str, str]], None], on_success: Callable[[str], None] | None = None
+) -> None:
+    """Reports each library that fails to load as a FailedLoad, whoever then swallows the error."""
 
     def wrap(owner: Any, name: str, path_of: Callable[[Any], Any]) -> None:
         original = getattr(owner, name)
 
+        def real_path(subject: Any) -> str:
+            path = os.fsdecode(path_of(subject) or "")
+            return os.path.realpath(path) if "/" in path else path
+
         def watched(subject: Any, *rest: Any) -> Any:
             try:
-                return original(subject, *rest)
+                loaded = original(subject, *rest)
             except Exception as error:
-                path = os.fsdecode(path_of(subject) or "")
-                on_failure(os.path.realpath(path) if "/" in path else path, str(error)[:MESSAGE_LIMIT])
+                on_failure({"path": real_path(subject), "error": str(error)[:MESSAGE_LIMIT]})
                 raise
+            if on_success:
+                on_success(real_path(subject))
+            return loaded
 
         setattr(owner, name, watched)
 
@@ -73,7 +94,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "traceback": text
         if len(text) < 2 * MESSAGE_LIMIT
         else f"{text[:MESSAGE_LIMIT]}\n...\n{text[-MESSAGE_LIMIT:]}",
-        "cpp_frames": re.search(CPP_FRAMES, message) is not None,
+        "cpp_frames": CPP_FRAMES.search(message) is not None,
         "out_of_resources": _out_of_resources(error),
     }
     if theirs:

@@ -1,0 +1,32 @@
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+
+Finding test_failed(const Situation& situation) {
+  constexpr std::size_t tests_shown = 20;
+  const auto found = std::ranges::find_if(situation.failed_probes, [](const ProbeEvidence* probe) {
+    return probe->kind == ProbeKind::command || !probe->failed_tests.empty();
+  });
+  if (found == situation.failed_probes.end()) return {};
+  const ProbeEvidence& probe = **found;
+  const Strings& tests = probe.failed_tests;
+  Cause cause{
+      .id = "test-failed",
+      .summary = tests.empty() ? fmt::format("The command of the probe {} failed: {}.", probe.name,
+                                             first_line(probe.actual))
+                               : fmt::format("{} of the probe {} failed: {}.", counted(tests.size(), "test"),
+                                             probe.name, listed(tests, 3)),
+      .fix =
+          "Read the log, or run it again in `matrix shell`. If it passes with another torch, look for a "
+          "change in torch's behaviour."};
+  for (std::size_t i = 0; i < std::min(tests.size(), tests_shown); ++i)
+    cause.evidence.push_back("Failed: " + tests[i]);
+  const Strings errors = lines(probe.raised ? probe.raised->message : last_lines(probe.output, 4));
+  for (std::size_t i = 0; i < std::min<std::size_t>(errors.size(), 4); ++i)
+    cause.evidence.push_back(errors[i].substr(0, 600));
+  if (!situation.working.empty() && situation.blocking.empty())
+    cause.evidence.emplace_back("Every symbol of the binaries that were loaded resolves");
+  return cause;
+}
+
+}  // namespace matrix::rules
