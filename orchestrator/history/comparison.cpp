@@ -4,13 +4,10 @@
 
 #include "history/cell_matcher.hpp"
 #include "history/expectations.hpp"
+#include "history/new_failures.hpp"
 
 namespace matrix {
 namespace {
-
-PastCell reduced(const Cell& cell) {
-  return {cell.id, cell.extension, cell.torch, cell.state, cell.cause ? cell.cause->id : ""};
-}
 
 template <class Cells>
 CellMatcher matcher_of(const Cells& cells) {
@@ -74,8 +71,18 @@ std::string Comparison::change(std::size_t place) const {
   if (!is_verdict(now.state)) return now.state == State::excluded ? "gone" : "no-verdict";
   if (is_failure(before->cell.state) != is_failure(now.state))
     return is_failure(now.state) ? "regressed" : "fixed";
-  const bool same = before->cell.state == now.state && before->cell.cause == (now.cause ? now.cause->id : "");
-  return is_failure(now.state) && !same ? "cause-changed" : "";
+  if (!is_failure(now.state)) return "";
+  const PastCell present = reduced(now);
+  return fails_alike(before->cell, present) && new_failures(before->cell, present).empty() ? ""
+                                                                                           : "cause-changed";
+}
+
+bool Comparison::needs_failures() const {
+  for (std::size_t place = 0; place < run_.cells.size(); ++place) {
+    const std::optional<Sighting>& known = before_[place];
+    if (run_.cells[place].state == State::fail && !(known && is_verdict(known->cell.state))) return true;
+  }
+  return false;
 }
 
 std::string Comparison::mark(std::size_t place) const {
@@ -91,7 +98,10 @@ Diff Comparison::diff() const {
     const Cell& cell = run_.cells[place];
     const std::string kind = change(place);
     if (!kind.empty()) {
-      diff.changes.push_back({kind, before_[place], commits.of(reduced(cell)), cell.cause, cell.unexpected});
+      const std::optional<Sighting>& before = before_[place];
+      const PastCell now = reduced(cell);
+      diff.changes.push_back({kind, before, commits.of(now), cell.cause, cell.unexpected,
+                              before ? new_failures(before->cell, now) : Strings()});
     } else if (cell.state != State::excluded) {
       ++diff.unchanged;
     }
@@ -110,6 +120,14 @@ int Comparison::exit_status() const {
     if (run_.cells[place].unexpected && !change(place).empty()) return 1;
   }
   return is_settled(run_) ? 0 : 3;
+}
+
+PastCell reduced(const Cell& cell) {
+  PastCell past{cell.id, cell.extension, cell.torch, cell.state, cell.cause ? cell.cause->id : ""};
+  for (const Cause& cause : cell.also) past.also.push_back(cause.id);
+  std::ranges::copy_if(cell.probes, std::back_inserter(past.failed_probes),
+                       [](const ProbeResult& probe) { return probe.state == State::fail; });
+  return past;
 }
 
 PastRun as_past(const Run& run) {

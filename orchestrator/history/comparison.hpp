@@ -13,6 +13,8 @@ class Comparison {
   /// Takes in an earlier run; the newest comes first. Gives each cell's state in it, where it has one.
   std::vector<std::optional<PastState>> look_back(const PastRun& past);
   bool has_past() const { return newest_.has_value(); }
+  /// Whether it still matters how the cells of a yet earlier run failed.
+  bool needs_failures() const;
 
   /// "regressed", "fixed", "cause-changed", "new" or empty, for the cell in that place.
   std::string mark(std::size_t place) const;
@@ -29,6 +31,7 @@ class Comparison {
   std::vector<Sighting> gone_;
 };
 
+PastCell reduced(const Cell& cell);
 PastRun as_past(const Run& run);
 
 /// Empty for a run of the whole matrix as it is now. Any other is a baseline only to runs of the same scope.

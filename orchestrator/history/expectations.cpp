@@ -7,20 +7,57 @@ namespace {
 
 bool has_its_answer(const Cell& cell) { return is_verdict(cell.state) || cell.state == State::excluded; }
 
+/// One thing that is wrong with a cell. `probe` and `test` are empty where none has a part in it.
+struct Failure {
+  std::string cause;
+  std::string probe;
+  std::string test;
+};
+
+/// The cell's own cause comes first. Its `also` holds more, which no probe has come to.
+std::vector<Failure> failures_of(const Cell& cell) {
+  const std::string cause = cell.cause ? cell.cause->id : "";
+  std::vector<Failure> failures;
+  for (const ProbeResult& probe : cell.probes) {
+    if (probe.state != State::fail) continue;
+    for (const std::string& test : probe.failed_tests.empty() ? Strings{""} : probe.failed_tests)
+      failures.push_back({probe.cause.empty() ? cause : probe.cause, probe.name, test});
+  }
+  const auto others =
+      std::ranges::stable_partition(failures, [&](const Failure& one) { return one.cause == cause; });
+  if (others.begin() == failures.begin()) failures.insert(failures.begin(), Failure{cause});
+  return failures;
+}
+
+bool allows(const CellPattern& entry, const Failure& failure) {
+  const auto fits = [](const Strings& patterns, const std::string& name) {
+    return patterns.empty() || (!name.empty() && matches_any(patterns, name));
+  };
+  return (entry.cause.empty() || entry.cause == failure.cause) && fits(entry.probes, failure.probe) &&
+         fits(entry.tests, failure.test);
+}
+
 }  // namespace
 
 void apply_expectations(const std::vector<CellPattern>& expect, Cell& cell) {
   if (cell.state != State::pass && !is_failure(cell.state)) return;
-  bool listed = false;
-  cell.expected = false;
+  std::vector<const CellPattern*> entries;
   for (const CellPattern& entry : expect) {
-    if (cell.expected || !entry.covers(cell.extension, cell.torch, cell.python)) continue;
-    listed = true;
-    cell.reason = entry.reason;
-    cell.expected =
-        is_failure(cell.state) && (entry.cause.empty() || (cell.cause && cell.cause->id == entry.cause));
+    if (entry.covers(cell.extension, cell.torch, cell.python)) entries.push_back(&entry);
   }
-  cell.unexpected = is_failure(cell.state) ? !cell.expected : listed;
+  if (!entries.empty()) cell.reason = entries.back()->reason;
+  cell.expected = is_failure(cell.state) && !entries.empty();
+  const std::vector<Failure> failures = cell.expected ? failures_of(cell) : std::vector<Failure>();
+  for (const Failure& failure : failures) {
+    const auto found =
+        std::ranges::find_if(entries, [&](const CellPattern* entry) { return allows(*entry, failure); });
+    if (found == entries.end()) {
+      cell.expected = false;
+    } else if (&failure == failures.data()) {
+      cell.reason = (*found)->reason;
+    }
+  }
+  cell.unexpected = is_failure(cell.state) ? !cell.expected : !entries.empty();
 }
 
 int exit_status(const std::vector<Cell>& cells) {

@@ -5,7 +5,8 @@
 
 namespace matrix {
 
-/// Sets `expected`, `unexpected` and `reason` of a cell whose state and cause are settled.
+/// Sets `expected`, `unexpected` and `reason` of a cell whose state and cause are settled. A failure
+/// is expected only if each failed probe and test has an entry that allows it.
 void apply_expectations(const std::vector<CellPattern>& expect, Cell& cell);
 
 /// 1 if any cell is unexpected; otherwise 3 if some that should have a verdict have none; otherwise 0.

@@ -25,6 +25,8 @@ struct PastCell {
   std::string torch;
   State state = State::not_run;
   std::string cause;
+  Strings also;
+  std::vector<ProbeResult> failed_probes;
 };
 
 struct PastRun {
@@ -50,6 +52,7 @@ struct Change {
   std::optional<Sighting> after;
   std::optional<Cause> cause;  ///< The one that it has now.
   bool unexpected = false;
+  Strings new_failures;  ///< What fails now and did not, in a cell that failed before.
 
   /// The id of the cause that it has, or else of the one that it had.
   std::string cause_id() const;

@@ -133,6 +133,8 @@ struct CellPattern {
   Strings pythons;
   std::string cause;
   std::string reason;
+  Strings probes;  ///< Shell patterns of those that may fail; none stands for all.
+  Strings tests;   ///< Likewise.
 
   bool covers(const std::string& extension, const std::string& torch, const std::string& python) const;
 };

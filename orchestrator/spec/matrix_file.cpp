@@ -173,14 +173,14 @@ RowEntry read_row(const Node& node, const fs::path& base) {
 
 CellPattern read_pattern(const Node& node, const Strings& more_keys) {
   node.allow_keys(joined({"extension", "torch", "python", "reason"}, more_keys));
-  CellPattern pattern{node.where(),           node.texts_of("extension"),
-                      node.texts_of("torch"), node.texts_of("python"),
-                      node.text_of("cause"),  node.text_of("reason")};
+  CellPattern pattern{
+      node.where(),          node.texts_of("extension"), node.texts_of("torch"),  node.texts_of("python"),
+      node.text_of("cause"), node.text_of("reason"),     node.texts_of("probes"), node.texts_of("tests")};
   if (const Node* cause = node.find("cause")) {
     cause->require_known("cause", pattern.cause, {cause_ids.begin(), cause_ids.end()});
   }
   if (pattern.extensions.empty() && pattern.torches.empty() && pattern.pythons.empty() &&
-      pattern.cause.empty()) {
+      pattern.cause.empty() && pattern.probes.empty() && pattern.tests.empty()) {
     node.fail("this entry needs 'extension', 'torch' or 'python'");
   }
   return pattern;
@@ -218,7 +218,7 @@ MatrixFile read_root(const Node& root, const fs::path& file) {
   for (const Node* entry : entries_of(root, "extensions")) matrix.rows.push_back(read_row(*entry, base));
   for (const Node* entry : entries_of(root, "exclude")) matrix.exclude.push_back(read_pattern(*entry, {}));
   for (const Node* entry : entries_of(root, "expect"))
-    matrix.expect.push_back(read_pattern(*entry, {"cause"}));
+    matrix.expect.push_back(read_pattern(*entry, {"cause", "probes", "tests"}));
   return matrix;
 }
 

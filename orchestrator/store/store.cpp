@@ -301,17 +301,21 @@ std::vector<std::int64_t> Store::runs_with_lock_of(std::int64_t run) const {
   return ids_from(query);
 }
 
-PastRun Store::past(std::int64_t run) const {
+PastRun Store::past(std::int64_t run, bool failures) const {
   const std::scoped_lock guard(mutex_);
   PastRun result{info(run)};
-  SQLite::Statement query(*database_,
-                          "SELECT id, extension, torch, state, cause FROM cells "
-                          "WHERE run = ? AND NOT elsewhere ORDER BY position");
-  query.bind(1, run);
+  SQLite::Statement query(
+      *database_,
+      "SELECT id, extension, torch, state, cause, "
+      "CASE WHEN ?2 AND state = 'fail' THEN json_remove(cell, '$.warnings', '$.excerpt') END "
+      "FROM cells WHERE run = ?1 AND NOT elsewhere ORDER BY position");
+  SQLite::bind(query, run, failures ? 1 : 0);
   while (query.executeStep()) {
-    result.cells.push_back({query.getColumn(0).getText(), query.getColumn(1).getText(),
-                            query.getColumn(2).getText(), state_in(query.getColumn(3)),
-                            query.getColumn(4).getText()});
+    result.cells.push_back(query.isColumnNull(5)
+                               ? PastCell{query.getColumn(0).getText(), query.getColumn(1).getText(),
+                                          query.getColumn(2).getText(), state_in(query.getColumn(3)),
+                                          query.getColumn(4).getText()}
+                               : reduced(from_json_text<Cell>(query.getColumn(5).getText())));
   }
   return result;
 }

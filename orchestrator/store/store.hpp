@@ -66,7 +66,8 @@ class Store {
   /// The earlier runs of the same name and scope that have the same lock, newest first.
   std::vector<std::int64_t> runs_with_lock_of(std::int64_t run) const;
   /// A run with no more of its cells than a comparison needs.
-  PastRun past(std::int64_t run) const;
+  /// Without `failures` it is quicker, and leaves out each cell's `also` and `failed_probes`.
+  PastRun past(std::int64_t run, bool failures = true) const;
   /// Every cell of the grid that a shard is part of, as not run.
   std::vector<Cell> outline(std::int64_t run) const;
 

@@ -64,6 +64,9 @@ void write_cell(Screen& screen, const Change& change) {
   if (change.cause && !change.unexpected) course += ", expected";
   if (!change.cause && change.unexpected) course += ", unexpected";
   screen.line(2, {{change.latest().cell.id, Ink::cyan}, {"  " + course, Ink::faint}});
+  if (change.new_failures.empty()) return;
+  screen.paragraph(4, {shortened(printable_line(join(change.new_failures, "; ")), longest_text)},
+                   {"new: ", Ink::bold});
 }
 
 /// Changes of one kind and one cause.

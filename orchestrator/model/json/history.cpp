@@ -55,6 +55,7 @@ std::string diff_document(const Diff& diff) {
                               {"id", change.latest().cell.id},
                               {"unexpected", change.unexpected},
                               {"cause", change.cause},
+                              {"new_failures", change.new_failures},
                               {"before", side(change.before)},
                               {"after", side(change.after)}});
   }

@@ -1,0 +1,77 @@
+#include "history/new_failures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace matrix {
+namespace {
+
+/// Older runs name neither a probe's cause nor its tests.
+bool is_itemized(const PastCell& cell) {
+  return !cell.failed_probes.empty() && !cell.failed_probes.front().cause.empty();
+}
+
+/// The causes that every version of matrix gives alike.
+bool is_ending(const std::string& cause) { return contains(Strings{"crash", "timeout", "slowdown"}, cause); }
+
+/// What no rule explains is told apart by how its account begins: "KeyError", "no exception".
+std::string manner_of(const ProbeResult& probe) {
+  return probe.actual.substr(0, probe.actual.find_first_of(":\n"));
+}
+
+/// Whether each probe that fails now ended the same way before. Its account may since have gained an opening.
+bool ends_alike(const PastCell& before, const PastCell& now) {
+  return !now.failed_probes.empty() && std::ranges::all_of(now.failed_probes, [&](const ProbeResult& probe) {
+    const auto known = std::ranges::find(before.failed_probes, probe.name, &ProbeResult::name);
+    return known != before.failed_probes.end() && probe.actual.ends_with(known->actual);
+  });
+}
+
+void compare(const ProbeResult& before, const ProbeResult& now, Strings& found) {
+  if (!before.cause.empty() && before.cause != now.cause && !now.cause.empty()) {
+    found.push_back(fmt::format("the probe {} fails as {}, not {}", now.name, now.cause, before.cause));
+  } else if (now.cause == "unknown" && manner_of(before) != manner_of(now)) {
+    found.push_back(
+        fmt::format("the probe {} ends in {}, not {}", now.name, manner_of(now), manner_of(before)));
+  } else if (!before.cause.empty()) {
+    const std::set<std::string> known(before.failed_tests.begin(), before.failed_tests.end());
+    for (const std::string& test : now.failed_tests) {
+      if (!known.contains(test)) found.push_back(fmt::format("the test {} fails", test));
+    }
+    if (!known.empty() && now.failed_tests.empty() && !now.cause.empty())
+      found.push_back(fmt::format("the probe {} fails outside its tests", now.name));
+  }
+}
+
+}  // namespace
+
+bool fails_alike(const PastCell& before, const PastCell& now) {
+  if (before.state != now.state) return false;
+  if (before.cause == now.cause) return true;
+  // Older runs explain neither a command nor a test.
+  return before.cause == "unknown" && !is_itemized(before) &&
+         (now.cause == "test-failed" || ends_alike(before, now));
+}
+
+Strings new_failures(const PastCell& before, const PastCell& now) {
+  Strings found;
+  if (before.state != State::fail || now.state != State::fail) return found;
+  for (const ProbeResult& probe : now.failed_probes) {
+    const auto known = std::ranges::find(before.failed_probes, probe.name, &ProbeResult::name);
+    if (known == before.failed_probes.end()) {
+      found.push_back(fmt::format("the probe {} fails: {}", probe.name, probe.detail));
+    } else {
+      compare(*known, probe, found);
+    }
+  }
+  if (!found.empty() || (!is_itemized(before) && ends_alike(before, now))) return found;
+  for (const std::string& cause : now.also) {
+    if (cause != before.cause && !contains(before.also, cause) && (is_itemized(before) || is_ending(cause)))
+      found.push_back("it also fails as " + cause);
+  }
+  return found;
+}
+
+}  // namespace matrix
