@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from measuring import BUILD, measure, report
+from measuring import BUILD, MATRIX, measure, report
 
 COUNTS = (400, 3200)
 
@@ -53,7 +53,7 @@ def main() -> None:
             extension = wheel(folder, "ext", f"1.{count}", files)
             for turn in range(rounds):
                 words = ["check", extension, "--torch", torch, "--cache", folder / f"{count}-{turn}"]
-                checked = measure(BUILD / "matrix", *words, allowed=(1,))
+                checked = measure(MATRIX, *words, allowed=(1,))
                 assert f"lacks {20 * count}" in checked.stdout.replace(",", "")
                 seconds[count].append(checked.seconds)
     few, many = (statistics.median(seconds[count]) for count in COUNTS)

@@ -125,7 +125,8 @@ std::pair<State, std::string> settle(const Situation& situation, std::vector<Pro
     const auto met = std::ranges::find_if(evidence.probes, [&](const ProbeEvidence& probe) {
       return contains(probe.refused, situation.fatal->path);
     });
-    ProbeResult& probe = *(probes.begin() + (met == evidence.probes.end() ? 0 : met - evidence.probes.begin()));
+    ProbeResult& probe =
+        *(probes.begin() + (met == evidence.probes.end() ? 0 : met - evidence.probes.begin()));
     if (probe.state != State::fail) {
       probe.state = State::fail;
       probe.actual = probe.detail = "a load error was swallowed: " + detail;

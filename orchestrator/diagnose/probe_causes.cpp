@@ -32,7 +32,8 @@ Cause cause_of(const Situation& situation) {
 
 }  // namespace
 
-void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probes, std::vector<Cause>& causes) {
+void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probes,
+                       std::vector<Cause>& causes) {
   const bool loaded = std::ranges::count(evidence.probes, Ending::not_reached, &ProbeEvidence::ending) == 0 &&
                       evidence.probes.size() > 1;
   std::vector<Cause> more;

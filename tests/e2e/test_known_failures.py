@@ -123,5 +123,5 @@ def test_a_library_that_does_not_load_explains_only_the_probes_that_need_it(matr
     index.publish(Torch(), Extension(files=files), Extension(version="2.0", files=files, init=hides))
     rows = [published({"name": "late", "load": "late.so"}, KNOWN), published(releases="2.0")]
     run = matrix.run(grid(*rows, expect={"cause": "own-symbol"}))
-    assert [probe["cause"] for probe in run.cell("ext==1.0")["probes"][1:]] == ["own-symbol", "unknown"]
+    assert [probe["cause"] for probe in run.cell("ext==1.0")["probes"]] == ["", "own-symbol", "unknown"]
     assert [cell["expected"] for cell in run.cells] == [False, True]
