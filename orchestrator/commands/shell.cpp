@@ -6,6 +6,7 @@
 #include "commands/stored.hpp"
 #include "system/process/foreground.hpp"
 #include "spec/matrix_file.hpp"
+#include "system/process/foreground.hpp"
 
 namespace matrix {
 namespace {
