@@ -15,9 +15,10 @@ void add_requirements(Key& key, const Strings& requirements) {
 
 /// Recipes may lie in files of their own. Every member is bound, so that a new one cannot be forgotten here.
 void add_recipe(Key& key, const Recipe& recipe) {
-  const auto& [name, git, source, package, build, requirements, env, prelude, optional, probes] = recipe;
+  const auto& [name, git, source, package, variant_package, build, requirements, env, prelude, optional,
+               probes] = recipe;
   const auto& [kind, tools, args, command, script, build_env, folder, submodules, timeout, produces,
-               device_code, repair_command, repair_script, variants] = build;
+               device_code, min_gpu_arch, repair_command, repair_script, variants] = build;
   key.add("recipe", Strings{package, prelude, script, folder})
       .add("optional", optional)
       .add("env", env)
@@ -27,7 +28,7 @@ void add_recipe(Key& key, const Recipe& recipe) {
   add_requirements(key, requirements);
   add_requirements(key, tools);
   for (const Probe& probe : probes) key.add("probe", to_json_text(probe));
-  key.add("manner", fmt::format("{} {} {}", static_cast<int>(kind), submodules, timeout))
+  key.add("manner", fmt::format("{} {} {} {}", static_cast<int>(kind), submodules, timeout, min_gpu_arch))
       .add("produces", produces)
       .add("device code", device_code)
       .add("repair", repair_command)
