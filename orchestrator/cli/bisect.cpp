@@ -44,6 +44,8 @@ Subcommand bisect_command() {
            Strings(cause_ids.begin(), cause_ids.end())},
           {"-j,--jobs", &arguments->jobs, "N", "Cores for a build (all)"},
           {"--fresh", &arguments->fresh, "", "Probe again, even where the verdict is cached"},
+          {"--refresh", &arguments->refresh, "",
+           "Ask the index again, even what it answered in the last ten minutes"},
       }),
       [arguments] { return execute(*arguments); }};
 }

@@ -19,6 +19,7 @@ struct Arguments : Flags<Places> {
 std::string as_text(const CacheUsage& usage, bool pruned) {
   const StringMap meanings{{"columns", "torch environments"},
                            {"cells", "cell environments, beyond their columns"},
+                           {"spares", "copies of columns, where mounts are not allowed"},
                            {"builds", "extensions built from source"},
                            {"wheels", "extensions and nightlies, kept whole"},
                            {"torch-records", "what `check` read of torch builds"},

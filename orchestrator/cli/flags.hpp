@@ -27,7 +27,7 @@ struct Flags : Options {
             .repeated = true};
   }
 
-  /// The file, --only, --lock, --fresh and --refresh, then `own`, then those three.
+  /// The file, --only, --lock, --fresh, --rebuild and --refresh, then `own`, then those three.
   std::vector<Option> matrix_options(std::vector<Option> own) {
     own.insert(
         own.begin(),
@@ -36,6 +36,7 @@ struct Flags : Options {
          {"--lock", &this->lock, "RUN",
           "Use the very files and commits of this run, state folder, or JSON of `run` or `plan`"},
          {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
+         {"--rebuild", &this->rebuild, "", "Build again, though nothing is known to have changed"},
          {"--refresh", &this->refresh, "",
           "Ask the index again, even what it answered in the last ten minutes"}});
     return options(std::move(own));

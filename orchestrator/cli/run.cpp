@@ -87,6 +87,8 @@ Subcommand run_command() {
               {"--executor", &arguments->executor, "", "Where it runs (local)", false, {"local", "slurm"}},
               {"--shards", &arguments->shards, "N", "Slurm: tasks that probe (one for each torch)"},
               {"--partition", &resources.partition, "NAME", "Slurm: the partition"},
+              {"--build-partition", &arguments->build_partition, "NAME",
+               "Slurm: the partition for installing and building, which take no GPU (the same)"},
               {"--gpus", &resources.gpus, "[TYPE:]N", "Slurm: GPUs for each task that probes"},
               {"--time", &resources.time, "LIMIT", "Slurm: each task's time, as sbatch takes it"},
               {.names = "--sbatch",

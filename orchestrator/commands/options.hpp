@@ -16,6 +16,7 @@ struct MatrixOptions : Places {
   std::string lock;
   bool fresh = false;
   bool refresh = false;
+  bool rebuild = false;
   int jobs = 0;
 };
 

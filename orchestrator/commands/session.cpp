@@ -80,6 +80,7 @@ Session::Session(const MatrixOptions& options, const Listener& unmasked)
 Executor Session::executor(const Grid& grid, ExecutorOptions options) {
   options.capacity = machine_capacity(options_.jobs);
   options.fresh = options_.fresh;
+  options.rebuild = options_.rebuild;
   return {tools, resolver, pythons, sources, grid, std::move(options)};
 }
 

@@ -4,7 +4,6 @@
 
 #include "commands/session.hpp"
 #include "commands/stored.hpp"
-#include "system/process/foreground.hpp"
 #include "spec/matrix_file.hpp"
 #include "system/process/foreground.hpp"
 
@@ -19,11 +18,25 @@ Strings own_shell(const StringMap& own) {
   return option.empty() ? Strings{shell} : Strings{shell, option};
 }
 
+/// An environment of uv's has no pip, and the next on PATH would install into the user's own Python.
+void add_pip(const Toolbox& tools, const fs::path& folder, StringMap& env) {
+  const Command uv = uv_command(tools, {"pip"});
+  for (const char* name : {"pip", "pip3"}) {
+    write_file(folder / name, "#!/bin/sh\nexec " + shell_command(uv.words) + " \"$@\"\n");
+    fs::permissions(folder / name, fs::perms::owner_exec, fs::perm_options::add);
+  }
+  env.insert(uv.env.begin(), uv.env.end());
+  env["UV_LINK_MODE"] = "copy";
+  env["PATH"].insert(env["PATH"].find(':'), ":" + folder.string());
+}
+
 }  // namespace
 
 int enter_cell(ShellOptions options, const Listener& listener, const std::function<void()>& on_ready) {
   const Store store(options.state, Store::Open::existing);
-  const auto [info, cell] = find_cell(store, options.run, options.cell);
+  const FoundCell found = find_cell(store, options.run, options.cell);
+  const RunInfo& info = found.info;
+  const Cell& cell = found.cell;
   const fs::path file = fs::path(info.folder) / info.file;
   if (options.file.empty()) options.file = fs::exists(file) ? file.string() : info.file;
   options.only = {cell.id};
@@ -38,23 +51,26 @@ int enter_cell(ShellOptions options, const Listener& listener, const std::functi
   executor.execute(session.listener, {},
                    [](const Action& action) { return action.kind != Action::Kind::probe; });
   const Action& probe = executor.graph().back();
-  const Entry scratch = session.tools.cache.scratch();
-  StringMap env = executor.spare_environment(probe, scratch).env;
-  on_ready();
-  if (!cell.binary.empty() && executor.result(probe.inputs[0]).artifact->sha256 != cell.binary)
-    listener(Event::note(
-        fmt::format("warning: {} is no longer the bytes that run {} tested", cell.extension, info.id)));
-
-  for (const char* name : {"TERM", "DISPLAY"}) {
-    if (session.tools.own.contains(name)) env[name] = session.tools.own.at(name);
-  }
-  if (!options.command.empty()) return run_in_foreground(options.command, env);
-  env["PS1"] = "(matrix) $ ";
-  listener(
-      Event::note(fmt::format("A copy of {}, which goes on exit. Install what you like, but edit no "
-                              "installed file in place: they are hard links into the cache.",
-                              cell.id)));
-  return run_in_foreground(own_shell(session.tools.own), env);
+  int status = 0;
+  executor.enter(probe, [&](Python python) {
+    on_ready();
+    if (!cell.binary.empty() && executor.result(probe.inputs[0]).artifact->sha256 != cell.binary)
+      listener(Event::note(
+          fmt::format("warning: {} is no longer the bytes that run {} tested", cell.extension, info.id)));
+    const Entry programs = session.tools.cache.scratch();
+    add_pip(session.tools, programs.path, python.env);
+    for (const char* name : {"TERM", "DISPLAY"}) {
+      if (session.tools.own.contains(name)) python.env[name] = session.tools.own.at(name);
+    }
+    if (options.command.empty()) {
+      options.command = own_shell(session.tools.own);
+      python.env["PS1"] = "(matrix) $ ";
+      listener(
+          Event::note("A copy of " + cell.id + ". Install and edit what you like: it all goes on exit."));
+    }
+    status = run_in_foreground(options.command, python.env, python.overlay);
+  });
+  return status;
 }
 
 }  // namespace matrix

@@ -150,7 +150,7 @@ class Layout {
   }
 
   bool runs_on(const Row& row, const std::optional<ColumnId>& builder, const Column& column) const {
-    if (row.python != column.python) return false;
+    if (row.python != column.python || row.made_for.value_or(column.version) != column.version) return false;
     if (column.brought_in) return column.name == row.built_with;
     if (!builder || !row.builds_everywhere() || column.name == row.built_with) return true;
     return row.build_with.empty() && !column.version.empty() &&

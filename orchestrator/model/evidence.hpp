@@ -39,11 +39,12 @@ struct TorchFacts {
   std::string cuda;     ///< "11.3"; empty for a build without CUDA.
   std::string commit;
   std::string folder;
-  std::string numpy;     ///< The installed NumPy's version, if there is one.
-  Strings requirements;  ///< What torch declares.
-  Strings libraries;     ///< Every shared object mapped once it is imported.
-  std::string failure;   ///< Why it does not import; empty if it does.
-  bool absent = false;   ///< There is no torch to import.
+  std::string numpy;        ///< The installed NumPy's version, if there is one.
+  Strings requirements;     ///< What torch declares.
+  Strings libraries;        ///< Every shared object mapped once it is imported.
+  std::string failure;      ///< Why it does not import; empty if it does.
+  bool absent = false;      ///< There is no torch to import.
+  std::string own_version;  ///< `torch.__version__`
 };
 
 /// A library that the loader refused, whether or not the package let anyone know.

@@ -87,6 +87,7 @@ struct Row {
   std::string ref;      ///< The git reference, or the version.
   std::string source;   ///< The git URL, the tree, the wheel, the conda spec or the bundled folder's name.
   std::string variant;  ///< Of a published row.
+  std::optional<std::string> made_for;  ///< The version of torch that its sources name by `{torch}`.
   std::string python;
   bool nightly = false;
   bool from_range = false;

@@ -1,9 +1,5 @@
 #include "packages/url.hpp"
 
-#include <fmt/format.h>
-
-#include <cctype>
-
 #include "text/secrets.hpp"
 
 namespace matrix {
@@ -18,15 +14,7 @@ Url::Url(std::string_view text) {
   rest_ = text.substr(host_.size());
 }
 
-Url Url::of_path(std::string_view path) {
-  std::string text = "file://";
-  for (const char letter : path) {
-    const auto code = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(code) != 0 || contains("/._-", std::string_view(&letter, 1));
-    text += plain ? std::string(1, letter) : fmt::format("%{:02X}", code);
-  }
-  return Url(text);
-}
+Url Url::of_path(std::string_view path) { return Url("file://" + percent_encoded(path, "/._-")); }
 
 Url Url::with_credentials(std::string credentials) const {
   Url url = *this;

@@ -30,7 +30,7 @@ void locate(const Jobs& jobs) {
 }
 
 Package authorized(const Session& session, std::pair<Package, Indexes> found) {
-  found.first.url = Url(found.second.authorize(found.first.url, session.tools));
+  found.first.url = session.resolver.authorize(found.first.url, found.second);
   return found.first;
 }
 

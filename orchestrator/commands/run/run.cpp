@@ -14,10 +14,12 @@ namespace {
 
 void check_usage(const RunOptions& options) {
   const Resources& asked = options.resources;
-  const bool for_slurm =
-      options.shards > 0 || !asked.options.empty() || !(asked.partition + asked.gpus + asked.time).empty();
+  const bool for_slurm = options.shards > 0 || !asked.options.empty() ||
+                         !(asked.partition + options.build_partition + asked.gpus + asked.time).empty();
   if (for_slurm && options.executor != "slurm")
-    throw BadInput("--shards, --partition, --gpus, --time and --sbatch only go with --executor slurm");
+    throw BadInput(
+        "--shards, --partition, --build-partition, --gpus, --time and --sbatch only go with --executor "
+        "slurm");
   if (options.shards > shard_limit) throw BadInput(fmt::format("--shards is at most {}", shard_limit));
   if (options.shard.empty()) return;
   parse_shard(options.shard);

@@ -19,6 +19,7 @@ struct RunOptions : MatrixOptions {
   std::string executor = "local";
   int shards = 0;
   Resources resources;
+  std::string build_partition;  ///< For the jobs that need no GPU.
 };
 
 /// A stored run, with its changes marked.

@@ -27,10 +27,12 @@ Strings task_command(const char* name, const Session& session, const RunOptions&
 Stage preparation(const std::string& name, const Strings& chores, Strings command,
                   const RunOptions& options) {
   for (const std::string& chore : chores) command.push_back("--chore=" + chore);
+  if (options.rebuild) command.emplace_back("--rebuild");
   Stage stage{name,
               std::min(static_cast<int>(chores.size()), options.shards > 0 ? options.shards : shard_limit),
               std::move(command), options.resources};
   stage.resources.gpus.clear();
+  if (!options.build_partition.empty()) stage.resources.partition = options.build_partition;
   stage.resources.cores = options.jobs;
   return stage;
 }

@@ -35,7 +35,8 @@ MATRIX_JSON(PythonFacts, {"executable", it.executable}, {"version", it.version},
             {"path", it.path}, {"extension_suffixes", it.extension_suffixes})
 MATRIX_JSON(TorchFacts, {"version", it.version}, {"cuda", it.cuda}, {"commit", it.commit},
             {"folder", it.folder}, {"numpy", it.numpy}, {"requirements", it.requirements},
-            {"libraries", it.libraries}, {"failure", it.failure}, {"absent", it.absent})
+            {"libraries", it.libraries}, {"failure", it.failure}, {"absent", it.absent},
+            {"own_version", it.own_version})
 MATRIX_JSON(FailedLoad, {"path", it.path}, {"error", it.error})
 MATRIX_JSON(ProbeEvidence, {"name", it.name}, {"kind", it.kind}, {"ending", it.ending}, {"passed", it.passed},
             {"gpu", it.gpu}, {"expected", it.expected}, {"actual", it.actual}, {"raised", it.raised},

@@ -103,6 +103,7 @@ struct Attempt {
 
   bool run(Command command) {
     command.log = log;
+    command.overlay = site.overlay;
     command.timeout = build.recipe.timeout - std::chrono::duration<double>(Clock::now() - start).count();
     const std::uintmax_t log_start = fs::exists(log) ? fs::file_size(log) : 0;
     const Outcome outcome =
@@ -145,8 +146,14 @@ StringMap build_values(const Column& column, const ReadyColumn& ready) {
 
 }  // namespace
 
-Builder::Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources)
-    : tools_(tools), resolver_(resolver), wheels_(wheels), sources_(sources), compilers_(tools, resolver) {}
+Builder::Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources,
+                 Sandboxes& sandboxes)
+    : tools_(tools),
+      resolver_(resolver),
+      wheels_(wheels),
+      sources_(sources),
+      sandboxes_(sandboxes),
+      compilers_(tools, resolver) {}
 
 Packages Builder::missing_packages(const Toolchain& toolchain, const Column& column,
                                    const ReadyColumn& ready) {
@@ -167,6 +174,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   const Settings settings = expand(row.settings, values);
   StringMap env = overlaid(overlaid(ready.env, row.recipe->env), build.env);
   env = expand(overlaid(overlaid(env, toolchain.env), settings.env), values);
+  if (ready.needs_execstack) env["GLIBC_TUNABLES"] = ready.with_runtime(env).at("GLIBC_TUNABLES");
   const Compiler compiler = compilers_.find(expand(toolchain, values), env, ready, log);
   if (!build.device_code.empty() && !compiler.no_nvcc.empty())
     throw InfrastructureError(State::unavailable, compiler.no_nvcc);
@@ -178,7 +186,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
         default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
   }
 
-  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 1)};
+  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 1), Key("notes", 1)};
   pinned.indexes = ready.indexes.after(settings.sources);
   const Strings requirements = expand(build_requirements(build, ready.torch.version), values);
   pinned.requirements = resolver_.additions(requirements, pinned.indexes, ready.base).packages;
@@ -201,17 +209,28 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
       .add("repair",
            Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
   wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
+  Strings texts{build.script, build.repair_script};
+  for (const Strings* words :
+       {&build.command, &build.args, &build.repair_command, &tools.cflags, &tools.cxxflags, &tools.ldflags})
+    append(texts, *words);
+  add_named_files(pinned.key, tools_, expand(texts, values), env);
+  pinned.generation.add("generation of", pinned.key);
+  if (const auto generation = tools_.cache.read_note(pinned.generation))
+    pinned.key.add("generation", *generation);
   return pinned;
 }
 
-BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log,
-                           const fs::path& result) {
-  const Entry scratch = tools_.cache.scratch();
-  const Clone clone(ready, scratch.path / "env");
-  BuildSite site{clone, clone.locate(ready.torch.folder), scratch.path / "source", scratch.path / "work",
-                 scratch.path / "out"};
+void Builder::discard(const PinnedBuild& build) const {
+  // Other runs may be using the old files, so those stay until they are pruned.
+  tools_.cache.write_note(build.generation,
+                          std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
+}
+
+BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site, int cores,
+                           const fs::path& log) {
+  const Clone& clone = site.environment;
+  const fs::path scratch = site.source.parent_path();
   sources_.copy_out(build.row, site.source);
-  clone.create(tools_, wheels_, build.requirements, build.indexes, log);
   fs::create_directory(site.out);
 
   site.values = overlaid(build.values, {{"source", site.source}, {"out", site.out}});
@@ -221,25 +240,37 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, i
   const std::string jobs = std::to_string(cores);
   site.env = clone.activated({{"MAX_JOBS", jobs}, {"CMAKE_BUILD_PARALLEL_LEVEL", jobs}});
   site.env.erase("PATH");
-  if (!compiler.shell.wrapper.empty()) site.env["UV_CACHE_DIR"] = scratch.path / "uv";
-  site.env = overlaid(overlaid(site.env, expand(build.env, site.values)), compiler.variables(scratch.path));
+  if (!compiler.shell.wrapper.empty()) site.env["UV_CACHE_DIR"] = scratch / "uv";
+  site.env = overlaid(overlaid(site.env, expand(build.env, site.values)), compiler.variables(scratch));
 
-  Attempt attempt{tools_, build, ready, site, scratch.path, log};
+  Attempt attempt{tools_, build, ready, site, scratch, log};
   BuildEvidence& evidence = attempt.evidence;
   evidence = {.compiler = compiler.version,
               .torch = ready.torch.version,
               .cuda = ready.torch.cuda,
               .nvcc = compiler.nvcc_version};
   evidence.failed = !attempt.compile() || !attempt.repair();
-  if (!evidence.failed) keep_product(site.out, result, evidence);
+
   return evidence;
 }
 
 Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, int cores, const fs::path& log) {
   BuildEvidence evidence;
   const auto fill = [&](const fs::path& folder) {
-    evidence = run(build, ready, cores, log, folder);
+    Entry scratch;
+    const auto create = [&](const Clone& clone) {
+      clone.create(tools_, wheels_, build.requirements, build.indexes, log);
+    };
+    sandboxes_.use({.column = ready, .create = create, .may_mount = build.compiler.shell.wrapper.empty()},
+                   [&](const Clone& clone, const Overlay& overlay) {
+                     scratch = tools_.cache.scratch();
+                     evidence = run(build, ready,
+                                    {clone, overlay, clone.locate(ready.torch.folder),
+                                     scratch.path / "source", scratch.path / "work", scratch.path / "out"},
+                                    cores, log);
+                   });
     if (evidence.failed) throw BuildFailed();
+    keep_product(scratch.path / "out", folder, evidence);
     fs::copy_file(log, folder / "build.log");
     tools_.cache.remember(build.row.name + "/" + build.row.python, build.key);
   };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "services/install/clone.hpp"
 
 namespace matrix {
@@ -7,6 +9,7 @@ namespace matrix {
 /// Where one build happens.
 struct BuildSite {
   const Clone& environment;
+  Overlay overlay;
   std::string torch_folder;
   fs::path source;  ///< The top of the source tree.
   fs::path work;

@@ -105,7 +105,7 @@ StringMap Compiler::variables(const fs::path& folder) const {
 Packages Compilers::missing_packages(const Toolchain& toolchain) {
   if (toolchain.conda.empty()) return {};
   const Packages& packages = resolver_.conda(toolchain.conda, toolchain.channels, true);
-  return tools_.cache.find(conda_key(packages)) ? Packages() : packages;
+  return has_conda(tools_, packages) ? Packages() : packages;
 }
 
 const std::string& Compilers::survey(const BuildShell& shell, const Strings& arguments, const StringMap& env,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -26,12 +27,12 @@ PinnedCell Executor::pin_cell(const Action& action, std::size_t first_input) {
   return cell;
 }
 
-Python Executor::spare_environment(const Action& probe, const Entry& scratch) {
+void Executor::enter(const Action& probe, const std::function<void(const Python&)>& work) {
   if (const auto& build = input(probe, 0).artifact->build; build && build->failed) {
     throw InfrastructureError(State::error, fmt::format("{} does not build, so it has no environment: {}",
                                                         grid_.rows[probe.slot.row].name, build->first_error));
   }
-  return prober_.spare_environment(pin_cell(probe), scratch);
+  prober_.enter(pin_cell(probe), work);
 }
 
 std::optional<Evidence> Executor::recall(const PinnedCell& cell) {

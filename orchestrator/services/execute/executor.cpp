@@ -115,9 +115,8 @@ void Executor::look_up(const Action& action, ActionResult& result) {
     for (const Package& package : result.pinned_column->packages) result.bytes += package.size;
   } else if (action.kind == Kind::download) {
     const PinnedRow& pinned = *(result.pinned_row = share(pin_row(resolver_, pythons_, row)));
-    const bool is_kept = row.kind == RowKind::conda
-                             ? tools_.cache.find(conda_key(pinned.environment)).has_value()
-                             : wheels_.is_kept(pinned.package);
+    const bool is_kept =
+        row.kind == RowKind::conda ? has_conda(tools_, pinned.environment) : wheels_.is_kept(pinned.package);
     if (!is_kept) result.to_do = "not in the cache";
     result.bytes = pinned.package.size;
   } else if (action.kind == Kind::build) {
@@ -130,6 +129,7 @@ void Executor::look_up(const Action& action, ActionResult& result) {
     result.pinned_build = share(builder_.pin(row, column, *ready, log_of(action)));
     const Key& key = result.pinned_build->key;
     if (!tools_.cache.find(key)) result.to_do = tools_.cache.why_missing(action.name, key);
+    if (options_.rebuild) result.to_do = "--rebuild";
   }
 }
 
@@ -144,8 +144,15 @@ void Executor::make(const Action& action, ActionResult& result, int cores) {
     result.artifact = share(fetch_row(tools_, wheels_, row, *result.pinned_row, log));
   } else {
     const ReadyColumn& ready = *input(action, 1).column;
-    if (!result.pinned_build)
-      result.pinned_build = share(builder_.pin(row, grid_.columns[action.slot.column], ready, log));
+    const auto pin = [&] { return share(builder_.pin(row, grid_.columns[action.slot.column], ready, log)); };
+    if (!result.pinned_build) result.pinned_build = pin();
+    if (options_.rebuild) {
+      discarded_.get(result.pinned_build->generation.hash(), [&] {
+        builder_.discard(*result.pinned_build);
+        return true;
+      });
+      result.pinned_build = pin();
+    }
     result.artifact = share(builder_.build(*result.pinned_build, ready, cores, log));
   }
   if (result.artifact) note_whereabouts(tools_.cache, row.name, *result.artifact);
@@ -176,6 +183,17 @@ void Executor::annotate(RunInfo& info) const {
       if (found == info.columns.end()) continue;
       found->commit = result.column->torch.commit;
       found->install = install_hint(column, result.column->indexes);
+      const auto warn = [&](const std::string& text) {
+        const std::string warning = column.name + text;
+        if (!contains(info.warnings, warning)) info.warnings.push_back(warning);
+      };
+      const std::string& version = result.column->torch.version;
+      if (column.kind == ColumnKind::index && column.variant.empty() && !local_version(version).empty())
+        warn(" is the build " + version);
+      if (result.column->needs_execstack)
+        warn(
+            " asks for an executable stack, so it ran, and loads here, only with "
+            "GLIBC_TUNABLES=glibc.rtld.execstack=2");
     }
     if (!result.pinned_row && (!result.pinned_build || column.name != row.built_with)) continue;
     RowInfo& described = *std::ranges::find(info.rows, row.name, &RowInfo::name);

@@ -20,6 +20,7 @@ struct ExecutorOptions {
   Capacity capacity;
   bool dry = false;    ///< Only resolve, and look in the cache: install, build and probe nothing.
   bool fresh = false;  ///< Probe again, whatever the cache knows.
+  bool rebuild = false;
   bool require_gpu = false;
   int retries = 0;  ///< How often a failing cell is probed again. If it then passes, it is flaky.
 };
@@ -54,8 +55,8 @@ class Executor {
   const ActionResult& result(ActionId id) const { return results_[id]; }
   /// Adds what has been learnt of the run's rows and columns.
   void annotate(RunInfo& info) const;
-  /// A copy in `scratch` of the environment of a probe whose inputs are made. Throws their trouble.
-  Python spare_environment(const Action& probe, const Entry& scratch);
+  /// Calls `work` in the environment of a probe whose inputs are made. Throws their trouble.
+  void enter(const Action& probe, const std::function<void(const Python&)>& work);
 
  private:
   /// Looks the action up, or with `cores` makes it. Gives a line that says what came of that.
@@ -80,12 +81,15 @@ class Executor {
   const ActionGraph graph_ = actions_of(grid_);
   Table<ActionResult, Action> results_;
   Agent agent_{tools_};
-  Wheels wheels_{tools_, resolver_.recorder()};
+  Wheels wheels_{tools_, resolver_};
+  Sandboxes sandboxes_{tools_};
   Columns columns_{tools_, resolver_, pythons_, wheels_, agent_};
-  Builder builder_{tools_, resolver_, wheels_, sources_};
-  Prober prober_{tools_, resolver_, wheels_, sources_, agent_};
+  Builder builder_{tools_, resolver_, wheels_, sources_, sandboxes_};
+  Prober prober_{tools_, resolver_, wheels_, sources_, sandboxes_, agent_};
   std::mutex mutex_;
   std::set<std::string> probed_;  ///< The keys of the evidence that this run has kept.
+  Memo<std::string, bool>
+      discarded_;  ///< Two rows with the same inputs are one build, to be made again once.
 };
 
 }  // namespace matrix

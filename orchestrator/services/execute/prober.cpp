@@ -6,6 +6,7 @@
 #include "services/build/commands.hpp"
 #include "services/probe/isolation.hpp"
 #include "services/probe/speed.hpp"
+#include "services/tools/named_files.hpp"
 #include "system/cache/hash.hpp"
 
 namespace matrix {
@@ -60,40 +61,44 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.key.include(cell.environment).include(ready.key).add("env", cell.env);
   cell.key.add("prelude", Strings{sha256(recipe.prelude), sha256(row.prelude)})
       .add("recipe", recipe.optional);
-  for (const Probe& probe : recipe.probes) cell.key.add("probes", sha256(to_json_text(probe)));
+  Strings commands;
+  for (const Probe& probe : recipe.probes) {
+    cell.key.add("probes", sha256(to_json_text(probe)));
+    if (probe.kind != ProbeKind::command) continue;
+    append(commands, probe.targets);
+    commands.push_back(probe.code);
+  }
+  add_named_files(cell.key, tools_, expand(commands, cell.values), cell.env);
   if (uses_source(cell)) cell.key.add("source", sources_.pin(row).identity);
   return cell;
 }
 
-void Prober::create(const PinnedCell& cell, const fs::path& folder) {
-  const Clone clone(cell.column, folder / "env");
-  clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, cell.artifact, cell.log);
-  Agent::add_hook(clone.locate(cell.column.python.site_packages));
+void Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work) {
+  const std::string& site_packages = cell.column.python.site_packages;
+  const auto create = [&](const Clone& clone) {
+    clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, cell.artifact, cell.log);
+    Agent::add_hook(clone.locate(site_packages));
+  };
+  SandboxRequest request{
+      .column = cell.column, .create = create, .key = cell.environment, .may_repeat = may_repeat};
+  if (cell.artifact.form == Artifact::Form::conda) request.linked = {cell.artifact.path};
+  sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
+    StringMap values = overlaid(cell.values, {{"out", clone.locate(site_packages)}});
+    const Entry scratch = uses_source(cell) ? tools_.cache.scratch() : Entry();
+    if (uses_source(cell)) sources_.copy_out(cell.row, values["source"] = scratch.path / "source");
+    const StringMap env = overlaid(tools_.scrubbed, expand(cell.column.with_runtime(cell.env), values));
+    work({clone, {clone.python(), clone.activated(env), cell.log, overlay}, values});
+  });
 }
 
-Python Prober::spare_environment(const PinnedCell& cell, const Entry& scratch) {
-  create(cell, scratch.path);
-  const Clone clone(cell.column, scratch.path / "env");
-  return interpreter(cell, clone, values(cell, clone, scratch));
-}
-
-StringMap Prober::values(const PinnedCell& cell, const Clone& clone, const Entry& scratch) {
-  StringMap all = cell.values;
-  all["out"] = clone.locate(cell.column.python.site_packages);
-  if (uses_source(cell)) {
-    all["source"] = scratch.path / "source";
-    sources_.copy_out(cell.row, all["source"]);
-  }
-  return all;
-}
-
-Python Prober::interpreter(const PinnedCell& cell, const Clone& clone, const StringMap& values) const {
-  const StringMap env = overlaid(tools_.scrubbed, expand(cell.column.with_runtime(cell.env), values));
-  return {clone.python(), clone.activated(env), cell.log};
+void Prober::enter(const PinnedCell& cell, const std::function<void(const Python&)>& work) {
+  visit(cell, false, [&](const Site& site) { work(site.python); });
 }
 
 Evidence Prober::probe(const PinnedCell& cell) {
-  Evidence evidence = run_probes(cell, cell.row.recipe->probes, false);
+  Evidence evidence;
+  visit(cell, true,
+        [&](Site site) { evidence = run_probes(cell, std::move(site), cell.row.recipe->probes); });
   const auto rounds = [this](const PinnedCell& one) {
     return [this, &one](const std::string& probe) { return time(one, probe); };
   };
@@ -115,23 +120,20 @@ Evidence Prober::of_broken(const ReadyColumn& column) {
 ProbeEvidence Prober::time(const PinnedCell& cell, const std::string& probe) {
   if ((cell.artifact.build && cell.artifact.build->failed) || !cell.column.torch.failure.empty()) return {};
   const std::vector<Probe>& all = cell.row.recipe->probes;
-  const Evidence evidence =
-      run_probes(cell, {all.front(), *std::ranges::find(all, probe, &Probe::name)}, true);
+  Evidence evidence;
+  visit(cell, true, [&](Site site) {
+    // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
+    site.python.env.emplace("OMP_NUM_THREADS", "1");
+    evidence = run_probes(cell, std::move(site), {all.front(), *std::ranges::find(all, probe, &Probe::name)});
+  });
   if (evidence.obstacle) throw InfrastructureError(evidence.obstacle->state, evidence.obstacle->reason);
   return evidence.probes.back();
 }
 
-Evidence Prober::run_probes(const PinnedCell& cell, std::vector<Probe> probes, bool timing) {
+Evidence Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes) {
   const Recipe& recipe = *cell.row.recipe;
   const ReadyColumn& column = cell.column;
-  const Entry home =
-      tools_.cache.obtain(cell.environment, [&](const fs::path& folder) { create(cell, folder); });
-  const Clone clone(column, home.path / "env");
-  const Entry source = uses_source(cell) ? tools_.cache.scratch() : Entry();
-  const StringMap all_values = values(cell, clone, source);
-  Python python = interpreter(cell, clone, all_values);
-  // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
-  if (timing) python.env.emplace("OMP_NUM_THREADS", "1");
+  auto& [clone, python, values] = site;
   for (Probe& probe : probes) {
     if (probe.kind != ProbeKind::command) continue;
     if (!cell.row.is_built() && names_source(probe)) {
@@ -139,8 +141,8 @@ Evidence Prober::run_probes(const PinnedCell& cell, std::vector<Probe> probes, b
           State::unavailable,
           "the probe " + probe.name + " needs {source}, and this row is not built from source");
     }
-    probe.targets = expand(probe.targets, all_values);
-    probe.code = expand_script(probe.code, all_values, python.env);
+    probe.targets = expand(probe.targets, values);
+    probe.code = expand_script(probe.code, values, python.env);
   }
 
   PackageFacts package = clone.facts_of(cell.artifact);
@@ -154,12 +156,14 @@ Evidence Prober::run_probes(const PinnedCell& cell, std::vector<Probe> probes, b
   evidence.overruled = cell.additions->overruled;
   agent_.probe(python, trim(recipe.prelude + "\n" + cell.row.prelude), probes, evidence);
   if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {
-    home.require_whole();
+    clone.home().require_whole();
     std::ranges::for_each(column.holds, &Entry::require_whole);
   }
-  if (timing) return evidence;
+
   Bounds bounds{
-      tools_.cache.root(), {home.path, source.path, column.runtime, cell.artifact.path}, column.runtime};
+      tools_.cache.root(),
+      {clone.prefix(), clone.origin().prefix, lookup(values, "source"), column.runtime, cell.artifact.path},
+      column.runtime};
   append(bounds.own, column.prefixes);
   check_isolation(bounds, evidence);
   return linker_.link(set, package, std::move(evidence));

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "services/build/source.hpp"
-#include "services/install/clone.hpp"
+#include "services/install/sandbox.hpp"
 #include "services/scan/linker.hpp"
 
 namespace matrix {
@@ -29,11 +30,13 @@ struct PinnedCell {
 /// Makes the environments of cells, and gathers evidence in them. Every method throws InfrastructureError.
 class Prober {
  public:
-  Prober(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources, Agent& agent)
+  Prober(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources, Sandboxes& sandboxes,
+         Agent& agent)
       : tools_(tools),
         resolver_(resolver),
         wheels_(wheels),
         sources_(sources),
+        sandboxes_(sandboxes),
         agent_(agent),
         linker_(tools.cache, resolver.machine()) {}
 
@@ -44,22 +47,25 @@ class Prober {
   Evidence probe(const PinnedCell& cell);
   /// The evidence of any cell of a column whose torch does not import.
   Evidence of_broken(const ReadyColumn& column);
-  /// Makes a copy of the cell's environment in `scratch`, and gives its interpreter as the probes get it.
-  Python spare_environment(const PinnedCell& cell, const Entry& scratch);
+  /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.
+  void enter(const PinnedCell& cell, const std::function<void(const Python&)>& work);
 
  private:
-  /// Makes the cell's environment as `env` in the folder.
-  void create(const PinnedCell& cell, const fs::path& folder);
-  /// The values of the placeholders. Where `{source}` is used, it is copied into `scratch`.
-  StringMap values(const PinnedCell& cell, const Clone& clone, const Entry& scratch);
-  Python interpreter(const PinnedCell& cell, const Clone& clone, const StringMap& values) const;
-  Evidence run_probes(const PinnedCell& cell, std::vector<Probe> probes, bool timing);
+  /// The cell's environment, while it is lent.
+  struct Site {
+    const Clone& clone;
+    Python python;
+    StringMap values;  ///< Of all placeholders.
+  };
+  void visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work);
+  Evidence run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes);
   ProbeEvidence time(const PinnedCell& cell, const std::string& probe);
 
   const Toolbox& tools_;
   Resolver& resolver_;
   Wheels& wheels_;
   SourceTrees& sources_;
+  Sandboxes& sandboxes_;
   Agent& agent_;
   Linker linker_;
 };

@@ -1,8 +1,8 @@
 #include "services/install/clone.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "services/install/link_tree.hpp"
+#include <algorithm>
 
 namespace matrix {
 namespace {
@@ -25,20 +25,46 @@ bool is_metadata_of(const std::string& name, const std::string& package) {
 
 }  // namespace
 
-Clone::Clone(const ReadyColumn& column, fs::path prefix)
-    : column_(column), prefix_(std::move(prefix)), site_(site_packages_of(prefix_, column.python.version)) {}
+Clone::Clone(const ReadyColumn& column, Entry home, Origin origin)
+    : column_(column),
+      home_(std::move(home)),
+      origin_(std::move(origin)),
+      origin_site_(origin_.prefix /
+                   fs::path(column.python.site_packages).lexically_relative(column.python.prefix)),
+      prefix_(home_.path / "env"),
+      site_(site_packages_of(prefix_, column.python.version)) {}
 
 void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const {
   create_venv(tools, column_.python.executable, prefix_, log);
-  link_tree(column_.python.site_packages, site_, left_out);
-  link_prefix(column_.python.prefix, prefix_);
+  link_tree(origin_site_, site_, origin_.column, left_out);
+  link_prefix(origin_.prefix, column_.python.prefix, prefix_, origin_.column);
   for (const Entry& entry : column_.holds) entry.require_whole();
+}
+
+void Clone::install(Wheels& wheels, const Packages& packages, const Indexes& indexes,
+                    const fs::path& log) const {
+  wheels.install(python(), packages, indexes, origin_.additions, log);
+  // A package of another name can ship a torch too.
+  Strings files = column_.torch.libraries;
+  append(files, {column_.torch.folder + "/__init__.py", column_.torch.folder + "/version.py"});
+  for (const std::string& file : files) {
+    const auto stamp = [](const fs::path& path) {
+      std::error_code absent;
+      return std::pair(fs::file_size(path, absent), fs::last_write_time(path, absent));
+    };
+    if (!is_inside(file, column_.torch.folder) || stamp(file) == stamp(locate(file))) continue;
+    Strings names;
+    for (const Package& package : packages) names.push_back(package.name);
+    throw InfrastructureError(State::unavailable,
+                              fmt::format("this column cannot be tested: installing {} replaces its torch{}",
+                                          join(names, ", "), file.substr(column_.torch.folder.size())));
+  }
 }
 
 void Clone::create(const Toolbox& tools, Wheels& wheels, const Packages& additions, const Indexes& indexes,
                    const fs::path& log) const {
   link_column(tools, {}, log);
-  wheels.install(python(), additions, indexes, log);
+  install(wheels, additions, indexes, log);
 }
 
 void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, const Indexes& indexes,
@@ -50,31 +76,31 @@ void Clone::create(const Toolbox& tools, Wheels& wheels, Packages additions, con
   }
   // Two thirds of torch's files are headers, in which no `$ORIGIN` counts: one link stands for them all.
   const fs::path headers = "torch/include";
-  const bool shares_headers = fs::is_directory(column_.python.site_packages / headers) &&
-                              std::ranges::none_of(row.files, [&](const std::string& file) {
-                                return is_inside(file, headers.string());
-                              });
+  const bool shares_headers =
+      origin_.column == Sharing::link && fs::is_directory(column_.python.site_packages / headers) &&
+      std::ranges::none_of(row.files,
+                           [&](const std::string& file) { return is_inside(file, headers.string()); });
   if (shares_headers) left_out.push_back(headers);
   link_column(tools, left_out, log);
   if (shares_headers && !fs::exists(site_ / headers))
-    fs::create_directory_symlink(column_.python.site_packages / headers, site_ / headers);
+    fs::create_directory_symlink(origin_site_ / headers, site_ / headers);
   std::erase_if(additions,
                 [&](const Package& package) { return package.name == normal_name(row.metadata.name); });
   if (row.form == Artifact::Form::wheel) {
     additions.push_back(
         {row.metadata.name, row.metadata.version, Url::of_path(row.path.string()), row.sha256});
   } else if (row.form == Artifact::Form::folder) {
-    link_tree(row.path, site_);
+    link_tree(row.path, site_, origin_.additions);
   } else {
     // Of what the conda package needs, only what the column lacks.
     const fs::path site = site_packages_of(row.path, column_.python.version);
     Strings present;
     for (const auto& entry : fs::directory_iterator(site_)) present.push_back(entry.path().filename());
-    link_tree(site, site_, present);
-    link_prefix(row.path, prefix_);
+    link_tree(site, site_, origin_.additions, present);
+    link_prefix(row.path, row.path, prefix_, origin_.additions);
   }
   row.hold.require_whole();
-  wheels.install(python(), additions, indexes, log);
+  install(wheels, additions, indexes, log);
 }
 
 StringMap Clone::activated(StringMap base) const {

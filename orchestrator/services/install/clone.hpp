@@ -3,15 +3,23 @@
 #include "abi/package_facts.hpp"
 #include "services/install/artifact.hpp"
 #include "services/install/column.hpp"
+#include "services/install/link_tree.hpp"
 
 namespace matrix {
 
-/// A new virtual environment of hard links to a column's: what a cell or a build starts from.
+/// Where a clone's files come from.
+struct Origin {
+  fs::path prefix;  ///< The column's environment, or a copy of it.
+  Sharing column = Sharing::link;
+  Sharing additions = Sharing::link;
+};
+
+/// A new virtual environment with a column's files: what a cell or a build starts from.
 class Clone {
  public:
-  Clone(const ReadyColumn& column, fs::path prefix);
+  Clone(const ReadyColumn& column, Entry home, Origin origin);
 
-  /// Makes it, with `additions` installed.
+  /// Makes it, with `additions` installed. They must leave the column's torch as it is.
   void create(const Toolbox& tools, Wheels& wheels, const Packages& additions, const Indexes& indexes,
               const fs::path& log) const;
   /// Makes it with a row too. A top-level package that the row ships replaces the column's whole.
@@ -19,6 +27,8 @@ class Clone {
               const Artifact& row, const fs::path& log) const;
 
   const fs::path& prefix() const { return prefix_; }
+  const Entry& home() const { return home_; }
+  const Origin& origin() const { return origin_; }
   fs::path python() const { return prefix_ / "bin/python"; }
   /// `base`, as it is once the environment is activated.
   StringMap activated(StringMap base) const;
@@ -32,7 +42,12 @@ class Clone {
  private:
   void link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const;
 
+  void install(Wheels& wheels, const Packages& packages, const Indexes& indexes, const fs::path& log) const;
+
   const ReadyColumn& column_;
+  Entry home_;
+  Origin origin_;
+  fs::path origin_site_;
   fs::path prefix_;
   fs::path site_;
 };

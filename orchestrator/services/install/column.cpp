@@ -11,6 +11,9 @@
 #include "services/install/artifact.hpp"
 #include "services/install/link_tree.hpp"
 #include "services/tools/conda.hpp"
+#include "system/binary/archive.hpp"
+#include "system/binary/elf.hpp"
+#include "system/cache/hash.hpp"
 
 namespace matrix {
 namespace {
@@ -32,12 +35,47 @@ Strings files_without_bytecode(const fs::path& folder) {
   return names;
 }
 
+/// glibc refuses an executable stack from 2.41, and torch asked for one up to 1.12.
+bool is_refused_stack(const Machine& machine, const fs::path& library) {
+  if (version_less(machine.glibc, "2.41")) return false;
+  try {
+    return read_elf(library, ElfDepth::without_exports).executable_stack;
+  } catch (const BadBinary&) {
+    return false;
+  }
+}
+
+/// What ran must be what the column's name says.
+void require_as_named(const Column& column, const TorchFacts& torch) {
+  if (column.kind != ColumnKind::index && column.kind != ColumnKind::wheel) return;
+  if (!torch.failure.empty()) return;
+  // A build's own idea of its version may have another suffix than its wheel's.
+  const auto release = [](const std::string& version) {
+    return Version::parse(
+        version.substr(0, std::min(version.find_first_not_of("0123456789."), version.find(".dev"))));
+  };
+  const std::string cuda = placeholders(column.variant, column.python).at("cuda");
+  const bool other_variant =
+      cuda.empty() ? starts_with_any(column.variant, {"cpu", "rocm", "xpu"}) && !torch.cuda.empty()
+                   : !(torch.cuda + ".").starts_with(cuda + ".");
+  const auto running = release(torch.own_version);
+  if (!other_variant && (!running || !release(column.version) || running == release(column.version))) return;
+  throw InfrastructureError(
+      State::unavailable,
+      fmt::format("what was installed as {} is torch {}, {}", column.name, torch.own_version,
+                  torch.cuda.empty() ? "without CUDA" : "for CUDA " + torch.cuda));
+}
+
 }  // namespace
 
 StringMap ReadyColumn::with_runtime(StringMap result) const {
   if (!runtime.empty()) {
     const std::string more = lookup(result, "LD_LIBRARY_PATH");
     result["LD_LIBRARY_PATH"] = more.empty() ? runtime : runtime + ":" + more;
+  }
+  if (needs_execstack) {
+    const std::string more = lookup(result, "GLIBC_TUNABLES");
+    result["GLIBC_TUNABLES"] = "glibc.rtld.execstack=2" + (more.empty() ? "" : ":" + more);
   }
   return result;
 }
@@ -83,6 +121,14 @@ PinnedColumn Columns::pin(const Column& column) {
       folders.push_back(found.torch.folder);
     for (const std::string& folder : folders)
       pinned.content += tools_.cache.content_hash(folder, files_without_bytecode(folder));
+    for (const std::string& name : prefix_entries(found.facts.prefix)) {
+      const fs::path entry = fs::path(found.facts.prefix) / name;
+      pinned.content += fs::is_directory(fs::symlink_status(entry)) ? stamp_of_tree(entry, "__pycache__")
+                        : fs::is_regular_file(entry)
+                            ? std::to_string(fs::last_write_time(entry).time_since_epoch().count())
+                            : name;
+    }
+    pinned.content = sha256(pinned.content);
     return pinned;
   }
   pinned.python = pythons_.get(column.python);
@@ -110,8 +156,8 @@ std::string Columns::why_missing(const PinnedColumn& pinned) {
   const auto is_new = [&](const Package& package) { return wheels_.known_hash(package).empty(); };
   if (pinned.column.kind != ColumnKind::conda && std::ranges::any_of(pinned.packages, is_new))
     return "a new wheel";
-  if (!pinned.runtime.empty() && !tools_.cache.find(conda_key(pinned.runtime))) return "a new runtime";
-  const Key key = key_of(pinned);
+  if (!pinned.runtime.empty() && !has_conda(tools_, pinned.runtime)) return "a new runtime";
+  const Key key = tools_.cache.anchored(key_of(pinned));
   return tools_.cache.find(key) ? "" : tools_.cache.why_missing(label_of(pinned.column), key);
 }
 
@@ -129,12 +175,12 @@ void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs:
     const fs::path site = site_packages_of(prefix, found.base.wanted);
     for (const std::string& folder : site_folders(found.facts))
       copy_files(folder, files_without_bytecode(folder), site);
-    link_prefix(found.facts.prefix, prefix);
+    link_prefix(found.facts.prefix, found.facts.prefix, prefix, Sharing::copy);
     const BaseEnvironment own{label_of(column) + " as installed", prefix / "bin/python", key_of(pinned),
                               found.torch.version, found.torch.requirements};
     wheels = resolver_.additions(column.settings.requirements, pinned.indexes, own).packages;
   }
-  wheels_.install(prefix / "bin/python", wheels, pinned.indexes, log);
+  wheels_.install(prefix / "bin/python", wheels, pinned.indexes, Sharing::link, log);
 }
 
 ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
@@ -155,12 +201,14 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
       .add("host", host_.get(0, [&] { return host_key(tools_); }));
 
   const auto python_in = [&](const fs::path& folder, bool writes_bytecode) {
+    const fs::path site = site_packages_of(folder / "env", pinned.python.wanted);
+    ready.needs_execstack = is_refused_stack(resolver_.machine(), site / "torch/lib/libtorch_cpu.so");
     Python python{folder / "env/bin/python", overlaid(tools_.scrubbed, ready.with_runtime(ready.env)), log};
     if (!writes_bytecode) python.env["PYTHONDONTWRITEBYTECODE"] = "1";
     return python;
   };
   std::optional<TorchFacts> torch;
-  const Entry entry = tools_.cache.obtain(environment, [&](const fs::path& folder) {
+  const Entry entry = tools_.cache.obtain(tools_.cache.anchored(environment), [&](const fs::path& folder) {
     fill(pinned, folder / "env", log);
     // One import compiles just the bytecode that imports need, for every cell to come.
     const bool in_place = column.kind == ColumnKind::installed &&
@@ -169,15 +217,18 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
     const Python python = python_in(folder, !in_place);
     write_file(folder / "python.json", to_json_text(agent_.python_facts(python)));
     torch = agent_.torch_facts(python);
-    tools_.cache.remember(ready.base.name, environment);
+    tools_.cache.remember(ready.base.name, tools_.cache.anchored(environment));
   });
-  const auto noted = torch ? std::nullopt : tools_.cache.read_note(ready.key);
+  const Python python = python_in(entry.path, false);
+  const Key facts_key = tools_.cache.anchored(ready.key);
+  const auto noted = torch ? std::nullopt : tools_.cache.read_note(facts_key);
   if (noted) {
     ready.torch = from_json_text<TorchFacts>(*noted);
   } else {
-    ready.torch = torch ? *torch : agent_.torch_facts(python_in(entry.path, false));
-    if (ready.torch.failure.empty()) tools_.cache.write_note(ready.key, to_json_text(ready.torch));
+    ready.torch = torch ? *torch : agent_.torch_facts(python);
+    if (ready.torch.failure.empty()) tools_.cache.write_note(facts_key, to_json_text(ready.torch));
   }
+  require_as_named(column, ready.torch);
   ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
   ready.made_now = entry.made_now;
   ready.holds.push_back(entry);

@@ -23,12 +23,14 @@ struct ReadyColumn {
   Indexes indexes;
   StringMap env;        ///< The column's own variables.
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.
-  Strings prefixes;     ///< Where the environment's libraries and programs lie, beyond site-packages.
-  Key key;              ///< Of all that decides how torch behaves here.
+  bool needs_execstack =
+      false;         ///< Its torch loads here only with glibc's refusal of executable stacks lifted.
+  Strings prefixes;  ///< Where the environment's libraries and programs lie, beyond site-packages.
+  Key key;           ///< Of all that decides how torch behaves here.
   bool made_now = false;
   std::vector<Entry> holds;
 
-  /// The variables with its runtime applied.
+  /// The variables, with what its torch needs of the loader.
   StringMap with_runtime(StringMap result) const;
 };
 

@@ -29,8 +29,9 @@ fs::path conda_archive(const Cache& cache, const Artifact& artifact) {
 
 /// Gives the reason if the probed bytes cannot be had.
 std::string copy_build(const Cache& cache, ExportedBuild& build, const fs::path& top) {
-  const fs::path source = cache.read_note(whereabouts(build.row, build.binary)).value_or("");
-  if (source.empty()) return "the cache does not have it";
+  const auto noted = cache.read_note(whereabouts(build.row, build.binary));
+  if (!noted) return "the cache does not have it";
+  const fs::path source = cache.root() / *noted;
   if (!fs::exists(source)) return source.string() + " is gone";
   const fs::path target = top / build.folder;
   const bool is_folder = fs::is_directory(source);
@@ -90,7 +91,10 @@ void note_whereabouts(const Cache& cache, const std::string& row, const Artifact
   const fs::path path =
       artifact.form == Artifact::Form::conda ? conda_archive(cache, artifact) : artifact.path;
   const Key key = whereabouts(row, artifact.sha256);
-  if (!path.empty() && cache.read_note(key) != path.string()) cache.write_note(key, path.string());
+  // Relative, so that the cache can move.
+  const std::string place =
+      is_inside(path.string(), cache.root().string()) ? path.lexically_relative(cache.root()) : path;
+  if (!place.empty() && cache.read_note(key) != place) cache.write_note(key, place);
 }
 
 void write_export(const Cache& cache, ExportManifest& manifest, const fs::path& folder) {

@@ -42,7 +42,7 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
       throw InfrastructureError(State::error, package.url.file() + " is not a wheel's name");
     const fs::path file = folder / package.url.file();
     Descriptor output;
-    transfer(tools_.network, {.url = indexes.authorize(package.url, tools_),
+    transfer(tools_.network, {.url = resolver_.authorize(package.url, indexes).text(),
                               .on_start = [&] { output = Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC); },
                               .on_data = [&](std::string_view bytes) { output.write(bytes); }});
     const std::string hash = hash_of(file);
@@ -80,7 +80,7 @@ void Wheels::add_to_key(Key& key, std::string_view label, const Packages& packag
 }
 
 void Wheels::install(const fs::path& python, const Packages& packages, const Indexes& indexes,
-                     const fs::path& log) {
+                     Sharing sharing, const fs::path& log) {
   if (packages.empty()) return;
   std::string list;
   for (const Package& package : packages) {
@@ -88,16 +88,18 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
       list +=
           fmt::format("{} @ {}\n", package.name, Url::of_path(fetch(package, indexes).path.string()).text());
     } else if (package.direct) {
-      list += fmt::format("{} @ {} --hash=sha256:{}\n", package.name, indexes.authorize(package.url, tools_),
-                          package.sha256);
+      list += fmt::format("{} @ {} --hash=sha256:{}\n", package.name,
+                          resolver_.authorize(package.url, indexes).text(), package.sha256);
     } else {
       list += fmt::format("{}=={} --hash=sha256:{}\n", package.name, package.version, package.sha256);
     }
   }
   const ScratchFolder folder;
   write_file(folder / "wheels.txt", list);
-  Command command = uv_command(tools_, {"pip", "install", "--python", python, "--no-deps", "--no-build",
-                                        "--link-mode=hardlink", "--requirements", folder / "wheels.txt"});
+  Command command =
+      uv_command(tools_, {"pip", "install", "--python", python, "--no-deps", "--no-build",
+                          sharing == Sharing::link ? "--link-mode=hardlink" : "--link-mode=copy",
+                          "--requirements", folder / "wheels.txt"});
   append(command.words, indexes.arguments());
   command.log = log;
   command.timeout = 4 * 3600;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "services/install/link_tree.hpp"
 #include "services/resolve/resolver.hpp"
 
 namespace matrix {
@@ -15,7 +16,8 @@ struct LocalWheel {
 /// Others, and nightlies, which soon leave their index, are kept whole in the cache.
 class Wheels {
  public:
-  Wheels(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
+  Wheels(const Toolbox& tools, Resolver& resolver)
+      : tools_(tools), resolver_(resolver), pins_(resolver.recorder()) {}
 
   /// The wheel's hash, if it is known without a download; otherwise empty.
   std::string known_hash(const Package& package) const;
@@ -24,11 +26,14 @@ class Wheels {
 
   /// Adds the wheels' names and hashes to a key, downloading those whose hash is not known yet.
   void add_to_key(Key& key, std::string_view label, const Packages& packages, const Indexes& indexes);
-  /// Installs exactly these wheels into the environment of `python`, as hard links.
-  void install(const fs::path& python, const Packages& packages, const Indexes& indexes, const fs::path& log);
+  /// Installs exactly these wheels into the environment of `python`, sharing their files with uv's cache or
+  /// not.
+  void install(const fs::path& python, const Packages& packages, const Indexes& indexes, Sharing sharing,
+               const fs::path& log);
 
  private:
   const Toolbox& tools_;
+  Resolver& resolver_;
   LockRecorder& pins_;
   Memo<std::string, LocalWheel> fetched_;
 };

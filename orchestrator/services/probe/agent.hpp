@@ -14,6 +14,7 @@ struct Python {
   fs::path executable;
   StringMap env;  ///< The whole of its environment.
   fs::path log;   ///< Where its output goes, if anywhere.
+  Overlay overlay;
 };
 
 /// Runs the embedded Python agent in an interpreter, in an empty folder, and reads what it saw.

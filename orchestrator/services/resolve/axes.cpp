@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
@@ -82,8 +83,9 @@ class Expansion {
     return columns;
   }
 
-  std::vector<Row> rows_of(const RowEntry& entry, const Strings& pythons, const Strings& column_variants) {
-    if (entry.common.kind == RowKind::release) return published_rows(entry, pythons, column_variants);
+  std::vector<Row> rows_of(const RowEntry& entry, const Strings& pythons,
+                           const std::vector<Column>& columns) {
+    if (entry.common.kind == RowKind::release) return rows_by_torch(entry, pythons, columns);
     if (entry.common.kind == RowKind::wheel) return wheel_rows(entry, pythons);
     std::vector<Row> rows;
     for (const std::string& item : entry.items) {
@@ -151,6 +153,28 @@ class Expansion {
     return columns;
   }
 
+  /// Sources that name `{torch}` give rows for each version of it.
+  std::vector<Row> rows_by_torch(const RowEntry& entry, const Strings& pythons,
+                                 const std::vector<Column>& columns) {
+    const Sources& sources = entry.common.settings.sources;
+    const bool by_torch = contains(sources.index + join(sources.find_links, " "), "{torch}");
+    std::map<std::string, Strings, decltype(&version_less)> variants(version_less);
+    if (!by_torch) variants[""];
+    for (const Column& column : columns) {
+      Strings& known = variants[by_torch ? column.version : ""];
+      if (column.kind == ColumnKind::index && !column.variant.empty() && !contains(known, column.variant))
+        known.push_back(column.variant);
+    }
+    std::vector<Row> rows;
+    for (const auto& [version, its_variants] : variants) {
+      RowEntry one = entry;
+      if (by_torch) one.common.made_for = version;
+      if (by_torch) one.common.settings = expand(one.common.settings, {{"torch", version}});
+      std::ranges::move(published_rows(one, pythons, its_variants), std::back_inserter(rows));
+    }
+    return rows;
+  }
+
   std::vector<Row> published_rows(const RowEntry& entry, const Strings& pythons,
                                   const Strings& column_variants) {
     const Row& common = entry.common;
@@ -165,6 +189,7 @@ class Expansion {
       take(item, entry.selection, row);
       row.ref = item.label;
       row.name = fmt::format("{}=={}", row.recipe->name, with_variant(item.label, item.variant));
+      if (row.made_for) row.name += "~" + *row.made_for;
     }
     return rows;
   }
@@ -276,11 +301,8 @@ Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listene
   std::vector<Column> columns = expand_each(
       matrix.columns, listener, [&](const ColumnEntry& entry) { return expansion.columns_of(entry); });
   Strings versions;
-  Strings variants;
   for (const Column& column : columns) {
     if (!contains(versions, column.python) && column.python != "unknown") versions.push_back(column.python);
-    const bool has_index = column.kind == ColumnKind::index && !column.variant.empty();
-    if (has_index && !contains(variants, column.variant)) variants.push_back(column.variant);
   }
   for (const ColumnEntry& entry : matrix.columns) {
     if (!entry.on_demand) continue;
@@ -292,8 +314,8 @@ Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listene
   for (Column& column : columns) {
     if (column.python == "unknown") column.python = versions.front();
   }
-  Axes axes{std::move(columns), expand_each(matrix.rows, listener, [&](const RowEntry& entry) {
-              return expansion.rows_of(entry, versions, variants);
+  Axes axes{columns, expand_each(matrix.rows, listener, [&](const RowEntry& entry) {
+              return expansion.rows_of(entry, versions, columns);
             })};
   bring_in_nights(matrix, axes, lookups, listener);
   return axes;

@@ -103,6 +103,23 @@ std::vector<Listed> choose_versions(const Selection& selection, const std::vecto
   return chosen;
 }
 
+void list_combinations(const ListRequest& request, const std::vector<Listed>& versions,
+                       const std::vector<Stock>& stocks, std::vector<Listed>& result) {
+  for (const Listed& version : versions) {
+    for (const Stock& stock : stocks) {
+      Listed& item = result.emplace_back(version);
+      item.variant = stock.variant;
+      item.python = stock.python;
+      item.obstacle = stock.obstacle;
+      if (item.obstacle || contains(stock.versions, item.version)) continue;
+      item.obstacle = {item.from_range ? State::excluded : State::unavailable,
+                       fmt::format("the index has no {} {}{}{} for Python {}", request.package, item.label,
+                                   item.variant.empty() ? "" : " as ", item.variant, item.python),
+                       true};
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request) {
@@ -124,19 +141,28 @@ std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const Li
       }
     }
   }
+  const std::vector<Listed> common = choose_versions(selection, stocks);
   std::vector<Listed> result;
-  for (const Listed& version : choose_versions(selection, stocks)) {
-    for (const Stock& stock : stocks) {
-      Listed& item = result.emplace_back(version);
-      item.variant = stock.variant;
-      item.python = stock.python;
-      item.obstacle = stock.obstacle;
-      if (item.obstacle || contains(stock.versions, item.version)) continue;
-      item.obstacle = {item.from_range ? State::excluded : State::unavailable,
-                       fmt::format("the index has no {} {}{}{} for Python {}", request.package, item.label,
-                                   item.variant.empty() ? "" : " as ", item.variant, item.python),
-                       true};
-    }
+  for (const std::string& variant : request.variants) {
+    std::vector<Stock> own;
+    std::ranges::copy_if(stocks, std::back_inserter(own),
+                         [&](const Stock& stock) { return stock.variant == variant; });
+    const auto has = [&](const Listed& one) {
+      return std::ranges::any_of(
+          own, [&](const Stock& stock) { return stock.obstacle || contains(stock.versions, one.version); });
+    };
+    // A variant that has none of them must not drop out: it gets its own newest, or no verdict.
+    list_combinations(request,
+                      std::ranges::any_of(common, has) || !common.front().from_range
+                          ? common
+                          : choose_versions(selection, own),
+                      own, result);
+  }
+  if (selection.versions.empty() && selection.nights.empty()) {
+    std::ranges::stable_sort(result, version_less, &Listed::label);
+  } else {
+    std::ranges::stable_sort(
+        result, {}, [&](const Listed& one) { return std::ranges::find(common, one.label, &Listed::label); });
   }
   return result;
 }

@@ -26,7 +26,7 @@ struct ListRequest {
 
 /// Every combination that the request stands for, oldest version first. Exact versions are taken on trust;
 /// ranges and nights are looked up. What a range has for one variant or Python only is `excluded` for the
-/// others, and what cannot be looked up is `unavailable`.
+/// others, and what cannot be looked up is `unavailable`, as is a variant that has nothing in the range.
 std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request);
 
 }  // namespace matrix

@@ -44,6 +44,7 @@ class LockRecorder {
   /// has another.
   void record_hash(const Package& package, const std::string& sha256);
 
+  bool refreshes() const { return refresh_; }
   Lock lock() const;
   /// The questions that had to be put though there were answers to replay.
   Strings unlocked() const;

@@ -79,9 +79,11 @@ Interpreter Pythons::obtain(const std::string& version) {
   Strings reasons;
   try {
     const Entry& entry = obtained_.get(version, [&] {
-      return tools_.cache.obtain(Key("pythons", 1).add("version", version), [&](const fs::path& folder) {
-        create_conda(tools_, folder / "env", solve_conda(tools_, {"python=" + version}, {}, true), {}, {});
-      });
+      return tools_.cache.obtain(tools_.cache.anchored(Key("pythons", 1).add("version", version)),
+                                 [&](const fs::path& folder) {
+                                   create_conda(tools_, folder / "env",
+                                                solve_conda(tools_, {"python=" + version}, {}, true), {}, {});
+                                 });
     });
     return describe(entry.path / "env/bin/python");
   } catch (const InfrastructureError& trouble) {

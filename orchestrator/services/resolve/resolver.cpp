@@ -51,7 +51,9 @@ std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::str
   if (variant.empty() || !own.urls.empty()) return {own};
   std::string root = lookup(tools_.own, "MATRIX_TORCH_INDEX", "https://download.pytorch.org/whl");
   if (root.ends_with('/')) root.pop_back();
-  const Indexes official{{fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant)}, own.find_links};
+  const Indexes official{.urls = {fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant)},
+                         .find_links = own.find_links,
+                         .public_only = true};
   if (!contains(join(own.find_links, " "), variant)) return {official};
   // Links that are named for the variant may stand in for its index, where that is out of reach.
   own.links_only = true;
@@ -69,7 +71,7 @@ void Resolver::stamp(Package& package, const Indexes& indexes) const {
   if (!package.sha256.empty()) return;
   StringMap headers;
   try {
-    headers = transfer(tools_.network, {.url = indexes.authorize(package.url, tools_), .head = true}).headers;
+    headers = transfer(tools_.network, {.url = authorize(package.url, indexes).text(), .head = true}).headers;
   } catch (const InfrastructureError&) {
     // Some servers refuse HEAD. If the file is really out of reach, its download will say so.
     headers.clear();
@@ -81,13 +83,18 @@ void Resolver::stamp(Package& package, const Indexes& indexes) const {
       fmt::format("{} {}", package.size, lookup(headers, "etag", lookup(headers, "last-modified", now)));
 }
 
+Indexes Resolver::to_search(Indexes indexes) const {
+  indexes.refresh = pins_.refreshes();
+  return indexes;
+}
+
 Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
                            const Strings& options) const {
   const auto ask = [&](const Strings& wanted, const Strings& more) {
     const ScratchFolder folder;
-    Command command =
-        indexes.command(tools_, {"pip", "compile", requirements_file(folder, "in.txt", wanted), "--python",
-                                 python, "--no-build", "--no-header", "--no-annotate"});
+    Command command = to_search(indexes).command(
+        tools_, {"pip", "compile", requirements_file(folder, "in.txt", wanted), "--python", python,
+                 "--no-build", "--no-header", "--no-annotate"});
     append(command.words, more);
     command.capture = true;
     return run_uv(tools_, command).captured;
@@ -104,7 +111,7 @@ Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, 
       if (!contains(pin, " @ ")) listed.push_back(pin);
       pin = as_written(pin, requirements);
     }
-    packages = find_unhashed(tools_, machine_, listed, indexes, python);
+    packages = find_unhashed(tools_, machine_, listed, to_search(indexes), python);
     std::erase_if(
         rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
   }
@@ -169,10 +176,13 @@ Package Resolver::find_variant(const std::string& name, const std::string& versi
     try {
       return Pin{{find(fmt::format("{}=={}+{}", name, version, local), indexes, python)}};
     } catch (const NotPublished& missing) {
-      // Some builds stand on a variant's index without the variant in their version.
+      // Some builds stand on a variant's index with no local version, or with one such as "pt26cu124".
       try {
         const Package plain = find(fmt::format("{}=={}", name, version), indexes, python);
-        if (local_version(plain.version).empty()) return Pin{{plain}};
+        const std::string own = local_version(plain.version);
+        const bool for_another = matches_any({"*cpu*", "*cu[0-9]*", "*rocm*", "*xpu*"}, own) &&
+                                 !matches_any({"*" + local, "*" + local + "[!0-9]*"}, own);
+        if (own.empty() || (name != "torch" && !for_another)) return Pin{{plain}};
       } catch (const NotPublished&) {
         throw missing;
       }
@@ -205,10 +215,10 @@ Strings Resolver::try_install(const Strings& requirements, const Indexes& indexe
   for (const std::string& requirement : base.pinned)
     constraints.push_back(Requirement::lenient(requirement).constraint);
   const ScratchFolder folder;
-  Command command =
-      indexes.command(tools_, {"pip", "install", "--dry-run", "--no-build", "--python", base.python,
-                               "--requirements", requirements_file(folder, "in.txt", requirements),
-                               "--constraints", requirements_file(folder, "constraints.txt", constraints)});
+  Command command = to_search(indexes).command(
+      tools_, {"pip", "install", "--dry-run", "--no-build", "--python", base.python, "--requirements",
+               requirements_file(folder, "in.txt", requirements), "--constraints",
+               requirements_file(folder, "constraints.txt", constraints)});
   if (!left_out.empty())
     append(command.words, {"--excludes", requirements_file(folder, "excludes.txt", left_out)});
   Strings added;
@@ -224,6 +234,10 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
                                const BaseEnvironment& base) {
   static const Pin nothing;
   if (requirements.empty()) return nothing;
+  // PyTorch's index also has old copies of build tools. Its own packages still win there, by their local
+  // versions.
+  Indexes searched = indexes;
+  searched.newest_wins = indexes.public_only;
   const auto ask = [&] {
     Strings pinned_names{"torch"};
     for (const std::string& text : base.pinned) {
@@ -237,8 +251,8 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
     const std::vector<Strings> attempts{{}, {"torch"}, pinned_names};
     for (std::size_t attempt = 0;; ++attempt) {
       try {
-        const Strings added = try_install(requirements, indexes, base, attempts[attempt]);
-        Pin pin{added.empty() ? Packages() : compile(added, indexes, base.python, {"--no-deps"})};
+        const Strings added = try_install(requirements, searched, base, attempts[attempt]);
+        Pin pin{added.empty() ? Packages() : compile(added, searched, base.python, {"--no-deps"})};
         std::ranges::copy_if(requirements, std::back_inserter(pin.overruled),
                              [&](const std::string& requirement) {
                                return contains(attempts[attempt], required_name(requirement));

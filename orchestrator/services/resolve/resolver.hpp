@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "model/machine.hpp"
+#include "services/resolve/credentials.hpp"
 #include "services/resolve/lock_recorder.hpp"
 #include "services/tools/uv.hpp"
 
@@ -57,12 +58,15 @@ class Resolver {
 
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
 
+  Url authorize(const Url& url, const Indexes& indexes) const { return credentials_.authorize(url, indexes); }
   /// Gives a package without a hash something else that changes with its bytes.
   void stamp(Package& package, const Indexes& indexes) const;
 
  private:
   Package find_variant(const std::string& name, const std::string& version, const std::string& variant,
                        const Indexes& indexes, const Interpreter& python);
+  /// `indexes`, as uv is to search them now.
+  Indexes to_search(Indexes indexes) const;
   Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
                    const Strings& options) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
@@ -74,6 +78,7 @@ class Resolver {
   const Toolbox& tools_;
   const Machine& machine_;
   LockRecorder& pins_;
+  mutable Credentials credentials_{tools_};
 };
 
 }  // namespace matrix

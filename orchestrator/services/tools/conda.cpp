@@ -80,8 +80,12 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
                   const Strings& channels, const fs::path& log) {
   std::string list = "@EXPLICIT\n";
   for (const Package& package : packages) {
-    list += Indexes{channels}.authorize(package.url, tools) + (package.sha256.empty() ? "" : "#") +
-            package.sha256 + "\n";
+    Url url = package.url;
+    for (const std::string& channel : channels) {
+      if (url.credentials().empty() && Url(channel).origin() == url.origin())
+        url = url.with_credentials(Url(channel).credentials());
+    }
+    list += url.text() + (package.sha256.empty() ? "" : "#") + package.sha256 + "\n";
   }
   const ScratchFolder folder;
   write_file(folder / "packages.txt", list);
@@ -112,9 +116,13 @@ Key conda_key(const Packages& packages) {
   return key;
 }
 
+bool has_conda(const Toolbox& tools, const Packages& packages) {
+  return tools.cache.find(tools.cache.anchored(conda_key(packages))).has_value();
+}
+
 Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,
                    const fs::path& log) {
-  return tools.cache.obtain(conda_key(packages), [&](const fs::path& folder) {
+  return tools.cache.obtain(tools.cache.anchored(conda_key(packages)), [&](const fs::path& folder) {
     create_conda(tools, folder / "env", packages, channels, log);
   });
 }

@@ -19,8 +19,10 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
 /// Empties conda's part of the cache, unless a run is using it.
 void clear_conda_cache(const Toolbox& tools);
 
-/// The key of such an environment, and the cached environment itself, which lies in `env` under the entry.
+/// What such an environment holds, whether it is in the cache, and the cached environment itself, which lies
+/// in `env` under the entry.
 Key conda_key(const Packages& packages);
+bool has_conda(const Toolbox& tools, const Packages& packages);
 Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,
                    const fs::path& log);
 

@@ -45,6 +45,7 @@ Indexes Indexes::after(const Sources& sources) const {
   if (!sources.index.empty() && !contains(urls, sources.index))
     all.urls.insert(all.urls.begin(), sources.index);
   append(all.find_links, find_links);
+  all.public_only = public_only && all.urls == urls;
   return all;
 }
 
@@ -54,7 +55,10 @@ Strings Indexes::arguments() const {
   if (exclusive && !urls.empty()) words.push_back("--default-index=" + as_url(urls.front()));
   if (exclusive && links_only) words.emplace_back("--no-index");
   // PyTorch's index answers 403 for what it lacks, which ends uv's usual search.
-  if (!exclusive && !urls.empty()) words.emplace_back("--index-strategy=unsafe-first-match");
+  if (!exclusive && !urls.empty())
+    words.emplace_back(newest_wins ? "--index-strategy=unsafe-best-match"
+                                   : "--index-strategy=unsafe-first-match");
+  if (refresh) words.emplace_back("--refresh");
   for (const std::string& link : find_links) words.push_back("--find-links=" + as_url(link));
   return words;
 }
@@ -68,18 +72,6 @@ Command Indexes::command(const Toolbox& tools, const Strings& words) const {
       command.env.erase(name);
   }
   return command;
-}
-
-std::string Indexes::authorize(const Url& url, const Toolbox& tools) const {
-  Strings known = urls;
-  append(known, find_links);
-  for (const auto& [name, value] : user_index_settings(tools)) append(known, split(value, ' '));
-  for (const std::string& text : known) {
-    const Url index(text);
-    if (!index.credentials().empty() && index.origin() == url.origin())
-      return url.with_credentials(index.credentials()).text();
-  }
-  return url.text();
 }
 
 StringMap user_index_settings(const Toolbox& tools) {

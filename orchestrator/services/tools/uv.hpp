@@ -10,16 +10,17 @@ namespace matrix {
 struct Indexes {
   Strings urls;  ///< In order, before the user's default index.
   Strings find_links;
-  bool exclusive = false;   ///< The first of `urls` alone,
-  bool links_only = false;  ///< or then only `find_links`.
+  bool exclusive = false;    ///< The first of `urls` alone,
+  bool links_only = false;   ///< or then only `find_links`.
+  bool public_only = false;  ///< `urls` is PyTorch's own index and no other.
+  bool newest_wins = false;  ///< Of all indexes, and not of the first that has the package.
+  bool refresh = false;      ///< Whatever uv remembers of their pages.
 
   /// These, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;
   Strings arguments() const;
   /// A uv command that resolves on these.
   Command command(const Toolbox& tools, const Strings& words) const;
-  /// `url` with the credentials that these indexes, or the user's own, have for its server.
-  std::string authorize(const Url& url, const Toolbox& tools) const;
 };
 
 /// A command that runs uv: MATRIX_UV, the one beside this program, or the one on PATH.

@@ -35,6 +35,9 @@ class Cache {
 
   const fs::path& root() const { return root_; }
 
+  /// The key for a thing that holds its own path, as an environment does, and is of no use in a moved cache.
+  Key anchored(Key key) const { return key.add("cache", root_.string()); }
+
   std::optional<Entry> find(const Key& key) const;
   /// Finds the folder, or has `fill` make it in place. If `fill` throws, nothing is kept.
   Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;

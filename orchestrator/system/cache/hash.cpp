@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
+#include <stdexcept>
 
 #include "system/signals/signals.hpp"
 
@@ -52,6 +55,25 @@ std::string sha256_of_file(const fs::path& path) {
     check_interrupt();
   }
   return hasher.finish();
+}
+
+std::string stamp_of_tree(const fs::path& folder, std::string_view left_out, std::size_t limit) {
+  Strings stamps;
+  std::error_code error;
+  for (fs::recursive_directory_iterator item(folder, error), end; !error && item != end;
+       item.increment(error)) {
+    struct stat status{};
+    if (item->path().filename() == left_out) {
+      item.disable_recursion_pending();
+    } else if (lstat(item->path().c_str(), &status) == 0) {
+      if (S_ISDIR(status.st_mode)) status = {.st_mode = status.st_mode};
+      stamps.push_back(fmt::format("{} {} {} {}.{}", item->path().string(), status.st_mode, status.st_size,
+                                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+    }
+    if (stamps.size() > limit) return {};
+  }
+  std::ranges::sort(stamps);
+  return sha256(join(stamps, "\n"));
 }
 
 std::string sha256_of_files(const fs::path& folder, const Strings& names) {

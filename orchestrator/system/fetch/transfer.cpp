@@ -70,6 +70,7 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(curl, CURLOPT_NETRC, static_cast<long>(CURL_NETRC_OPTIONAL));
+  if (!network.netrc.empty()) curl_easy_setopt(curl, CURLOPT_NETRC_FILE, network.netrc.c_str());
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.head ? 1L : 0L);
   if (!request.range.empty()) curl_easy_setopt(curl, CURLOPT_RANGE, request.range.c_str());
   if (!network.certificates.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, network.certificates.c_str());
@@ -109,7 +110,7 @@ int whole_number(const std::string& text, int otherwise) {
 }  // namespace
 
 Network Network::from(const StringMap& variables) {
-  return {lookup(variables, "SSL_CERT_FILE"),
+  return {lookup(variables, "SSL_CERT_FILE"), lookup(variables, "NETRC"),
           std::max(1, whole_number(lookup(variables, "MATRIX_NETWORK_TIMEOUT"), Network().timeout))};
 }
 

@@ -6,12 +6,13 @@
 
 namespace matrix {
 
-/// How to reach servers. Proxies come from the usual variables and passwords also from ~/.netrc.
+/// How to reach servers. Proxies come from the usual variables and passwords also from the netrc file.
 struct Network {
   std::string certificates;  ///< A file of trusted roots in place of the system's.
+  std::string netrc;         ///< In place of ~/.netrc.
   int timeout = 30;          ///< Seconds without a byte before a server counts as stalled.
 
-  /// From SSL_CERT_FILE and MATRIX_NETWORK_TIMEOUT.
+  /// From SSL_CERT_FILE, NETRC and MATRIX_NETWORK_TIMEOUT.
   static Network from(const StringMap& variables);
 };
 

@@ -1,10 +1,12 @@
 #include "system/process/foreground.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -28,7 +30,7 @@ extern "C" void leave_to_the_child(int /*number*/) {}
 
 }  // namespace
 
-int run_in_foreground(const Strings& words, const StringMap& env) {
+int run_in_foreground(const Strings& words, const StringMap& env, const Overlay& overlay) {
   const fs::path program = find_program(words.at(0), lookup(env, "PATH"));
   if (program.empty())
     throw InfrastructureError(State::unavailable, fmt::format("the program {} is not installed", words[0]));
@@ -36,11 +38,16 @@ int run_in_foreground(const Strings& words, const StringMap& env) {
   Strings variables;
   for (const auto& [name, value] : env) variables.push_back(fmt::format("{}={}", name, value));
 
-  pid_t child = 0;
-  if (const int failure = posix_spawn(&child, program.c_str(), nullptr, nullptr,
-                                      pointers_to(arguments).data(), pointers_to(variables).data())) {
-    throw InfrastructureError(State::error, fmt::format("cannot start {}: {}", program.string(),
-                                                        std::generic_category().message(failure)));
+  const std::vector<char*> argv = pointers_to(arguments);
+  const std::vector<char*> envp = pointers_to(variables);
+  const OverlayMounts mounts(overlay);
+  const std::string complaint = "matrix: cannot start " + program.string();
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), complaint);
+  if (child == 0) {
+    if (mounts.enter()) execve(program.c_str(), argv.data(), envp.data());
+    std::perror(complaint.c_str());
+    _exit(126);
   }
   const auto on_interrupt = std::signal(SIGINT, leave_to_the_child);
   const auto on_quit = std::signal(SIGQUIT, leave_to_the_child);

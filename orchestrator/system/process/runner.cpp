@@ -57,7 +57,8 @@ struct Pipe {
 /// The Boost.Process initializer that gives the child its environment, its folder and its supervisor.
 class ChildSetup {
  public:
-  explicit ChildSetup(const Command& command) : folder_(command.folder), parent_(getpid()) {
+  ChildSetup(const Command& command, const OverlayMounts& mounts)
+      : mounts_(mounts), folder_(command.folder), parent_(getpid()) {
     for (const auto& [name, value] : command.env) variables_.push_back(fmt::format("{}={}", name, value));
     for (const std::string& variable : variables_) pointers_.push_back(variable.c_str());
     pointers_.push_back(nullptr);
@@ -66,7 +67,8 @@ class ChildSetup {
   template <class Launcher, class Path>
   bp::error_code on_exec_setup(Launcher& launcher, const Path& /*program*/, const char* const*& /*words*/) {
     launcher.env = pointers_.data();
-    if ((folder_.empty() || chdir(folder_.c_str()) == 0) && split_off_supervisor(parent_)) return {};
+    if (mounts_.enter() && (folder_.empty() || chdir(folder_.c_str()) == 0) && split_off_supervisor(parent_))
+      return {};
     return {errno, bp::system_category()};
   }
 
@@ -78,6 +80,7 @@ class ChildSetup {
   }
 
  private:
+  const OverlayMounts& mounts_;
   fs::path folder_;
   pid_t parent_;
   Strings variables_;
@@ -87,13 +90,13 @@ class ChildSetup {
 /// A started child, reached through its supervisor. If it goes out of scope early, the child is killed.
 class Child {
  public:
-  Child(const fs::path& program, const Command& command, int out, int err) {
+  Child(const fs::path& program, const Command& command, int out, int err) : mounts_(command.overlay) {
     const Descriptor nothing("/dev/null", O_RDONLY);
     const Strings arguments(command.words.begin() + 1, command.words.end());
     boost::asio::io_context context;
     try {
       bp::process process(context, program.string(), arguments, bp::process_stdio{nothing.get(), out, err},
-                          ChildSetup(command));
+                          ChildSetup(command, mounts_));
       // Boost's wait cannot tell `exit 11` from SIGSEGV, and its destructor would kill only the supervisor.
       supervisor_ = process.id();
       process.detach();
@@ -122,6 +125,7 @@ class Child {
   }
 
  private:
+  OverlayMounts mounts_;
   pid_t supervisor_ = 0;
 };
 

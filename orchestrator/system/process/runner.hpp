@@ -1,6 +1,7 @@
 #pragma once
 
 #include "system/files/files.hpp"
+#include "system/process/overlay.hpp"
 #include "text/secrets.hpp"
 
 namespace matrix {
@@ -12,6 +13,7 @@ struct Command {
   fs::path log;     ///< Appended to, if given.
   double timeout = 3600;
   bool capture = false;  ///< Keep standard output apart, in Outcome::captured, and out of the log.
+  Overlay overlay;
 };
 
 struct Outcome {

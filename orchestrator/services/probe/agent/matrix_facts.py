@@ -73,6 +73,7 @@ def torch_facts() -> dict[str, Any]:
         build = getattr(torch, "version", None)
         facts.update(
             version=version or str(torch.__version__),
+            own_version=str(torch.__version__),
             requirements=requirements,
             cuda=getattr(build, "cuda", None) or "",
             commit=getattr(build, "git_version", None) or "",
