@@ -45,9 +45,8 @@ std::vector<ShardJob> plan_shards(const MatrixOptions& options, int shards, cons
   const std::vector<int> dealt = deal_shards(grid, count);
   for (std::size_t place = 0; place < dealt.size(); ++place) {
     ShardJob& job = jobs[dealt[place] - 1];
-    const std::string& torch = grid.columns[grid.slots[place].column].name;
     ++job.cells;
-    if (!contains(job.torch, torch)) job.torch.push_back(torch);
+    append_once(job.torch, grid.columns[grid.slots[place].column].name);
   }
   return jobs;
 }

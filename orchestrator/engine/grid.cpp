@@ -36,8 +36,7 @@ class Layout {
     grid_.columns = without_repeats(std::move(columns), "column");
     for (const ColumnId i : grid_.columns.ids()) {
       by_name_[{grid_.columns[i].name, grid_.columns[i].python}] = i;
-      if (!grid_.columns[i].brought_in && !contains(names_, grid_.columns[i].name))
-        names_.push_back(grid_.columns[i].name);
+      if (!grid_.columns[i].brought_in) append_once(names_, grid_.columns[i].name);
     }
   }
 
@@ -101,8 +100,7 @@ class Layout {
       const Strings found = pattern == night_before && !source.nights_before.empty()
                                 ? source.nights_before
                                 : columns_matching(source, "build-with", pattern);
-      std::ranges::copy_if(found, std::back_inserter(builders),
-                           [&](const std::string& name) { return !contains(builders, name); });
+      for (const std::string& name : found) append_once(builders, name);
     }
     return builders;
   }

@@ -109,10 +109,8 @@ void join_infos(Merger& merger, int count) {
     info.started = std::min(info.started, run->info.started);
     info.finished = std::max(info.finished, run->info.finished);
     info.seconds = std::max(info.seconds, run->info.seconds);
-    if (!contains(hosts, run->info.host)) hosts.push_back(run->info.host);
-    for (const std::string& warning : run->info.warnings) {
-      if (!contains(info.warnings, warning)) info.warnings.push_back(warning);
-    }
+    append_once(hosts, run->info.host);
+    for (const std::string& warning : run->info.warnings) append_once(info.warnings, warning);
     endings.at(part_of(*run).index - 1) = run->info.finished.empty() ? "did not finish" : "";
   }
   info.host = join(hosts, ", ");

@@ -49,11 +49,10 @@ void check(const std::vector<Entry>& entries, const std::vector<Item>& items, co
   for (const auto& [key, series] : all) {
     const long age = series.night.empty() ? 0 : today - day_number(series.night);
     if (age <= fresh_days && !series.night.empty()) continue;
-    const std::string warning =
-        fmt::format("{}: stale nightly: {}", key[0],
-                    series.night.empty() ? series.missing
-                                         : fmt::format("the newest is {}, {} days old", series.newest, age));
-    if (!contains(warnings, warning)) warnings.push_back(warning);
+    append_once(warnings, fmt::format("{}: stale nightly: {}", key[0],
+                                      series.night.empty() ? series.missing
+                                                           : fmt::format("the newest is {}, {} days old",
+                                                                         series.newest, age)));
   }
 }
 

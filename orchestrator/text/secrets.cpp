@@ -160,7 +160,7 @@ void Secrets::add(const std::string& value) {
 
 void Secrets::learn_urls(std::string_view text) {
   for (const Part& part : find_in_urls(text)) {
-    if (!contains(tokens_[part.place], part.token())) tokens_[part.place].push_back(part.token());
+    append_once(tokens_[part.place], part.token());
     std::string_view secret = part.text;
     const std::size_t colon = secret.find(':');
     // With no password to speak of, the user's name is the token.

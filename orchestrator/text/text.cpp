@@ -85,6 +85,10 @@ bool contains_any(std::string_view text, const Strings& parts) {
 
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
+void append_once(Strings& list, const std::string& item) {
+  if (!contains(list, item)) list.push_back(item);
+}
+
 std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }
 
 std::string last_lines(std::string_view text, std::size_t count) {

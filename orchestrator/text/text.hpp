@@ -22,6 +22,8 @@ bool contains(std::string_view text, std::string_view part);
 bool contains_any(std::string_view text, const Strings& parts);
 bool contains(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
+/// Appends the item unless the list has it.
+void append_once(Strings& list, const std::string& item);
 std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, std::size_t count);
 

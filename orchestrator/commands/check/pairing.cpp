@@ -7,7 +7,6 @@
 #include <cctype>
 #include <functional>
 #include <map>
-#include <set>
 
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
@@ -102,10 +101,10 @@ void name_apart(std::vector<Side>& sides, const Strings& arguments) {
   }
 }
 
-Strings distinct(Strings list) {
-  std::set<std::string> seen;
-  std::erase_if(list, [&](const std::string& item) { return !seen.insert(item).second; });
-  return list;
+Strings distinct(const Strings& list) {
+  Strings kept;
+  for (const std::string& item : list) append_once(kept, item);
+  return kept;
 }
 
 void locate_column(Session& session, const Column& column, Side& side) {

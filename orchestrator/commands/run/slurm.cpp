@@ -68,10 +68,8 @@ std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& opti
   Strings builds;
   for (const ActionId id : dry_run.graph().ids()) {
     const Action& action = dry_run.graph()[id];
-    Strings& names = action.kind == Action::Kind::build ? builds : installs;
-    if (action.kind != Action::Kind::probe && !dry_run.result(id).to_do.empty() &&
-        !contains(names, action.name))
-      names.push_back(action.name);
+    if (action.kind == Action::Kind::probe || dry_run.result(id).to_do.empty()) continue;
+    append_once(action.kind == Action::Kind::build ? builds : installs, action.name);
   }
   const Strings prepare = task_command("prepare", session, options, lock_file);
   const Stage probe = probing(grid, task_command("run", session, options, lock_file), options);

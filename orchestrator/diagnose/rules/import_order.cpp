@@ -15,10 +15,8 @@ Finding import_order(const Situation& situation) {
     for (const BinaryLinkage* binary : situation.blocking) {
       const auto found = binary->preloaded.find(error->subject);
       if (found == binary->preloaded.end() || !contains(evidence.torch.libraries, found->second)) continue;
-      const std::string fact =
-          fmt::format("{} needs {}, which no search path leads to; importing torch loads it",
-                      short_path(binary->path, evidence), error->subject);
-      if (!contains(facts, fact)) facts.push_back(fact);
+      append_once(facts, fmt::format("{} needs {}, which no search path leads to; importing torch loads it",
+                                     short_path(binary->path, evidence), error->subject));
     }
   }
   // A library that this torch lacks drags its own torch's others along, and those are not the fault.

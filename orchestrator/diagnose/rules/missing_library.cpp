@@ -12,8 +12,8 @@ struct Absences {
   std::string fix;
 
   void add(const std::string& name, const std::string& fact, const std::string& advice) {
-    if (!contains(names, name)) names.push_back(name);
-    if (!contains(facts, fact)) facts.push_back(fact);
+    append_once(names, name);
+    append_once(facts, fact);
     if (fix.empty()) fix = advice;
   }
 };

@@ -302,12 +302,11 @@ Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listene
       matrix.columns, listener, [&](const ColumnEntry& entry) { return expansion.columns_of(entry); });
   Strings versions;
   for (const Column& column : columns) {
-    if (!contains(versions, column.python) && column.python != "unknown") versions.push_back(column.python);
+    if (column.python != "unknown") append_once(versions, column.python);
   }
   for (const ColumnEntry& entry : matrix.columns) {
     if (!entry.on_demand) continue;
-    std::ranges::copy_if(expansion.pythons_of(entry), std::back_inserter(versions),
-                         [&](const std::string& python) { return !contains(versions, python); });
+    for (const std::string& python : expansion.pythons_of(entry)) append_once(versions, python);
   }
   // An installation that cannot be read has no Python of its own, but its cells must still show.
   if (versions.empty()) versions = {"unknown"};

@@ -96,8 +96,7 @@ PackageFacts WheelReader::extension(const Package& wheel) const {
   });
   for (const auto& [path, file] : facts.files) {
     facts.binaries.push_back(std::string(PackageFacts::site) + path);
-    const std::string root = std::string(PackageFacts::site) + path.substr(0, path.find('/'));
-    if (!contains(facts.roots, root)) facts.roots.push_back(root);
+    append_once(facts.roots, std::string(PackageFacts::site) + path.substr(0, path.find('/')));
   }
   return facts;
 }
