@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "packages/version.hpp"
@@ -20,12 +19,7 @@ class FolderNames {
  public:
   std::string take(const std::string& parent, const std::string& wish) {
     std::string name = wish.substr(0, longest_name);
-    std::ranges::replace_if(
-        name,
-        [](unsigned char letter) {
-          return std::isalnum(letter) == 0 && !contains("._-+=@~", std::string(1, static_cast<char>(letter)));
-        },
-        '_');
+    std::ranges::replace_if(name, [](char letter) { return !is_alnum_or(letter, "._-+=@~"); }, '_');
     if (name.empty() || starts_with_any(name, {".", "-", "~"})) name.insert(0, "_");
     std::string path = parent + name;
     for (int number = 2; !taken_.insert(lower(path)).second; ++number)

@@ -71,6 +71,19 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+bool is_alnum_or(char letter, std::string_view others) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(others, {&letter, 1});
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  std::string result;
+  for (const char letter : text) {
+    result += is_alnum_or(letter, kept) ? std::string(1, letter)
+                                        : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+  }
+  return result;
+}
+
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -155,9 +168,8 @@ std::string nearest(std::string_view word, const Strings& candidates) {
 }
 
 std::string shell_quote(std::string_view word) {
-  const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || contains("_-+=.,/:@%", std::string(1, static_cast<char>(letter)));
-  });
+  const bool plain = !word.empty() &&
+                     std::ranges::all_of(word, [](char letter) { return is_alnum_or(letter, "_-+=.,/:@%"); });
   return plain ? std::string(word) : fmt::format("'{}'", replace_all(std::string(word), "'", R"('\'')"));
 }
 

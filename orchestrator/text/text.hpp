@@ -18,6 +18,11 @@ std::string join(const Strings& parts, std::string_view separator);
 std::string trim(std::string_view text);
 std::string lower(std::string text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
+/// Whether it is an ASCII letter or digit, or one of `others`.
+bool is_alnum_or(char letter, std::string_view others);
+/// `text` with all but ASCII letters, digits and `kept` as %XX.
+std::string percent_encoded(std::string_view text, std::string_view kept);
+
 bool contains(std::string_view text, std::string_view part);
 bool contains_any(std::string_view text, const Strings& parts);
 bool contains(const Strings& list, std::string_view item);

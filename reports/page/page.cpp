@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <cctype>
 #include <kainjow/mustache.hpp>
 #include <ranges>
 
@@ -41,15 +39,7 @@ Data text_list(const Strings& texts) {
 }
 
 /// The address of the page with this cell open.
-Data link(const Cell& cell) {
-  std::string address = "#cell=";
-  for (const char letter : printable_line(cell.id)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = byte < 0x80 && (std::isalnum(byte) != 0 || contains("-._~/@=", {&letter, 1}));
-    address += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
-  }
-  return address;
-}
+Data link(const Cell& cell) { return "#cell=" + percent_encoded(printable_line(cell.id), "-._~/@="); }
 
 /// One heading for each stretch of columns that agree in this level and in those above it.
 Data heading_row(const Table& grid, std::string GridColumn::* level, std::string_view label) {
