@@ -169,6 +169,13 @@ std::string night_of(const std::string& version) {
   return matches("*.dev????????", plain) ? plain.substr(plain.size() - 8) : std::string();
 }
 
+std::optional<std::chrono::sys_days> day_of(const std::string& digits) {
+  if (digits.size() != 8 || digits.find_first_not_of("0123456789") != std::string::npos) return std::nullopt;
+  const int number = std::stoi(digits);
+  const auto date = std::chrono::year(number / 10000) / (number / 100 % 100) / (number % 100);
+  return date.ok() ? std::optional(std::chrono::sys_days(date)) : std::nullopt;
+}
+
 bool version_less(std::string_view left, std::string_view right) {
   const auto first = Version::parse(public_version(left));
   const auto second = Version::parse(public_version(right));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <compare>
 #include <limits>
 #include <optional>
@@ -63,6 +64,8 @@ std::string local_version(std::string_view version);
 std::string variant_of(std::string_view version);
 /// "20220721" of "1.13.0.dev20220721+cpu"; empty for a version that is no nightly.
 std::string night_of(const std::string& version);
+/// The day that eight digits such as "20220721" name, if there is one.
+std::optional<std::chrono::sys_days> day_of(const std::string& digits);
 /// Orders names for people: versions as versions, and all else after them with runs of digits as numbers.
 bool version_less(std::string_view left, std::string_view right);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <optional>
 
@@ -23,12 +22,8 @@ bool has_control(std::string_view text) {
 std::string read_date(const Node& node) {
   const std::string& text = node.text();
   std::string digits = replace_all(text, "-", "");
-  const bool shaped = digits.size() == 8 && digits.find_first_not_of("0123456789") == std::string::npos &&
-                      (text == digits || (text.size() == 10 && text[4] == '-' && text[7] == '-'));
-  if (shaped) {
-    const int number = std::stoi(digits);
-    if ((std::chrono::year(number / 10000) / (number / 100 % 100) / (number % 100)).ok()) return digits;
-  }
+  const bool shaped = text == digits || (text.size() == 10 && text[4] == '-' && text[7] == '-');
+  if (shaped && day_of(digits)) return digits;
   node.fail(fmt::format("'{}' is not a date; write it as 2022-07-21", text));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "packages/version.hpp"
 
@@ -18,11 +17,6 @@ struct End {
   const Column* column = nullptr;  ///< The plan's own of that name.
 };
 
-bool is_date(const std::string& digits) {
-  const int number = std::stoi(digits);
-  return (std::chrono::year(number / 10000) / (number / 100 % 100) / (number % 100)).ok();
-}
-
 End read_end(const std::string& text, const std::vector<Column>& own) {
   End end;
   std::string version = public_version(text);
@@ -36,7 +30,7 @@ End read_end(const std::string& text, const std::vector<Column>& own) {
   const std::string digits = night_of(version).empty() ? replace_all(version, "-", "") : night_of(version);
   end.nightly = digits.size() == 8 && digits.find_first_not_of("0123456789") == std::string::npos;
   end.point = end.nightly ? digits : version;
-  if (end.nightly ? !is_date(digits) : !Version::parse(version) || contains(version, "-")) {
+  if (end.nightly ? !day_of(digits) : !Version::parse(version) || contains(version, "-")) {
     throw BadInput(fmt::format(
         "'{}' is no date such as 2022-07-21, no version such as 2.3.1 and no column of the matrix; to search "
         "among commits, name a column with --torch",
