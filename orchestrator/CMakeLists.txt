@@ -31,7 +31,7 @@ matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml
 matrix_layer(abi USES text packages model system/binary)
 matrix_layer(diagnose USES text packages model abi)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
-matrix_layer(history USES text packages model)
+matrix_layer(history USES text packages model OUTSIDE Boost::headers)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
 matrix_layer(cluster USES model system/signals system/process)
 

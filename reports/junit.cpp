@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <pugixml.hpp>
+#include <sstream>
 #include <unordered_map>
 
 #include "reports/grid.hpp"
@@ -39,13 +40,6 @@ struct Totals {
             {"errors", std::to_string(endings["error"])},
             {"skipped", std::to_string(endings["skipped"])},
             {"time", fmt::format("{:.3f}", seconds)}};
-  }
-};
-
-struct StringWriter : pugi::xml_writer {
-  std::string text;
-  void write(const void* data, std::size_t size) override {
-    text.append(static_cast<const char*>(data), size);
   }
 };
 
@@ -100,10 +94,10 @@ void describe(pugi::xml_node test, const RunInfo& run, const Cell& cell) {
 std::string junit_report(const Run& run) {
   Totals all;
   for (const Cell& cell : run.cells) all.add(cell);
-  StringWriter out;
-  out.text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites";
-  for (const auto& [name, value] : all.attributes()) out.text += fmt::format(" {}=\"{}\"", name, value);
-  out.text += ">\n";
+  std::ostringstream out;
+  out << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites";
+  for (const auto& [name, value] : all.attributes()) out << fmt::format(" {}=\"{}\"", name, value);
+  out << ">\n";
 
   std::unordered_map<std::string, int> uses;
   // A tree a row, so that the whole run is never held twice.
@@ -129,8 +123,8 @@ std::string junit_report(const Run& run) {
     if (!info.started.empty()) set(suite, "timestamp", info.started.substr(0, info.started.find('Z')));
     suite.print(out, "  ", pugi::format_default, pugi::encoding_utf8, 1);
   }
-  out.text += "</testsuites>\n";
-  return std::move(out.text);
+  out << "</testsuites>\n";
+  return std::move(out).str();
 }
 
 }  // namespace matrix

@@ -14,19 +14,12 @@ class Memo {
   template <class Make>
   const Value& get(const Name& name, const Make& make) {
     std::unique_lock lock(mutex_);
-    auto [place, is_new] = values_.try_emplace(name);
-    std::promise<Value> promise;
-    if (is_new) place->second = promise.get_future().share();
+    std::shared_future<Value>& place = values_[name];
+    // `make` is used only until the value is there, and this call waits for that.
+    if (!place.valid()) place = std::async(std::launch::deferred, [&make]() -> Value { return make(); });
     // The map keeps the value alive; each thread reads it through a future of its own.
-    const std::shared_future<Value> future = place->second;
+    const std::shared_future<Value> future = place;
     lock.unlock();
-    if (is_new) {
-      try {
-        promise.set_value(make());
-      } catch (...) {
-        promise.set_exception(std::current_exception());
-      }
-    }
     return future.get();
   }
 

@@ -1,7 +1,7 @@
 // Minimum set cover, by branch and bound.
 
 #include <algorithm>
-#include <bit>
+#include <boost/dynamic_bitset.hpp>
 
 #include "history/cover.hpp"
 
@@ -10,33 +10,7 @@ namespace {
 
 using Numbers = std::vector<std::size_t>;
 
-class Bits {
- public:
-  explicit Bits(std::size_t size) : words_((size + 63) / 64) {}
-
-  void set(std::size_t item) { words_[item / 64] |= std::uint64_t{1} << (item % 64); }
-  bool has(std::size_t item) const { return ((words_[item / 64] >> (item % 64)) & 1U) != 0; }
-  std::size_t count() const {
-    std::size_t total = 0;
-    for (const std::uint64_t word : words_) total += static_cast<std::size_t>(std::popcount(word));
-    return total;
-  }
-  void add(const Bits& other) {
-    for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
-  }
-  Bits& remove(const Bits& other) {
-    for (std::size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
-    return *this;
-  }
-  bool lies_in(const Bits& other) const {
-    return std::ranges::equal(words_, other.words_,
-                              [](auto own, auto others) { return (own & ~others) == 0; });
-  }
-  bool operator<(const Bits& other) const { return words_ < other.words_; }
-
- private:
-  std::vector<std::uint64_t> words_;
-};
+using Bits = boost::dynamic_bitset<>;
 
 class Search {
  public:
@@ -49,7 +23,7 @@ class Search {
       for (const std::size_t item : sets[set]) sets_[set].set(item);
       for (const std::size_t item : sets[set]) {
         holders_[item].push_back(set);
-        mates_[item].add(sets_[set]);
+        mates_[item] |= sets_[set];
       }
     }
   }
@@ -58,9 +32,9 @@ class Search {
   SetCover solve() {
     Bits done(holders_.size());
     for (std::size_t first = 0; first < holders_.size(); ++first) {
-      if (done.has(first) || holders_[first].empty()) continue;
+      if (done.test(first) || holders_[first].empty()) continue;
       const Bits part = gather(first);
-      done.add(part);
+      done |= part;
       best_.clear();
       seen_.clear();
       descend(part);
@@ -84,8 +58,8 @@ class Search {
     in_order_ = {first};
     for (std::size_t next = 0; next < in_order_.size(); ++next) {
       const Bits& mates = mates_[in_order_[next]];
-      for (std::size_t item = first; item < holders_.size() && !mates.lies_in(part); ++item) {
-        if (!mates.has(item) || part.has(item)) continue;
+      for (std::size_t item = first; item < holders_.size() && !mates.is_subset_of(part); ++item) {
+        if (!mates.test(item) || part.test(item)) continue;
         part.set(item);
         in_order_.push_back(item);
       }
@@ -100,9 +74,9 @@ class Search {
   std::size_t lower_bound(Bits open, const Numbers& order) const {
     std::size_t needed = 0;
     for (const std::size_t item : order) {
-      if (!open.has(item)) continue;
+      if (!open.test(item)) continue;
       ++needed;
-      open.remove(mates_[item]);
+      open -= mates_[item];
     }
     return needed;
   }
@@ -111,14 +85,15 @@ class Search {
   std::vector<Choice> choices(const Bits& open, const Numbers& order) const {
     std::vector<Choice> all;
     for (const std::size_t set :
-         holders_[*std::ranges::find_if(order, [&](auto i) { return open.has(i); })]) {
-      const Bits rest = Bits(open).remove(sets_[set]);
+         holders_[*std::ranges::find_if(order, [&](auto i) { return open.test(i); })]) {
+      const Bits rest = open - sets_[set];
       all.push_back({set, rest, rest.count()});
     }
     std::ranges::stable_sort(all, {}, &Choice::count);
     std::vector<Choice> kept;
     for (Choice& choice : all) {
-      if (std::ranges::none_of(kept, [&](const Choice& other) { return other.rest.lies_in(choice.rest); }))
+      if (std::ranges::none_of(kept,
+                               [&](const Choice& other) { return other.rest.is_subset_of(choice.rest); }))
         kept.push_back(std::move(choice));
     }
     return kept;
