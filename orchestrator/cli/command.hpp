@@ -19,6 +19,21 @@ struct Option {
   std::string bare;       ///< For a text: what the option stands for when it is given no value.
 };
 
+/// A list whose every value has the option before it.
+inline Option repeatable(std::string names, Strings* target, std::string value_name,
+                         const std::string& help) {
+  return {.names = std::move(names),
+          .target = target,
+          .value_name = std::move(value_name),
+          .help = help + "; may be repeated",
+          .repeated = true};
+}
+
+inline Option one_of(std::string names, std::string* target, Strings choices, std::string help) {
+  return {
+      .names = std::move(names), .target = target, .help = std::move(help), .choices = std::move(choices)};
+}
+
 /// One of the program's commands. Its options point into what `run` owns.
 struct Subcommand {
   std::string name;

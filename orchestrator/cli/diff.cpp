@@ -34,7 +34,7 @@ Subcommand diff_command() {
           arguments->options({
               {"before", &arguments->before, "A", "A run's number, state folder or JSON (the run before B)"},
               {"after", &arguments->after, "B", "Likewise (the latest)"},
-              {"--format", &arguments->format, "", "(text)", false, {"text", "markdown", "json"}},
+              one_of("--format", &arguments->format, {"text", "markdown", "json"}, "(text)"),
           }),
           [arguments] { return execute(*arguments); }};
 }

@@ -63,11 +63,8 @@ Subcommand doctor_command() {
       "matrix doctor ~/envs/train",
       arguments->options({
           {"python", &arguments->python, "PYTHON", "An interpreter or an environment (the python on PATH)"},
-          {.names = "--library",
-           .target = &arguments->libraries,
-           .value_name = "PATH",
-           .help = "Also examine and load this file from outside the environment; may be repeated",
-           .repeated = true},
+          repeatable("--library", &arguments->libraries, "PATH",
+                     "Also examine and load this file from outside the environment"),
       }),
       [arguments] { return doctor(*arguments); }};
 }

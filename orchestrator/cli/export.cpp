@@ -59,11 +59,8 @@ Subcommand export_command() {
               {"-o,--output", &arguments->output, "DIR", "A new or empty folder", true},
               {"--passed-everywhere", &arguments->rule.passed_everywhere, "",
                "Keep to the rows whose every cell passed, excluded ones aside"},
-              {.names = "--only",
-               .target = &arguments->rule.only,
-               .value_name = "PATTERN",
-               .help = "Keep to the rows that match this shell pattern; may be repeated",
-               .repeated = true},
+              repeatable("--only", &arguments->rule.only, "PATTERN",
+                         "Keep to the rows that match this shell pattern"),
           }),
           [arguments] { return execute(*arguments); }};
 }

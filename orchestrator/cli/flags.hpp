@@ -20,11 +20,8 @@ struct Flags : Options {
   }
 
   Option only_option() {
-    return {.names = "--only",
-            .target = &this->only,
-            .value_name = "PATTERN",
-            .help = "Keep to the cells whose id, row or column matches this shell pattern; may be repeated",
-            .repeated = true};
+    return repeatable("--only", &this->only, "PATTERN",
+                      "Keep to the cells whose id, row or column matches this shell pattern");
   }
 
   /// The file, --only, --lock, --fresh, --rebuild and --refresh, then `own`, then those three.

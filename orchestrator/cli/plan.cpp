@@ -60,12 +60,8 @@ Subcommand plan_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"plan", "Say what a run would download, build and probe, and why", "matrix plan matrix.yaml",
           arguments->matrix_options({
-              {"--format",
-               &arguments->format,
-               "",
-               "github: a job matrix of shards (text)",
-               false,
-               {"text", "json", "github"}},
+              one_of("--format", &arguments->format, {"text", "json", "github"},
+                     "github: a job matrix of shards (text)"),
               {"--shards", &arguments->shards, "N", "How many (as many as repeat no torch and no build)"},
           }),
           [arguments] { return execute(*arguments); }};

@@ -43,12 +43,8 @@ Subcommand report_command() {
           arguments->options({
               {"run", &arguments->run, "RUN",
                "A run's number, a state folder, or the JSON of `run` or `check` (the latest run)"},
-              {"--format",
-               &arguments->format,
-               "",
-               "The report's format (text, or as the suffix of -o says)",
-               false,
-               {"text", "html", "json", "junit", "markdown"}},
+              one_of("--format", &arguments->format, {"text", "html", "json", "junit", "markdown"},
+                     "The report's format (text, or as the suffix of -o says)"),
               {"-o,--output", &arguments->output, "PATH", "Write to this file"},
           }),
           [arguments] { return execute(*arguments); }};
