@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/bisection.hpp"
 #include "model/history.hpp"
 #include "reports/reports.hpp"
 
@@ -9,6 +10,8 @@ namespace matrix {
 std::string diff_report(const Diff& diff, const Terminal& terminal);
 /// The same for a step's summary or a message.
 std::string diff_markdown(const Diff& diff);
+/// What was tried, the cause at the first bad build, and last the answer.
+std::string bisection_report(const Bisection& bisection, const Terminal& terminal);
 /// A line a run.
 std::string runs_report(const std::vector<RunSummary>& runs, const Terminal& terminal);
 

@@ -9,7 +9,7 @@
 #include "cli/progress.hpp"
 #include "history/bisection.hpp"
 #include "model/json.hpp"
-#include "reports/terminal/bisection_report.hpp"
+#include "reports/history.hpp"
 #include "services/host/capacity.hpp"
 
 namespace matrix {

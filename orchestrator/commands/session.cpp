@@ -86,7 +86,8 @@ Executor Session::executor(const Grid& grid, ExecutorOptions options) {
 
 Grid Session::lay_out() {
   const Strings& only = options_.only;
-  Grid grid = expand_matrix(matrix, only, lookups, listener);
+  Axes axes = expand_axes(matrix, lookups, listener);
+  Grid grid = matrix::lay_out(matrix, std::move(axes.columns), axes.sources, only);
   append(grid.warnings, stale_nightlies(matrix, grid.columns, grid.rows,
                                         locked_.resolved.empty() ? time_now() : locked_.resolved));
   for (const std::string& warning : grid.warnings) listener(Event::note("warning: " + warning));

@@ -1,9 +1,8 @@
-#include "reports/terminal/bisection_report.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "reports/history.hpp"
 #include "reports/terminal/screen.hpp"
 
 namespace matrix {

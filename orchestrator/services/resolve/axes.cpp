@@ -320,10 +320,4 @@ Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listene
   return axes;
 }
 
-Grid expand_matrix(const MatrixFile& matrix, const Strings& only, const Lookups& lookups,
-                   const Listener& listener) {
-  Axes axes = expand_axes(matrix, lookups, listener);
-  return lay_out(matrix, std::move(axes.columns), axes.sources, only);
-}
-
 }  // namespace matrix

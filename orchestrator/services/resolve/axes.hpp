@@ -23,9 +23,6 @@ struct Axes {
 /// Turns a plan's entries into named columns and rows, looking up ranges, nights and existing installations.
 /// What cannot be looked up stays, with its obstacle.
 Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listener& listener);
-/// The same, laid out.
-Grid expand_matrix(const MatrixFile& matrix, const Strings& only, const Lookups& lookups,
-                   const Listener& listener);
 
 /// The columns of one entry, oldest first.
 std::vector<Column> columns_of(const ColumnEntry& entry, const Lookups& lookups);
