@@ -1,7 +1,5 @@
 #include "commands/bisect/bisect.hpp"
 
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "cli/flags.hpp"
@@ -10,7 +8,6 @@
 #include "history/bisection.hpp"
 #include "model/json.hpp"
 #include "reports/history.hpp"
-#include "services/host/capacity.hpp"
 
 namespace matrix {
 namespace {

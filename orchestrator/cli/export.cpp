@@ -1,4 +1,3 @@
-#include "services/install/export.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include <cstdio>
-
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "model/state.hpp"

@@ -1,7 +1,6 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "commands/stored.hpp"
-#include "model/json.hpp"
 
 namespace matrix {
 namespace {

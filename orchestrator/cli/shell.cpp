@@ -1,7 +1,5 @@
 #include "commands/shell.hpp"
 
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "cli/flags.hpp"

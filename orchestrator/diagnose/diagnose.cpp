@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "abi/library_names.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix {

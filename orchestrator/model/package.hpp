@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "packages/url.hpp"
 #include "text/text.hpp"

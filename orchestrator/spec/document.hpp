@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "system/files/files.hpp"
 #include "text/text.hpp"
 

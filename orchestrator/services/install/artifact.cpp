@@ -1,6 +1,5 @@
 #include "services/install/artifact.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "packages/requirement.hpp"

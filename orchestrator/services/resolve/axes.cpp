@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/grid.hpp"
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"

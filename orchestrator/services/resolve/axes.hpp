@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/grid.hpp"
 #include "model/event.hpp"
+#include "model/matrix_file.hpp"
 #include "services/resolve/mirrors.hpp"
 #include "services/resolve/pythons.hpp"
 

@@ -7,7 +7,6 @@
 #include "model/state.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
-#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {
