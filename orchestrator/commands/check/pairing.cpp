@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
 #include <functional>
 #include <map>
@@ -139,13 +138,14 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
   Pairing pairing{session.new_run({})};
   Jobs jobs;
   std::string python = options.python;
-  const std::array<Strings, 2> arguments{distinct(options.extensions), distinct(options.torches)};
-  const std::array<std::vector<Side>*, 2> sides{&pairing.extensions, &pairing.torches};
+  const Strings extensions = distinct(options.extensions);
+  const Strings torches = distinct(options.torches);
   bool resolves = false;
   for (const bool is_torch : {true, false}) {
-    std::vector<Side>& list = *sides.at(is_torch ? 1 : 0);
-    list.reserve(arguments.at(is_torch ? 1 : 0).size());
-    for (const std::string& argument : arguments.at(is_torch ? 1 : 0)) {
+    const Strings& arguments = is_torch ? torches : extensions;
+    std::vector<Side>& list = is_torch ? pairing.torches : pairing.extensions;
+    list.reserve(arguments.size());
+    for (const std::string& argument : arguments) {
       Side& side = list.emplace_back(side_of(argument, is_torch));
       const auto wheel = WheelName::parse(Url(argument).file());
       if (python.empty() && wheel) python = wheel->tag.only_python();
@@ -167,8 +167,8 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
   }
   if (python.empty() && resolves) python = session.pythons.default_version();
   locate(jobs);
-  name_apart(pairing.extensions, arguments[0]);
-  name_apart(pairing.torches, arguments[1]);
+  name_apart(pairing.extensions, extensions);
+  name_apart(pairing.torches, torches);
 
   Run& run = pairing.run;
   if (python.empty()) python = "any";
