@@ -1,20 +1,29 @@
 #include "model/state.hpp"
 
-#include <map>
-
 namespace matrix {
 
 std::string_view to_string(State state) {
-  static const std::map<State, std::string_view> words{{State::pass, "pass"},
-                                                       {State::fail, "fail"},
-                                                       {State::build_failed, "build-failed"},
-                                                       {State::unavailable, "unavailable"},
-                                                       {State::error, "error"},
-                                                       {State::excluded, "excluded"},
-                                                       {State::not_run, "not-run"},
-                                                       {State::links, "links"},
-                                                       {State::unknown, "unknown"}};
-  return words.at(state);
+  switch (state) {
+    case State::pass:
+      return "pass";
+    case State::fail:
+      return "fail";
+    case State::build_failed:
+      return "build-failed";
+    case State::unavailable:
+      return "unavailable";
+    case State::error:
+      return "error";
+    case State::excluded:
+      return "excluded";
+    case State::not_run:
+      return "not-run";
+    case State::links:
+      return "links";
+    case State::unknown:
+      break;
+  }
+  return "unknown";
 }
 
 bool is_failure(State state) { return state == State::fail || state == State::build_failed; }
