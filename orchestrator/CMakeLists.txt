@@ -39,8 +39,8 @@ matrix_layer(services/tools USES packages model system/signals system/process sy
 matrix_layer(services/host USES model system/files engine services/tools)
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
-matrix_layer(services/resolve USES text packages model system/files system/git system/cache engine
-             services/tools services/probe OUTSIDE PkgConfig::toml)
+matrix_layer(services/resolve USES packages model system/files system/git system/cache engine services/tools
+             services/probe OUTSIDE PkgConfig::toml)
 matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/resolve)
@@ -55,8 +55,8 @@ matrix_layer(commands USES text packages model system/files system/signals syste
              system/cache spec diagnose engine history store cluster services/tools services/host
              services/probe services/resolve services/scan services/install services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
-matrix_layer(cli USES text model system/signals system/process system/git spec history store services/host
-             services/resolve services/install commands reports OUTSIDE CLI11::CLI11)
+matrix_layer(cli USES text model system/signals system/process system/git spec history store services/resolve
+             commands reports OUTSIDE CLI11::CLI11)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(matrix_commands PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 

@@ -126,16 +126,6 @@ std::string mask_urls(std::string_view text) { return Secrets().mask_identity(te
 
 std::string without_passwords(std::string_view text) { return change_parts(text, std::mem_fn(&Part::token)); }
 
-std::string percent_encoded(std::string_view text, std::string_view plain) {
-  std::string result;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    result += std::isalnum(code) != 0 || contains(plain, {&letter, 1}) ? std::string(1, letter)
-                                                                       : fmt::format("%{:02X}", code);
-  }
-  return result;
-}
-
 std::string percent_decoded(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

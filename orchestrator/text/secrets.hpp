@@ -14,8 +14,6 @@ std::string without_passwords(std::string_view text);
 std::string_view user_part(std::string_view url);
 /// A part of a URL with each %XX as its byte.
 std::string percent_decoded(std::string_view text);
-/// The reverse, for all but letters, digits and `plain`.
-std::string percent_encoded(std::string_view text, std::string_view plain = "._-");
 
 /// The passwords and tokens that a run knows of, so that they can be kept out of all that it writes.
 class Secrets {

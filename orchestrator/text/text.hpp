@@ -21,7 +21,7 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 /// Whether it is an ASCII letter or digit, or one of `others`.
 bool is_alnum_or(char letter, std::string_view others);
 /// `text` with all but ASCII letters, digits and `kept` as %XX.
-std::string percent_encoded(std::string_view text, std::string_view kept);
+std::string percent_encoded(std::string_view text, std::string_view kept = "._-");
 
 bool contains(std::string_view text, std::string_view part);
 bool contains_any(std::string_view text, const Strings& parts);

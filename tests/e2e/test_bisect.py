@@ -5,8 +5,8 @@ import re
 
 import pytest
 from support import truth
-from support.faults import COPY
 from support.git import ENVIRONMENT
+from support.shapes import COPY
 from support.standin import IMPORTS, Extension, Torch, recipe
 
 BREAKS = "raise ValueError('broken')\n"

@@ -8,8 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
-from support.faults import COPY, built, grid, published
+from support.faults import built
 from support.product import BINARY, UV, make_venv, wait_for
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import pure, write_files
 

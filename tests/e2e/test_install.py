@@ -69,7 +69,8 @@ def assert_quickstart(output):
 @pytest.mark.real
 @needs_root
 @needs_conda
-def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder):
+@pytest.mark.parametrize(("release", "refuses_stack"), [("bookworm", False), ("trixie", True)])
+def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder, release, refuses_stack):
     sh(ROOT / "dev", "wheel", open_folder)
     (wheel,) = open_folder.glob("torch_matrix-*-py3-none-*manylinux*.whl")
     glibc = re.search(r"manylinux_(\d+)_(\d+)", wheel.name).expand(r"glibc \1.\2")
@@ -77,7 +78,7 @@ def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder):
 
     system = open_folder / "debian"
     mirror = sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm").split()[0]
-    sh("debootstrap", "--variant=minbase", "bookworm", system, mirror)
+    sh("debootstrap", "--variant=minbase", release, system, mirror)
     assert not [
         *system.glob("usr/lib/*/libgit2*"),
         *system.glob("usr/lib/*/libcurl*"),
@@ -95,9 +96,11 @@ def test_the_wheel_runs_the_quickstart_on_a_bare_debian(open_folder):
         script = (
             f"cd; python3 -m venv tool && tool/bin/pip install -q {wheel} && tool/bin/matrix run quickstart"
         )
-        assert_quickstart(
-            sh(*mounts.enter, "chroot", f"--userspec={NOBODY}:{NOBODY}", system, "sh", "-c", script, env=env)
+        output = sh(
+            *mounts.enter, "chroot", f"--userspec={NOBODY}:{NOBODY}", system, "sh", "-c", script, env=env
         )
+        assert_quickstart(output)
+        assert ("glibc.rtld.execstack" in output) == refuses_stack
     finally:
         mounts.close()
 

@@ -7,8 +7,9 @@ import signal
 import time
 
 import pytest
-from support.faults import COPY, grid, is_sound, outcomes, published, survivors
+from support.faults import is_sound, outcomes, survivors
 from support.product import wait_for
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, recipe
 
 SIGNALS = [signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT]

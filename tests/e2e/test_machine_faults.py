@@ -4,7 +4,8 @@ import shutil
 import sys
 
 import pytest
-from support.faults import COPY, built, grid, is_sound, published
+from support.faults import built, is_sound
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, holds, recipe
 
 

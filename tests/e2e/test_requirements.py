@@ -2,8 +2,8 @@
 
 import pytest
 from support.causes import ids
-from support.faults import grid, published
 from support.product import make_venv
+from support.shapes import grid, published
 from support.standin import Extension, Torch
 from support.wheels import pure
 

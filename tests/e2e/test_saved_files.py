@@ -5,8 +5,8 @@ import struct
 import zipfile
 
 import pytest
-from support.faults import COPY, grid, published
 from support.product import PYTHON
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import Wheel, pure, write_files
 

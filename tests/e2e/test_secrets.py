@@ -4,10 +4,11 @@ import base64
 from urllib.parse import quote
 
 import pytest
-from support.faults import built, grid, published
+from support.faults import built
 from support.index import serve_file
 from support.loopback import Response, Server
 from support.product import PYTHON
+from support.shapes import grid, night, published
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import Wheel, pure
 
@@ -80,6 +81,24 @@ def test_what_children_print_or_raise_is_masked(matrix, index, tmp_path):
     assert run.by("extension") == {"probe": "fail", "build": "build-failed"}
     assert "error: ***" in run.cell("build")["detail"]
     assert_kept_secret(matrix, tmp_path, "matrix.yaml", run, matrix.run(spec))
+
+
+def test_each_usual_name_for_a_secret_is_masked(matrix, stocked, tmp_path):
+    names = ["HF_TOKEN2", "MINIO_ACCESSKEY", "DEPLOY_SECRETS", "secretKey", "DB_PWD", "GOOGLE_CREDENTIALS"]
+    names += ["NPM_AUTH", "apiToken", "GPG_PASSPHRASE", "SESSION_COOKIE"]
+    env = {name: secret(number) for number, name in enumerate(names)}
+    run = matrix.run(grid(published({"command": "env; exit 1"}, env=env)))
+    assert run.cell()["state"] == "fail"
+    assert_kept_secret(matrix, tmp_path, "matrix.yaml", run)
+
+
+def test_a_common_word_in_a_key_does_not_spoil_the_lock(matrix, index):
+    old = night(1)
+    index.publish(old, Extension())
+    spec = grid(published(), torch={"nightly": {"last": 1}, "variants": "cpu"})
+    assert matrix.run(spec, env={"CHANNEL_KEY": "nightly"}).status == 0
+    index.publish(night(0))
+    assert matrix.run(spec, "--lock", "1", "--cache", "other").by("torch") == {old.name: "pass"}
 
 
 def test_the_urls_in_errors_are_masked(matrix, index, nowhere, tmp_path):

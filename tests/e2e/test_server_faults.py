@@ -5,9 +5,9 @@ from dataclasses import replace
 from fnmatch import fnmatch
 
 import pytest
-from support.faults import COPY, grid, published
 from support.index import serve_file
 from support.loopback import Response
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, recipe
 
 AT_ONCE = {"Retry-After": "0"}

@@ -50,6 +50,14 @@ def test_the_grid_equals_the_local_one(matrix, index, repository, slurm):
 
 
 @pytest.mark.slow
+def test_installs_and_builds_may_go_to_another_partition(matrix, index, repository, slurm):
+    options = ["--executor", "slurm", "--partition", "nightly", "--build-partition", "usual"]
+    matrix.run(spread_grid(index, repository), *options)
+    jobs = slurm("squeue", "-h", "-t", "all", "-o", "%j %P").splitlines()
+    assert {("probe" in job, job.split()[-1]) for job in jobs} == {(False, "usual"), (True, "nightly")}
+
+
+@pytest.mark.slow
 def test_a_task_that_is_killed_and_requeued_changes_nothing(matrix, index, repository, slurm):
     spec, process, hold = held(matrix, index, repository)
     task = running(slurm)[0]

@@ -5,7 +5,8 @@ import signal
 import sys
 
 import pytest
-from support.faults import COPY, built, grid, published, survivors
+from support.faults import built, survivors
+from support.shapes import COPY, grid, published
 from support.standin import Extension, Torch, holds
 
 DEAF = "trap '' TERM HUP ALRM; sleep 300 & setsid sleep 300 & while :; do sleep 1; done"

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "commands/bisect/bisect.hpp"
+#include "engine/grid.hpp"
 #include "services/resolve/axes.hpp"
 
 namespace matrix {

@@ -14,6 +14,7 @@
 #include "services/build/first_error.hpp"
 #include "services/build/product.hpp"
 #include "services/build/variants.hpp"
+#include "services/tools/named_files.hpp"
 #include "services/tools/shortage.hpp"
 
 namespace matrix {

@@ -123,10 +123,10 @@ PinnedColumn Columns::pin(const Column& column) {
       pinned.content += tools_.cache.content_hash(folder, files_without_bytecode(folder));
     for (const std::string& name : prefix_entries(found.facts.prefix)) {
       const fs::path entry = fs::path(found.facts.prefix) / name;
-      pinned.content += fs::is_directory(fs::symlink_status(entry)) ? stamp_of_tree(entry, "__pycache__")
-                        : fs::is_regular_file(entry)
-                            ? std::to_string(fs::last_write_time(entry).time_since_epoch().count())
-                            : name;
+      pinned.content +=
+          fs::is_directory(fs::symlink_status(entry)) ? stamp_of_tree(entry, "__pycache__").modified
+          : fs::is_regular_file(entry) ? std::to_string(fs::last_write_time(entry).time_since_epoch().count())
+                                       : name;
     }
     pinned.content = sha256(pinned.content);
     return pinned;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "system/cache/hash.hpp"
+#include "services/install/spare.hpp"
 
 namespace matrix {
 namespace {
@@ -47,8 +47,7 @@ bool Sandboxes::can_mount() {
 
 void Sandboxes::use(const SandboxRequest& request, const Work& work) {
   if (request.may_mount && can_mount()) return use_mounted(request, work);
-  if (!request.may_repeat || !use_spare(request, work))
-    use_unmounted(request, {request.column.python.prefix, Sharing::copy, Sharing::copy}, work);
+  if (!request.may_repeat || !use_spare(request, work)) use_copy(request, work);
 }
 
 void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) const {
@@ -72,32 +71,24 @@ void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) con
 }
 
 bool Sandboxes::use_spare(const SandboxRequest& request, const Work& work) const {
-  const fs::path original = request.column.python.prefix;
-  const Entry spare =
-      tools_.cache.obtain(Key("spares", 1).add("column", original.string()), [&](const fs::path& folder) {
-        link_tree(original, folder / "env", Sharing::copy);
-        for (const Entry& entry : request.column.holds) entry.require_whole();
-        write_file(folder / "stamp", stamp_of_tree(folder / "env"));
-      });
-  const std::string stamp = read_file(spare.path / "stamp");
-  const auto is_untouched = [&] {
-    if (stamp_of_tree(spare.path / "env") == stamp) return true;
-    // It is made again once all who use it have ended, and they find what we found.
-    fs::remove(spare.path / Cache::complete_mark);
-    return false;
-  };
+  const Spare spare(tools_.cache, request.column);
+  Entry scratch = tools_.cache.scratch();
+  const Clone clone(request.column, {scratch.path}, {spare.prefix(), Sharing::link, Sharing::copy});
+  const auto unlink = [&] { scratch = {}; };
+  if (!spare.while_untouched([&] { request.create(clone); })) return false;
   try {
-    use_unmounted(request, {spare.path / "env", Sharing::link, Sharing::copy}, work);
+    work(clone, {});
   } catch (const std::runtime_error&) {
-    if (is_untouched()) throw;
+    if (spare.while_untouched(unlink)) throw;
     return false;
   }
-  return is_untouched();
+  return spare.while_untouched(unlink);
 }
 
-void Sandboxes::use_unmounted(const SandboxRequest& request, Origin origin, const Work& work) const {
+void Sandboxes::use_copy(const SandboxRequest& request, const Work& work) const {
   const Entry scratch = tools_.cache.scratch();
-  const Clone clone(request.column, {scratch.path}, std::move(origin));
+  const Clone clone(request.column, {scratch.path},
+                    {request.column.python.prefix, Sharing::copy, Sharing::copy});
   request.create(clone);
   work(clone, {});
 }

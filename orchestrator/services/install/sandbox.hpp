@@ -36,7 +36,7 @@ class Sandboxes {
   void use_mounted(const SandboxRequest& request, const Work& work) const;
   /// False if the spare copy was written to.
   bool use_spare(const SandboxRequest& request, const Work& work) const;
-  void use_unmounted(const SandboxRequest& request, Origin origin, const Work& work) const;
+  void use_copy(const SandboxRequest& request, const Work& work) const;
 
   const Toolbox& tools_;
   Memo<int, bool> can_mount_;

@@ -62,7 +62,7 @@ void add_named_files(Key& key, const Toolbox& tools, const Strings& texts, const
     if (access(path.c_str(), R_OK) != 0) continue;
     if (fs::is_regular_file(status)) key.add("a file that it names", tools.cache.file_hash(path));
     if (fs::is_directory(status))
-      key.add("a folder that it names", stamp_of_tree(path, "__pycache__", folder_limit));
+      key.add("a folder that it names", stamp_of_tree(path, "__pycache__", folder_limit).modified);
   }
 }
 

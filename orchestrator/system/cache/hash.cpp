@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
+#include <map>
 #include <memory>
 #include <stdexcept>
 
@@ -57,8 +57,8 @@ std::string sha256_of_file(const fs::path& path) {
   return hasher.finish();
 }
 
-std::string stamp_of_tree(const fs::path& folder, std::string_view left_out, std::size_t limit) {
-  Strings stamps;
+TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out, std::size_t limit) {
+  std::map<std::string, std::string> stamps;
   std::error_code error;
   for (fs::recursive_directory_iterator item(folder, error), end; !error && item != end;
        item.increment(error)) {
@@ -67,13 +67,20 @@ std::string stamp_of_tree(const fs::path& folder, std::string_view left_out, std
       item.disable_recursion_pending();
     } else if (lstat(item->path().c_str(), &status) == 0) {
       if (S_ISDIR(status.st_mode)) status = {.st_mode = status.st_mode};
-      stamps.push_back(fmt::format("{} {} {} {}.{}", item->path().string(), status.st_mode, status.st_size,
-                                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+      stamps.emplace(fmt::format("{} {} {} {}.{}\n", item->path().string(), status.st_mode, status.st_size,
+                                 status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+                     fmt::format("{}.{}\n", status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
     }
     if (stamps.size() > limit) return {};
   }
-  std::ranges::sort(stamps);
-  return sha256(join(stamps, "\n"));
+  std::string modified;
+  std::string changed;
+  for (const auto& [stamp, time] : stamps) {
+    modified += stamp;
+    changed += time;
+  }
+  modified = sha256(modified);
+  return {modified, sha256(modified + changed)};
 }
 
 std::string sha256_of_files(const fs::path& folder, const Strings& names) {

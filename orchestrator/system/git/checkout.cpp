@@ -4,8 +4,8 @@
 
 #include <unordered_set>
 
+#include "packages/url.hpp"
 #include "system/git/handles.hpp"
-#include "text/secrets.hpp"
 
 namespace matrix::git {
 namespace {
@@ -33,7 +33,7 @@ Handle<git_repository> borrow(const fs::path& source, const std::string& url, co
   const std::string action = "cannot check out " + history.commit;
   const auto made = make(action, git_repository_free, git_repository_init, folder.c_str(), 0U);
   // A build that fills in submodules by itself finds those with a relative URL through this.
-  if (!url.empty()) check(git_remote_set_url(made.get(), "origin", without_credentials(url).c_str()), action);
+  if (!url.empty()) check(git_remote_set_url(made.get(), "origin", Url(url).anonymous().c_str()), action);
   write_file(folder / ".git/objects/info/alternates",
              fmt::format("{}objects\n", git_repository_commondir(open(source).get())));
   std::string tags;

@@ -1,4 +1,4 @@
-"""What the tests of faults share: private mounts, a search for left-over processes, and a small grid."""
+"""What the tests of faults share: private mounts, and a search for left-over processes."""
 
 import contextlib
 import os
@@ -9,11 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from support.shapes import COPY
 from support.standin import Extension, recipe
 from support.wheels import write_files
-
-# A build that costs no compiler: the source already holds the package.
-COPY = "cp -r ext {out}"
 
 
 class Mounts:
@@ -60,15 +58,6 @@ def survivors(folder):
 def is_sound(state):
     with contextlib.closing(sqlite3.connect(state / "matrix.db")) as database:
         return database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-
-
-def grid(*rows, torch="1.12.0"):
-    return {"torch": {"version": torch}, "extensions": list(rows)}
-
-
-def published(*probes, **keys):
-    """A row of the published Extension() with these probes."""
-    return {"recipe": recipe(*probes), "releases": "1.0", **keys}
 
 
 def built(matrix, command=COPY, timeout=120, **keys):

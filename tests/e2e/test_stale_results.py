@@ -1,0 +1,90 @@
+"""What a build or a probe depends on outside the matrix, and a cache that has moved."""
+
+import shutil
+
+import pytest
+from support.loopback import Response, Server
+from support.shapes import COPY, built, finished_tree, grid, passes, published, told
+from support.standin import Extension, Torch, holds
+from support.wheels import write_files
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["sh", "CI/build.sh", "{out}"], "sh 'CI/build.sh' {out}", "cd CI && sh build.sh {out} {source}/"],
+    ids=["word", "quoted", "folder"],
+)
+def test_a_changed_build_script_outside_the_tree_is_run(matrix, stocked, tmp_path, command):
+    finished_tree(matrix.folder / "tree")
+    folder = write_files(tmp_path / "ci", {"build.sh": 'cp -r "$2"ext "$1"\n'})
+    if isinstance(command, str):
+        spec = grid(built(command.replace("CI", str(folder))))
+    else:
+        spec = grid(built([word.replace("CI", str(folder)) for word in command]))
+    assert passes(matrix.run(spec))
+    assert matrix.run(spec).cell()["cached"]
+    (folder / "build.sh").write_text("exit 1\n")
+    assert matrix.run(spec).cell()["state"] == "build-failed"
+
+
+@pytest.mark.parametrize("way", ["command", "PYTHONPATH"])
+def test_a_changed_script_of_a_probe_is_run(matrix, stocked, tmp_path, way):
+    script = write_files(tmp_path / "ci", {"check.py": "import ext\n"}) / "check.py"
+    row = published({"command": ["python", script]})
+    if way == "PYTHONPATH":
+        row = published({"code": "import check"}, env={way: script.parent})
+    assert passes(matrix.run(grid(row)))
+    assert matrix.run(grid(row)).cell()["cached"]
+    script.write_text("import ext\nassert False\n")
+    assert matrix.run(grid(row)).cell()["state"] == "fail"
+
+
+def test_a_file_that_a_command_only_writes_is_no_input(matrix, stocked, tmp_path):
+    spec = grid(published({"command": f"date +%N >> {tmp_path}/log"}))
+    assert passes(matrix.run(spec))
+    assert matrix.run(spec).cell()["cached"]
+
+
+def test_rebuild_builds_again_and_its_result_stays(matrix, stocked, tmp_path):
+    """The build reads a file that no key can know of, as a compiler reads a header."""
+    finished_tree(matrix.folder / "tree", {"build.sh": 'cp -r ext "$1"; cat ~/mark >> "$1/ext/__init__.py"'})
+    spec = grid(built(["sh", "build.sh", "{out}"], holds("ext.mark == 2")))
+    (tmp_path / "home/mark").write_text("mark = 1\n")
+    assert matrix.run(spec).cell()["state"] == "fail"
+    (tmp_path / "home/mark").write_text("mark = 2\n")
+    assert matrix.run(spec).cell()["state"] == "fail"
+    assert "--rebuild" in matrix.plan(spec, "--rebuild").stdout
+    for options, builds in (["--rebuild"], 1), ([], 0):
+        run = matrix.run(spec, *options)
+        assert passes(run) and len(run.tasks("built")) == builds, told(run)
+
+
+@pytest.mark.parametrize("caching", ["max-age=600", "no-cache"])
+def test_refresh_sees_a_wheel_that_was_replaced_on_a_find_links_page(matrix, index, caching):
+    index.publish(Torch())
+    wheels = [Extension().wheel()]
+
+    def respond(request):
+        wheel = wheels[-1]
+        if request.path.endswith(".whl"):
+            return Response(200, wheel.content)
+        page = f'<a href="{wheel.filename}#sha256={wheel.sha256}">{wheel.filename}</a>'
+        return Response(200, page.encode(), {"Content-Type": "text/html", "Cache-Control": caching})
+
+    with Server(respond) as server:
+        spec = grid(published(holds("ext.mark == 0"), **{"find-links": server.url + "/"}))
+        assert passes(matrix.run(spec))
+        wheels.append(Extension(mark=1).wheel())
+        assert matrix.run(spec, "--refresh").cell()["state"] == "fail"
+
+
+def test_a_moved_cache_keeps_its_builds_and_verdicts_and_serves_new_cells(matrix, index, tmp_path):
+    index.publish(Torch(), Extension(version="1.0"), Extension(version="2.0"))
+    finished_tree(matrix.folder / "tree")
+    assert passes(matrix.run(grid(published(), built(COPY))))
+    matrix.env["MATRIX_CACHE"] = str(shutil.move(tmp_path / "cache", tmp_path / "restored"))
+    export = matrix("export", "-o", "dist")
+    assert export.status == 0 and list((matrix.folder / "dist").rglob("_C.so")), export.stderr
+    run = matrix.run(grid(published(releases=["1.0", "2.0"]), built(COPY)))
+    assert passes(run), told(run)
+    assert run.cell("ext==1.0")["cached"] and not run.tasks("built")
