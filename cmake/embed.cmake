@@ -16,15 +16,24 @@ endfunction()
 
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
+  set(symbols "")
+  set(number 0)
   foreach(file IN LISTS FILES)
     cmake_path(GET file FILENAME name)
     file(SIZE "${file}" size)
-    file(READ "${file}" bytes HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-    string(APPEND entries "      {\"${name}\", {\"${bytes}\", ${size}}},\n")
+    # The hash makes the text change with the file, which compiler caches do not look into.
+    file(SHA256 "${file}" hash)
+    math(EXPR number "${number} + 1")
+    set(symbol "matrix_${FUNCTION}_${number}")
+    string(APPEND symbols "// ${hash}\n"
+           "asm(R\"(.pushsection .rodata\n.global ${symbol}\n.hidden ${symbol}\n"
+           "${symbol}: .incbin \"${file}\"\n.popsection)\");\n"
+           "extern \"C\" const char ${symbol}[];\n")
+    string(APPEND entries "      {\"${name}\", {${symbol}, ${size}}},\n")
   endforeach()
   file(WRITE "${OUTPUT}"
        "#include \"text/embedded.hpp\"\n"
+       "${symbols}"
        "namespace matrix {\n"
        "const EmbeddedFiles& ${FUNCTION}() {\n"
        "  static const EmbeddedFiles files{\n${entries}  };\n"

@@ -9,7 +9,8 @@ find_package(SQLiteCpp REQUIRED)
 find_package(CLI11 REQUIRED)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
-pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libzip)
+pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libdw libzip)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 matrix_layer(text)
@@ -29,6 +30,8 @@ matrix_layer(spec USES text packages model system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
 matrix_layer(abi USES text packages model system/binary)
+matrix_layer(torchdb USES text packages model system/files system/binary abi OUTSIDE PkgConfig::zstd)
+matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
 matrix_layer(diagnose USES text packages model abi)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
 matrix_layer(history USES text packages model OUTSIDE Boost::headers)
@@ -41,18 +44,19 @@ matrix_layer(services/probe USES text model system/files system/cache engine ser
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
 matrix_layer(services/resolve USES packages model system/files system/git system/cache engine services/tools
              services/probe OUTSIDE PkgConfig::toml)
-matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi)
+matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi
+             torchdb engine services/tools)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/resolve)
 matrix_layer(services/build USES text packages model system/git system/cache system/binary engine
              services/tools services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*.sh")
-matrix_layer(services/execute USES model system/cache diagnose engine services/tools services/probe
+matrix_layer(services/execute USES model system/cache torchdb diagnose engine services/tools services/probe
              services/scan services/install services/build)
 
 matrix_layer(commands USES text packages model system/files system/signals system/process system/git
-             system/cache spec diagnose engine history store cluster services/tools services/host
+             system/cache spec abi torchdb diagnose engine history store cluster services/tools services/host
              services/probe services/resolve services/scan services/install services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/signals system/process system/git spec history store services/resolve

@@ -26,6 +26,8 @@ const std::map<State, StateWords> state_words{
 const std::map<std::string_view, std::string_view> cause_meanings{
     {"torch-version",
      "Built against another torch: symbols are gone, not there yet, or take other parameters."},
+    {"torch-layout",
+     "Every symbol resolves, but it has another torch's type layouts or dispatch keys compiled in."},
     {"cxx11-abi", "The extension and torch differ in _GLIBCXX_USE_CXX11_ABI."},
     {"cxx-stdlib", "One side was built with libc++ and the other with libstdc++."},
     {"pybind11-abi", "The pybind11 internals keys differ, so exceptions and types do not cross."},

@@ -30,11 +30,11 @@ CxxAbi abi_of(const ElfFile& elf) {
 
 }  // namespace
 
-Library::Library(ElfFile file) : elf(std::move(file)) {
-  traits = {.abi = abi_of(elf),
-            .pybind11 = elf.pybind11,
-            .machine = elf.machine,
-            .executable_stack = elf.executable_stack};
+Library::Library(ElfFile file) : Library(std::move(file), CxxAbi::unknown) { traits.abi = abi_of(elf); }
+
+Library::Library(ElfFile file, CxxAbi abi) : elf(std::move(file)) {
+  traits = {
+      .abi = abi, .pybind11 = elf.pybind11, .machine = elf.machine, .executable_stack = elf.executable_stack};
   for (const VersionNeed& need : elf.version_needs) {
     keep_newest(traits.glibc, version_in("GLIBC_", need.version));
     keep_newest(traits.glibcxx, version_in("GLIBCXX_", need.version));

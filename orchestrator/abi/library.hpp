@@ -9,6 +9,8 @@ namespace matrix {
 struct Library {
   Library() = default;
   explicit Library(ElfFile file);
+  /// For a file whose symbols have been asked for their ABI before.
+  Library(ElfFile file, CxxAbi abi);
 
   ElfFile elf;
   Traits traits;

@@ -1,5 +1,6 @@
 #include "abi/library_names.hpp"
 
+#include "packages/version.hpp"
 #include "text/text.hpp"
 
 namespace matrix {
@@ -21,6 +22,12 @@ bool is_driver_library(std::string_view name) {
 
 bool is_expected_library(std::string_view name) {
   return is_torch_library(name) || is_gpu_library(name) || name.starts_with("libpython");
+}
+
+bool is_library_of_python(std::string_view name, std::string_view version) {
+  if (version.empty()) return name.starts_with("libpython");
+  return name == "libpython3.so" ||
+         matches("libpython" + minor_version(version) + "[!0-9]*", std::string(name));
 }
 
 bool is_library_name(const std::string& path) {

@@ -14,6 +14,8 @@ bool is_gpu_library(std::string_view name);
 bool is_driver_library(std::string_view name);
 /// Whether torch, its GPU toolkit or Python should have brought it, so that no host is likely to.
 bool is_expected_library(std::string_view name);
+/// Whether it is the library of that Python, such as "3.12.1"; of any, if the version is empty.
+bool is_library_of_python(std::string_view name, std::string_view version);
 /// Whether a file is named as a shared library is.
 bool is_library_name(const std::string& path);
 /// Whether it is that of the C library, the C++ library or one of their companions.

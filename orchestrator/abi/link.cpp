@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "abi/copies.hpp"
 #include "abi/library_names.hpp"
 #include "abi/row_libraries.hpp"
 #include "abi/shims.hpp"
@@ -110,6 +111,13 @@ class Process {
     }
   }
 
+  /// Takes it that the package imports this dependency, which loads its own libraries.
+  void offer(const PackageFacts& dependency) {
+    for (const std::string& path : dependency.binaries) {
+      if (const Mapped* library = loader_.try_open(path)) loader_.offer(*library);
+    }
+  }
+
   /// The loader's refusal of a torch whose core libraries do not belong together; empty for a sound one.
   std::string torch_fault() {
     const auto core = std::ranges::find(torch_, "libtorch_cpu.so", &Mapped::name);
@@ -126,8 +134,8 @@ class Process {
   }
 
   void link(const Strings& paths) {
-    for (const std::string& path : paths) {
-      linkage_.binaries.push_back({.path = path});
+    for (const auto& [path, copies_for] : choose_copies(paths, evidence_)) {
+      linkage_.binaries.push_back({.path = path, .copies_for = copies_for});
       try {
         const Mapped* binary = loader_.open(path);
         if (binary == nullptr) throw BadBinary(path + " is not there");
@@ -138,14 +146,15 @@ class Process {
         }
         own_.add(binary);
         loader_.offer(*binary);
+        if (evidence_.depth == Depth::linked) assume_host(*binary, linkage_.binaries.back());
       } catch (const BadBinary& error) {
         linkage_.binaries.back().unreadable = error.what();
       }
     }
+    find_parents();
     for (BinaryLinkage& binary : linkage_.binaries) {
       if (binary.unreadable.empty()) link(*loader_.open(binary.path), binary);
     }
-    if (!lacks_torch_symbols_) result_.torch_imports.clear();
     linkage_.inspected = true;
   }
 
@@ -158,6 +167,33 @@ class Process {
           if (const Mapped* found = loader_.find_for(name, *library)) loader_.preload(*found);
         }
         loader_.assume(name);
+      }
+    }
+  }
+
+  /// Where nothing is run, the machine that is meant has Python's library and the GPU's driver.
+  void assume_host(const Mapped& binary, BinaryLinkage& linkage) {
+    for (const std::string& name : binary.elf().needed) {
+      if (is_driver_library(name)) linkage.driver_libraries.push_back(name);
+      if (is_driver_library(name) || is_library_of_python(name, evidence_.python.version))
+        loader_.assume(name);
+    }
+  }
+
+  /// A library that another of the row's needs is loaded with it, and sees all that the other brings.
+  void find_parents() {
+    for (BinaryLinkage& linkage : linkage_.binaries) {
+      if (!linkage.unreadable.empty()) continue;
+      const Mapped& binary = *loader_.open(linkage.path);
+      const SymbolSet& exports = binary.elf().exports;
+      linkage.is_module = !exports.names("PyInit").empty() || !exports.names("PyModExport").empty();
+      linkage.registers = std::ranges::any_of(binary.elf().imports, is_registration, &Import::name);
+      shun_other_torch(binary, linkage);
+      const Libraries brought = loader_.load(binary).libraries;
+      for (const Mapped* library : brought) {
+        if (library == &binary || !own_.has(library)) continue;
+        auto& [parent, size] = parents_[library];
+        if (brought.size() > size) std::tie(parent, size) = std::pair(&binary, brought.size());
       }
     }
   }
@@ -195,9 +231,12 @@ class Process {
 
   void link(const Mapped& binary, BinaryLinkage& linkage) {
     linkage.traits = binary.library->traits;
-    shun_other_torch(binary, linkage);
     const Closure closure = loader_.load(binary);
-    linkage.missing_libraries = closure.missing;
+    const bool alone = linkage.is_module || !parents_.contains(&binary) ||
+                       std::ranges::count(evidence_.failed_loads, binary.path, &FailedLoad::path) > 0;
+    const Closure around = alone ? Closure() : loader_.load(*parents_.at(&binary).first);
+    std::ranges::copy_if(closure.missing, std::back_inserter(linkage.missing_libraries),
+                         [&](const std::string& name) { return !around.by_name.contains(name); });
     for (const Mapped* library : closure.libraries) {
       if (library != &binary && own_.has(library)) linkage.siblings.push_back(library->path);
       // torch does not load all of its libraries when it is imported.
@@ -221,6 +260,7 @@ class Process {
     }
     Libraries scope = closure.libraries;
     add(scope, global_);
+    add(scope, around.libraries);
     bind(binary, scope, linkage);
     note_unread(linkage, scope);
   }
@@ -247,6 +287,7 @@ class Process {
       if (!has(torch_, library) && !own_.has(library)) neighbours.others.push_back(library);
     }
     bool only_shims = true;
+    TorchUse use{static_cast<std::size_t>(&linkage - linkage_.binaries.data()), binary.elf().imprints};
     for (const Import& import : binary.elf().imports) {
       if (!knows_python_ && is_python_symbol(import.name)) continue;
       bool from_torch = false;
@@ -263,15 +304,16 @@ class Process {
         MissingSymbol missing = trace_symbol(import, binary, neighbours);
         if (!is_proven(missing, binary, linkage, scope)) continue;
         from_torch = missing.owner == Owner::torch;
-        lacks_torch_symbols_ = lacks_torch_symbols_ || from_torch;
+
         linkage.missing.push_back(std::move(missing));
       }
       if (!from_torch) continue;
-      result_.torch_imports.push_back({import.plain_key, import.versioned_key});
+      use.add(import);
       linkage.uses_torch = true;
       only_shims = only_shims && may_be_shim(import.name);
     }
     linkage.stable_abi = linkage.uses_torch && only_shims;
+    if (linkage.uses_torch) result_.uses.push_back(std::move(use));
   }
 
   /// The linker gives a symbol its version unless it found the symbol elsewhere: in the build's torch.
@@ -315,7 +357,8 @@ class Process {
   LibrarySource& source_;
   Loader loader_;
   bool knows_python_ = false;
-  bool lacks_torch_symbols_ = false;
+  /// Of those that need a library, the one that brings the most, and how many.
+  std::unordered_map<const Mapped*, std::pair<const Mapped*, std::size_t>> parents_;
   Libraries global_;
   Libraries torch_;
   RowLibraries own_;
@@ -347,6 +390,9 @@ Linked link(const PackageSet& set, const PackageFacts& package, const Machine& m
     const Platform platform = machine.with_python(set.python.version);
     if (package.metadata.needs("nvidia-*", platform) || package.metadata.needs("cuda-*", platform))
       process.assume_toolkit(package);
+    for (const PackageFacts* other : set.packages) {
+      if (other != &package) process.offer(*other);
+    }
     torch.failure = process.torch_fault();
   }
   if (!torch.failure.empty()) {

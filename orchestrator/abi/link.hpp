@@ -1,6 +1,7 @@
 #pragma once
 
 #include "abi/package_facts.hpp"
+#include "abi/torch_use.hpp"
 #include "model/machine.hpp"
 
 namespace matrix {
@@ -12,8 +13,7 @@ struct Linked {
   Evidence evidence;  ///< With its `linkage`.
   /// The paths of torch's unread libraries that might change the answer.
   Strings unread;
-  /// The symbols that the package takes, or wants, from torch; listed only where some are missing.
-  std::vector<ImportKeys> torch_imports;
+  std::vector<TorchUse> uses;  ///< Of each binary that takes, or wants, anything from torch.
 };
 
 /// Loads each binary of the package, on paper, into a Python that has imported the set's torch. What probes

@@ -16,13 +16,15 @@ struct PackageFacts {
   struct File {
     Library library;
     std::string unreadable;  ///< Why the member is no library.
+    Strings device_code;     ///< Read only for the torch database.
   };
 
   Metadata metadata;
-  Strings roots;     ///< Its top-level folders and files.
-  Strings binaries;  ///< Its shared libraries.
-  Strings optional;  ///< Patterns of those that may fail to load.
-  std::string cuda;  ///< Of a torch.
+  Strings roots;       ///< Its top-level folders and files.
+  Strings binaries;    ///< Its shared libraries.
+  Strings optional;    ///< Patterns of those that may fail to load.
+  std::string cuda;    ///< Of a torch.
+  std::string commit;  ///< Likewise.
 
   std::string identity;               ///< A wheel's hash, or where the index gives none, its URL and stamp.
   std::map<std::string, File> files;  ///< A wheel's libraries, by their paths under `site`.

@@ -47,7 +47,9 @@ bool is_known_shim(std::string_view name) {
 
 }  // namespace
 
-bool may_be_shim(std::string_view name) { return starts_with_any(name, {"aoti_torch_", "torch_"}); }
+bool may_be_shim(std::string_view name) {
+  return starts_with_any(name, {shim_prefixes[0], shim_prefixes[1]});
+}
 
 bool is_shim(std::string_view name, const ElfFile* user) {
   if (is_known_shim(name)) return true;

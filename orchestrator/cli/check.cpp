@@ -22,7 +22,7 @@ std::string closing_text(const RunInfo& info) {
   for (const RowInfo& row : info.rows) {
     if (row.needs.empty()) continue;
     text += fmt::format("\n{} needs:\n", row.name);
-    for (const auto& [what, value] : row.needs) text += fmt::format("  {:<12}{}\n", what, value);
+    for (const auto& [what, value] : row.needs) text += fmt::format("  {:<13}{}\n", what, value);
   }
   return printable(fmt::format("{}\nNot checked:\n  {}\n", text, join(info.not_checked, "\n  ")));
 }
@@ -43,7 +43,8 @@ Subcommand check_command() {
           arguments->options({
               {"extensions", &arguments->extensions, "EXT",
                "Wheels, libraries, folders or requirements; or one matrix file", true},
-              {"--torch", &arguments->torches, "T", "Versions, wheels, libraries, folders or requirements"},
+              {"--torch", &arguments->torches, "T",
+               "Versions, wheels, libraries, folders or requirements; all, for every known release"},
               {"--python", &arguments->python, "X.Y",
                "What to resolve requirements for (the wheels' Python, or python3's)"},
               arguments->only_option(),

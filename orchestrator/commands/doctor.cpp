@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "abi/built_for.hpp"
 #include "diagnose/explain.hpp"
 #include "diagnose/judge.hpp"
 #include "diagnose/rules/rules.hpp"
@@ -18,6 +19,7 @@
 #include "services/scan/linker.hpp"
 #include "services/scan/survey.hpp"
 #include "system/signals/signals.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -65,6 +67,16 @@ bool is_named(const FoundExtension& extension, std::string text) {
 
 std::string label_of(const FoundExtension& extension) {
   return trim(extension.metadata.name + ' ' + extension.metadata.version);
+}
+
+/// An error does not say which processor it is from, and nearly every symbol is on both.
+std::string releases_with_symbol(const std::string& symbol) {
+  for (const std::string& cpu : Strings{detect_machine().cpu, "x86_64", "aarch64"}) {
+    const TorchReleases all = TorchDb::standard().releases(cpu);
+    const TorchReleases some = releases_with({Import(symbol, "", false)}, all);
+    if (!some.empty()) return version_ranges(versions_of(some), versions_of(all));
+  }
+  return {};
 }
 
 class Examination {
@@ -189,7 +201,7 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options) {
 Unmasked<Findings> explain_complaint(const DoctorOptions& options) {
   if (trim(options.complaint).empty())
     throw BadInput("there is nothing to explain: give the error on standard input");
-  Findings found = explain_text(options.complaint);
+  Findings found = explain_text(options.complaint, releases_with_symbol);
   if (!options.python.empty()) found = settle(found, examine_environment(options).result);
   return {std::move(found), Toolbox(options.cache).runner.secrets()};
 }

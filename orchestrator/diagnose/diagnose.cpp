@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/library_names.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix {
@@ -14,7 +15,7 @@ using Rule = rules::Finding (*)(const Situation&);
 
 // In the order in which a user meets the faults. Among symbols, an ABI comes before torch's version: with
 // the wrong one, no version of that torch would do.
-constexpr std::array<Rule, 17> rules_in_order{rules::shadowed_install,
+constexpr std::array<Rule, 18> rules_in_order{rules::shadowed_install,
                                               rules::version_guard,
                                               rules::python_abi,
                                               rules::import_order,
@@ -28,13 +29,15 @@ constexpr std::array<Rule, 17> rules_in_order{rules::shadowed_install,
                                               rules::numpy_abi,
                                               rules::duplicate_registration,
                                               rules::pybind11_abi,
+                                              rules::torch_layout,
                                               rules::crash,
                                               rules::timeout,
                                               rules::slowdown};
 constexpr std::array<Rule, 7> symbol_rules{rules::python_abi, rules::missing_library, rules::cxx_stdlib,
                                            rules::cxx11_abi,  rules::torch_version,   rules::borrowed_symbol,
                                            rules::own_symbol};
-constexpr std::array<Rule, 6> warning_rules{rules::warn_of_pybind11,          rules::warn_of_borrowed_symbols,
+constexpr std::array<Rule, 8> warning_rules{rules::warn_of_layouts,           rules::warn_of_driver,
+                                            rules::warn_of_pybind11,          rules::warn_of_borrowed_symbols,
                                             rules::warn_of_declared_torch,    rules::warn_of_runtime_needs,
                                             rules::warn_of_missing_libraries, rules::warn_of_no_comparison};
 
@@ -45,6 +48,10 @@ std::vector<Cause> apply_rules(const std::array<Rule, Count>& rules, const Situa
     if (rules::Finding finding = rule(situation)) causes.push_back(std::move(*finding));
   }
   return causes;
+}
+
+bool lacks_expected_library(const BinaryLinkage* binary) {
+  return std::ranges::any_of(binary->missing_libraries, is_expected_library);
 }
 
 /// What the rules would say of the missing symbols of these binaries, if they stood in the way.
@@ -65,6 +72,15 @@ std::vector<Cause> find_causes(const Situation& situation) {
   if (rules::Finding broken = rules::torch_broken(situation))
     return {rules::system_runtime(situation).value_or(*broken)};
   std::vector<Cause> causes = apply_rules(rules_in_order, situation);
+  // What the host may bring is no proof of anything, and nor is what is wrong with a copy for another torch.
+  if (situation.evidence.depth == Depth::linked &&
+      std::ranges::none_of(situation.blocking, lacks_expected_library))
+    std::ranges::stable_partition(causes, [](const Cause& cause) { return cause.id != "missing-library"; });
+  if (std::ranges::any_of(situation.blocking,
+                          [](const BinaryLinkage* binary) { return !binary->copies_for.empty(); }))
+    std::erase_if(causes, [](const Cause& cause) {
+      return !contains(Strings{"shadowed-install", "version-guard", "torch-version"}, cause.id);
+    });
   if (causes.empty()) causes.push_back(rules::unknown(situation));
   return causes;
 }
@@ -82,7 +98,7 @@ std::vector<Cause> find_warnings(const Situation& situation, const std::vector<C
   });
   Binaries alternatives;
   std::ranges::copy_if(situation.spared, std::back_inserter(alternatives), [&](const BinaryLinkage* binary) {
-    return binary->missing_libraries.empty() && other_python(binary->path, situation.evidence.python).empty();
+    return binary->missing_libraries.empty() && other_python(*binary, situation.evidence.python).empty();
   });
   for (const auto& more :
        {dormant_faults(situation, uncalled, "A function is missing, but was not called yet."),

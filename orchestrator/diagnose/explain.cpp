@@ -18,6 +18,8 @@ std::string fix_for(std::string_view id) {
   static const std::map<std::string_view, std::string_view> fixes{
       {"torch-version",
        "Install the torch that the extension was built for, or rebuild it against this one."},
+      {"torch-layout",
+       "Run `matrix doctor` in that environment: it tells which torch each extension was built for."},
       {"cxx11-abi", "Rebuild it with -D_GLIBCXX_USE_CXX11_ABI set to torch.compiled_with_cxx11_abi()."},
       {"cxx-stdlib", "Rebuild it with g++, or with clang++ -stdlib=libstdc++."},
       {"pybind11-abi", "Rebuild it against this very torch build with torch.utils.cpp_extension."},
@@ -98,13 +100,33 @@ void read_torch_symbol(Reading& reading, const std::string& symbol) {
   }
 }
 
-Findings read_symbol(const LoaderError& error) {
+/// The binary wants one of the releases that have its symbol, whatever keeps it from the torch at hand.
+Findings name_releases(Findings findings, const std::string& releases) {
+  if (releases.empty()) return findings;
+  Strings& evidence = findings.findings.front().evidence;
+  evidence.insert(evidence.begin() + 1, "The releases of torch that have the symbol: " + releases);
+  for (Cause& cause : findings.findings) {
+    if (cause.id != "torch-version") continue;
+    cause.summary = fmt::format("It wants one of the releases of torch that have the symbol: {}.", releases);
+    cause.fix = fmt::format(
+        "Install the one of torch {} that the extension was built for, or the extension's release for "
+        "this torch. `matrix check EXTENSION --torch all` shows which.",
+        releases);
+  }
+  return findings;
+}
+
+Findings read_symbol(const LoaderError& error, const ReleasesWith& releases_with) {
   const std::string& symbol = error.subject;
   const std::string file = error.file.empty() ? "a binary" : error.file;
   Reading reading(
       {fmt::format("{} wants {}, which nothing that was loaded defines", file, readable(symbol))});
+  const std::string releases = releases_with && !place_of(symbol).standard && error.version.empty()
+                                   ? releases_with(symbol)
+                                   : std::string();
   const bool of_torch = in_torch_namespace(symbol) || is_shim(symbol) ||
-                        demangle(symbol).starts_with("THP") || is_torch_caster(symbol);
+                        demangle(symbol).starts_with("THP") || is_torch_caster(symbol) ||
+                        (!releases.empty() && (may_be_shim(symbol) || place_of(symbol).mangled));
   if (is_part_of_torch(file)) {
     reading.suggests("torch-broken",
                      "The file is torch's own: a library that it depends on is of another version.");
@@ -145,7 +167,7 @@ Findings read_symbol(const LoaderError& error) {
     reading.suggests("shadowed-install",
                      "Another copy of torch or of the extension may be hiding the right one.");
   }
-  return reading.finish();
+  return name_releases(reading.finish(), of_torch ? releases : "");
 }
 
 Findings read_library(const std::string& library) {
@@ -169,10 +191,10 @@ Findings read_library(const std::string& library) {
   return reading.finish();
 }
 
-Findings read_loader_error(const LoaderError& error) {
+Findings read_loader_error(const LoaderError& error, const ReleasesWith& releases_with) {
   switch (error.kind) {
     case LoaderError::Kind::symbol:
-      return read_symbol(error);
+      return read_symbol(error, releases_with);
     case LoaderError::Kind::library:
       return read_library(error.subject);
     case LoaderError::Kind::version: {
@@ -225,7 +247,7 @@ std::optional<Findings> read_plain_message(std::string_view text) {
       !seen.empty()) {
     return Reading({seen.front()})
         .suggests("crash", "The process died of a signal.")
-        .suggests("torch-version",
+        .suggests("torch-layout",
                   "An extension built against another torch can crash with every symbol resolved.")
         .finish();
   }
@@ -251,9 +273,10 @@ std::optional<Findings> read_echo(std::string_view text) {
 
 }  // namespace
 
-Findings explain_text(std::string_view text) {
+Findings explain_text(std::string_view text, const ReleasesWith& releases_with) {
   const std::string plain = unwrap_loader_error(text);
-  if (const std::optional<LoaderError> error = find_loader_error(plain)) return read_loader_error(*error);
+  if (const std::optional<LoaderError> error = find_loader_error(plain))
+    return read_loader_error(*error, releases_with);
   const std::string pairs = joined_pairs(text);
   for (const auto read : {read_plain_message, read_echo}) {
     for (const std::string* reading : {&plain, &pairs}) {

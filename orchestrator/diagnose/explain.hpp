@@ -1,11 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "model/findings.hpp"
 
 namespace matrix {
 
+/// The torch releases that export a symbol, as ranges; empty if none does.
+using ReleasesWith = std::function<std::string(const std::string& symbol)>;
+
 /// What a pasted error proves, and the causes that it leaves open, likeliest first. Never empty.
-Findings explain_text(std::string_view text);
+Findings explain_text(std::string_view text, const ReleasesWith& releases_with = {});
 
 /// The binary that the loader complains of in `text`; empty if it names none.
 std::string binary_named_in(std::string_view text);

@@ -9,6 +9,7 @@
 #include "diagnose/diagnose.hpp"
 #include "diagnose/loader_error.hpp"
 #include "diagnose/probe_causes.hpp"
+#include "diagnose/rules/rules.hpp"
 #include "diagnose/situation.hpp"
 
 namespace matrix {
@@ -84,7 +85,8 @@ bool touched_row(const Evidence& evidence) {
 
 /// Whether the binary fails whatever the package and the host do about it.
 bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
-  return !binary.missing_versions.empty() || !other_python(binary.path, evidence.python).empty() ||
+  return !binary.missing_versions.empty() || !other_python(binary, evidence.python).empty() ||
+         !binary.copies_for.empty() ||
          std::ranges::any_of(
              binary.missing_libraries,
              [](const std::string& name) { return is_torch_library(name) || is_gpu_library(name); }) ||
@@ -98,6 +100,7 @@ std::pair<State, std::string> settle_by_linkage(const Situation& situation) {
   for (const BinaryLinkage* binary : situation.blocking) {
     if (is_certain(*binary, situation.evidence)) return {State::fail, ""};
   }
+  if (rules::torch_layout(situation)) return {State::fail, ""};
   for (const BinaryLinkage* binary : situation.blocking) {
     if (!binary->unreadable.empty()) return {State::unknown, binary->unreadable};
   }

@@ -46,6 +46,10 @@ class Sorter {
       has_extension_ = has_extension_ || is_extension(binary);
       has_plain_extension_ = has_plain_extension_ || (is_extension(binary) && !lacks_outside_library(binary));
       if (has_fault(binary, evidence_)) broken_.insert(&binary);
+      has_own_module_ = has_own_module_ ||
+                        (binary.is_module && contains_any(file_name(binary.path), {".abi3.", ".cpython-"}) &&
+                         other_python(binary, evidence_.python).empty());
+      needed_.insert(binary.siblings.begin(), binary.siblings.end());
     }
     for (const std::string& path : evidence_.loaded) {
       if (all_.contains(path)) loaded_.insert(all_.at(path));
@@ -56,6 +60,7 @@ class Sorter {
         if (broken_itself.contains(sibling)) broken_.insert(binary);
       }
       by_name_.emplace(file_name(path), binary);
+      has_sound_entry_ = has_sound_entry_ || (is_entry(*binary) && !broken_.contains(binary));
     }
   }
 
@@ -71,12 +76,16 @@ class Sorter {
     const bool look_ahead = cut_short || evidence_.depth != Depth::probed;
     for (const auto& [path, binary] : all_) {
       if (!broken_.contains(binary) || refused_.contains(binary)) continue;
-      if (loaded_.contains(binary) ? stopped_later(*binary)
-                                   : was_refused_elsewhere(*binary) ||
-                                         ((look_ahead || was_passed_over(*binary)) && is_needed(*binary))) {
+      if (loaded_.contains(binary)
+              ? stopped_later(*binary)
+              : was_refused_elsewhere(*binary) ||
+                    ((look_ahead || was_passed_over(*binary) ||
+                      (!binary->copies_for.empty() && !situation_.failed_probes.empty())) &&
+                     is_needed(*binary))) {
         block(binary);
       }
     }
+    spare_distant_alternatives();
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       if (blocking_.contains(&binary)) {
         situation_.blocking.push_back(&binary);
@@ -138,7 +147,7 @@ class Sorter {
   bool has_alternative(const BinaryLinkage& binary) const {
     const auto distance = [&](const BinaryLinkage& one) {
       if (loaded_.contains(&one) || !broken_.contains(&one)) return 0;
-      if (!other_python(one.path, evidence_.python).empty()) return 3;
+      if (!other_python(one, evidence_.python).empty()) return 3;
       return one.missing_libraries.empty() ? 1 : 2;
     };
     if (all_.size() == 1) return false;
@@ -151,6 +160,34 @@ class Sorter {
                        [](std::size_t count) { return count > 0; });
   }
 
+  /// Of the copies for several FFmpegs that all fail, the one whose FFmpeg is there says why.
+  void spare_distant_alternatives() {
+    std::set<std::string> reachable;
+    for (const BinaryLinkage* binary : blocking_) {
+      if (!lacks_outside_library(*binary) && broken_.contains(binary))
+        reachable.insert(family_of(binary->path));
+    }
+    std::erase_if(blocking_, [&](const BinaryLinkage* binary) {
+      return lacks_outside_library(*binary) && reachable.contains(family_of(binary->path));
+    });
+  }
+
+  /// Whether loading it is a way into the package.
+  static bool is_entry(const BinaryLinkage& binary) {
+    return binary.registers || (binary.is_module && is_extension(binary));
+  }
+
+  /// Whether it is a helper for the GPU that only code can ask for: nothing links it, and it offers nothing
+  /// by being loaded.
+  bool is_on_demand(const BinaryLinkage& binary) const {
+    const auto for_gpu = [](const std::string& name) {
+      return is_gpu_library(name) || (is_torch_library(name) && contains(name, "cuda"));
+    };
+    return has_sound_entry_ && !is_entry(binary) && !needed_.contains(binary.path) &&
+           binary.copies_for.empty() && !binary.missing_libraries.empty() &&
+           std::ranges::all_of(binary.missing_libraries, for_gpu);
+  }
+
   static bool is_extension(const BinaryLinkage& binary) {
     return binary.uses_torch || !binary.traits.pybind11.empty() || contains(binary.path, ".cpython-") ||
            std::ranges::any_of(binary.missing_libraries, is_torch_library);
@@ -161,6 +198,9 @@ class Sorter {
     if (!evidence_.torch.failure.empty()) return true;
     if (is_optional(binary.path, evidence_) || has_alternative(binary)) return false;
     if (!is_extension(binary) && binary.unreadable.empty() && has_extension_) return false;
+    if (is_on_demand(binary)) return false;
+    // A wheel holds what its build left lying about, and the package's own modules are for this Python.
+    if (has_own_module_ && !other_python(binary, evidence_.python).empty()) return false;
     // A binary for FFmpeg or SoX is a feature that the package offers where it can.
     return !lacks_outside_library(binary) || !has_plain_extension_;
   }
@@ -168,7 +208,7 @@ class Sorter {
   /// Python never tries a module whose name is for another Python; the import just finds nothing.
   bool was_passed_over(const BinaryLinkage& binary) const {
     const std::string name = file_name(binary.path);
-    return !situation_.failed_probes.empty() && !other_python(binary.path, evidence_.python).empty() &&
+    return !situation_.failed_probes.empty() && !other_python(binary, evidence_.python).empty() &&
            (loaded_.empty() || contains(situation_.said, name.substr(0, name.find('.')) + "'"));
   }
 
@@ -195,6 +235,9 @@ class Sorter {
   std::map<std::string, const BinaryLinkage*> by_name_;
   /// How many of each family are at each distance from loading.
   mutable std::map<std::string, std::array<std::size_t, 4>> families_;
+  std::set<std::string> needed_;  ///< The paths of those that another links.
+  bool has_own_module_ = false;   ///< One whose name says that it is for this Python.
+  bool has_sound_entry_ = false;
   bool has_extension_ = false;
   bool has_plain_extension_ = false;  ///< One that lacks no outside library.
   std::set<const BinaryLinkage*> broken_;
@@ -223,10 +266,17 @@ bool is_optional(const std::string& path, const Evidence& evidence) {
 
 bool has_fault(const BinaryLinkage& binary, const Evidence& evidence) {
   return !binary.unreadable.empty() || !binary.missing.empty() || !binary.missing_libraries.empty() ||
-         !binary.missing_versions.empty() || !other_python(binary.path, evidence.python).empty();
+         !binary.missing_versions.empty() || !binary.copies_for.empty() ||
+         !other_python(binary, evidence.python).empty();
 }
 
-std::string other_python(const std::string& path, const PythonFacts& python) {
+bool has_wrong_layout(const BinaryLinkage& binary) {
+  return !binary.layout_changes.empty() && binary.layout_changes.front().certain;
+}
+
+std::string other_python(const BinaryLinkage& binary, const PythonFacts& python) {
+  if (!binary.is_module) return {};
+  const std::string& path = binary.path;
   constexpr std::string_view tag = ".cpython-";
   const std::size_t at = path.find(tag, path.rfind('/') + 1);
   if (at == std::string::npos || python.version.empty()) return {};

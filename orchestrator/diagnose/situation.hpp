@@ -27,8 +27,10 @@ struct Situation {
 bool is_optional(const std::string& path, const Evidence& evidence);
 /// Whether anything in the file itself keeps it from loading.
 bool has_fault(const BinaryLinkage& binary, const Evidence& evidence);
-/// The Python version, such as "3.9", that a file's name ties it to, if that is not `python`'s.
-std::string other_python(const std::string& path, const PythonFacts& python);
+/// The Python version, such as "3.9", that a module's name ties it to, if that is not `python`'s.
+std::string other_python(const BinaryLinkage& binary, const PythonFacts& python);
+/// Whether it is known to rely on a layout that this torch has otherwise.
+bool has_wrong_layout(const BinaryLinkage& binary);
 /// Whether a library that is neither torch's, CUDA's nor Python's is missing: FFmpeg, or the GPU's driver.
 bool lacks_outside_library(const BinaryLinkage& binary);
 

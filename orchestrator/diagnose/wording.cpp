@@ -89,7 +89,13 @@ Strings provenance(const Situation& situation, const BinaryLinkage& binary) {
   if (evidence.build && !evidence.build->torch.empty()) {
     facts.push_back(fmt::format("It was built against torch {}{}", evidence.build->torch,
                                 evidence.build->compiler.empty() ? "" : " with " + evidence.build->compiler));
-  } else if (!binary.other_torch.empty()) {
+  } else if (!binary.built_for.empty()) {
+    facts.push_back(fmt::format(
+        fmt::runtime(binary.stable_abi ? "It uses only the stable ABI, and torch {} has all its shims"
+                                       : "It was built for torch {}"),
+        binary.built_for));
+  }
+  if (!binary.other_torch.empty() && !(evidence.build && !evidence.build->torch.empty())) {
     facts.push_back(
         fmt::format("Its search path leads to another torch, at {}; it was probably built against that",
                     binary.other_torch));

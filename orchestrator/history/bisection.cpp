@@ -118,9 +118,22 @@ class Judge {
       vouched_ = true;
       if (may_check_) return std::move(*trial);
     }
+    return run(index);
+  }
+
+  Trial run(std::size_t index) const {
     Trial trial = line_.run(index);
     trial.judgement = fault_.judge(trial.cell);
     return trial;
+  }
+
+  /// The first known build that the static check condemns, if it does not condemn the good end.
+  std::optional<std::size_t> guess() const {
+    for (std::size_t index = 0; line_.is_known && index < line_.size && line_.is_known(index); ++index) {
+      const std::optional<Trial> trial = line_.check(index);
+      if (trial && has_cause(trial->cell, cause_)) return index == 0 ? std::nullopt : std::optional(index);
+    }
+    return std::nullopt;
   }
 
  private:
@@ -154,14 +167,20 @@ Bisection bisect(const Line& line, const std::string& cause, const std::function
   std::set<std::size_t> skipped;
   std::map<std::size_t, std::size_t> order{{good, 0}, {bad, 1}};
   Judge judge(line, fault, result.followed);
-  while (const auto step = next_step(good, bad, skipped)) {
-    order[*step] = result.tried.size();
-    const Trial& trial = result.tried.emplace_back(judge.settle(*step));
+  const auto take = [&](std::size_t step, Trial settled) {
+    order[step] = result.tried.size();
+    const Trial& trial = result.tried.emplace_back(std::move(settled));
     tell(trial);
-    if (trial.judgement == Judgement::good) good = *step;
-    if (trial.judgement == Judgement::bad) bad = *step;
-    if (trial.judgement == Judgement::skip) skipped.insert(*step);
+    if (trial.judgement == Judgement::good) good = step;
+    if (trial.judgement == Judgement::bad) bad = step;
+    if (trial.judgement == Judgement::skip) skipped.insert(step);
+  };
+  if (const std::optional<std::size_t> guess = line.size > 2 ? judge.guess() : std::nullopt) {
+    for (const std::size_t step : {*guess, *guess - 1}) {
+      if (good < step && step < bad) take(step, judge.run(step));
+    }
   }
+  while (const auto step = next_step(good, bad, skipped)) take(*step, judge.settle(*step));
   // Another fault may have come first: narrow the gap before the earliest failure that is known.
   for (;;) {
     const auto has = [&](auto test) {

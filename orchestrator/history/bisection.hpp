@@ -12,11 +12,14 @@ struct Line {
   std::function<Trial(std::size_t)> run;
   /// The static verdict, where one can be had.
   std::function<std::optional<Trial>(std::size_t)> check;
+  /// Whether that costs next to nothing, as it does for a torch of the database.
+  std::function<bool(std::size_t)> is_known;
 };
 
 /// Runs both ends, then searches for the first build with the bad end's fault: `cause`, or if that is empty
 /// its own. A build is good once the probes that the fault breaks pass, whatever else ails it, and is stepped
-/// over where something else keeps them from telling. `tell` gets each trial as it is settled.
+/// over where something else keeps them from telling. Where the static verdicts of known builds point to one,
+/// it and the one before it are run first. `tell` gets each trial as it is settled.
 Bisection bisect(const Line& line, const std::string& cause, const std::function<void(const Trial&)>& tell);
 
 /// 0 for one first bad build, 1 if an end is not what it was said to be, and otherwise 3.

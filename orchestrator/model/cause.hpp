@@ -15,11 +15,27 @@ struct Cause {
 };
 
 /// The ids that a failing cell's cause can have.
-inline constexpr std::array<std::string_view, 21> cause_ids{
-    "torch-version",  "cxx11-abi",        "cxx-stdlib",   "pybind11-abi",  "borrowed-symbol",
-    "system-runtime", "missing-library",  "import-order", "own-symbol",    "python-abi",
-    "numpy-abi",      "shadowed-install", "torch-broken", "version-guard", "duplicate-registration",
-    "crash",          "timeout",          "slowdown",     "test-failed",   "build",
-    "unknown"};
+inline constexpr std::array<std::string_view, 22> cause_ids{"torch-version",
+                                                            "torch-layout",
+                                                            "cxx11-abi",
+                                                            "cxx-stdlib",
+                                                            "pybind11-abi",
+                                                            "borrowed-symbol",
+                                                            "system-runtime",
+                                                            "missing-library",
+                                                            "import-order",
+                                                            "own-symbol",
+                                                            "python-abi",
+                                                            "numpy-abi",
+                                                            "shadowed-install",
+                                                            "torch-broken",
+                                                            "version-guard",
+                                                            "duplicate-registration",
+                                                            "crash",
+                                                            "timeout",
+                                                            "slowdown",
+                                                            "test-failed",
+                                                            "build",
+                                                            "unknown"};
 
 }  // namespace matrix

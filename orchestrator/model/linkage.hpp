@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "text/symbol.hpp"
 
 namespace matrix {
@@ -59,6 +61,14 @@ struct Traits {
   bool executable_stack = false;
 };
 
+/// Something that a binary has compiled in, and that the torch at hand has otherwise.
+struct LayoutChange {
+  std::string subject;  ///< "the size of torch::CppFunction"
+  std::int64_t built = 0;
+  std::optional<std::int64_t> here;
+  bool certain = false;  ///< The binary is known to rely on it, and not only to use the type.
+};
+
 /// One binary beside one torch.
 struct BinaryLinkage {
   std::string path;
@@ -76,6 +86,13 @@ struct BinaryLinkage {
   /// Symbols that a missing library might have had are left out.
   std::vector<MissingSymbol> missing;
   std::vector<BorrowedSymbol> borrowed;
+  bool is_module = true;     ///< Python can import it. The name of any other file says nothing.
+  bool registers = false;    ///< Loading it adds operators or classes to torch.
+  Strings driver_libraries;  ///< What it needs of a GPU's driver, where that was taken to be there.
+  /// Where the package has it once for each of several torch versions and none is this torch's: those.
+  Strings copies_for;
+  std::string built_for;  ///< The releases that it may have been built for; on the stable ABI, that it suits.
+  std::vector<LayoutChange> layout_changes;  ///< The certain ones first.
 };
 
 /// What the dynamic loader would make of a row's binaries beside one torch, read from the files. Where torch

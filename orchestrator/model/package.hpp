@@ -15,8 +15,9 @@ struct Package {
   std::string sha256;  ///< Empty where the index gives none.
   std::string stamp;   ///< Then, what the server says of the file's size and age: it changes with the bytes.
   std::uint64_t size = 0;
-  bool direct = false;  ///< A requirement gave its URL; no index lists it.
-  Strings depends;      ///< Of a conda package.
+  bool direct = false;   ///< A requirement gave its URL; no index lists it.
+  Strings depends;       ///< Of a conda package.
+  std::string uploaded;  ///< The day, where the index has just said it. It is not stored.
 };
 
 using Packages = std::vector<Package>;

@@ -58,6 +58,8 @@ class Specifier {
 
 /// "1.12.0" of "1.12.0+cpu".
 std::string public_version(std::string_view version);
+/// "1.12" of "1.12.0+cpu".
+std::string minor_version(std::string_view version);
 /// "cpu" of "1.12.0+cpu"; empty if there is none.
 std::string local_version(std::string_view version);
 /// The name of PyTorch's index for that local version.

@@ -62,7 +62,7 @@ const Strings& schema_steps() {
       python    TEXT NOT NULL,
       state     TEXT NOT NULL,
       cause     TEXT,
-      cell      TEXT,  -- The digest of the Cell, less what differs from run to run:
+      cell      TEXT,  -- The name in `texts` of the Cell, less what differs from run to run:
       seconds   REAL,
       log       TEXT,
       change    TEXT,
@@ -83,12 +83,20 @@ const Strings& schema_steps() {
       UPDATE cells SET state = NEW.state, cause = NEW.cause, cell = NEW.cell, evidence = NEW.evidence
         WHERE run = NEW.run AND id = NEW.id;
     END;
+    -- A cell's text is named without digest(), so that any SQLite client can still edit a cell.
+    CREATE VIEW steady_cells AS SELECT run, id, '' AS stem, '' AS text FROM results WHERE 0;
+    CREATE TRIGGER add_steady_cell INSTEAD OF INSERT ON steady_cells BEGIN
+      INSERT INTO texts SELECT NEW.stem || hex(randomblob(6)), NEW.text WHERE NOT EXISTS
+        (SELECT 1 FROM texts WHERE digest BETWEEN NEW.stem AND NEW.stem || '~' AND text = NEW.text);
+      UPDATE results
+        SET cell = (SELECT digest FROM texts WHERE digest BETWEEN NEW.stem AND NEW.stem || '~' AND text = NEW.text)
+        WHERE run = NEW.run AND id = NEW.id;
+    END;
     CREATE TRIGGER set_cell INSTEAD OF UPDATE OF state, cause, cell ON cells BEGIN
-      INSERT OR IGNORE INTO texts SELECT digest(steady), steady
+      INSERT INTO steady_cells SELECT NEW.run, NEW.id, NEW.id || ' ' || length(steady) || ' ', steady
         FROM (SELECT json_remove(NEW.cell, '$.seconds', '$.log', '$.change') AS steady);
       UPDATE results
         SET state = NEW.state, cause = NEW.cause,
-            cell = digest(json_remove(NEW.cell, '$.seconds', '$.log', '$.change')),
             seconds = coalesce(json_extract(NEW.cell, '$.seconds'), 0),
             log = coalesce(json_extract(NEW.cell, '$.log'), ''),
             change = coalesce(json_extract(NEW.cell, '$.change'), '')

@@ -34,7 +34,7 @@ def file(matrix, index, git_server, diary, tmp_path):
     commits = {"recipe": recipe(build={"command": build}), "git": repository.url, "commits": ["v1", "v2"]}
     (tmp_path / "tmp").mkdir()
     matrix.env["TMPDIR"] = tmp_path / "tmp"
-    spec = grid({**commits, "build-with": "1.12.0"}, published(), torch=["1.12.0", "1.13.0+cpu"])
+    spec = grid({**commits, "build-with": "1.12.0"}, published(), torch={"version": ["1.12.0", "1.13.0+cpu"]})
     return matrix.folder / matrix.write(spec)
 
 

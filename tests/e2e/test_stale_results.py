@@ -53,7 +53,7 @@ def test_rebuild_builds_again_and_its_result_stays(matrix, stocked, tmp_path):
     assert matrix.run(spec).cell()["state"] == "fail"
     (tmp_path / "home/mark").write_text("mark = 2\n")
     assert matrix.run(spec).cell()["state"] == "fail"
-    assert "--rebuild" in matrix.plan(spec, "--rebuild").stdout
+    assert "--rebuild" in matrix("plan", matrix.write(spec), "--rebuild").stdout
     for options, builds in (["--rebuild"], 1), ([], 0):
         run = matrix.run(spec, *options)
         assert passes(run) and len(run.tasks("built")) == builds, told(run)

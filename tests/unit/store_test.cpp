@@ -52,7 +52,12 @@ TEST(Store, MigratesWholeOrNotAtAll) {
 
 TEST(Store, TakesOverEveryFieldOfVersion1AndEachTextOnce) {
   const ScratchFolder folder;
-  const Cell cell{.id = "a", .state = State::fail, .change = "new", .log = "/é \"1\"", .seconds = 0.07};
+  const Cell cell{.id = "a",
+                  .state = State::fail,
+                  .change = "new",
+                  .cause = Cause{"crash"},
+                  .log = "/é \"1\"",
+                  .seconds = 0.07};
   const std::string evidence = to_json_text(Evidence{.output = std::string(100'000, 'x')});
   const std::string lock = to_json_text(Lock{.hashes = {{"url", "hash"}}});
   const std::string file = Store::file_in(folder.path());

@@ -5,6 +5,8 @@
 #include "commands/bisect/route.hpp"
 #include "commands/check/pairing.hpp"
 #include "history/bisection.hpp"
+#include "services/scan/wheel_reader.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -18,6 +20,16 @@ std::optional<Trial> check_stop(Session& session, const Stop& stop) {
   return Trial{.name = stop.name,
                .subject = stop.subject,
                .cell = check_pairs(session, pair_grid(session, grid)).cells.front()};
+}
+
+bool is_known(Session& session, const Stop& stop) {
+  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  const Slot& slot = grid.slots.front();
+  if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
+    return false;
+  const std::optional<Package> wheel = pair_grid(session, grid).torches[slot.column.place].wheel;
+  const WheelReader reader(session.tools.cache, session.tools.network, session.listener);
+  return wheel && TorchDb::standard().facts_of(reader.identity_of(*wheel));
 }
 
 Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
@@ -44,7 +56,8 @@ Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& 
   const fs::path logs = fs::absolute(options.state) / "logs/bisect";
   const Line line{route.stops.size(),
                   [&](std::size_t index) { return run_stop(session, route.stops[index], logs); },
-                  [&](std::size_t index) { return check_stop(session, route.stops[index]); }};
+                  [&](std::size_t index) { return check_stop(session, route.stops[index]); },
+                  [&](std::size_t index) { return is_known(session, route.stops[index]); }};
   const auto tell = [&](const Trial& trial) {
     say(fmt::format("{} {}{}", to_string(trial.judgement), trial.name, trial.checked ? " (checked)" : ""));
   };

@@ -2,14 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
+#include <algorithm>
 #include <functional>
 #include <map>
 
+#include "commands/check/arguments.hpp"
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/scan/files.hpp"
 #include "services/tools/conda.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -31,10 +34,40 @@ Package authorized(const Session& session, std::pair<Package, Indexes> found) {
   return found.first;
 }
 
+/// A release's wheel on the public index never changes, so for a shipped record nobody need be asked.
+std::optional<Package> shipped_wheel(const Session& session, const std::string& version,
+                                     const std::string& python) {
+  if (!Version::parse(version) || !session.resolver.uses_public_index()) return std::nullopt;
+  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+    if (!summary->source.empty() || Version::parse(summary->version) != Version::parse(version)) continue;
+    if (auto wheel = TorchDb::wheel_for(*summary, session.machine.with_python(python))) return wheel;
+  }
+  return std::nullopt;
+}
+
+/// A side for each version that the database has for this Python and machine.
+std::vector<Side> known_torches(const Session& session, const std::string& python) {
+  std::vector<Side> sides;
+  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+    const std::optional<Package> wheel = TorchDb::wheel_for(*summary, session.machine.with_python(python));
+    if (wheel && std::ranges::count(sides, wheel->version, &Side::name) == 0)
+      sides.push_back({wheel->version, wheel});
+  }
+  if (sides.empty()) {
+    throw BadInput(
+        fmt::format("the torch database has no build for Python {0} on this machine; name another with "
+                    "--python, or add some: matrix torchdb add VERSION... --python {0}",
+                    python));
+  }
+  return sides;
+}
+
 /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
 Package find_requirement(Session& session, const std::string& text, const std::string& python) {
   const Requirement requirement = Requirement::lenient(text);
   const std::string version = requirement.specifier.pinned();
+  if (auto wheel = requirement.name == "torch" ? shipped_wheel(session, version, python) : std::nullopt)
+    return *wheel;
   const Interpreter& interpreter = session.pythons.get(python);
   if (variant_of(version).empty())
     return authorized(session, {session.resolver.find(text, {}, interpreter), {}});
@@ -60,14 +93,6 @@ fs::path unpack_spec(Session& session, Side& side, const std::string& spec, cons
   return unpack_conda(session, side, packages, channels);
 }
 
-bool is_url(const std::string& argument) { return starts_with_any(argument, {"http://", "https://"}); }
-
-bool is_path(const std::string& argument) {
-  if (contains(argument, "://")) return false;
-  return fs::exists(argument) || contains(argument, "/") ||
-         matches_any({"*.whl", "*.so", "*.so.*"}, argument);
-}
-
 /// The name that a side goes by before it is resolved. A local one is complete with that.
 Side side_of(const std::string& argument, bool is_torch) {
   Side side{.name = mask_urls(argument)};
@@ -83,18 +108,11 @@ Side side_of(const std::string& argument, bool is_torch) {
   return side;
 }
 
-/// "2.3.1", "==2.3.1" and "torch==2.3.1" are one.
-std::string torch_requirement(const std::string& argument) {
-  const auto first = static_cast<unsigned char>(argument.front());
-  if (std::isalpha(first) != 0) return argument;
-  return (std::isdigit(first) != 0 ? "torch==" : "torch") + argument;
-}
-
 /// Two wheels of one version go by what was typed, which tells them apart.
 void name_apart(std::vector<Side>& sides, const Strings& arguments) {
   std::map<std::string, int> uses;
   for (const Side& side : sides) ++uses[side.name];
-  for (std::size_t i = 0; i < sides.size(); ++i) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (uses[sides[i].name] > 1) sides[i].name = mask_urls(arguments[i]);
   }
 }
@@ -119,7 +137,10 @@ void locate_column(Session& session, const Column& column, Side& side) {
     if (side.path.empty())
       throw InfrastructureError(State::unavailable, "torch does not import in " + column.source);
   } else {
-    side.wheel = authorized(session, find_torch(resolver, session.pythons, column));
+    const bool plain = column.kind == ColumnKind::index && column.variant.empty() && sources.index.empty() &&
+                       sources.find_links.empty();
+    if (plain) side.wheel = shipped_wheel(session, column.version, column.python);
+    if (!side.wheel) side.wheel = authorized(session, find_torch(resolver, session.pythons, column));
   }
 }
 
@@ -129,6 +150,7 @@ void locate_row(Session& session, const Row& row, Side& side) {
   } else {
     const PinnedRow pinned = pin_row(session.resolver, session.pythons, row);
     side.wheel = authorized(session, {pinned.package, pinned.indexes});
+    side.indexes = Indexes().after(row.settings.sources);
   }
 }
 
@@ -139,8 +161,9 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
   Jobs jobs;
   std::string python = options.python;
   const Strings extensions = distinct(options.extensions);
-  const Strings torches = distinct(options.torches);
-  bool resolves = false;
+  Strings torches = distinct(options.torches);
+  const bool all = std::erase(torches, "all") > 0;
+  bool resolves = all;
   for (const bool is_torch : {true, false}) {
     const Strings& arguments = is_torch ? torches : extensions;
     std::vector<Side>& list = is_torch ? pairing.torches : pairing.extensions;
@@ -149,12 +172,10 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
       Side& side = list.emplace_back(side_of(argument, is_torch));
       const auto wheel = WheelName::parse(Url(argument).file());
       if (python.empty() && wheel) python = wheel->tag.only_python();
+      if (python.empty() && is_torch && !side.wheel && !side.path.empty())
+        python = scan_torch(side.path).python.version;
       if (is_url(argument)) {
-        jobs.emplace_back(&side, [&] {
-          Package found{.url = Url(argument)};
-          session.resolver.stamp(found, {});
-          side.wheel = authorized(session, {found, {}});
-        });
+        jobs.emplace_back(&side, [&] { side.wheel = wheel_at(session, argument); });
       } else if (side.path.empty()) {
         resolves = true;
         jobs.emplace_back(&side, [&, is_torch] {
@@ -169,6 +190,10 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
   locate(jobs);
   name_apart(pairing.extensions, extensions);
   name_apart(pairing.torches, torches);
+  for (Side& side : all ? known_torches(session, python) : std::vector<Side>()) {
+    if (std::ranges::count(pairing.torches, side.name, &Side::name) == 0)
+      pairing.torches.push_back(std::move(side));
+  }
 
   Run& run = pairing.run;
   if (python.empty()) python = "any";

@@ -14,6 +14,7 @@ struct Side {
   fs::path path;
   std::string runtime;  ///< The folder whose libraries stand in for the host's beside a torch.
   std::vector<Entry> holds;
+  Indexes indexes;  ///< Where an extension's dependencies are looked for, before the default index.
   std::optional<NoVerdict> obstacle;
   const Row* row = nullptr;  ///< Where a matrix gives it, one of these says what else holds for it.
   const Column* column = nullptr;
@@ -37,6 +38,6 @@ struct Pairing {
 Pairing pair_arguments(Session& session, const CheckOptions& options);
 /// The cells of a grid, which must outlive the pairing. Rows that have to be built first stay `unknown`.
 Pairing pair_grid(Session& session, const Grid& grid);
-Run check_pairs(const Session& session, Pairing pairing);
+Run check_pairs(Session& session, Pairing pairing);
 
 }  // namespace matrix

@@ -6,6 +6,7 @@ Finding crash(const Situation& situation) {
   const auto crashed = std::ranges::find(situation.failed_probes, Ending::crashed, &ProbeEvidence::ending);
   // torch aborts on a second registration, and that rule has said it all.
   if (crashed == situation.failed_probes.end() || !registration_complaints(situation.said).empty()) return {};
+  if (torch_layout(situation)) return {};
   const Evidence& evidence = situation.evidence;
   const ProbeEvidence& probe = **crashed;
   Cause cause{.id = "crash",

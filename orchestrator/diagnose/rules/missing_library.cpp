@@ -38,6 +38,12 @@ std::string advice_for(const std::string& library, const BinaryLinkage& binary, 
         "{0}; or {2}.",
         cuda, wanted, rebuild);
   }
+  if (is_driver_library(library))
+    return "Run it on a machine with the GPU's driver, which alone brings " + library + ".";
+  if (library.starts_with("libpython"))
+    return fmt::format(
+        "Use a Python that was built with --enable-shared, and put the folder of its {} on LD_LIBRARY_PATH.",
+        library);
   if (is_torch_library(library))
     return fmt::format("Install the torch build that it was made for; or {}.", rebuild);
   return fmt::format("Install {} where the loader looks, or ship it in the wheel with `auditwheel repair`.",
@@ -47,7 +53,8 @@ std::string advice_for(const std::string& library, const BinaryLinkage& binary, 
 void add_needed(Absences& absences, const BinaryLinkage& binary, const Situation& situation) {
   const std::string path = short_path(binary.path, situation.evidence);
   for (const std::string& library : binary.missing_libraries) {
-    if (library.starts_with("libpython")) continue;
+    if (library.starts_with("libpython") && !is_library_of_python(library, situation.evidence.python.version))
+      continue;
     absences.add(library, fmt::format("{} needs {}", path, library), advice_for(library, binary, situation));
   }
   for (const MissingVersion& missing : binary.missing_versions) {
@@ -107,6 +114,20 @@ Finding missing_library(const Situation& situation) {
                                       listed(absences.names, 3), torch_name(situation.evidence)),
                .evidence = absences.facts,
                .fix = absences.fix};
+}
+
+Finding warn_of_driver(const Situation& situation) {
+  Strings facts;
+  for (const BinaryLinkage* binary : situation.working) {
+    if (!binary->driver_libraries.empty())
+      facts.push_back(short_path(binary->path, situation.evidence) + " needs " +
+                      listed(binary->driver_libraries));
+  }
+  if (facts.empty()) return {};
+  return Cause{.id = "missing-library",
+               .summary = "It loads only on a machine with the GPU's driver.",
+               .evidence = facts,
+               .fix = "Nothing, on such a machine. No package brings the driver's libraries."};
 }
 
 Finding warn_of_missing_libraries(const Situation& situation) {

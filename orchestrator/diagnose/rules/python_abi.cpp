@@ -1,3 +1,4 @@
+#include "abi/library_names.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
@@ -8,12 +9,13 @@ Finding python_abi(const Situation& situation) {
   std::string built_for;
   for (const BinaryLinkage* binary : situation.blocking) {
     const std::string path = short_path(binary->path, evidence);
-    if (const std::string version = other_python(binary->path, evidence.python); !version.empty()) {
+    if (const std::string version = other_python(*binary, evidence.python); !version.empty()) {
       built_for = version;
       facts.push_back(fmt::format("{} is named for Python {}", path, version));
     }
     for (const std::string& library : binary->missing_libraries) {
-      if (library.starts_with("libpython")) facts.push_back(fmt::format("{} needs {}", path, library));
+      if (library.starts_with("libpython") && !is_library_of_python(library, evidence.python.version))
+        facts.push_back(fmt::format("{} needs {}", path, library));
     }
   }
   const std::vector<Wanted> symbols =

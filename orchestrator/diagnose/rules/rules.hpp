@@ -33,12 +33,15 @@ Finding system_runtime(const Situation& situation);
 Finding test_failed(const Situation& situation);
 Finding timeout(const Situation& situation);
 Finding torch_broken(const Situation& situation);
+Finding torch_layout(const Situation& situation);
 Finding torch_version(const Situation& situation);
 Finding version_guard(const Situation& situation);
 Cause unknown(const Situation& situation);
 
 Finding warn_of_borrowed_symbols(const Situation& situation);
 Finding warn_of_declared_torch(const Situation& situation);
+Finding warn_of_driver(const Situation& situation);
+Finding warn_of_layouts(const Situation& situation);
 Finding warn_of_missing_libraries(const Situation& situation);
 Finding warn_of_no_comparison(const Situation& situation);
 Finding warn_of_pybind11(const Situation& situation);

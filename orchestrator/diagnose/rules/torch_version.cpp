@@ -15,7 +15,7 @@ bool is_outside_declared(const Evidence& evidence) {
 }
 
 /// The best-founded advice on which torch to install.
-std::string torch_to_install(const Evidence& evidence) {
+std::string torch_to_install(const Evidence& evidence, const BinaryLinkage& binary) {
   if (evidence.build && !evidence.build->torch.empty() && evidence.build->torch != evidence.torch.version) {
     return fmt::format("Install torch {}, which it was built against", evidence.build->torch);
   }
@@ -23,13 +23,29 @@ std::string torch_to_install(const Evidence& evidence) {
     return "Install the torch that it declares: pip install " +
            shell_quote("torch" + evidence.declared_torch);
   }
+  if (!binary.built_for.empty() && !binary.stable_abi) return "Install torch " + binary.built_for;
   if (!evidence.linkage.fitting_builds.empty()) return "Install torch " + evidence.linkage.fitting_builds;
   return "Install the release of it that was made for this torch";
+}
+
+Finding no_copy(const Situation& situation) {
+  const auto binary = std::ranges::find_if(situation.blocking,
+                                           [](const BinaryLinkage* one) { return !one->copies_for.empty(); });
+  if (binary == situation.blocking.end()) return {};
+  const Strings& versions = (*binary)->copies_for;
+  const Evidence& evidence = situation.evidence;
+  return Cause{.id = "torch-version",
+               .summary = fmt::format("It has its libraries once for each of torch {}, and not for {}.",
+                                      listed(versions, versions.size()), torch_name(evidence)),
+               .evidence = {"The nearest is " + short_path((*binary)->path, evidence)},
+               .fix = fmt::format("Install a release of it that knows this torch, or torch {}; or {}.",
+                                  versions.back(), rebuild_here(evidence))};
 }
 
 }  // namespace
 
 Finding torch_version(const Situation& situation) {
+  if (Finding absent = no_copy(situation)) return absent;
   const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
     return symbol.owner == Owner::torch &&
            (symbol.difference == Difference::no_twin || symbol.difference == Difference::parameters);
@@ -44,7 +60,8 @@ Finding torch_version(const Situation& situation) {
                   counted(symbols.size(), "symbol"),
                   changed == 0 ? "" : fmt::format(", and has {} of them with other parameters", changed)),
               .evidence = provenance(situation, *symbols.front().binary),
-              .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
+              .fix = fmt::format("{}; or {}.", torch_to_install(evidence, *symbols.front().binary),
+                                 rebuild_here(evidence))};
   if (const Linkage& linkage = situation.linkage; !linkage.fitting_builds.empty()) {
     cause.evidence.push_back(fmt::format("Of {} on record, these have all that it takes from torch: {}",
                                          counted(linkage.known_builds, "torch build"),

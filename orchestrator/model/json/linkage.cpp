@@ -26,11 +26,15 @@ MATRIX_JSON(MissingVersion, {"version", it.version}, {"library", it.library}, {"
 MATRIX_JSON(BorrowedSymbol, {"name", it.name}, {"library", it.library}, {"since", it.since})
 MATRIX_JSON(Traits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc}, {"glibcxx", it.glibcxx},
             {"cuda", it.cuda}, {"machine", it.machine}, {"executable_stack", it.executable_stack})
+MATRIX_JSON(LayoutChange, {"subject", it.subject}, {"built", it.built}, {"here", it.here},
+            {"certain", it.certain})
 MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"traits", it.traits},
             {"uses_torch", it.uses_torch}, {"stable_abi", it.stable_abi}, {"siblings", it.siblings},
             {"missing_libraries", it.missing_libraries}, {"preloaded", it.preloaded},
             {"other_torch", it.other_torch}, {"missing_versions", it.missing_versions},
-            {"missing", it.missing}, {"borrowed", it.borrowed})
+            {"missing", it.missing}, {"borrowed", it.borrowed}, {"is_module", it.is_module},
+            {"registers", it.registers}, {"driver_libraries", it.driver_libraries},
+            {"copies_for", it.copies_for}, {"built_for", it.built_for}, {"layout_changes", it.layout_changes})
 MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
             {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds})
 MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined})

@@ -8,6 +8,7 @@
 #include "services/probe/speed.hpp"
 #include "services/tools/named_files.hpp"
 #include "system/cache/hash.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -61,6 +62,7 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.key.include(cell.environment).include(ready.key).add("env", cell.env);
   cell.key.add("prelude", Strings{sha256(recipe.prelude), sha256(row.prelude)})
       .add("recipe", recipe.optional);
+  cell.key.add("torch database", TorchDb::standard().identity());
   Strings commands;
   for (const Probe& probe : recipe.probes) {
     cell.key.add("probes", sha256(to_json_text(probe)));

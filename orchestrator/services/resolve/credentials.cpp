@@ -78,6 +78,11 @@ Credentials::Settings Credentials::read_settings() const {
   return settings;
 }
 
+bool Credentials::has_own_indexes() {
+  return !user_index_settings(tools_).empty() ||
+         !settings_.get(0, [&] { return read_settings(); }).indexes.empty();
+}
+
 std::string Credentials::ask_keyring(const Url& index) {
   return asked_.get(index.text(), [&]() -> std::string {
     if (find_program("keyring", lookup(tools_.installer, "PATH")).empty()) return {};

@@ -16,6 +16,9 @@ class Credentials {
   /// `url` with what is known for its server.
   Url authorize(const Url& url, const Indexes& indexes);
 
+  /// Whether the user's settings name any index or page of links.
+  bool has_own_indexes();
+
  private:
   struct Settings {
     std::vector<Url> indexes;  ///< With what the variables of their names add.

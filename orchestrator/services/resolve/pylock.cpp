@@ -1,5 +1,6 @@
 #include "services/resolve/pylock.hpp"
 
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -22,6 +23,8 @@ Package read_wheel(const toml::table& package, const toml::table& wheel) {
   result.sha256 = text(wheel["hashes"]["sha256"]);
   result.size = wheel["size"].value_or(std::uint64_t{0});
   result.direct = package.contains("archive");
+  if (const auto time = wheel["upload-time"].value<toml::date_time>())
+    result.uploaded = fmt::format("{}-{:02}-{:02}", time->date.year, time->date.month, time->date.day);
   return result;
 }
 

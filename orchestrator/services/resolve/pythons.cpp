@@ -12,8 +12,6 @@
 namespace matrix {
 namespace {
 
-std::string minor_version(const std::string& version) { return version.substr(0, version.find('.', 2)); }
-
 /// The newest first of the interpreters called `name` that lie in the subfolders of `root`.
 Strings installed_under(const fs::path& root, const std::string& name) {
   Strings found;

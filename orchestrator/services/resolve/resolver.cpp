@@ -140,6 +140,16 @@ Package Resolver::find(const std::string& requirement, const Indexes& indexes, c
       .packages.at(0);
 }
 
+Package Resolver::find_for(const std::string& requirement, Indexes indexes, const Platform& platform,
+                           const Interpreter& python) const {
+  indexes.exclusive = true;
+  const Packages found = compile({requirement}, indexes, python.facts.executable,
+                                 {"--no-deps", "--python-version=" + platform.python,
+                                  fmt::format("--python-platform={}-manylinux_2_40", platform.cpu)});
+  if (found.empty()) throw NotPublished(requirement + " does not apply to this Python");
+  return found.front();
+}
+
 std::optional<Package> Resolver::find_newest(const std::string& requirement, const Indexes& indexes,
                                              const Interpreter& python, bool prereleases) {
   const Pin& pin =

@@ -49,6 +49,10 @@ class Resolver {
   std::pair<Package, Indexes> find_exact(const std::string& name, const std::string& version,
                                          const std::string& variant, const std::vector<Indexes>& places,
                                          const Interpreter& python);
+  /// The best wheel for another Python or processor than `python`'s own, with the newest glibc. No lock holds
+  /// it.
+  Package find_for(const std::string& requirement, Indexes indexes, const Platform& platform,
+                   const Interpreter& python) const;
   /// `first` and `requirements`, with all that they need.
   Packages closure(const Package& first, const Strings& requirements, const Indexes& indexes,
                    const Interpreter& python);
@@ -59,6 +63,8 @@ class Resolver {
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
 
   Url authorize(const Url& url, const Indexes& indexes) const { return credentials_.authorize(url, indexes); }
+  /// Whether a requirement without indexes of its own is looked up on the public index.
+  bool uses_public_index() const { return !credentials_.has_own_indexes(); }
   /// Gives a package without a hash something else that changes with its bytes.
   void stamp(Package& package, const Indexes& indexes) const;
 

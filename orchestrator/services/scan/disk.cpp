@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "services/scan/files.hpp"
+
 namespace matrix {
 
 std::shared_ptr<const Library> LibraryMemory::read(const std::string& path) {
@@ -20,7 +22,7 @@ std::shared_ptr<const Library> LibraryMemory::read(const std::string& path) {
   lock.unlock();
   if (is_new) {
     try {
-      const auto library = std::make_shared<const Library>(read_elf(path));
+      const auto library = std::make_shared<const Library>(read_library(path, path));
       promise.set_value(library);
       constexpr std::size_t bytes_an_import = 200;
       account(identity, sizeof(Library) + library->elf.exports.bytes().size() +

@@ -54,10 +54,17 @@ PackageSet scan_torch(const fs::path& path) {
     const std::string text = read_file(folder / "version.py");
     set.torch.version = python_constant(text, "__version__");
     set.torch.cuda = python_constant(text, "cuda");
+    set.torch.commit = python_constant(text, "git_version");
   }
   const std::string python = folder.parent_path().parent_path().filename();
   if (matches("python3.*", python)) set.python.version = python.substr(python.find('3'));
   return set;
+}
+
+Library read_library(const fs::path& path, const std::string& name) {
+  const bool of_torch =
+      matches_any({"torch/lib/*", "*/torch/lib/*"}, name) && is_torch_library(file_name(name));
+  return Library(read_elf(path, of_torch ? ElfDepth::without_imprints : ElfDepth::whole, name));
 }
 
 std::string python_constant(std::string_view source, const std::string& name) {

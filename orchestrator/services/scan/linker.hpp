@@ -1,7 +1,7 @@
 #pragma once
 
 #include "services/scan/disk.hpp"
-#include "services/scan/records.hpp"
+#include "services/scan/known_torches.hpp"
 
 namespace matrix {
 
@@ -14,7 +14,7 @@ class Linker {
 
   Evidence link(const PackageSet& set, const PackageFacts& package, Evidence evidence) {
     DiskSource disk(memory_);
-    return records_.name_fitting_builds(matrix::link(set, package, machine_, disk, std::move(evidence)));
+    return among_known_torches(matrix::link(set, package, machine_, disk, std::move(evidence)), records_);
   }
 
  private:

@@ -1,7 +1,6 @@
 #include "services/scan/records.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -16,7 +15,7 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 2;
+constexpr int format = 3;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 
@@ -25,7 +24,7 @@ void write_record(const fs::path& folder, const PackageFacts& record) {
   packer.text(magic);
   packer.number(format);
   for (const std::string* text :
-       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda})
+       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda, &record.commit})
     packer.text(*text);
   std::string requirements;
   for (const Requirement& one : record.metadata.requirements) requirements += one.text + "\n";
@@ -34,6 +33,7 @@ void write_record(const fs::path& folder, const PackageFacts& record) {
   for (const auto& [path, file] : record.files) {
     packer.text(path);
     packer.text(file.unreadable);
+    packer.list(file.device_code);
     packer.number(file.library.unread ? 1 : 0);
     pack(file.library.elf, packer);
   }
@@ -52,25 +52,20 @@ PackageFacts read_record(const fs::path& folder) {
   Unpacker unpacker{{static_cast<const char*>(bytes), size}};
   if (unpacker.text() != magic || unpacker.number() != format) throw BadBinary("a record has another format");
   PackageFacts record;
-  for (std::string* text : {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda})
+  for (std::string* text :
+       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda, &record.commit})
     *text = unpacker.text();
   for (const std::string& line : lines(unpacker.text()))
     record.metadata.requirements.push_back(Requirement::lenient(line));
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     PackageFacts::File& member = record.files[std::string(unpacker.text())];
     member.unreadable = unpacker.text();
+    member.device_code = unpacker.list();
     const bool unread = unpacker.number() != 0;
     member.library = Library(unpack_elf(unpacker, owner));
     member.library.unread = unread;
   }
   return record;
-}
-
-bool has_all(const PackageFacts& build, const std::vector<ImportKeys>& imports) {
-  return std::ranges::all_of(imports, [&](const ImportKeys& import) {
-    return std::ranges::any_of(build.files,
-                               [&](const auto& file) { return file.second.library.elf.defines(import); });
-  });
 }
 
 }  // namespace
@@ -112,8 +107,7 @@ void Records::complete(PackageFacts& torch) const {
   }
 }
 
-Evidence Records::name_fitting_builds(Linked result) {
-  if (result.torch_imports.empty()) return std::move(result.evidence);
+const std::vector<PackageFacts>& Records::torches() {
   std::call_once(listed_, [&] {
     std::error_code ignored;
     for (const auto& item : fs::directory_iterator(cache_.root() / torch_key("").kind(), ignored)) {
@@ -127,24 +121,7 @@ Evidence Records::name_fitting_builds(Linked result) {
     }
     std::ranges::sort(builds_, version_less, [](const PackageFacts& one) { return one.metadata.version; });
   });
-  // A version fits if any build of it does, whichever Python that is for.
-  std::vector<std::pair<std::string, bool>> versions;
-  for (const PackageFacts& build : builds_) {
-    if (versions.empty() || versions.back().first != build.metadata.version)
-      versions.emplace_back(build.metadata.version, false);
-    versions.back().second = versions.back().second || has_all(build, result.torch_imports);
-  }
-  Strings ranges;
-  for (std::size_t first = 0, end = 0; first < versions.size(); first = end + 1) {
-    for (end = first; end < versions.size() && versions[end].second;) ++end;
-    if (end == first) continue;
-    ranges.push_back(end == first + 1
-                         ? versions[first].first
-                         : fmt::format("{} to {}", versions[first].first, versions[end - 1].first));
-  }
-  result.evidence.linkage.known_builds = versions.size();
-  result.evidence.linkage.fitting_builds = join(ranges, ", ");
-  return std::move(result.evidence);
+  return builds_;
 }
 
 }  // namespace matrix

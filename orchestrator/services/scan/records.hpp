@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "abi/link.hpp"
+#include "abi/package_facts.hpp"
 #include "system/cache/cache.hpp"
 
 namespace matrix {
@@ -23,14 +23,14 @@ class Records {
   /// Fills in those unread libraries of a torch that have records.
   void complete(PackageFacts& torch) const;
 
-  /// The evidence, with which of the recorded torch builds have all that a row takes from torch, if it lacks
-  /// some here. The builds are listed on first use. Safe for many threads.
-  Evidence name_fitting_builds(Linked result);
+  /// The torch builds that have records here, oldest first. They are listed on first use. Safe for many
+  /// threads.
+  const std::vector<PackageFacts>& torches();
 
  private:
   Cache cache_;
   std::once_flag listed_;
-  std::vector<PackageFacts> builds_;  ///< Oldest first.
+  std::vector<PackageFacts> builds_;
 };
 
 }  // namespace matrix

@@ -1,46 +1,13 @@
 #include "services/scan/wheel_reader.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
-#include <optional>
-
 #include "abi/library_names.hpp"
-#include "services/scan/files.hpp"
+#include "services/scan/open_wheel.hpp"
 #include "system/cache/hash.hpp"
-#include "system/fetch/ranges.hpp"
-#include "system/signals/signals.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
-namespace {
-
-constexpr std::uint64_t small_member = 500'000;
-constexpr std::size_t text_limit = 200'000;
-
-/// Where an installer puts a member, relative to site-packages.
-std::string installed_path(const std::string& member) {
-  if (!matches_any({"*.data/platlib/*", "*.data/purelib/*"}, member)) return member;
-  return member.substr(member.find('/', member.find('/') + 1) + 1);
-}
-
-/// libelf cannot stream, and the tables that matter lie at both ends of a library.
-PackageFacts::File read_library(const Archive& archive, const Archive::Member& member,
-                                const fs::path& scratch) {
-  write_file(scratch, "");
-  const Descriptor file(scratch, O_WRONLY);
-  archive.stream(member, [&](std::string_view bytes) {
-    check_interrupt();
-    file.write(bytes);
-    return true;
-  });
-  try {
-    return {.library = Library(read_elf(scratch, ElfDepth::whole, member.name))};
-  } catch (const BadBinary& error) {
-    return {.unreadable = error.what()};
-  }
-}
-
-}  // namespace
 
 WheelReader::WheelReader(Cache cache, Network network, Listener listener)
     : cache_(cache),
@@ -56,37 +23,35 @@ std::string WheelReader::identity_of(const Package& wheel) const {
 
 PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity,
                                const Chooser& choose) const {
-  const Entry scratch = cache_.scratch();
-  listener_(Event::note("reading " + wheel.url.file()));
-  std::optional<RemoteFile> remote;
-  std::optional<Archive> archive;
-  if (wheel.url.is_local()) {
-    archive.emplace(wheel.url.path());
-  } else if (const fs::path spill = scratch.path / "wheel";
-             remote.emplace(network_, wheel.url.text(), spill).is_spilled()) {
-    archive.emplace(spill, wheel.url.file());
-  } else {
-    archive.emplace(Archive::Bytes{.name = wheel.url.file(),
-                                   .size = remote->size(),
-                                   .read = std::bind_front(&RemoteFile::read, &*remote),
-                                   .expect = std::bind_front(&RemoteFile::expect, &*remote)});
-  }
-  PackageFacts record{.metadata = {wheel.name, wheel.version}, .identity = identity};
-  for (const Archive::Member& member : archive->members()) {
-    const std::string path = installed_path(member.name);
-    if (path.ends_with(".dist-info/METADATA") && split(path, '/').size() == 2) {
-      record.metadata = Metadata::parse(archive->read(member, text_limit));
-    }
-    if (path == "torch/version.py") record.cuda = python_constant(archive->read(member, text_limit), "cuda");
-    const Choice choice = is_library_name(path) ? choose(path, member.packed) : Choice::skip;
-    if (choice == Choice::read) record.files[path] = read_library(*archive, member, scratch.path / "member");
+  const OpenWheel open(wheel, cache_, network_, listener_);
+  PackageFacts record = open.describe();
+  record.identity = identity;
+  for (const Archive::Member& member : open.archive().members()) {
+    if (!is_library_name(member.name)) continue;
+    const std::string path = OpenWheel::installed_path(member.name);
+    const Choice choice = choose(path, member.packed);
+    if (choice == Choice::read) record.files[path] = open.library(member);
     if (choice == Choice::list) record.files[path].library.unread = true;
+    if (choice != Choice::share) continue;
+    const std::string bytes = fmt::format("{} {} {}", record.metadata.version, member.size, member.crc);
+    record.files[path] =
+        records_
+            .obtain(Records::member_key(bytes, path),
+                    [&] { return PackageFacts{.files = {{path, open.library(member, true)}}}; })
+            .files[path];
   }
-  if (remote) {
-    listener_(Event::note(fmt::format("read {}: fetched {} of {}", wheel.url.file(),
-                                      byte_size(remote->fetched()), byte_size(remote->size()))));
-  }
+  open.report();
   return record;
+}
+
+Strings WheelReader::library_names(const Package& wheel) const {
+  const std::string identity = identity_of(wheel);
+  const PackageFacts facts = records_.obtain(Records::member_key(identity, "/"), [&] {
+    return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::list; });
+  });
+  Strings names;
+  for (const auto& [path, file] : facts.files) names.push_back(file_name(path));
+  return names;
 }
 
 PackageFacts WheelReader::extension(const Package& wheel) const {
@@ -103,7 +68,10 @@ PackageFacts WheelReader::extension(const Package& wheel) const {
 
 PackageSet WheelReader::set_of(const PackageFacts& torch) {
   const std::string site(PackageFacts::site);
-  PackageSet set{.torch = {.version = torch.metadata.version, .cuda = torch.cuda, .folder = site + "torch"},
+  PackageSet set{.torch = {.version = torch.metadata.version,
+                           .cuda = torch.cuda,
+                           .commit = torch.commit,
+                           .folder = site + "torch"},
                  .packages = {&torch}};
   for (const auto& [path, file] : torch.files) {
     if (is_torch_library(file_name(path))) set.torch.libraries.push_back(site + path);
@@ -111,26 +79,36 @@ PackageSet WheelReader::set_of(const PackageFacts& torch) {
   return set;
 }
 
-PackageFacts WheelReader::torch(const Package& wheel) const {
-  const auto choose = [](const std::string& path, std::uint64_t packed) {
+PackageFacts WheelReader::scan_torch(const Package& wheel, const std::string& identity, bool whole) const {
+  PackageFacts made = scan(wheel, identity, [&](const std::string& path, std::uint64_t packed) {
+    constexpr std::uint64_t small = 500'000;
     if (!is_inside(path, "torch/lib") && !is_inside(path, "torch.libs")) return Choice::skip;
+    if (whole && is_torch_library(file_name(path))) return Choice::share;
     const bool always =
         starts_with_any(file_name(path), {"libc10", "libtorch.", "libtorch_cpu.", "libtorch_python."});
-    return always || packed < small_member ? Choice::read : Choice::list;
-  };
-  const std::string identity = identity_of(wheel);
-  PackageFacts record = records_.obtain(Records::torch_key(identity), [&] {
-    PackageFacts made = scan(wheel, identity, choose);
-    if (!made.files.contains("torch/lib/libc10.so")) {
-      throw BadBinary(wheel.url.file() + " is no torch for Linux: it has no torch/lib/libc10.so");
-    }
-    for (const auto& [path, file] : made.files) {
-      if (!file.unreadable.empty() && is_torch_library(file_name(path))) throw BadBinary(file.unreadable);
-    }
-    return made;
+    return always || packed < small ? Choice::read : Choice::list;
   });
+  if (!made.files.contains("torch/lib/libc10.so"))
+    throw BadBinary(wheel.url.file() + " is no torch for Linux: it has no torch/lib/libc10.so");
+  for (const auto& [path, file] : made.files) {
+    if (!file.unreadable.empty() && is_torch_library(file_name(path))) throw BadBinary(file.unreadable);
+  }
+  return made;
+}
+
+PackageFacts WheelReader::torch(const Package& wheel) const {
+  const std::string identity = identity_of(wheel);
+  if (std::optional<PackageFacts> known = TorchDb::standard().facts_of(identity)) return std::move(*known);
+  PackageFacts record =
+      records_.obtain(Records::torch_key(identity), [&] { return scan_torch(wheel, identity, false); });
   records_.complete(record);
   return record;
+}
+
+PackageFacts WheelReader::whole_torch(const Package& wheel) const {
+  const std::string identity = identity_of(wheel);
+  return records_.obtain(Records::member_key(identity, "*"),
+                         [&] { return scan_torch(wheel, identity, true); });
 }
 
 void WheelReader::read_member(const Package& wheel, PackageFacts& torch, const std::string& member) const {

@@ -17,20 +17,29 @@ class WheelReader {
   WheelReader(Cache cache, Network network, Listener listener);
 
   PackageFacts extension(const Package& wheel) const;
-  /// Large libraries that few extensions take symbols from, such as libtorch_cuda, are left unread.
+  /// The file names of its libraries, from its directory alone.
+  Strings library_names(const Package& wheel) const;
+  /// From the torch database, if that has these bytes. Otherwise large libraries that few extensions take
+  /// symbols from, such as libtorch_cuda, are left unread.
   PackageFacts torch(const Package& wheel) const;
+  /// With all of torch's own libraries, and their GPU code.
+  PackageFacts whole_torch(const Package& wheel) const;
   /// The set of that torch alone, which must outlive it.
   static PackageSet set_of(const PackageFacts& torch);
   /// Reads one of the unread libraries.
   void read_member(const Package& wheel, PackageFacts& torch, const std::string& member) const;
 
+  /// The hash of its bytes, or what stands for that.
+  std::string identity_of(const Package& wheel) const;
+
  private:
   /// What to do with a member, given its installed path and its packed size.
-  enum class Choice { skip, list, read };
+  /// `share` reads it with its GPU code, and once for all wheels of the version that have the same bytes.
+  enum class Choice { skip, list, read, share };
   using Chooser = std::function<Choice(const std::string&, std::uint64_t)>;
 
-  std::string identity_of(const Package& wheel) const;
   PackageFacts scan(const Package& wheel, const std::string& identity, const Chooser& choose) const;
+  PackageFacts scan_torch(const Package& wheel, const std::string& identity, bool whole) const;
 
   Cache cache_;
   Records records_;

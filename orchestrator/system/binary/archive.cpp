@@ -112,7 +112,7 @@ void Archive::list_members() {
           fmt::format("{} unpacks to more than the limit of {}", name_, byte_size(unpacked_limit)));
     }
     room -= stat.size;
-    if (!member.ends_with('/')) members_.push_back({member, index, stat.size, stat.comp_size});
+    if (!member.ends_with('/')) members_.push_back({member, index, stat.size, stat.comp_size, stat.crc});
   }
 }
 

@@ -29,6 +29,7 @@ class Archive {
     std::uint64_t index = 0;
     std::uint64_t size = 0;
     std::uint64_t packed = 0;
+    std::uint32_t crc = 0;
   };
 
   /// An archive that is not on this machine. What `read` throws comes out of the call that needed the bytes.

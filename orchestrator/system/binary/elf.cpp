@@ -70,6 +70,8 @@ class Reader {
     read_version_definitions();
     read_symbols(depth);
     if (std::ranges::any_of(result_.imports, is_python_symbol, &Import::name)) find_pybind11_key();
+    if (depth == ElfDepth::whole && std::ranges::any_of(result_.imports, in_torch_namespace, &Import::name))
+      find_imprints();
     return std::move(result_);
   }
 
@@ -239,7 +241,7 @@ class Reader {
       if (symbol.st_shndx == SHN_UNDEF) {
         if (binding != STB_GLOBAL || use == Use::none) continue;
         result_.imports.emplace_back(std::string(text(section, symbol.st_name)), version, use == Use::call);
-      } else if (depth == ElfDepth::whole && binding != STB_LOCAL &&
+      } else if (depth != ElfDepth::without_exports && binding != STB_LOCAL &&
                  (visibility == STV_DEFAULT || visibility == STV_PROTECTED)) {
         const std::string_view name = text(section, symbol.st_name);
         scopes.add(name, binding == STB_GLOBAL);
@@ -251,29 +253,45 @@ class Reader {
         }
       }
     }
-    if (depth == ElfDepth::whole) result_.exports = SymbolSet(std::move(exports), scopes.take());
+    if (depth != ElfDepth::without_exports) result_.exports = SymbolSet(std::move(exports), scopes.take());
+  }
+
+  /// The bytes of the section of that name; none if there is no such section.
+  std::string_view contents(std::string_view wanted) const {
+    std::size_t names = 0;
+    if (elf_getshdrstrndx(elf_.get(), &names) != 0) return {};
+    for (Section section; (section.handle = elf_nextscn(elf_.get(), section.handle)) != nullptr;) {
+      checked(gelf_getshdr(section.handle, &section.header));
+      const char* name = elf_strptr(elf_.get(), names, section.header.sh_name);
+      if (name == nullptr || name != wanted) continue;
+      const Elf_Data* raw = elf_rawdata(section.handle, nullptr);
+      if (raw != nullptr && raw->d_buf != nullptr) return {static_cast<const char*>(raw->d_buf), raw->d_size};
+    }
+    return {};
   }
 
   void find_pybind11_key() {
     constexpr std::string_view opening = "__pybind11_internals_v";
-    std::size_t names = 0;
-    if (elf_getshdrstrndx(elf_.get(), &names) != 0) return;
-    for (const Section& section : sections_) {
-      const char* name = elf_strptr(elf_.get(), names, section.header.sh_name);
-      if (name == nullptr || section.header.sh_type != SHT_PROGBITS || name != std::string_view(".rodata"))
-        continue;
-      const Elf_Data* raw = checked(elf_rawdata(section.handle, nullptr));
-      if (raw->d_buf == nullptr) continue;
-      const std::string_view bytes(static_cast<const char*>(raw->d_buf), raw->d_size);
-      const void* found = memmem(bytes.data(), bytes.size(), opening.data(), opening.size());
-      if (found == nullptr) continue;
-      std::string_view key =
-          bytes.substr(static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data()), 200);
-      key = key.substr(0, key.find('\0'));
-      // pybind11 3 builds further names by adding to the key.
-      const std::size_t end = key.find("__", opening.size());
-      if (end != std::string_view::npos) result_.pybind11 = key.substr(0, end + 2);
-    }
+    const std::string_view bytes = contents(".rodata");
+    const void* found =
+        bytes.empty() ? nullptr : memmem(bytes.data(), bytes.size(), opening.data(), opening.size());
+    if (found == nullptr) return;
+    std::string_view key =
+        bytes.substr(static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data()), 200);
+    key = key.substr(0, key.find('\0'));
+    // pybind11 3 builds further names by adding to the key.
+    const std::size_t end = key.find("__", opening.size());
+    if (end != std::string_view::npos) result_.pybind11 = key.substr(0, end + 2);
+  }
+
+  void find_imprints() {
+    result_.imprints.read_constants(contents(".rodata"));
+    const auto adds_kernels = [](const Import& one) {
+      return one.name.starts_with("_ZNR5torch7Library5_impl");
+    };
+    if (std::ranges::none_of(result_.imports, adds_kernels)) return;
+    result_.imprints.read_symbol_names(contents(".strtab"));
+    if (header_.e_machine == EM_X86_64) result_.imprints.read_x86_code(contents(".text"));
   }
 
   std::string name_;
@@ -307,10 +325,11 @@ ElfFile read_elf(const fs::path& path, ElfDepth depth, const std::string& name) 
 
 void pack(const ElfFile& file, Packer& packer) {
   for (const std::string* text : {&file.machine, &file.soname, &file.pybind11}) packer.text(*text);
-  for (const Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) {
-    packer.number(list->size());
-    for (const std::string& item : *list) packer.text(item);
-  }
+  for (const Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) packer.list(*list);
+  for (const auto* set : {&file.imprints.landmarks, &file.imprints.key_names})
+    packer.list({set->begin(), set->end()});
+  packer.number(file.imprints.key_numbers.size());
+  for (const unsigned key : file.imprints.key_numbers) packer.number(key);
   packer.number(file.executable_stack ? 1 : 0);
   packer.number(file.version_needs.size());
   for (const VersionNeed& need : file.version_needs) {
@@ -329,9 +348,12 @@ void pack(const ElfFile& file, Packer& packer) {
 ElfFile unpack_elf(Unpacker& unpacker, const std::shared_ptr<const void>& owner) {
   ElfFile file;
   for (std::string* text : {&file.machine, &file.soname, &file.pybind11}) *text = unpacker.text();
-  for (Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) {
-    for (std::uint64_t left = unpacker.number(); left > 0; --left) list->emplace_back(unpacker.text());
+  for (Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) *list = unpacker.list();
+  for (auto* set : {&file.imprints.landmarks, &file.imprints.key_names}) {
+    for (std::string& item : unpacker.list()) set->insert(std::move(item));
   }
+  for (std::uint64_t left = unpacker.number(); left > 0; --left)
+    file.imprints.key_numbers.insert(static_cast<unsigned>(unpacker.number()));
   file.executable_stack = unpacker.number() != 0;
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     file.version_needs.push_back({std::string(unpacker.text()), std::string(unpacker.text())});

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "system/binary/archive.hpp"
+#include "system/binary/imprints.hpp"
 #include "system/binary/symbols.hpp"
 
 namespace matrix {
@@ -41,6 +42,7 @@ struct ElfFile {
   /// "name" for an unversioned symbol; else "name@version", and "name@" too if that is the default one.
   SymbolSet exports;
   std::string pybind11;  ///< The internals key, in a file that uses Python.
+  Imprints imprints;
 
   /// Whether the loader would bind the import to this file.
   bool defines(const ImportKeys& import) const {
@@ -53,7 +55,8 @@ struct ElfFile {
   bool mentions(std::string_view scope) const;
 };
 
-enum class ElfDepth { without_exports, whole };
+/// How much of a file is read. Imprints take a pass over all its code, if it takes anything from torch.
+enum class ElfDepth { without_exports, without_imprints, whole };
 
 /// Throws BadBinary for a file that is not ELF, or is cut off or corrupt, calling it `name` if that is given.
 ElfFile read_elf(const fs::path& path, ElfDepth depth = ElfDepth::whole, const std::string& name = {});

@@ -4,8 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include "system/binary/archive.hpp"
-
 namespace matrix {
 namespace {
 
@@ -22,8 +20,6 @@ template <class Number>
 std::string_view bytes_of(const std::vector<Number>& numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
 }
-
-[[noreturn]] void damaged() { throw BadBinary("a record of symbols is damaged"); }
 
 std::vector<std::uint64_t> hash_table(std::vector<std::uint64_t> keys) {
   std::ranges::sort(keys);
@@ -53,51 +49,27 @@ std::uint64_t symbol_key(std::string_view text) {
   return std::max<std::uint64_t>(key, 1);
 }
 
-SymbolSet::SymbolSet(std::vector<std::string_view> names, std::vector<std::uint64_t> keys) {
-  std::ranges::sort(names);
+void NameList::pack(const std::vector<std::string_view>& sorted, Packer& packer) {
   Packer coded;
   std::vector<std::uint32_t> blocks;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    keys.push_back(symbol_key(names[i]));
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
     std::size_t shared = 0;
     if (i % names_in_block == 0) {
       blocks.push_back(static_cast<std::uint32_t>(coded.bytes.size()));
     } else {
-      shared = static_cast<std::size_t>(std::ranges::mismatch(names[i], names[i - 1]).in1 - names[i].begin());
+      shared =
+          static_cast<std::size_t>(std::ranges::mismatch(sorted[i], sorted[i - 1]).in1 - sorted[i].begin());
     }
     coded.number(shared);
-    coded.text(names[i].substr(shared));
+    coded.text(sorted[i].substr(shared));
   }
-  const std::vector<std::uint64_t> table = hash_table(std::move(keys));
-  const auto packed = std::make_shared<Packer>();
-  packed->bytes.reserve(bytes_of(table).size() + bytes_of(blocks).size() + coded.bytes.size() + 32);
-  packed->text(bytes_of(table));
-  packed->text(bytes_of(blocks));
-  packed->text(coded.bytes);
-  *this = SymbolSet(packed->bytes, packed);
+  packer.bytes.reserve(packer.bytes.size() + bytes_of(blocks).size() + coded.bytes.size() + 32);
+  packer.text(bytes_of(blocks));
+  packer.text(coded.bytes);
 }
 
-SymbolSet::SymbolSet(std::string_view bytes, std::shared_ptr<const void> owner)
-    : owner_(std::move(owner)), bytes_(bytes) {
-  if (bytes.empty()) return;
-  Unpacker parts{bytes};
-  table_ = parts.text();
-  blocks_ = parts.text();
-  names_ = parts.text();
-  if (!std::has_single_bit(table_.size() / sizeof(std::uint64_t))) damaged();
-}
-
-bool SymbolSet::has(std::uint64_t key) const {
-  const std::size_t size = table_.size() / sizeof key;
-  for (std::size_t step = 0; step < size; ++step) {
-    const auto found = number_at<std::uint64_t>(table_, (key + step) & (size - 1));
-    if (found == key) return true;
-    if (found == 0) break;
-  }
-  return false;
-}
-
-void SymbolSet::scan(std::string_view prefix, const std::function<bool(const std::string&)>& visit) const {
+void NameList::scan(std::string_view prefix,
+                    const std::function<bool(const std::string&, std::size_t)>& visit) const {
   const auto block = [&](std::size_t index) {
     return Unpacker{
         names_.substr(std::min<std::size_t>(number_at<std::uint32_t>(blocks_, index), names_.size()))};
@@ -112,42 +84,64 @@ void SymbolSet::scan(std::string_view prefix, const std::function<bool(const std
     (first.text() < prefix ? low : high) = middle;
   }
   std::string name;
-  for (Unpacker entries = block(low); !entries.rest.empty();) {
-    const std::uint64_t shared = entries.number();
-    if (shared > name.size()) damaged();
-    name.resize(shared);
+  std::size_t place = low * names_in_block;
+  for (Unpacker entries = block(low); !entries.rest.empty(); ++place) {
+    name.resize(entries.index(place % names_in_block == 0 ? 1 : name.size() + 1));
     name += entries.text();
-    if (name.starts_with(prefix) ? !visit(name) : name > prefix) return;
+    if (name.starts_with(prefix) ? !visit(name, place) : name > prefix) return;
   }
 }
 
-void Packer::number(std::uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-  bytes += static_cast<char>(value);
+SymbolSet::SymbolSet(std::vector<std::string_view> names, std::vector<std::uint64_t> keys) {
+  std::ranges::sort(names);
+  for (const std::string_view name : names) keys.push_back(symbol_key(name));
+  const auto packed = std::make_shared<Packer>();
+  packed->text(bytes_of(hash_table(std::move(keys))));
+  NameList::pack(names, *packed);
+  *this = SymbolSet(packed->bytes, packed);
 }
 
-void Packer::text(std::string_view value) {
-  number(value.size());
-  bytes += value;
+SymbolSet::SymbolSet(std::string_view bytes, std::shared_ptr<const void> owner)
+    : owner_(std::move(owner)), bytes_(bytes) {
+  if (bytes.empty()) return;
+  Unpacker parts{bytes};
+  table_ = parts.text();
+  names_ = NameList(parts);
+  if (!std::has_single_bit(table_.size() / sizeof(std::uint64_t))) damaged_record();
 }
 
-std::uint64_t Unpacker::number() {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64 && !rest.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(rest.front());
-    rest.remove_prefix(1);
-    value |= static_cast<std::uint64_t>(byte & 0x7fU) << shift;
-    if (byte < 0x80) return value;
+bool SymbolSet::has(std::uint64_t key) const {
+  if (source_) return source_->has(key);
+  const std::size_t size = table_.size() / sizeof key;
+  for (std::size_t step = 0; step < size; ++step) {
+    const auto found = number_at<std::uint64_t>(table_, (key + step) & (size - 1));
+    if (found == key) return true;
+    if (found == 0) break;
   }
-  damaged();
+  return false;
 }
 
-std::string_view Unpacker::text() {
-  const std::uint64_t size = number();
-  if (size > rest.size()) damaged();
-  const std::string_view value = rest.substr(0, size);
-  rest.remove_prefix(size);
-  return value;
+void SymbolSet::scan(std::string_view prefix, const Visitor& visit) const {
+  if (source_) return source_->scan(prefix, visit);
+  names_.scan(prefix, [&](const std::string& name, std::size_t /*place*/) { return visit(name); });
+}
+
+Strings SymbolSet::names(std::string_view prefix) const {
+  Strings found;
+  scan(prefix, [&](const std::string& name) {
+    found.push_back(name);
+    return true;
+  });
+  return found;
+}
+
+std::vector<std::uint64_t> SymbolSet::keys() const {
+  if (source_) return source_->keys();
+  std::vector<std::uint64_t> found;
+  for (std::size_t slot = 0; slot < table_.size() / sizeof(std::uint64_t); ++slot) {
+    if (const auto key = number_at<std::uint64_t>(table_, slot); key != 0) found.push_back(key);
+  }
+  return found;
 }
 
 }  // namespace matrix

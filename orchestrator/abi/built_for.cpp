@@ -1,0 +1,144 @@
+#include "abi/built_for.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "abi/layouts.hpp"
+#include "packages/version.hpp"
+
+namespace matrix {
+namespace {
+
+/// The releases that a binary may have been built for.
+struct Origin {
+  TorchReleases releases;
+  bool shown = false;   ///< Something speaks for them, beyond their having its symbols.
+  bool proven = false;  ///< Its build is known, or they explain every landmark that any release does.
+
+  /// Keeps those that pass, unless none does. Says whether that left any out.
+  bool narrow(const std::function<bool(const TorchRelease&)>& test) {
+    TorchReleases kept;
+    std::ranges::copy_if(releases, std::back_inserter(kept),
+                         [&](const TorchRelease* one) { return test(*one); });
+    if (kept.empty() || kept.size() == releases.size()) return false;
+    releases = std::move(kept);
+    return true;
+  }
+};
+
+bool has_all(const TorchRelease& release, const std::vector<ImportKeys>& symbols) {
+  return std::ranges::all_of(symbols, [&](const ImportKeys& symbol) {
+    return release.exports.has(symbol.plain_key) || release.exports.has(symbol.versioned_key);
+  });
+}
+
+/// Those whose headers have the most of the binary's landmarks, if that is nearly all.
+Origin by_landmarks(const Imprints& imprints, const TorchReleases& releases) {
+  std::map<const TorchRelease*, std::size_t> scores;
+  std::size_t explained = 0;
+  std::size_t best = 0;
+  for (const std::string& landmark : imprints.landmarks) {
+    const std::uint64_t key = symbol_key(landmark);
+    bool known = false;
+    for (const TorchRelease* release : releases) {
+      if (!release->landmarks.has(key)) continue;
+      known = true;
+      best = std::max(best, ++scores[release]);
+    }
+    explained += known ? 1 : 0;
+  }
+  Origin origin{releases};
+  if (best == 0 || best * 5 < imprints.landmarks.size() * 4) return origin;
+  origin.narrow([&](const TorchRelease& one) { return scores[&one] == best; });
+  origin.shown = true;
+  origin.proven = best == explained;
+  return origin;
+}
+
+/// Whether a local version such as "pt26cu124" or "cu12torch2.6cxx11abi" names the release.
+bool names(const std::string& local, const TorchRelease& release) {
+  const std::string minor = minor_version(release.summary->version);
+  for (const char* word : {"pt", "torch"}) {
+    for (const std::string& number : {minor, replace_all(minor, ".", "")}) {
+      if (matches("*" + (word + number) + "[!0-9]*", local + ' ')) return true;
+    }
+  }
+  return false;
+}
+
+Origin find_origin(const TorchUse& use, const Evidence& evidence, const TorchReleases& releases) {
+  const std::string builder = evidence.build ? public_version(evidence.build->torch) : std::string();
+  Origin origin = by_landmarks(use.imprints, releases);
+  const auto is_builder = [&](const TorchRelease& one) {
+    return public_version(one.summary->version) == builder;
+  };
+  if (!builder.empty()) {
+    origin.narrow(is_builder);
+    // The database may lack that torch, as it does most nightlies, and then the landmarks stand alone.
+    if (is_builder(*origin.releases.front())) return {origin.releases, true, true};
+  }
+  origin.narrow([&](const TorchRelease& one) { return has_all(one, use.imports); });
+  const std::optional<Specifier> declared = Specifier::parse(evidence.declared_torch);
+  const std::string local = local_version(evidence.version);
+  Origin said = origin;
+  const bool named =
+      !local.empty() && said.narrow([&](const TorchRelease& one) { return names(local, one); });
+  const bool limited = declared && said.narrow([&](const TorchRelease& one) {
+    return declared->admits(one.summary->version);
+  });
+  // What a package says of itself may be what it runs on, so it only chooses among what the binary allows.
+  said.shown = said.shown || named || (limited && said.releases.size() == 1);
+  return said;
+}
+
+/// The changes since the likeliest origin. None is certain unless every possible origin has one that is.
+std::vector<LayoutChange> changes_since(const Origin& origin, const TorchUse& use, const TorchRelease& here) {
+  std::vector<LayoutChange> nearest;
+  bool certain = origin.proven;
+  std::string last;
+  for (const TorchRelease* built : origin.releases) {
+    const std::string minor = minor_version(built->summary->version);
+    if (minor == minor_version(here.summary->version)) return {};
+    if (std::exchange(last, minor) == minor) continue;
+    std::vector<LayoutChange> changes = layout_changes(use, *built, here);
+    if (changes.empty()) return {};
+    certain = certain && changes.front().certain;
+    if (nearest.empty() || version_less(built->summary->version, here.summary->version))
+      nearest = std::move(changes);
+  }
+  for (LayoutChange& change : nearest) change.certain = change.certain && certain;
+  return nearest;
+}
+
+}  // namespace
+
+TorchReleases releases_with(const std::vector<ImportKeys>& symbols, const TorchReleases& releases) {
+  TorchReleases found;
+  std::ranges::copy_if(releases, std::back_inserter(found),
+                       [&](const TorchRelease* one) { return has_all(*one, symbols); });
+  return found;
+}
+
+void compare_with_releases(Linked& linked, const TorchReleases& releases) {
+  if (releases.empty()) return;
+  Evidence& evidence = linked.evidence;
+  const auto here = std::ranges::find_if(releases, [&](const TorchRelease* one) {
+    return !evidence.torch.commit.empty() && one->summary->commit == evidence.torch.commit &&
+           public_version(one->summary->version) == public_version(evidence.torch.version);
+  });
+  const Strings versions = versions_of(releases);
+  for (const TorchUse& use : linked.uses) {
+    BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
+    if (binary.stable_abi) {
+      binary.built_for = version_ranges(versions_of(releases_with(use.imports, releases)), versions);
+      continue;
+    }
+    const Origin origin = find_origin(use, evidence, releases);
+    if (!origin.shown) continue;
+    binary.built_for = version_ranges(versions_of(origin.releases), versions);
+    const bool links = std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) == 0;
+    if (links && here != releases.end()) binary.layout_changes = changes_since(origin, use, **here);
+  }
+}
+
+}  // namespace matrix

@@ -1,0 +1,76 @@
+#include "diagnose/rules/rules.hpp"
+
+namespace matrix::rules {
+namespace {
+
+constexpr std::size_t changes_shown = 8;
+
+std::string describe(const LayoutChange& change) {
+  return fmt::format("{} is {} in the binary and {} here", change.subject, change.built,
+                     change.here ? std::to_string(*change.here) : "gone");
+}
+
+/// Those that load, or that lack only what the host may bring; the surest first.
+Binaries affected(const Situation& situation) {
+  Binaries found = situation.working;
+  if (situation.evidence.depth == Depth::linked) {
+    std::ranges::copy_if(situation.blocking, std::back_inserter(found),
+                         [](const BinaryLinkage* binary) { return binary->missing.empty(); });
+  }
+  std::erase_if(found, [&](const BinaryLinkage* binary) {
+    return binary->layout_changes.empty() || is_optional(binary->path, situation.evidence);
+  });
+  std::ranges::stable_partition(found, [](const BinaryLinkage* binary) { return has_wrong_layout(*binary); });
+  return found;
+}
+
+Cause cause_of(const Situation& situation, const Binaries& binaries, std::string_view outlook) {
+  const Evidence& evidence = situation.evidence;
+  const BinaryLinkage& first = *binaries.front();
+  Cause cause{
+      .id = "torch-layout",
+      .summary = fmt::format("It links with {}, but was built for torch {}: {}.{}", torch_name(evidence),
+                             first.built_for, describe(first.layout_changes.front()), outlook),
+      .evidence = provenance(situation, first),
+      .fix = fmt::format("Install torch {}, or the release of it that was made for this torch; or {}.",
+                         first.built_for, rebuild_here(evidence))};
+  Strings said;
+  for (const BinaryLinkage* binary : binaries) {
+    const std::size_t before = said.size();
+    for (const LayoutChange& change : binary->layout_changes) {
+      if (contains(said, change.subject) || said.size() - before == changes_shown) continue;
+      if (said.size() == before)
+        cause.evidence.push_back(short_path(binary->path, evidence) + " has compiled in:");
+      said.push_back(change.subject);
+      cause.evidence.push_back("  " + describe(change));
+    }
+  }
+  return cause;
+}
+
+}  // namespace
+
+Finding torch_layout(const Situation& situation) {
+  const Binaries binaries = affected(situation);
+  if (binaries.empty()) return {};
+  const bool certain = has_wrong_layout(*binaries.front());
+  // A layout that may matter explains a crash or a wrong answer, but not any failing test of the project's.
+  const bool shown = situation.guard == nullptr && situation.refusals.empty() &&
+                     std::ranges::any_of(situation.failed_probes, [&](const ProbeEvidence* probe) {
+                       if (probe->ending == Ending::timed_out || probe->timing) return false;
+                       return certain || probe->ending == Ending::crashed || probe->kind == ProbeKind::code;
+                     });
+  if (!shown && !(certain && situation.evidence.depth != Depth::probed)) return {};
+  return cause_of(situation, binaries, "");
+}
+
+Finding warn_of_layouts(const Situation& situation) {
+  const Binaries binaries = affected(situation);
+  if (binaries.empty()) return {};
+  return cause_of(situation, binaries,
+                  has_wrong_layout(*binaries.front())
+                      ? " Code that relies on it goes wrong, perhaps without an error."
+                      : " That may matter.");
+}
+
+}  // namespace matrix::rules

@@ -1,0 +1,133 @@
+#include "services/scan/torch_recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "abi/library_names.hpp"
+#include "engine/workers.hpp"
+#include "services/scan/files.hpp"
+#include "services/scan/headers.hpp"
+#include "services/scan/open_wheel.hpp"
+#include "system/binary/device_code.hpp"
+#include "system/cache/hash.hpp"
+
+namespace matrix {
+namespace {
+
+constexpr int wheels_at_once = 2;
+
+/// All of the summary but what only the index knows.
+void summarize(TorchRecord& record) {
+  const PackageFacts& first = record.wheels.front();
+  const Traits& core = first.files.at("torch/lib/libc10.so").library.traits;
+  TorchSummary& summary = record.summary;
+  summary.version = first.metadata.version;
+  summary.cpu = replace_all(core.machine, "-", "_");
+  summary.commit = first.commit;
+  summary.cuda = first.cuda;
+  summary.string_abi = core.abi == CxxAbi::old_string ? "0" : core.abi == CxxAbi::new_string ? "1" : "";
+  for (const PackageFacts& wheel : record.wheels) {
+    if (wheel.commit != first.commit || wheel.cuda != first.cuda)
+      throw BadBinary(fmt::format("the wheels of torch {} are of different builds; add them one by one",
+                                  summary.version));
+    // A requirement may give the address of a file, or of an index with its password.
+    for (const Requirement& one : wheel.metadata.requirements)
+      append_once(summary.requirements, one.url.empty() ? one.text : one.name);
+    for (const auto& [path, file] : wheel.files) {
+      for (const std::string& code : file.device_code) append_once(summary.device_code, code);
+      if (file_name(path) == "libtorch_python.so") summary.pybind11 = file.library.traits.pybind11;
+    }
+  }
+  std::ranges::sort(summary.device_code, version_less);
+}
+
+}  // namespace
+
+TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool insists)
+    : tools_(tools),
+      listener_(std::move(listener)),
+      insists_(insists),
+      reader_(tools.cache, tools.network, listener_) {}
+
+TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
+  TorchRecord record{.wheels = std::vector<PackageFacts>(wheels.size())};
+  for_each_index(wheels.size(), wheels_at_once, [&](std::size_t place) {
+    record.wheels[place] = reader_.whole_torch(wheels[place]);
+    std::erase_if(record.wheels[place].files,
+                  [](const auto& file) { return !file.second.unreadable.empty(); });
+  });
+  summarize(record);
+  std::string& released = record.summary.released;
+  for (const Package& wheel : wheels) {
+    record.summary.wheels.push_back({wheel.url.file(), reader_.identity_of(wheel)});
+    if (released.empty() || (!wheel.uploaded.empty() && wheel.uploaded < released)) released = wheel.uploaded;
+  }
+  const Entry scratch = tools_.cache.scratch();
+  add_headers(record, [&] {
+    unpack_headers(wheels.front(), scratch.path);
+    return scratch.path / "torch/include";
+  });
+  return record;
+}
+
+TorchRecord TorchRecorder::of_folder(const fs::path& path) const {
+  const TorchFacts torch = scan_torch(path).torch;
+  if (torch.version.empty()) throw BadBinary(torch.folder + " has no version.py to say which torch it is");
+  PackageFacts facts{.metadata = {"torch", torch.version}, .cuda = torch.cuda, .commit = torch.commit};
+  std::string hashes;
+  for (const std::string& library : shared_libraries_in(torch.folder + "/lib")) {
+    PackageFacts::File& file = facts.files["torch" + library.substr(torch.folder.size())];
+    file.library.unread = true;
+    if (!is_torch_library(file_name(library))) continue;
+    file = {.library = read_library(library, library), .device_code = read_device_code(library)};
+    hashes += tools_.cache.file_hash(library);
+  }
+  TorchRecord record{.summary = {.wheels = {{"", sha256(hashes)}}}, .wheels = {std::move(facts)}};
+  summarize(record);
+  add_headers(record, [&] { return fs::path(torch.folder) / "include"; });
+  return record;
+}
+
+void TorchRecorder::unpack_headers(const Package& wheel, const fs::path& folder) const {
+  constexpr std::size_t header_limit = 20'000'000;
+  OpenWheel open(wheel, tools_.cache, tools_.network, listener_);
+  std::vector<const Archive::Member*> headers;
+  std::uint64_t bytes = 0;
+  for (const Archive::Member& member : open.archive().members()) {
+    if (!is_inside(member.name, "torch/include")) continue;
+    headers.push_back(&member);
+    bytes += member.packed + member.name.size() + 100;
+  }
+  open.read_ahead(bytes);
+  for (const Archive::Member* member : headers)
+    write_file(folder / member->name, open.archive().read(*member, header_limit));
+  open.report();
+}
+
+void TorchRecorder::add_headers(TorchRecord& record, const std::function<fs::path()>& fetch) const {
+  const TorchSummary& summary = record.summary;
+  const auto key = [&](const char* what) { return Key("notes", 1).add(what, summary.wheels.front().sha256); };
+  std::optional<std::string> landmarks = tools_.cache.read_note(key("landmarks"));
+  std::optional<std::string> layouts = tools_.cache.read_note(key("layouts"));
+  if (!landmarks || !layouts) {
+    const fs::path include = fetch();
+    if (!fs::exists(include))
+      return listener_(
+          Event::note(fmt::format("note: torch {} has no headers, and so no layouts", summary.version)));
+    tools_.cache.write_note(key("landmarks"), landmarks.emplace(join(find_landmarks(include), "\n")));
+    listener_(
+        Event::note(fmt::format("compiling the headers of torch {} for {}", summary.version, summary.cpu)));
+    try {
+      layouts = join(compile_layouts(tools_, include, summary.version, summary.cpu), "\n");
+      tools_.cache.write_note(key("layouts"), *layouts);
+    } catch (const InfrastructureError& trouble) {
+      if (insists_) throw;
+      listener_(Event::note(fmt::format("warning: the record will have no layouts: {}", trouble.what())));
+    }
+  }
+  record.landmarks = SymbolSet(lines(*landmarks));
+  record.layouts = SymbolSet(lines(layouts.value_or("")));
+}
+
+}  // namespace matrix

@@ -1,0 +1,104 @@
+#include "torchdb/database.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "packages/wheel_name.hpp"
+#include "text/embedded.hpp"
+
+namespace matrix {
+
+const EmbeddedFiles& shipped_torches();
+
+namespace {
+
+constexpr std::string_view extension = ".torch";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+const TorchDb& TorchDb::standard() {
+  static const TorchDb database(user_folder(), true);
+  return database;
+}
+
+fs::path TorchDb::user_folder() {
+  if (const std::string named = variable("MATRIX_TORCHDB"); !named.empty()) return fs::absolute(named);
+  const std::string data = variable("XDG_DATA_HOME");
+  return fs::path(data.empty() ? variable("HOME") + "/.local/share" : data) / "matrix/torchdb";
+}
+
+TorchDb::TorchDb(const fs::path& folder, bool with_shipped) : folder_(folder) {
+  if (with_shipped) {
+    for (const auto& [name, bytes] : shipped_torches()) take(std::string(name), bytes, true);
+  }
+  std::error_code absent;
+  std::vector<fs::path> paths(fs::directory_iterator(folder, absent), {});
+  std::ranges::sort(paths);
+  for (const fs::path& path : paths) {
+    if (path.extension() == extension) take(path, files_.emplace_back(read_file(path)), false);
+  }
+  std::ranges::stable_sort(summaries_, version_less, &TorchSummary::version);
+}
+
+void TorchDb::take(const std::string& name, std::string_view bytes, bool shipped) {
+  if (Chain::is_first(name, bytes) || chains_.empty() || (!shipped && files_.size() == 1))
+    chains_.emplace_back();
+  Chain& chain = chains_.back();
+  chain.append(name, bytes, shipped);
+  summaries_.push_back(&chain.summary(chain.size() - 1));
+  places_[summaries_.back()] = {&chain, chain.size() - 1};
+  identity_ = std::to_string(symbol_key(fmt::format("{} {} {}", identity_, file_name(name), bytes.size())));
+}
+
+TorchRecord TorchDb::record(const TorchSummary& summary) const {
+  const auto& [chain, place] = places_.at(&summary);
+  return chain->record(place);
+}
+
+TorchReleases TorchDb::releases(const std::string& cpu) const {
+  TorchReleases found;
+  for (const TorchSummary* summary : summaries_) {
+    const auto& [chain, place] = places_.at(summary);
+    if (summary->cpu == cpu) found.push_back(&chain->release(place));
+  }
+  return found;
+}
+
+std::optional<PackageFacts> TorchDb::facts_of(const std::string& sha256) const {
+  for (const TorchSummary* summary : summaries_) {
+    const auto wheel = std::ranges::find(summary->wheels, sha256, &KnownWheel::sha256);
+    if (wheel != summary->wheels.end())
+      return std::move(record(*summary).wheels[static_cast<std::size_t>(wheel - summary->wheels.begin())]);
+  }
+  return std::nullopt;
+}
+
+std::optional<Package> TorchDb::wheel_for(const TorchSummary& summary, const Platform& platform) {
+  if (summary.cpu != platform.cpu) return std::nullopt;
+  for (const KnownWheel& wheel : summary.wheels) {
+    const std::optional<WheelName> name = WheelName::parse(wheel.file);
+    if (!name || (name->tag.fits_python(platform.python) && name->tag.fits_machine(platform)))
+      return Package{"torch", summary.version, Url(wheel.file), wheel.sha256};
+  }
+  return std::nullopt;
+}
+
+fs::path TorchDb::add(const TorchRecord& record, bool chained) && {
+  if (!chained || chains_.empty()) chains_.emplace_back();
+  const std::string bytes = std::move(chains_.back()).pack_next(record);
+  const std::string stem = percent_encoded(record.summary.version + '-' + record.summary.cpu, "._+-");
+  // A chain is in the order of its files' names.
+  const fs::path path =
+      folder_ / (chained ? fmt::format("{:04}-{}{}", files_.size() + 1, stem, extension)
+                         : fmt::format("own-{}-{:016x}{}", stem, symbol_key(bytes), extension));
+  write_file(path, bytes);
+  return path;
+}
+
+}  // namespace matrix

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "system/binary/symbols.hpp"
+
+namespace matrix {
+
+/// A set of a pool's entries, as the rising numbers at which its runs start and end.
+using Runs = std::vector<std::uint32_t>;
+
+/// The names of many records, each stored once and numbered in the order in which it came. Keys without a
+/// name are entries too. Once it is filled, it is safe for many threads.
+class NamePool {
+ public:
+  /// Writes those names and keys of the sets that the pool lacks.
+  void pack_additions(const std::vector<const SymbolSet*>& sets, Packer& packer) const;
+  /// Takes in what `pack_additions` wrote. The bytes must outlive the pool.
+  void add(Unpacker& unpacker);
+
+  std::size_t size() const { return keys_.size(); }
+  /// For a set whose keys the pool has.
+  Runs runs_of(const SymbolSet& set) const;
+  /// The set of these entries, which must not outlive the pool.
+  SymbolSet set_of(std::shared_ptr<const Runs> runs) const;
+
+ private:
+  class View;
+  using Matches = std::vector<std::pair<std::string, std::uint32_t>>;
+
+  std::optional<std::uint32_t> find(std::uint64_t key) const;
+  void index(std::size_t from);
+  std::shared_ptr<const Matches> starting_with(std::string_view prefix) const;
+
+  std::vector<std::pair<NameList, std::uint32_t>> lists_;  ///< Each with the number of its first name.
+  std::vector<std::uint64_t> keys_;
+  std::vector<std::uint32_t> table_;  ///< Open addressing: an entry's number plus one, and 0 where empty.
+  mutable std::mutex mutex_;
+  /// The same prefixes are asked of each library of each release.
+  mutable std::map<std::string, std::shared_ptr<const Matches>, std::less<>> searches_;
+};
+
+}  // namespace matrix
