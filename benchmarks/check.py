@@ -2,8 +2,8 @@
 
     python3 benchmarks/check.py [--rounds N] [--python 3.10]
 
-It downloads about 3 GB a round into temporary folders, from the default index. The 1,000 pairs are real torch
-builds against real extensions, with their records in the user's own cache: making those takes minutes, once.
+It downloads about 4 GB a round into temporary folders, from the default index. The 1,000 pairs are real torch
+builds against real extensions, whose records are kept in the user's own cache.
 """
 
 import argparse
@@ -13,10 +13,11 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from measuring import BUILD, MATRIX, Measured, measure, megabytes_in, report
+from measuring import BUILD, MATRIX, Measured, measure, report
 
 TORCH = "2.3.1"
-EXTENSION = "fbgemm-gpu-cpu==0.7.0"
+LINKING, FAILING, LARGE = "fbgemm-gpu-cpu==0.7.0", "torchtext==0.13.0", "torchvision==0.23.0"
+UNRECORDED_PYTHON = "3.9"
 
 TORCHES = ["1.11.0", "1.12.0", "1.12.1", "1.13.0", "1.13.1", "2.0.0", "2.0.1", "2.1.0", "2.1.1", "2.1.2"]
 TORCHES += ["2.2.0", "2.2.1", "2.2.2", "2.3.0", "2.3.1", "2.4.0", "2.4.1", "2.5.0", "2.5.1", "2.6.0"]
@@ -36,34 +37,44 @@ def check(python: str, extensions: list[str], torches: list[str], *options: obje
     return measure(MATRIX, *words, allowed=(0, 1))
 
 
-def unseen_torch(python: str, interpreter: str, rounds: int) -> float:
-    """Prints the figures of a first check, and returns the time of one `import torch`."""
-    checks, failing, installs, imports = [], [], [], []
+def first_check(python: str, extension: str, torch: str, state: str) -> Measured:
+    with tempfile.TemporaryDirectory(dir=BUILD) as cache:
+        checked = check(python, [extension], [torch], "--cache", cache)
+    assert state in [cell["state"] for cell in json.loads(checked.stdout)["cells"]]
+    assert ("reading torch-" in checked.stderr) == (python == UNRECORDED_PYTHON)
+    return checked
+
+
+def empty_cache(python: str, interpreter: str, rounds: int) -> float:
+    """Prints the figures of first checks, and returns the time of one `import torch`."""
+    cases = {
+        "a known torch, a pair that links": (python, LINKING, TORCH, "links"),
+        "a known torch, a pair that fails": (python, FAILING, TORCH, "fail"),
+        f"{LARGE} against all releases": (python, LARGE, "all", "links"),
+        "another torch, a pair that links": (UNRECORDED_PYTHON, LINKING, TORCH, "links"),
+        "another torch, a pair that fails": (UNRECORDED_PYTHON, FAILING, TORCH, "fail"),
+    }
+    checks: dict[str, list[Measured]] = {name: [] for name in cases}
+    installs, imports = [], []
     for _ in range(rounds):
+        for name, case in cases.items():
+            checks[name].append(first_check(*case))
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)
-            checks.append(check(python, [EXTENSION], [TORCH], "--cache", folder / "cache"))
-            assert [cell["state"] for cell in json.loads(checks[-1].stdout)["cells"]] == ["links"]
-            # This pair lacks a symbol, so libtorch_cuda has to be searched too.
-            failing.append(check(python, ["torchtext==0.13.0"], [TORCH], "--cache", folder / "whole"))
-            kept = megabytes_in(folder / "whole")
             measure(BUILD / "uv", "venv", "--python", interpreter, folder / "env")
             target = ["--python", folder / "env/bin/python", "--cache-dir", folder / "uv"]
             installs.append(measure(BUILD / "uv", "pip", "install", *target, f"torch=={TORCH}"))
             # The first import writes the bytecode.
             imports += [measure(folder / "env/bin/python", "-c", "import torch") for _ in range(4)][1:]
     install = statistics.median(one.seconds for one in installs)
-    first = statistics.median(one.seconds for one in checks)
-    whole = statistics.median(one.seconds for one in failing)
-    (fetched, size), *_ = re.findall(r"torch-\S+: fetched (\d+) MB of (\d+) MB", checks[-1].stderr)
     report(f"uv installs torch {TORCH} into an empty cache", install, "s")
-    report("check, of a pair that links", first, "s")
-    report("  times as fast", install / first, "", "at least 2")
-    report("  share of the wheel fetched", int(fetched) / int(size), "", "under 0.25")
-    report("check, of a pair that fails", whole, "s")
-    report("  times as fast", install / whole, "", "at least 2")
-    report("peak memory", max(one.megabytes for one in checks + failing), "MB", "under 300")
-    report("kept on disk", kept, "MB", "under 20")
+    for name, runs in checks.items():
+        seconds = statistics.median(one.seconds for one in runs)
+        report(name, seconds, "s")
+        report("  times as fast", install / seconds, "")
+        report("  peak memory", max(one.megabytes for one in runs), "MB")
+        for fetched, size in re.findall(r"torch-\S+: fetched (\d+) MB of (\d+) MB", runs[-1].stderr):
+            report("  share of torch's wheel fetched", int(fetched) / int(size), "")
     return statistics.median(one.seconds for one in imports)
 
 
@@ -87,7 +98,7 @@ def main() -> None:
     parser.add_argument("--python", default="3.10", help="the version that the wheels are for")
     parser.add_argument("--interpreter", help="such a Python for uv to install into, if uv finds none")
     options = parser.parse_args()
-    one_import = unseen_torch(options.python, options.interpreter or options.python, options.rounds)
+    one_import = empty_cache(options.python, options.interpreter or options.python, options.rounds)
     many_pairs(options.python, one_import)
 
 

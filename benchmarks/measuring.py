@@ -39,9 +39,5 @@ def measure(*command: object, allowed: tuple[int, ...] = (0,)) -> Measured:
     return result
 
 
-def megabytes_in(folder: Path) -> float:
-    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*")) / 1e6
-
-
 def report(name: str, value: float, unit: str, target: str = "") -> None:
     print(f"{name:<52}{value:8.2f} {unit:<3} {target}", flush=True)

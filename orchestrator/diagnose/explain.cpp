@@ -249,6 +249,8 @@ std::optional<Findings> read_plain_message(std::string_view text) {
         .suggests("crash", "The process died of a signal.")
         .suggests("torch-layout",
                   "An extension built against another torch can crash with every symbol resolved.")
+        .suggests("torch-version",
+                  "One that binds lazily dies when it calls a function that this torch lacks.")
         .finish();
   }
   return std::nullopt;

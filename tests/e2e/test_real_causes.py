@@ -33,10 +33,8 @@ def test_run_finds_the_labelled_causes(real, nowhere, table):
     for pair, expected in getattr(truth, table).items():
         cell = run.cell(*pair)
         assert cell["state"] == expected.state, pair
-        if expected.cause or expected.state == "pass":
-            assert labels(cell) == [label for label in (expected.cause, expected.also) if label], pair
-        else:
-            assert labels(cell) in (["unknown"], ["torch-version"]), pair
+        assert labels(cell) == [label for label in (expected.cause, expected.also) if label], pair
+        assert expected.state != "pass" or "torch-layout" not in ids(cell["warnings"]), pair
         assert expected.missing in (None, unresolved(cell)), pair
 
 
@@ -47,17 +45,20 @@ def test_check_finds_what_is_in_the_binaries(real, nowhere, table):
     for pair, expected in getattr(truth, table).items():
         cell = checked.cell(*pair)
         wanted = [label for label in (expected.cause, expected.also) if label not in (None, "version-guard")]
-        if expected.state == "pass" or expected.missing == 0 or wanted == ["pybind11-abi"]:
+        if "torch-layout" in wanted:
+            assert labels(cell) == ["torch-layout"], pair
+        elif expected.state == "pass" or wanted == ["pybind11-abi"]:
             assert cell["state"] == "links", pair
             assert ("pybind11-abi" in ids(cell["warnings"])) == bool(wanted), pair
         else:
-            assert labels(cell) == (wanted or ["torch-version"]), pair
+            assert labels(cell) == wanted, pair
             assert expected.missing in (None, unresolved(cell)), pair
 
 
 def test_check_reads_a_real_torch_by_range(real):
+    """The database has no wheel for Python 3.9."""
     rows = ["functorch==0.1.1", "functorch==0.2.1"]
-    checked = real("check", "--json", "--python", truth.PYTHON, *rows, "--torch", "1.12.0")
+    checked = real("check", "--json", "--python", "3.9", *rows, "--torch", "1.12.0")
     assert checked.by("extension") == dict(zip(rows, ["fail", "links"]))
     assert (cause_of(checked.cell(rows[0])), unresolved(checked.cell(rows[0]))) == ("torch-version", 44)
 

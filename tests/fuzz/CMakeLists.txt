@@ -15,6 +15,7 @@ pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 matrix_fuzzer(matrix_file matrix_spec)
 matrix_fuzzer(elf matrix_system_binary)
 matrix_fuzzer(pasted_error matrix_diagnose matrix_system_files)
+matrix_fuzzer(torch_record matrix_torchdb)
 matrix_fuzzer(wheel matrix_system_binary PkgConfig::zip)
 # The reader of a wheel's metadata is taken alone: its library would bring most of the program with it.
 target_sources(fuzz_wheel PRIVATE "${PROJECT_SOURCE_DIR}/orchestrator/services/install/artifact.cpp")

@@ -57,6 +57,31 @@ ERRORS = [
 ]
 
 
+def torch_record():
+    """The header and the body of a record with one library, as the fuzzer splits them."""
+
+    def text(*items):
+        return b"".join(bytes([len(item)]) + item for item in items)
+
+    header = b"\0" + text(b"2.0.0", b"x86_64", b"c", b"", b"", b"1", b"") + b"\0\0" + text(b"t.whl", b"hash")
+    names = [b"_ZN3c101fEv", b"a.h:1", b"c10::T", b"c10::T\tsize\t8"]
+    pool = text(b"\0\0\0\0", b"".join(b"\0" + text(name) for name in names), b"nameless")
+    sets = b"\3" + text(b"exports", b"\0\0", b"layouts", b"\2\1", b"landmarks", b"\1\0")
+    library = (
+        b"\0\2\0" + text(b"x86-64", b"libc10.so", b"") + b"\0\0\0\0\2" + text(b"libc.so.6", b"GLIBC_2.2")
+    )
+    return (
+        header
+        + pool
+        + sets
+        + b"\1"
+        + text(b"torch/lib/libc10.so")
+        + b"\0"
+        + text(library)
+        + bytes([len(header)])
+    )
+
+
 def seeds():
     extension = Extension(requires=("torch (>=1.12)", "six; extra == 'x'"))
     spread = Wheel("a", "1", {"a-1.data/platlib/a.py": "", "a-1.data/data/lib/a.so": ""})
@@ -75,6 +100,7 @@ def seeds():
         "wheel": [spread.content, extension.wheel().content, unpacked],
         "elf": [extension.library(), *Torch().libraries().values()],
         "pasted_error": ERRORS,
+        "torch_record": [torch_record()],
     }
 
 

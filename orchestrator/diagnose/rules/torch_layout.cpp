@@ -66,7 +66,7 @@ Finding torch_layout(const Situation& situation) {
 
 Finding warn_of_layouts(const Situation& situation) {
   const Binaries binaries = affected(situation);
-  if (binaries.empty()) return {};
+  if (binaries.empty() || torch_version(situation)) return {};
   return cause_of(situation, binaries,
                   has_wrong_layout(*binaries.front())
                       ? " Code that relies on it goes wrong, perhaps without an error."

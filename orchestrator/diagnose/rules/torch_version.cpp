@@ -73,7 +73,7 @@ Finding torch_version(const Situation& situation) {
 
 Finding warn_of_declared_torch(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
-  if (!situation.blocking.empty() || !is_outside_declared(evidence)) return {};
+  if (!situation.blocking.empty() || !is_outside_declared(evidence) || torch_layout(situation)) return {};
   return Cause{.id = "torch-version",
                .summary = fmt::format("The package declares torch{}, so an installer would replace {}.",
                                       evidence.declared_torch, torch_name(evidence)),

@@ -45,8 +45,8 @@ Strings compile_layouts(const Toolbox& tools, const fs::path& include, const std
   const Outcome outcome = tools.runner.run(
       {.words = {compiler_for(tools, cpu), version_less(version, "2.9") ? "-std=c++17" : "-std=c++20", "-w",
                  "-D_GLIBCXX_USE_CXX11_ABI=1", "-DNDEBUG", "-gdwarf-5", "-fno-eliminate-unused-debug-types",
-                 "-femit-class-debug-always", "-fPIC", "-shared", "-nostdlib",
-                 "-I" + fs::absolute(include).string(), "layouts.cpp", "-o", "layouts.so"},
+                 "-femit-class-debug-always", "-fPIC", "-shared", "-I" + fs::absolute(include).string(),
+                 "layouts.cpp", "-o", "layouts.so"},
        .env = tools.scrubbed,
        .folder = scratch.path});
   if (!outcome.ok()) {

@@ -70,9 +70,9 @@ TORCH_1_13 = table(
 TORCH_2 = table(
     ["2.2.2", "2.3.1", "2.4.1"],
     {
-        "torchtext==0.17.2": [PYBIND, PYBIND, version(2)],
+        "torchtext==0.17.2": [PYBIND, fails("pybind11-abi", "torch-layout"), version(2)],
         "torchtext==0.18.0": [version(1), PYBIND, version(2)],
-        "fbgemm_gpu==0.6.0": [PASS, fails(missing=0), version(4)],
+        "fbgemm_gpu==0.6.0": [PASS, fails("torch-layout", missing=0), version(4)],
         "fbgemm_gpu==0.7.0": [version(5), PASS, version(4)],
         "fbgemm_gpu==0.8.0": [version(12), version(7), PASS],
     },
@@ -82,7 +82,7 @@ TORCH_2 = table(
 MISLEADING = {
     ("torchaudio==2.6.0", "2.6.0"): PASS,
     ("torchvision==0.18.1", "2.3.1"): PASS,
-    ("torchvision==0.18.1", "2.4.1"): fails(),
+    ("torchvision==0.18.1", "2.4.1"): version(),
 }
 
 # matrices/canary.yaml, with its rows named by what follows the first ~.

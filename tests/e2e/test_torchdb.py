@@ -1,0 +1,212 @@
+"""The torch database: the records that are shipped, and those that users add."""
+
+import platform
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT
+from support.causes import calls, cause_of, library, text_of
+from support.layouts import LaidOut
+from support.product import PYTHON
+from support.standin import Extension, Torch
+from support.wheels import PLATFORM, Wheel, write_files
+
+OWN = Torch("7.0.0")
+# The sizes of TensorImpl, StorageImpl, CppFunction, Library and Error; numel_; the keys CPU, Autograd and Meta.
+# They were measured with sizeof and offsetof, without matrix.
+LAYOUTS = {
+    "1.13.1": [192, 80, 96, 96, 168, 168, 43, 117, 53],
+    "2.2.2": [192, 96, 96, 120, 168, 168, 49, 128, 63],
+    "2.3.1": [184, 88, 96, 120, 168, 160, 48, 143, 62],
+    "2.8.0": [184, 96, 96, 120, 128, 160, 50, 151, 65],
+    "2.9.1": [184, 96, 104, 120, 128, 160, 50, 151, 65],
+    "2.14.1": [176, 96, 104, 120, 128, 152, 49, 150, 64],
+}
+
+
+def own(matrix):
+    return [record for record in matrix("torchdb", "--json").json["records"] if record["source"]]
+
+
+def test_every_release_is_shipped_for_both_processors(matrix):
+    records = matrix("torchdb", "--json").json["records"]
+    versions = {cpu: [r["version"] for r in records if r["cpu"] == cpu] for cpu in ("x86_64", "aarch64")}
+    assert versions["x86_64"] == versions["aarch64"] and versions["x86_64"][0] == "1.11.0"
+    for record in records:
+        assert all(record[key] for key in ("commit", "released", "string_abi", "pybind11", "wheels")), record
+        assert record["cpu"] == "aarch64" or (record["cuda"] and record["device_code"]), record
+    assert "://" not in str(records)
+    assert sum(path.stat().st_size for path in ROOT.glob("torches/*.torch")) < 12_000_000
+
+
+def test_shipped_layouts_are_the_measured_ones(matrix):
+    details = matrix("torchdb", "show", *LAYOUTS, "--cpu", "x86_64", "--json").json["details"]
+    types = ["c10::TensorImpl", "c10::StorageImpl", "torch::CppFunction", "torch::Library", "c10::Error"]
+    found = {
+        one["summary"]["version"]: [
+            *(one["layouts"][name]["size"] for name in types),
+            one["layouts"]["c10::TensorImpl"]["offset numel_"],
+            *(one["layouts"]["c10::DispatchKey"][f"value {key}"] for key in ("CPU", "Autograd", "Meta")),
+        ]
+        for one in details
+    }
+    assert found == LAYOUTS
+
+
+def wants(declaration, call):
+    return Wheel("ext", "1.0", {"ext/ops.so": library("ops.so", calls(declaration, call))})
+
+
+def test_all_releases_are_checked_with_no_index(matrix, index):
+    wheel = wants('extern "C" int torch_library_impl();', "torch_library_impl()").save(matrix.folder)
+    outcome = matrix("check", wheel, "--torch", "all", "--python", "3.12", "--json")
+    states = outcome.by("torch")
+    assert next(iter(states)) == "2.2.0" and (states["2.9.1"], states["2.10.0"]) == ("fail", "links")
+    assert outcome.rows["ext==1.0"]["needs"]["oldest-torch"] == "2.10.0"
+    assert "Install torch 2.10.0 to " in outcome.cell(column="2.9.1")["cause"]["fix"]
+    assert index.requests == []
+    refused = matrix("check", wheel, "--torch", "all", "--python", "3.5")
+    assert refused.status == 2 and "torchdb add" in refused.stderr
+
+
+def test_a_release_of_the_public_index_is_not_even_resolved(matrix, index):
+    wheel = wants("namespace c10 { void nothing(); }", "c10::nothing()").save(matrix.folder)
+    command = ["check", wheel, "--torch", "2.7.1", "--python", "3.11", "--json"]
+    # The user's own index may serve anything under that version.
+    assert matrix(*command).cell()["state"] == "unavailable"
+    del matrix.env["UV_DEFAULT_INDEX"]
+    matrix.env["MATRIX_UV"] = shutil.which("false")
+    assert cause_of(matrix(*command).cell()) == "torch-version"
+
+
+def test_explain_names_the_releases_that_have_a_symbol(matrix):
+    text = "undefined symbol: _ZNK3c1010TensorImpl16sym_sizes_customEv"
+    first = matrix("explain", "--json", stdin=text).json["findings"][0]
+    assert first["id"] == "torch-version" and "have the symbol: 1.13.0 to " in text_of(first)
+    assert "have the symbol" not in matrix("explain", stdin="undefined symbol: _ZN3c107nothingEv").stdout
+
+
+def test_an_added_torch_is_not_read_again_and_outlives_the_cache(matrix, index, tmp_path):
+    index.publish(OWN)
+    added = matrix("torchdb", "add", "7.0.0", "--json").json["records"]
+    assert added == own(matrix) and added[0]["commit"] == OWN.commit
+    assert b"127.0.0.1" not in Path(added[0]["source"]).read_bytes() and "127.0.0.1" not in str(added)
+    assert "known already" in matrix("torchdb", "add", "7.0.0").stderr and len(own(matrix)) == 1
+    shutil.rmtree(tmp_path / "cache")
+    index.requests.clear()
+    wheels = [Extension(against=OWN).wheel().save(tmp_path), Extension("old").wheel().save(tmp_path)]
+    outcome = matrix("check", *wheels, "--torch", "7.0.0", "--json")
+    assert outcome.by("extension") == {"ext==1.0": "links", "old==1.0": "fail"}
+    assert not any(request.headers["User-Agent"] == "torch-matrix" for request in index.requests)
+    assert matrix("check", wheels[0], "--torch", "all", "--json").by("torch")["7.0.0"] == "links"
+
+
+def test_a_record_gives_the_verdicts_that_reading_gives(matrix, tmp_path):
+    torches = [Torch("7.0.0", "cu113"), Torch("7.0.1", cxx11_abi=True), Torch("7.1.0", pybind_abi="_other")]
+    paths = [torch.wheel().save(tmp_path) for torch in torches]
+    wheels = [Extension(f"e{i}", against=one).wheel().save(tmp_path) for i, one in enumerate(torches)]
+    before = matrix("check", *wheels, "--torch", *paths, "--json").cells
+    assert matrix("torchdb", "add", *paths).status == 0
+    after = matrix("check", *wheels, "--torch", *paths, "--json", "--cache", tmp_path / "empty")
+    assert "reading torch" not in after.stderr
+    assert [(c["state"], c["detail"], c["warnings"]) for c in after.cells] == [
+        (c["state"], c["detail"], c["warnings"]) for c in before
+    ]
+
+
+def test_a_record_stands_only_for_the_bytes_that_were_read(matrix, index):
+    tag = "cp{0}-cp{0}-" + PLATFORM
+    index.publish(
+        Torch("7.0.0", tag=tag.format("39")),
+        Torch("7.0.0", tag=tag.format(PYTHON.replace(".", "")), cxx11_abi=True),
+    )
+    matrix("torchdb", "add", "7.0.0", "--python", "3.9", "3.8")
+    assert [len(record["wheels"]) for record in own(matrix)] == [1]
+    outcome = matrix(
+        "check", Extension(against=OWN).wheel().save(matrix.folder), "--torch", "7.0.0", "--json"
+    )
+    assert cause_of(outcome.cell()) == "cxx11-abi"
+
+
+def test_an_installed_torch_is_added_with_its_layouts(matrix, tmp_path):
+    write_files(tmp_path / "site", LaidOut("7.1.0").wheel().files)
+    assert matrix("torchdb", "add", tmp_path / "site/torch").status == 0
+    (details,) = matrix("torchdb", "show", "7.1.0", "--json").json["details"]
+    assert details["layouts"]["c10::TensorImpl"] == {"offset numel_": 8, "offset offset_": 0, "size": 16}
+    assert "libtorch_cpu.so" in matrix("torchdb", "show", "7.1.0").stdout
+
+
+def test_headers_that_do_not_compile(matrix, tmp_path):
+    wheel = Torch("7.0.0", files={"torch/include/torch/library.h": "#error no"}).wheel().save(tmp_path)
+    refused = matrix("torchdb", "add", wheel, "--into", "shipped")
+    assert refused.status == 3 and "#error no" in refused.stderr and not (matrix.folder / "shipped").exists()
+    added = matrix("torchdb", "add", wheel)
+    assert added.status == 0 and "will have no layouts" in added.stderr
+
+
+def test_chained_records_hold_what_lone_ones_do_in_less_room(matrix, tmp_path):
+    wheels = [LaidOut(f"7.{minor}.0", function=8 * minor).wheel().save(tmp_path) for minor in (1, 2, 3)]
+    alone = matrix("torchdb", "add", *wheels, "--json").json["records"]
+    chained = matrix("torchdb", "add", *wheels, "--into", "chain", "--json").json["records"]
+    shown = [
+        matrix("torchdb", "show", "7.*", "--json", *more).json["details"]
+        for more in ([], ["--into", "chain"])
+    ]
+    for details in shown[0] + shown[1]:
+        del details["summary"]["source"]
+    assert shown[0] == shown[1] and len(shown[0]) == 3
+    files = [matrix.folder / record["source"] for record in chained]
+    assert files[2].stat().st_size < Path(alone[2]["source"]).stat().st_size / 2
+    files[1].unlink()
+    broken = matrix("torchdb", "--into", "chain")
+    assert broken.status == 2 and f"{files[2].name} builds on one that is gone" in broken.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b"", lambda b: b[:40], lambda b: b[:-9], lambda b: b[:-60] + bytes([b[-60] ^ 1]) + b[-59:]],
+    ids=["empty", "cut-early", "cut-late", "flipped"],
+)
+def test_a_damaged_record_is_named(matrix, tmp_path, damage):
+    wheel = OWN.wheel().save(tmp_path)
+    record = Path(matrix("torchdb", "add", wheel, "--json").json["records"][0]["source"])
+    record.write_bytes(damage(record.read_bytes()))
+    for outcome in matrix("torchdb"), matrix("check", Extension().wheel().save(tmp_path), "--torch", wheel):
+        assert outcome.status == 2 and str(record) in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["add"], 2, "name the torch"),
+        (["add", "absent.whl"], 2, "there is no absent.whl"),
+        (["add", "."], 2, "is no torch"),
+        (["add", "9.9"], 3, "no wheel of 9.9"),
+        (["add", "9.9", "--python", "three"], 2, "--python takes"),
+        (["show", "9.9"], 2, "no record of torch 9.9"),
+    ],
+)
+def test_what_cannot_be_added_or_shown(matrix, arguments, status, said):
+    outcome = matrix("torchdb", *arguments)
+    assert outcome.status == status and said in outcome.stderr
+
+
+@pytest.mark.real
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("version", "cpu"), [("1.12.1", "x86_64"), ("2.7.1", "aarch64"), ("2.14.1", "x86_64")]
+)
+def test_a_shipped_record_is_made_again_from_the_real_wheels(real, tmp_path, version, cpu):
+    if cpu != platform.machine() and not shutil.which(f"{cpu}-linux-gnu-g++"):
+        pytest.skip(f"NOT RUN: it needs {cpu}-linux-gnu-g++")
+    where = ["--into", tmp_path / "again", "--cache", tmp_path / "cache"]
+    pythons = ["3.10", "3.11", "3.12", "3.13"]
+    assert real("torchdb", "add", version, "--cpu", cpu, "--python", *pythons, *where).status == 0
+    real.env["MATRIX_TORCHDB"] = tmp_path / "none"
+    again, shipped = (
+        real("torchdb", "show", version, "--cpu", cpu, "--json", *more).json["details"]
+        for more in (where, [])
+    )
+    again[0]["summary"]["source"] = ""
+    assert again == shipped
