@@ -62,7 +62,7 @@ TEST_F(Link, FindsAMissingSymbolsTwinOfTheOtherStringAbi) {
   EXPECT_EQ(std::tuple(missing.owner, missing.difference, missing.twin),
             std::tuple(Owner::torch, Difference::string_abi, old_error));
   extension.files.clear();
-  EXPECT_EQ(linked.torch_imports.at(0).plain_key, symbol_key(new_error));
+  EXPECT_EQ(linked.uses.at(0).imports.at(0).plain_key, symbol_key(new_error));
 }
 
 TEST_F(Link, SearchesTheGivenMachineAndLibraryPathAndNothingElse) {
