@@ -74,12 +74,18 @@ def test_a_declared_dependency_brings_a_library(check, index):
         assert needs(*requires)["state"] == "unknown", requires
 
 
-@pytest.mark.parametrize("folder", ["torch-{}.{}/lib", "lib/torch{}{}-cxx11-cu118"])
-def test_one_library_for_each_torch(check, folder):
+@pytest.mark.parametrize(
+    "path",
+    [
+        "torch-{}.{}/lib/ops.so",
+        "lib/torch{}{}-cxx11-cu118/ops.so",
+        "libops_pytorch_{}.{}.1.so",
+        "ops_pt{}{}.so",
+    ],
+)
+def test_one_library_for_each_torch(check, path):
     torches = {(1, 11): Torch("1.11.0", cxx11_abi=True), (1, 12): TORCH}
-    wheel = Wheel(
-        "ext", "1", {f"ext/{folder.format(*minor)}/ops.so": ops(one) for minor, one in torches.items()}
-    )
+    wheel = Wheel("ext", "1", {f"ext/{path.format(*minor)}": ops(one) for minor, one in torches.items()})
     for torch in torches.values():
         cell = check(wheel, torch)
         assert (cell["state"], cell["warnings"]) == ("links", [])
@@ -87,6 +93,17 @@ def test_one_library_for_each_torch(check, folder):
     assert ids([cell["cause"], *cell["also"]]) == ["torch-version"]
     assert "torch 1.11 and 1.12" in text_of(cell["cause"])
     assert cause_of(check(wheel, Torch(cxx11_abi=True))) == "cxx11-abi"
+
+
+def test_one_library_for_each_patch_release(check):
+    wheel = Wheel("ext", "1", {f"ext/libops_torch_1.12.{patch}.so": ops() for patch in (0, 1)})
+    assert check(wheel, Torch("1.12.1"))["state"] == "links"
+    assert "torch 1.12.0 and 1.12.1" in text_of(check(wheel, Torch("1.12.2"))["cause"])
+
+
+def test_a_width_in_a_name_is_no_version(check):
+    wheel = Wheel("ext", "1", {f"ext/ops_torch_{bits}.so": ops() for bits in (16, 32)})
+    assert check(wheel)["state"] == "links"
 
 
 def test_a_package_that_falls_back_on_another_copy_is_believed(matrix, index, tmp_path):
