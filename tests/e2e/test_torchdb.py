@@ -55,7 +55,8 @@ def test_shipped_layouts_are_the_measured_ones(matrix):
 
 
 def wants(declaration, call):
-    return Wheel("ext", "1.0", {"ext/ops.so": library("ops.so", calls(declaration, call))})
+    needs = {"libtorch_cpu.so": OWN.libraries()["libtorch_cpu.so"]}
+    return Wheel("ext", "1.0", {"ext/ops.so": library("ops.so", calls(declaration, call), needs=needs)})
 
 
 def test_all_releases_are_checked_with_no_index(matrix, index):
@@ -83,7 +84,7 @@ def test_a_release_of_the_public_index_is_not_even_resolved(matrix, index):
 def test_explain_names_the_releases_that_have_a_symbol(matrix):
     text = "undefined symbol: _ZNK3c1010TensorImpl16sym_sizes_customEv"
     first = matrix("explain", "--json", stdin=text).json["findings"][0]
-    assert first["id"] == "torch-version" and "have the symbol: 1.13.0 to " in text_of(first)
+    assert first["id"] == "torch-version" and "have the symbol: 1.12.0 to " in text_of(first)
     assert "have the symbol" not in matrix("explain", stdin="undefined symbol: _ZN3c107nothingEv").stdout
 
 
