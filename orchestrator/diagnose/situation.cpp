@@ -86,10 +86,12 @@ class Sorter {
       }
     }
     spare_distant_alternatives();
+    const std::set<const BinaryLinkage*> entered = entered_soundly();
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       if (blocking_.contains(&binary)) {
         situation_.blocking.push_back(&binary);
-      } else if (loaded_.contains(&binary) || (look_ahead && !broken_.contains(&binary))) {
+      } else if (loaded_.contains(&binary) || entered.contains(&binary) ||
+                 (look_ahead && !broken_.contains(&binary))) {
         situation_.working.push_back(&binary);
       } else if (look_ahead || refused_.contains(&binary)) {
         situation_.spared.push_back(&binary);
@@ -102,6 +104,17 @@ class Sorter {
     Binaries found{binary};
     for (const std::string& path : binary->siblings) {
       if (all_.contains(path)) found.push_back(all_.at(path));
+    }
+    return found;
+  }
+
+  /// A probe that dies does not say what it had mapped, but what the loader did not refuse has run.
+  std::set<const BinaryLinkage*> entered_soundly() const {
+    std::set<const BinaryLinkage*> found;
+    for (const std::string& path : evidence_.entered) {
+      const BinaryLinkage* binary = binary_at(path);
+      if (binary == nullptr || broken_.contains(binary) || refused_.contains(binary)) continue;
+      for (const BinaryLinkage* part : with_siblings(binary)) found.insert(part);
     }
     return found;
   }

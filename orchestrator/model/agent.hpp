@@ -19,6 +19,7 @@ struct AgentRequest {
 struct AgentMessage {
   std::optional<ProbeEvidence> probe;  ///< Replaces an earlier one of the same name.
   std::vector<FailedLoad> failed_loads;
+  Strings entered;
   Strings loaded;
   StringMap modules;
   std::optional<NoVerdict> obstacle;

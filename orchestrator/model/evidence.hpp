@@ -122,6 +122,7 @@ struct Evidence {
 
   std::vector<ProbeEvidence> probes;
   std::vector<FailedLoad> failed_loads;
+  Strings entered;     ///< The `binaries` whose load began. This is known even of a probe that died.
   Strings loaded;      ///< Every shared object that a probe had mapped, less `torch.libraries`.
   StringMap modules;   ///< Where torch and the modules that probes name came from.
   Strings borrowed;    ///< Loaded files that belong to a build's or another column's environment.

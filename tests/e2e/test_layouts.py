@@ -107,6 +107,22 @@ def test_run_names_it_for_a_wrong_number_and_a_crash_and_warns_on_a_pass(matrix,
     assert "numel_" in warning(run.cell("lucky", "7.3.0"), "torch-layout")
 
 
+def test_a_binary_that_dies_while_it_is_loaded(matrix, known, index):
+    code = "static const long checked = numel(5) == 5 ? 0 : (__builtin_abort(), 1);"
+    known(OLD, MOVED)
+    index.publish(extension(OLD, READS_NUMEL + code))
+    run = matrix.run(grid(published(), torch={"version": ["7.1.0", "7.3.0"]}))
+    assert [cause_of(cell) or cell["state"] for cell in run.cells] == ["pass", "torch-layout"]
+
+
+def test_a_crash_that_no_layout_explains_shows_the_innermost_frame(matrix, known, index):
+    known(OLD, SAME)
+    index.publish(extension(OLD, READS_NUMEL + "static const long dies = (__builtin_abort(), 1);"))
+    cause = matrix.run(grid(published(), torch="7.2.0")).cell()["cause"]
+    assert cause["id"] == "crash"
+    assert "ext/__init__.py" in text_of(cause) and "matrix_agent" not in text_of(cause)
+
+
 def test_a_new_record_is_not_hidden_by_a_cached_verdict(matrix, known, index):
     index.publish(OLD, MOVED, extension(OLD, READS_NUMEL))
     spec = grid(published(holds("ext.ops.numel(5) == 5")), torch="7.3.0")

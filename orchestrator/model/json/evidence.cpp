@@ -50,9 +50,9 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"torch", it.torch}, {"package", it.package}, {"version", it.version},
             {"declared_torch", it.declared_torch}, {"overruled", it.overruled}, {"roots", it.roots},
             {"binaries", it.binaries}, {"optional", it.optional}, {"probes", it.probes},
-            {"failed_loads", it.failed_loads}, {"loaded", it.loaded}, {"modules", it.modules},
-            {"borrowed", it.borrowed}, {"misplaced", it.misplaced}, {"output", it.output},
-            {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth})
+            {"failed_loads", it.failed_loads}, {"entered", it.entered}, {"loaded", it.loaded},
+            {"modules", it.modules}, {"borrowed", it.borrowed}, {"misplaced", it.misplaced},
+            {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

@@ -40,6 +40,7 @@ void blame(ProbeEvidence& probe, const Outcome& outcome, double timeout) {
 /// Adds the agent's messages to the evidence. True if it got to its end.
 bool read_report(const std::string& report, Evidence& evidence) {
   bool done = false;
+  std::set<std::string> entered;
   std::set<std::string> loaded;
   for (const std::string& line : lines(report.substr(0, report.rfind('\n') + 1))) {
     auto message = from_json_text<AgentMessage>(line);
@@ -52,6 +53,7 @@ bool read_report(const std::string& report, Evidence& evidence) {
       };
       if (std::ranges::none_of(evidence.failed_loads, same)) evidence.failed_loads.push_back(std::move(load));
     }
+    entered.insert(message.entered.begin(), message.entered.end());
     loaded.insert(message.loaded.begin(), message.loaded.end());
     evidence.modules.merge(message.modules);
     if (message.obstacle) evidence.obstacle = message.obstacle;
@@ -60,6 +62,7 @@ bool read_report(const std::string& report, Evidence& evidence) {
   for (const std::string& library : evidence.torch.libraries) {
     if (!contains(evidence.binaries, library)) loaded.erase(library);
   }
+  evidence.entered.assign(entered.begin(), entered.end());
   evidence.loaded.assign(loaded.begin(), loaded.end());
   return done;
 }

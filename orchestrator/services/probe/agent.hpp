@@ -33,8 +33,8 @@ class Agent {
   PythonFacts python_facts(const Python& python);
   /// A torch that fails to import, or crashes, is a fact too.
   TorchFacts torch_facts(const Python& python);
-  /// Fills in `probes`, `failed_loads`, `loaded`, `modules`, `output` and perhaps `obstacle`. It reads
-  /// `roots`, `binaries` and `torch.libraries`. The first probe must load the extension.
+  /// Fills in `probes`, `failed_loads`, `entered`, `loaded`, `modules`, `output` and perhaps `obstacle`. It
+  /// reads `roots`, `binaries` and `torch.libraries`. The first probe must load the extension.
   void probe(const Python& python, const std::string& prelude, const std::vector<Probe>& probes,
              Evidence& evidence);
 

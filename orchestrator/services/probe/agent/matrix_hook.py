@@ -65,6 +65,10 @@ def install() -> None:
         with contextlib.suppress(OSError):
             matrix_watch.tell(request["report"], message)
 
+    def note_start(path: str) -> None:
+        if path in request["binaries"]:
+            tell(entered=[path])
+
     def note_load(path: str) -> None:
         if path in request["binaries"]:
             tell(loaded=[path])
@@ -81,5 +85,5 @@ def install() -> None:
                 tell(obstacle={"state": "error", "reason": reason})
 
     pin(packages)
-    matrix_watch.watch_loads(lambda load: tell(failed_loads=[load]), note_load)
+    matrix_watch.watch_loads(note_start, lambda load: tell(failed_loads=[load]), note_load)
     atexit.register(check_origins)

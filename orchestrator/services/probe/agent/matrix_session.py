@@ -139,6 +139,10 @@ class Session:
     def tell(self, **message: Any) -> None:
         matrix_watch.tell(self.request["report"], message)
 
+    def note_start(self, path: str) -> None:
+        if path in self.request["binaries"]:
+            self.tell(entered=[path])
+
     def note_refusal(self, load: dict[str, str]) -> None:
         self.refused.add(load["path"])
         self.tell(failed_loads=[load])
@@ -227,7 +231,7 @@ class Session:
 
     def run(self, only: int | None) -> None:
         faulthandler.enable(file=2)
-        matrix_watch.watch_loads(self.note_refusal)
+        matrix_watch.watch_loads(self.note_start, self.note_refusal)
         first = self.probes[0]
         if only is None:
             print(f"--- {first['name']}", file=sys.stderr)

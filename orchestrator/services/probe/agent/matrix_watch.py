@@ -31,9 +31,11 @@ def tell(report: str, message: dict[str, Any]) -> None:
 
 
 def watch_loads(
-    on_failure: Callable[[dict[str, str]], None], on_success: Callable[[str], None] | None = None
+    on_start: Callable[[str], None],
+    on_failure: Callable[[dict[str, str]], None],
+    on_success: Callable[[str], None] | None = None,
 ) -> None:
-    """Reports each library that fails to load as a FailedLoad, whoever then swallows the error."""
+    """Reports each load as it starts, and one that fails as a FailedLoad, whoever swallows the error."""
 
     def wrap(owner: Any, name: str, path_of: Callable[[Any], Any]) -> None:
         original = getattr(owner, name)
@@ -43,6 +45,7 @@ def watch_loads(
             return os.path.realpath(path) if "/" in path else path
 
         def watched(subject: Any, *rest: Any) -> Any:
+            on_start(real_path(subject))
             try:
                 loaded = original(subject, *rest)
             except Exception as error:
