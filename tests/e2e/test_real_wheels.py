@@ -57,7 +57,8 @@ TORCH_LIBRARY(counter, m) { m.def("count", count); }
 """
 BUILD = """torch=$(python -c 'import os, torch; print(os.path.dirname(torch.__file__))')
 mkdir "$1/counter"
-g++ -std=c++20 -O2 -shared -fPIC -I"$torch/include" count.cpp -L"$torch/lib" -ltorch_cpu -lc10 -o "$1/counter/ops.so"
+g++ -std=c++20 -O2 -shared -fPIC -I"$torch/include" count.cpp \\
+  -L"$torch/lib" -ltorch_cpu -lc10 -o "$1/counter/ops.so"
 echo 'import torch; torch.ops.load_library(__path__[0] + "/ops.so")' > "$1/counter/__init__.py"
 """
 

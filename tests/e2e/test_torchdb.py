@@ -13,8 +13,8 @@ from support.standin import Extension, Torch
 from support.wheels import PLATFORM, Wheel, write_files
 
 OWN = Torch("7.0.0")
-# The sizes of TensorImpl, StorageImpl, CppFunction, Library and Error; numel_; the keys CPU, Autograd and Meta.
-# They were measured with sizeof and offsetof, without matrix.
+# The sizes of TensorImpl, StorageImpl, CppFunction, Library and Error; numel_; the keys CPU, Autograd and
+# Meta. They were measured with sizeof and offsetof, without matrix.
 LAYOUTS = {
     "1.13.1": [192, 80, 96, 96, 168, 168, 43, 117, 53],
     "2.2.2": [192, 96, 96, 120, 168, 168, 49, 128, 63],

@@ -1,5 +1,8 @@
 #include "services/install/spare.hpp"
 
+#include <exception>
+#include <stdexcept>
+
 #include "services/install/link_tree.hpp"
 #include "system/cache/hash.hpp"
 
@@ -21,10 +24,17 @@ bool Spare::while_untouched(const std::function<void()>& relink) const {
   const FileLock turn(entry_.path / "turn", FileLock::Mode::exclusive);
   const bool untouched = stamp_of_tree(prefix()).changed == read_file(entry_.path / "changed");
   if (untouched) {
-    relink();
+    // A cell that writes meanwhile can make it fail, and then the failure says nothing.
+    std::exception_ptr failure;
+    try {
+      relink();
+    } catch (const std::runtime_error&) {
+      failure = std::current_exception();
+    }
     const TreeStamp stamp = stamp_of_tree(prefix());
     if (stamp.modified == read_file(entry_.path / "modified")) {
       write_file(entry_.path / "changed", stamp.changed);
+      if (failure) std::rethrow_exception(failure);
       return true;
     }
   }
