@@ -95,7 +95,7 @@ Strings provenance(const Situation& situation, const BinaryLinkage& binary) {
                                        : "It was built for torch {}"),
         binary.built_for));
   }
-  if (!binary.other_torch.empty() && !(evidence.build && !evidence.build->torch.empty())) {
+  if (!binary.other_torch.empty() && (!evidence.build || evidence.build->torch.empty())) {
     facts.push_back(
         fmt::format("Its search path leads to another torch, at {}; it was probably built against that",
                     binary.other_torch));

@@ -14,8 +14,8 @@ namespace matrix {
 /// A Python package version (PEP 440), ordered as installers order them.
 class Version {
  public:
-  /// Empty if `text` is not a version.
-  static std::optional<Version> parse(std::string_view text);
+  /// Empty if `given` is not a version.
+  static std::optional<Version> parse(std::string_view given);
 
   std::strong_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return (*this <=> other) == 0; }
@@ -39,7 +39,7 @@ class Specifier {
   static std::optional<Specifier> parse(std::string_view text);
 
   /// Pre-releases count, as one that is installed does.
-  bool admits(std::string_view version) const;
+  bool admits(std::string_view text) const;
   /// The version that it names by == with no wildcard; empty if there is none.
   std::string pinned() const;
   /// As it was written, without spaces.

@@ -13,6 +13,7 @@ namespace {
 /// Whether the run has a verdict for a cell that none of the `later` runs has one for.
 bool has_last_verdict(const Run& run, const std::vector<PastRun>& later) {
   std::vector<bool> last;
+  last.reserve(run.cells.size());
   for (const Cell& cell : run.cells) last.push_back(is_verdict(cell.state));
   Comparison comparison(run);
   for (const PastRun& past : later) {

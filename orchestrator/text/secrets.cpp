@@ -189,7 +189,7 @@ std::string Secrets::mask_identity(std::string_view text) const {
   // Some servers take a token as a folder's name. No common word is that long.
   for (const std::string& value : values_) {
     if (value.size() >= 16 && contains(result, "://"))
-      result = replace_all(std::move(result), "/" + value + "/", "/***/");
+      result = replace_all(std::move(result), fmt::format("/{}/", value), "/***/");
   }
   return result;
 }

@@ -45,6 +45,7 @@ def test_twenty_runs_on_a_busy_machine_raise_no_alarm(matrix, index):
 
 
 @pytest.mark.real
+@pytest.mark.slow
 def test_the_slogdet_probe_sees_a_missing_batching_rule(real):
     loop = (
         "import functorch, torch\nwhole = functorch.vmap\nif __import__('os').environ.get('LOOP'):\n"

@@ -115,7 +115,8 @@ def test_the_canary_from_git_built_six_ways_on_three_torches(real, git_server):
     states = {(row.partition("~")[2], torch): state for (row, torch), state in run.states.items()}
     assert states == truth.states(truth.CANARY)
     assert {row["commit"] for row in run.rows.values()} == {commit}
-    assert "SEGV" in run.probe("import", "canary@main~1.12.0", "1.13.1")["detail"]
+    assert "crashed with" in run.probe("import", "canary@main~1.12.0", "1.13.1")["detail"]
+    assert run.cell("canary@main~1.12.0", "1.13.1")["cause"]["id"] == "torch-layout"
     assert run.probes("canary@main~1.11.0", "1.12.0")["import"] == "pass"
     assert run.status == 0
 

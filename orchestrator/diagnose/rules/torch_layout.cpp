@@ -60,7 +60,7 @@ Finding torch_layout(const Situation& situation) {
                        if (probe->ending == Ending::timed_out || probe->timing) return false;
                        return certain || probe->ending == Ending::crashed || probe->kind == ProbeKind::code;
                      });
-  if (!shown && !(certain && situation.evidence.depth != Depth::probed)) return {};
+  if (!shown && (!certain || situation.evidence.depth == Depth::probed)) return {};
   return cause_of(situation, binaries, "");
 }
 
