@@ -219,7 +219,7 @@ class Process {
   /// A build leaves its torch's folder in the search path. What is found there is not on a user's machine.
   void shun_other_torch(const Mapped& binary, BinaryLinkage& linkage) {
     if (!evidence_.torch.failure.empty()) return;
-    for (const std::string& folder : Loader::own_folders(binary)) {
+    for (const std::string& folder : binary.folders) {
       if (is_inside(folder, evidence_.torch.folder) || !source_.exists(folder + "/libc10.so")) continue;
       const Mapped* found = loader_.try_open(folder + "/libc10.so");
       const auto same = [&](const Mapped* library) { return library->library == found->library; };

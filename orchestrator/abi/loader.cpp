@@ -3,6 +3,21 @@
 #include <algorithm>
 
 namespace matrix {
+namespace {
+
+Strings own_folders(const std::string& path, const ElfFile& elf) {
+  const std::string origin = path.substr(0, path.rfind('/'));
+  Strings folders = elf.runpath.empty() ? elf.rpath : elf.runpath;
+  for (std::string& folder : folders) {
+    folder = replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin);
+    if (contains(folder, "/.")) folder = fs::path(folder).lexically_normal();
+    if (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  }
+  return folders;
+}
+
+}  // namespace
+
 Loader::Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders)
     : source_(source), library_path_(library_path), system_folders_(system_folders) {}
 
@@ -10,9 +25,10 @@ const Mapped* Loader::open(const std::string& path) {
   if (const auto known = opened_.find(path); known != opened_.end()) {
     return known->second.library != nullptr ? &known->second : nullptr;
   }
-  const Mapped& mapped =
-      opened_.emplace(path, Mapped{path, file_name(path), source_.open(path)}).first->second;
-  return mapped.library != nullptr ? &mapped : nullptr;
+  Mapped& mapped = opened_.emplace(path, Mapped{path, file_name(path), source_.open(path)}).first->second;
+  if (mapped.library == nullptr) return nullptr;
+  mapped.folders = own_folders(path, mapped.elf());
+  return &mapped;
 }
 
 const Mapped* Loader::try_open(const std::string& path) {
@@ -38,17 +54,6 @@ void Loader::assume(const std::string& name) {
   offered_.emplace(name, &opened_.emplace("?" + name, Mapped{name, name, &unread}).first->second);
 }
 
-Strings Loader::own_folders(const Mapped& library) {
-  const std::string origin = library.path.substr(0, library.path.rfind('/'));
-  Strings folders = library.elf().runpath.empty() ? library.elf().rpath : library.elf().runpath;
-  for (std::string& folder : folders) {
-    folder = replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin);
-    if (contains(folder, "/.")) folder = fs::path(folder).lexically_normal();
-    if (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
-  }
-  return folders;
-}
-
 const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
   const Mapped& user = *chain.front();
   if (contains(name, "/")) {
@@ -57,12 +62,12 @@ const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
   Strings folders;
   if (user.elf().runpath.empty()) {
     for (const Mapped* library : chain) {
-      if (!library->elf().rpath.empty()) append(folders, own_folders(*library));
+      if (!library->elf().rpath.empty()) append(folders, library->folders);
     }
-    if (program_ != nullptr && !program_->elf().rpath.empty()) append(folders, own_folders(*program_));
+    if (program_ != nullptr && !program_->elf().rpath.empty()) append(folders, program_->folders);
   }
   append(folders, library_path_);
-  if (!user.elf().runpath.empty()) append(folders, own_folders(user));
+  if (!user.elf().runpath.empty()) append(folders, user.folders);
   append(folders, system_folders_);
   for (const std::string& folder : folders) {
     if (contains(shunned_, folder)) continue;

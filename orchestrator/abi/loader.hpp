@@ -12,6 +12,7 @@ struct Mapped {
   std::string path;
   std::string name;  ///< Its file name.
   const Library* library = nullptr;
+  Strings folders;  ///< Those of its RPATH or RUNPATH, with $ORIGIN filled in.
 
   const ElfFile& elf() const { return library->elf; }
 };
@@ -49,8 +50,6 @@ class Loader {
   Closure load(const Mapped& root);
   /// What a search on behalf of `user` finds without help from what is loaded; null for nothing.
   const Mapped* find_for(const std::string& name, const Mapped& user) { return search(name, {&user}); }
-  /// The folders of the library's RPATH or RUNPATH, with $ORIGIN filled in.
-  static Strings own_folders(const Mapped& library);
 
  private:
   /// `chain` is the library that needs the name, then the one that needed that, and so on.

@@ -23,7 +23,7 @@ Run load_for_report(const Store& store, std::int64_t id) {
   relate(run);
   Comparison comparison(run);
   for (const std::int64_t earlier : store.runs_before(run.info, Store::remembered_runs)) {
-    auto states = comparison.look_back(store.past(earlier, comparison.needs_failures()));
+    auto states = comparison.look_back(store.past(earlier, false));
     for (std::size_t place = 0; place < states.size(); ++place) {
       if (auto& state = states[place]) run.cells[place].history.push_back(std::move(*state));
     }

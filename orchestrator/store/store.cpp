@@ -153,10 +153,12 @@ void Store::update_run(const RunInfo& info, const Lock& lock) {
 void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
   const std::string evidence_text = mask_json(secrets_, to_json_text(evidence));
   const std::scoped_lock guard(mutex_);
-  SQLite::Statement update(*database_, update_cell);
-  bind_cell(update, run, cell, secrets_);
-  update.bind(":evidence", evidence_text);
-  update.exec();
+  if (!save_cell_) save_cell_ = std::make_unique<SQLite::Statement>(*database_, update_cell);
+  save_cell_->tryReset();
+  save_cell_->clearBindings();
+  bind_cell(*save_cell_, run, cell, secrets_);
+  save_cell_->bind(":evidence", evidence_text);
+  save_cell_->exec();
 }
 
 void Store::save_changes(const Run& run) {

@@ -12,7 +12,8 @@
 
 namespace SQLite {
 class Database;
-}
+class Statement;
+}  // namespace SQLite
 
 namespace matrix {
 
@@ -80,6 +81,8 @@ class Store {
   std::unique_ptr<FileLock> running_;
   mutable std::recursive_mutex mutex_;
   std::unique_ptr<SQLite::Database> database_;
+  /// Kept, since compiling its triggers takes as long as running them.
+  std::unique_ptr<SQLite::Statement> save_cell_;
 };
 
 }  // namespace matrix
