@@ -1,6 +1,7 @@
 """`torch-layout`: binaries that link with a torch, and have another's layouts compiled in."""
 
 import platform
+from dataclasses import replace
 
 import pytest
 from support.causes import cause_of, ids, text_of, warning
@@ -77,6 +78,13 @@ def test_a_declared_requirement_alone_gives_a_warning(matrix, known):
     assert answers(check(matrix, extension(OLD, code), [MOVED])) == {}
     cell = check(matrix, extension(OLD, code, requires=("torch==7.1.0",)), [MOVED]).cell()
     assert cell["state"] == "links" and "That may matter" in warning(cell, "torch-layout")
+
+
+def test_it_is_not_said_of_a_package_that_does_not_link(matrix, known):
+    known(OLD, MOVED)
+    lacking = replace(extension(OLD, READS_NUMEL), code="namespace c10 { int gone(); } int n = c10::gone();")
+    cell = check(matrix, lacking, [MOVED]).cell()
+    assert ids([cell["cause"], *cell["also"], *cell["warnings"]]) == ["torch-version"]
 
 
 def test_a_record_says_nothing_of_another_commit(matrix, known, index):

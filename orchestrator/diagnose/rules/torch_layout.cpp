@@ -10,8 +10,11 @@ std::string describe(const LayoutChange& change) {
                      change.here ? std::to_string(*change.here) : "gone");
 }
 
-/// Those that load, or that lack only what the host may bring; the surest first.
+/// Those that load, or that lack only what the host may bring; the surest first. None if another binary lacks
+/// a symbol of torch's: then the package does not link, and that is the thing to say.
 Binaries affected(const Situation& situation) {
+  const auto of_torch = [](const MissingSymbol& symbol) { return symbol.owner == Owner::torch; };
+  if (!missing_symbols(situation, of_torch).empty()) return {};
   Binaries found = situation.working;
   if (situation.evidence.depth == Depth::linked) {
     std::ranges::copy_if(situation.blocking, std::back_inserter(found),
