@@ -16,7 +16,7 @@ matrix_fuzzer(matrix_file matrix_spec)
 matrix_fuzzer(elf matrix_system_binary)
 matrix_fuzzer(pasted_error matrix_diagnose matrix_system_files)
 matrix_fuzzer(torch_record matrix_torchdb)
-matrix_fuzzer(wheel matrix_system_binary PkgConfig::zip)
+matrix_fuzzer(wheel matrix_packages matrix_model matrix_system_binary PkgConfig::zip)
 # The reader of a wheel's metadata is taken alone: its library would bring most of the program with it.
 target_sources(fuzz_wheel PRIVATE "${PROJECT_SOURCE_DIR}/orchestrator/services/install/artifact.cpp")
 target_include_directories(fuzz_wheel PRIVATE "${PROJECT_SOURCE_DIR}/orchestrator")
