@@ -8,6 +8,7 @@ and its evidence, and no time goes to probes.
 
 import argparse
 import json
+import re
 import statistics
 import tempfile
 import zipfile
@@ -34,7 +35,7 @@ def one_night(folder: Path, cells: int) -> list[Measured]:
     file, places = folder / f"{cells}.yaml", ["--state", folder / str(cells), "--cache", folder / "cache"]
     steps = [measure(MATRIX, "plan", file, *places)]
     steps.append(measure(MATRIX, "run", file, *places, allowed=(1,)))
-    assert f"{cells} fail" in steps[-1].stdout.replace(",", "")
+    assert re.search(rf"\b{cells} (cells )?fail", steps[-1].stdout.replace(",", ""))
     for suffix in ("html", "json", "xml", "md"):
         steps.append(measure(MATRIX, "report", *places, "-o", folder / f"report.{suffix}"))
     return steps

@@ -104,6 +104,7 @@ std::string verdict(const Run& run) {
     if (parts.empty()) {
       subject = number < total ? fmt::format("{} of {} cells", number, total)
                 : total == 1   ? "The one cell"
+                : total == 2   ? "Both cells"
                                : fmt::format("All {} cells", total);
     }
     parts.push_back(fmt::format("{} {}{}", subject, number == 1 ? one : many, how));

@@ -227,6 +227,14 @@ def test_a_fix_is_no_pure_release_that_would_replace_the_torch(matrix, index, re
     assert matrix("doctor", python, "--json").json["findings"][0]["install"] == ["ext==1.0"]
 
 
+def test_a_fix_brings_no_dependency_that_would_replace_the_torch(matrix, index, releases, tmp_path):
+    index.publish(pure("helper", "1.0", requires=["torch"]), pure("helper", "2.0", requires=["torch>=1.13"]))
+    index.publish(Extension("ext", "1.1", OLD, requires=("helper",)))
+    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
+    (finding,) = matrix("doctor", python, "--json").json["findings"]
+    assert finding["install"] == ["ext==1.1", "helper==1.0"]
+
+
 def test_a_fix_changes_the_torch_or_says_that_nothing_helps(matrix, index, releases):
     index.publish(Extension("lost", "1.0", Torch("1.5.0")))
     outcome = matrix("check", "ext==1.0", "lost", "--torch", "1.13.0", "--python", PYTHON, "--json")

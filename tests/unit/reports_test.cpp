@@ -215,7 +215,7 @@ TEST(TextReport, SaysInOneSentenceWhatCameOfTheRun) {
   add(run, "a", "2", State::excluded);
   EXPECT_EQ(verdict(run), "The one cell passes.");
   add(run, "a", "3", State::pass);
-  EXPECT_EQ(verdict(run), "All 2 cells pass.");
+  EXPECT_EQ(verdict(run), "Both cells pass.");
   Cell& surprise = add(run, "a", "4", State::pass);
   surprise.unexpected = true;
   surprise.reason = "an old compiler";

@@ -86,6 +86,19 @@ void Composer::avoid(const std::string& name, const std::string& version) {
     constraints_.push_back(fmt::format("{}!={}", name, shelf.at(place)->version));
 }
 
+bool Composer::avoid_other_torches(const Packages& wheels) {
+  const std::size_t before = constraints_.size();
+  for (Package wheel : wheels) {
+    wheel.url = stock_.resolver().authorize(wheel.url, torch_.indexes);
+    const Fitting said = fitter_.declared(wheel, torch_);
+    if (said.fit == Fit::links) continue;
+    reject({pin_of(wheel)}, said.cause);
+    append_once(steered_, wheel.name);
+    constraints_.push_back(fmt::format("{}!={}", wheel.name, wheel.version));
+  }
+  return constraints_.size() > before;
+}
+
 bool Composer::avoid_hollow(const Packages& wheels, const Run& run) {
   Strings names;
   for (const Package& wheel : wheels) {
@@ -214,7 +227,7 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       append_once(steered_, wheel.name);
       constraints_.push_back(fmt::format("{}!={}", wheel.name, wheel.version));
     }
-    if (!sound || avoid_hollow(*wheels, checked.run)) continue;
+    if (!sound || (torch_.pin.empty() && avoid_other_torches(*wheels)) || avoid_hollow(*wheels, checked.run)) continue;
     rejected_.insert(rejected_.end(), passed_over.begin(), passed_over.end());
     return solution(*wheels, std::move(checked));
   }

@@ -38,6 +38,8 @@ class Composer {
   bool step(std::size_t count);
   /// Rules out this release of a dependency, and those after it that do not fit either.
   void avoid(const std::string& name, const std::string& version);
+  /// Whether any wheel, even a pure one, would replace a torch that is installed, of which uv is not told.
+  bool avoid_other_torches(const Packages& wheels);
   /// Whether uv fell back on a release without binaries, of a dependency whose newest has them.
   bool avoid_hollow(const Packages& wheels, const Run& run);
   Checked check(const Packages& wheels);

@@ -42,6 +42,7 @@ Strings homes_of(const Evidence& evidence) {
   return homes;
 }
 
+/// Its binaries look the same whether built for this torch or a later one.
 bool may_be_newer(const Evidence& evidence) {
   const auto is_for_later = [&](const VersionRanges& ranges) {
     return std::ranges::any_of(ranges.spans, [&](const auto& span) {
@@ -76,11 +77,17 @@ bool is_about_gpu(const Cause& cause) {
 
 }  // namespace
 
+std::string day_of_successor(const std::string& torch) {
+  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+    if (version_less(minor_version(torch), minor_version(summary->version))) return summary->released;
+  }
+  return {};
+}
+
 Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& scruples) {
   if (!is_verdict(cell.state) && cell.state != State::unknown)
     throw InfrastructureError(cell.state, cell.detail);
   Fitting fitting{.lean = lean_of(homes_of(evidence), evidence.torch.version),
-                  .may_be_newer = may_be_newer(evidence),
                   .outside_database = std::ranges::count(TorchDb::standard().summaries(),
                                                          evidence.torch.commit, &TorchSummary::commit) == 0};
   const auto warning = std::ranges::find_if(cell.warnings, [&](const Cause& one) {
@@ -160,16 +167,17 @@ const Fitting& Fitter::of_torch(const Offer& torch) {
   });
 }
 
+Fitting Fitter::declared(const Package& wheel, const Offer& torch) const {
+  const std::string text =
+      reader_.outline(wheel, true).metadata.declared_torch(session_.machine.with_python(python_.wanted));
+  const std::optional<Specifier> range = Specifier::parse(text);
+  if (!range || range->admits(torch.version)) return {};
+  return {Fit::none, lean_of(*range, torch.version), {"torch-version", fmt::format("It declares torch{}.", text)}};
+}
+
 const Fitting& Fitter::declared(Shelf& shelf, std::size_t place, const Offer& torch) {
-  return remember(declared_, {&shelf, place, torch.version}, shelf.pin(place), [&]() -> Fitting {
-    const std::string text = reader_.outline(shelf.wheel(place), true)
-                                 .metadata.declared_torch(session_.machine.with_python(python_.wanted));
-    const std::optional<Specifier> range = Specifier::parse(text);
-    if (!range || range->admits(torch.version)) return {};
-    return {Fit::none,
-            lean_of(*range, torch.version),
-            {"torch-version", fmt::format("It declares torch{}.", text)}};
-  });
+  return remember(declared_, {&shelf, place, torch.version}, shelf.pin(place),
+                  [&] { return declared(shelf.wheel(place), torch); });
 }
 
 const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torch) {
@@ -184,7 +192,14 @@ const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torc
     }
     const Checked checked = check(
         {.name = shelf.pin(place), .wheel = shelf.wheel(place), .indexes = shelf.indexes()}, {torch.side});
-    return fitting_of(checked.run.cells.front(), checked.evidence.front(), scruples_);
+    Fitting found = fitting_of(checked.run.cells.front(), checked.evidence.front(), scruples_);
+    if (found.fit >= Fit::doubtful || !may_be_newer(checked.evidence.front())) return found;
+    // A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers.
+    const std::string day = day_of_successor(torch.version);
+    if (day.empty() || shelf.at(place)->uploaded < day) return found;
+    return {.fit = Fit::doubtful,
+            .lean = Lean::newer,
+            .cause = {"torch-layout", "It links, but came out after a later torch and may be built for that."}};
   });
 }
 

@@ -31,7 +31,6 @@ struct Fitting {
   Lean lean = Lean::unknown;
   Cause cause;                    ///< Unless it links.
   bool says_little = false;       ///< It has no binaries, or could not be read.
-  bool may_be_newer = false;      ///< Its binaries look the same whether built for this torch or a later one.
   bool outside_database = false;  ///< Only other torches of the same index can tell its lean.
 };
 
@@ -40,6 +39,9 @@ struct Scruples {
   std::string warning;       ///< A warning with this id.
   bool other_torch = false;  ///< That it was built for another minor version, though it links.
 };
+
+/// The day on which the next minor release after this torch came out; empty if that is not known.
+std::string day_of_successor(const std::string& torch);
 
 /// What a checked cell means for a search.
 Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& scruples);
@@ -61,6 +63,7 @@ class Fitter {
   /// The torch alone, on the machine.
   const Fitting& of_torch(const Offer& torch);
   /// By what the release declares.
+  Fitting declared(const Package& wheel, const Offer& torch) const;
   const Fitting& declared(Shelf& shelf, std::size_t place, const Offer& torch);
   /// By that, and then by its binaries.
   const Fitting& linked(Shelf& shelf, std::size_t place, const Offer& torch);

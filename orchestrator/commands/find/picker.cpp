@@ -2,18 +2,8 @@
 
 #include <algorithm>
 
-#include "torchdb/database.hpp"
-
 namespace matrix {
 namespace {
-
-/// The day on which the next minor release after this torch came out; empty if that is not known.
-std::string day_of_successor(const std::string& torch) {
-  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
-    if (version_less(minor_version(torch), minor_version(summary->version))) return summary->released;
-  }
-  return {};
-}
 
 bool is_variant(const Package& release) { return !local_version(release.version).empty(); }
 
@@ -22,15 +12,7 @@ bool is_variant(const Package& release) { return !local_version(release.version)
 Fitting Picker::fitting(Shelf& shelf, std::size_t place, bool reads) {
   const auto ban = bans_.find({torch_.version, shelf.requirement().name + "==" + shelf.at(place)->version});
   if (ban != bans_.end()) return {.fit = Fit::none, .cause = ban->second};
-  const Fitting& found =
-      reads ? fitter_.linked(shelf, place, torch_) : fitter_.declared(shelf, place, torch_);
-  if (found.fit >= Fit::doubtful || !found.may_be_newer) return found;
-  // A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers.
-  const std::string day = day_of_successor(torch_.version);
-  if (day.empty() || shelf.at(place)->uploaded < day) return found;
-  return {.fit = Fit::doubtful,
-          .lean = Lean::newer,
-          .cause = {"torch-layout", "It links, but came out after a later torch and may be built for that."}};
+  return reads ? fitter_.linked(shelf, place, torch_) : fitter_.declared(shelf, place, torch_);
 }
 
 Lean Picker::lean(Shelf& shelf, std::size_t place, bool reads) {

@@ -45,10 +45,7 @@ std::optional<Solution> Search::on_torch(const Wishes& wishes, const Offer& torc
   std::vector<Shelf*> extensions;
   for (const Requirement& wish : wishes.packages) {
     Shelf& shelf = stock_.shelf(wish, torch.indexes);
-    // uv is not told of a torch that is installed, so it would not hold even a pure release to that.
-    if (!fitter_.is_extension(shelf) &&
-        (!torch.pin.empty() || shelf.at(0) == nullptr || fitter_.declared(shelf, 0, torch).fit == Fit::links))
-      continue;
+    if (!fitter_.is_extension(shelf)) continue;
     extensions.push_back(&shelf);
     if (picker.may_have(shelf)) continue;
     if (const auto& miss = picker.nearest_miss()) rejected.push_back(*miss);
