@@ -3,7 +3,7 @@
     python3 benchmarks/builds.py FOLDER
 
 FOLDER is the unpacked source of torch-scatter 2.1.2 or of torchvision 0.14.1, and is not changed. All
-builds are for the CPU. Each figure is of one try, since a build takes minutes.
+builds are for the CPU. A whole build takes minutes and is tried once; an edit's time is the median of three.
 """
 
 import argparse
@@ -11,8 +11,10 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,7 @@ import yaml
 from measuring import BUILD, MATRIX, measure, report
 
 COMMITS = 16
+EDITS = 3
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,8 @@ def append(file: Path, text: str) -> None:
     file.write_text(f"{file.read_text()}\n{text}\n")
 
 
-def by_hand(project: Project, source: Path, folder: Path) -> tuple[float, float]:
-    """The time of `pip wheel`, and of compiling one file of it again, linking, and running the probes."""
+def by_hand(project: Project, source: Path, folder: Path) -> tuple[float, Callable[[], float]]:
+    """The time of `pip wheel`, and what times compiling one file of it again, linking, and the probes."""
     tree = Path(shutil.copytree(source, folder / "by-hand"))
     python = folder / "env/bin/python"
     cache = json.loads(measure(MATRIX, "cache", "--json").stdout)["folder"]
@@ -64,12 +67,16 @@ def by_hand(project: Project, source: Path, folder: Path) -> tuple[float, float]
     stem = project.kernel.removesuffix(".cpp")
     steps = [line for line in commands if f"{stem}.o" in line and re.match(r"\S*(gcc|g\+\+|c\+\+) ", line)]
     assert len(steps) == 2, steps
-    seconds = sum(measure(*inside, "sh", "-c", step).seconds for step in steps)
     recipe = yaml.safe_load((Path(__file__).parents[1] / f"recipes/{project.recipe}.yaml").read_text())
     code = [
         probe["code"] for probe in recipe["probes"] if "code" in probe and not {"gpu", "raises"} & set(probe)
     ]
-    return whole.seconds, seconds + measure("env", "-C", folder, python, "-c", "\n".join(code)).seconds
+
+    def again() -> float:
+        seconds = sum(measure(*inside, "sh", "-c", step).seconds for step in steps)
+        return seconds + measure("env", "-C", folder, python, "-c", "\n".join(code)).seconds
+
+    return whole.seconds, again
 
 
 def bisect(project: Project, tree: Path, words: list[object]) -> float:
@@ -112,12 +119,15 @@ def main() -> None:
         (folder / "matrix.yaml").write_text(json.dumps({**spec, "extensions": idle}))
         measure(MATRIX, "run", *file, allowed=(1,))
         (folder / "matrix.yaml").write_text(json.dumps(spec))
-        pip, hand = by_hand(project, source, folder)
+        pip, again = by_hand(project, source, folder)
         first = measure(MATRIX, "run", *file).seconds
-        append(tree / project.kernel, "int benchmark_edit;")
-        edited = measure(MATRIX, "run", *file).seconds
-        append(tree / project.recipe / "__init__.py", "EDITED = True")
-        python_only = measure(MATRIX, "run", *file).seconds
+        rounds = []
+        for number in range(EDITS):
+            append(tree / project.kernel, f"int benchmark_edit_{number};")
+            kernel = measure(MATRIX, "run", *file).seconds
+            append(tree / project.recipe / "__init__.py", f"EDITED = {number}")
+            rounds.append((kernel, measure(MATRIX, "run", *file).seconds, again()))
+        edited, python_only, hand = map(statistics.median, zip(*rounds))
         git(tree, "commit", "-qam", "edits")
         bisected = bisect(project, tree, file)
     for what, seconds, other, against, aim in (

@@ -18,6 +18,7 @@ namespace matrix {
 namespace {
 
 struct Arguments : Flags<DoctorOptions> {
+  std::string error;
   bool verbose = false;
 };
 
@@ -41,8 +42,16 @@ int doctor(Arguments& arguments) {
 }
 
 int explain(Arguments& arguments) {
-  if (isatty(STDIN_FILENO) != 0) tell("Paste the error, then press Ctrl-D.");
-  arguments.complaint.assign(std::istreambuf_iterator<char>(std::cin), {});
+  if (std::error_code no_name; fs::exists(arguments.error, no_name)) {
+    arguments.complaint = read_file(arguments.error);
+  } else if (contains(arguments.error, " ")) {
+    arguments.complaint = arguments.error;
+  } else if (!arguments.error.empty() && arguments.error != "-") {
+    throw BadInput("there is no file " + arguments.error);
+  } else {
+    if (isatty(STDIN_FILENO) != 0) tell("Paste the error, then press Ctrl-D.");
+    arguments.complaint.assign(std::istreambuf_iterator<char>(std::cin), {});
+  }
   const auto [found, secrets] = explain_complaint(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, explanation_report);
   return found.findings.front().id == "unknown" ? 0 : 1;
@@ -68,10 +77,12 @@ Subcommand doctor_command() {
 
 Subcommand explain_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"explain", "Say what an error on standard input proves, and what it leaves open",
+  return {"explain", "Say what an error proves, and what it leaves open",
           "python train.py 2>&1 | matrix explain --python python",
           arguments->options(
-              {{"--python", &arguments->python, "PYTHON", "The interpreter or environment to settle it with"},
+              {{"error", &arguments->error, "FILE",
+                "A file with the error, or the error in quotes (standard input)"},
+               {"--python", &arguments->python, "PYTHON", "The interpreter or environment to settle it with"},
                verbose_option(&arguments->verbose)}),
           [arguments] { return explain(*arguments); }};
 }

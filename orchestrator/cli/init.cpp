@@ -17,9 +17,13 @@ int execute(const Arguments& arguments) {
     emit(text, file);
     names.push_back(file);
   }
-  if (names.front() == "-") return 0;
+  if (initial.matrix == "-") return 0;
   tell(fmt::format("wrote {} for {}. Next:\n  matrix run {}", join(names, " and "), initial.package,
-                   shell_quote(names.front())));
+                   shell_quote(initial.matrix.string())));
+  if (arguments.workflow)
+    tell(
+        "The workflow installs matrix from the repository's variable MATRIX_WHEEL: set it to the wheel's "
+        "URL.");
   return 0;
 }
 
@@ -35,7 +39,8 @@ Subcommand init_command() {
           {"folder", &arguments->folder, "DIR", "The extension's checkout or source package (this folder)"},
           {"--torch", &arguments->torches, "VERSION", "Versions or a range (the two newest)"},
           {"-o,--output", &arguments->output, "PATH", "The file to write, or - (DIR/matrix.yaml)"},
-          {"--workflow", &arguments->workflow, "", "Also write a GitHub workflow that runs it"},
+          {"--workflow", &arguments->workflow, "",
+           "Write a GitHub workflow that runs it; an existing matrix is kept"},
       },
       [arguments] { return execute(*arguments); }};
 }

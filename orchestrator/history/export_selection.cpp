@@ -98,6 +98,10 @@ ExportManifest select_exports(const Run& run, const ExportRule& rule) {
       manifest.left_out.push_back({row.name, std::move(reason)});
       continue;
     }
+    if (row.uncommitted)
+      manifest.warnings.push_back(fmt::format(
+          "{} was built with uncommitted changes, so it is not commit {:.12}; commit them and run again",
+          row.name, row.commit));
     const std::string folder = folders.take("", row.name);
     const bool alone = pythons.size() == 1 && builds.size() == 1;
     for (ExportedBuild& build : builds) {

@@ -69,9 +69,10 @@ struct RowInfo {
   std::string built_with;  ///< The name of the column that built it; empty for a published row.
   std::string toolchain;
   std::string compiler;
-  std::string install;  ///< The shell command that gets a user this row.
-  StringMap needs;      ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
-  std::string nvcc;     ///< Its version, where the build had one that fits its torch.
+  std::string install;       ///< The shell command that gets a user this row.
+  StringMap needs;           ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
+  std::string nvcc;          ///< Its version, where the build had one that fits its torch.
+  bool uncommitted = false;  ///< It is a working tree whose tracked files differ from `commit`.
 };
 
 struct ColumnInfo {

@@ -10,17 +10,17 @@
 namespace matrix {
 namespace {
 
-/// The SQL function `digest`, which names a text by its content. Stored digests depend on it staying as it
-/// is.
 void digest(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
   const void* bytes = sqlite3_value_blob(*arguments);
   if (sqlite3_value_type(*arguments) == SQLITE_NULL) return;
-  const std::string hash =
-      sha256({static_cast<const char*>(bytes), static_cast<std::size_t>(sqlite3_value_bytes(*arguments))});
-  sqlite3_result_text(call, hash.c_str(), 32, SQLITE_TRANSIENT);
+  const std::string name =
+      digest_of({static_cast<const char*>(bytes), static_cast<std::size_t>(sqlite3_value_bytes(*arguments))});
+  sqlite3_result_text(call, name.c_str(), -1, SQLITE_TRANSIENT);
 }
 
 }  // namespace
+
+std::string digest_of(std::string_view text) { return sha256(text).substr(0, 32); }
 
 const Strings& schema_steps() {
   static const Strings steps{

@@ -21,4 +21,8 @@ void migrate(SQLite::Database& database, const Strings& steps);
 /// Gives a database's free pages back to the disk, if it can.
 void shrink(SQLite::Database& database);
 
+/// Names a text by its content, as the SQL function `digest` does. Stored names depend on it staying as it
+/// is.
+std::string digest_of(std::string_view text);
+
 }  // namespace matrix

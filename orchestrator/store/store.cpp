@@ -11,6 +11,7 @@
 
 #include "history/comparison.hpp"
 #include "model/json.hpp"
+#include "store/cell_writer.hpp"
 #include "store/schema.hpp"
 #include "system/cache/lock.hpp"
 
@@ -20,9 +21,6 @@ namespace {
 constexpr int busy_timeout_ms = 120'000;
 /// Shared by every process that has added a run, for as long as it lives.
 constexpr const char* running_lock = "running.lock";
-constexpr const char* update_cell =
-    "UPDATE cells SET state = :state, cause = :cause, cell = :cell, evidence = :evidence "
-    "WHERE run = :run AND id = :id";
 
 State state_in(const SQLite::Column& column) {
   const auto found = std::ranges::find(all_states, std::string_view(column.getText()),
@@ -66,15 +64,6 @@ std::unique_ptr<SQLite::Database> open_to_read(const fs::path& file, std::option
   return open_database(copy);
 }
 
-/// Binds :state, :cause and :cell, and the cell's place.
-void bind_cell(SQLite::Statement& statement, std::int64_t run, const Cell& cell, const Secrets& secrets) {
-  statement.bind(":run", run);
-  statement.bind(":id", secrets.mask_identity(cell.id));
-  statement.bind(":state", std::string(to_string(cell.state)));
-  if (cell.cause) statement.bind(":cause", cell.cause->id);
-  statement.bind(":cell", mask_json(secrets, to_json_text(cell)));
-}
-
 }  // namespace
 
 Store::Store(const fs::path& state, Open mode, Secrets secrets)
@@ -88,6 +77,9 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets)
     // SQLite does not wait for others while it changes a new file's journal mode.
     std::optional<FileLock> turn;
     if (mode == Open::create) turn.emplace(state / "open.lock", FileLock::Mode::exclusive);
+    // Only in the folder of our own name: another may hold files of the user's.
+    if (mode == Open::create && state.filename() == ".matrix" && !fs::exists(file))
+      write_file(state / ".gitignore", "*\n");
     database_ = mode == Open::create ? open_database(file) : open_to_read(file, aside_);
     migrate(*database_, schema_steps());
     database_->exec("PRAGMA synchronous = NORMAL");
@@ -101,6 +93,11 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets)
 
 Store::~Store() = default;
 
+CellWriter& Store::writer() {
+  if (!writer_) writer_ = std::make_unique<CellWriter>(*database_);
+  return *writer_;
+}
+
 RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsewhere) {
   const std::scoped_lock guard(mutex_);
   running_ = std::make_unique<FileLock>(state_ / running_lock, FileLock::Mode::shared);
@@ -112,21 +109,12 @@ RunInfo Store::add_run(Run run, const Lock& lock, const std::vector<bool>& elsew
   run.info.id = database_->getLastInsertRowid();
   update_run(run.info, lock);
 
-  SQLite::Statement insert(
-      *database_,
-      "INSERT INTO cells (run, id, position, elsewhere, extension, torch, python, state, cause, cell) "
-      "VALUES (:run, :id, :position, :elsewhere, :extension, :torch, :python, :state, :cause, :cell)");
   std::int64_t position = 0;
   for (const Cell& cell : run.cells) {
-    bind_cell(insert, run.info.id, cell, secrets_);
-    insert.bind(":elsewhere", !elsewhere.empty() && elsewhere.at(position) ? 1 : 0);
-    insert.bind(":position", position++);
-    insert.bind(":extension", secrets_.mask_identity(cell.extension));
-    insert.bind(":torch", secrets_.mask_identity(cell.torch));
-    insert.bind(":python", cell.python);
-    insert.exec();
-    insert.reset();
-    insert.clearBindings();
+    writer().add(run.info.id, {cell, secrets_},
+                 {position, !elsewhere.empty() && elsewhere.at(position),
+                  secrets_.mask_identity(cell.extension), secrets_.mask_identity(cell.torch), cell.python});
+    ++position;
   }
   transaction.commit();
   return run.info;
@@ -152,20 +140,17 @@ void Store::update_run(const RunInfo& info, const Lock& lock) {
 
 void Store::save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence) {
   const std::string evidence_text = mask_json(secrets_, to_json_text(evidence));
+  const StoredCell stored(cell, secrets_);
   const std::scoped_lock guard(mutex_);
-  if (!save_cell_) save_cell_ = std::make_unique<SQLite::Statement>(*database_, update_cell);
-  save_cell_->tryReset();
-  save_cell_->clearBindings();
-  bind_cell(*save_cell_, run, cell, secrets_);
-  save_cell_->bind(":evidence", evidence_text);
-  save_cell_->exec();
+  SQLite::Transaction transaction(*database_);
+  writer().update(run, stored, evidence_text);
+  transaction.commit();
 }
 
 void Store::save_changes(const Run& run) {
   const std::scoped_lock guard(mutex_);
   SQLite::Transaction transaction(*database_);
-  SQLite::Statement update(*database_,
-                           "UPDATE cells SET cell = json_set(cell, '$.change', ?) WHERE run = ? AND id = ?");
+  SQLite::Statement update(*database_, "UPDATE results SET change = ? WHERE run = ? AND id = ?");
   for (const Cell& cell : run.cells) {
     if (cell.change.empty()) continue;
     SQLite::bind(update, cell.change, run.info.id, cell.id);
@@ -182,15 +167,10 @@ void Store::adopt(std::int64_t run, const Store& other, std::int64_t other_run,
                           "SELECT cell, evidence FROM cells WHERE run = ? AND NOT elsewhere");
   query.bind(1, other_run);
   SQLite::Transaction transaction(*database_);
-  SQLite::Statement update(*database_, update_cell);
   while (query.executeStep()) {
     auto cell = from_json_text<Cell>(query.getColumn(0).getText());
     visit(cell);
-    bind_cell(update, run, cell, secrets_);
-    if (!query.isColumnNull(1)) update.bind(":evidence", query.getColumn(1).getText());
-    update.exec();
-    update.reset();
-    update.clearBindings();
+    writer().update(run, {std::move(cell), secrets_}, query.getColumn(1).getString());
   }
   transaction.commit();
 }

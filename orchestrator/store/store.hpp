@@ -12,12 +12,13 @@
 
 namespace SQLite {
 class Database;
-class Statement;
 }  // namespace SQLite
 
 namespace matrix {
 
 class FileLock;
+
+class CellWriter;
 
 /// The runs of one state folder, in SQLite. Threads and processes may share it. Secrets are masked in all
 /// that it writes. A database that cannot be used, or a run that is not in it, is a BadInput.
@@ -73,6 +74,7 @@ class Store {
   std::vector<Cell> outline(std::int64_t run) const;
 
  private:
+  CellWriter& writer();
   std::string run_column(std::int64_t run, const char* query) const;
 
   fs::path state_;
@@ -82,7 +84,7 @@ class Store {
   mutable std::recursive_mutex mutex_;
   std::unique_ptr<SQLite::Database> database_;
   /// Kept, since compiling its triggers takes as long as running them.
-  std::unique_ptr<SQLite::Statement> save_cell_;
+  std::unique_ptr<CellWriter> writer_;
 };
 
 }  // namespace matrix

@@ -64,7 +64,7 @@ function historyPart(history) {
 
 function originPart(cell, row, column) {
   const facts = {
-    commit: row.commit,
+    commit: row.uncommitted ? `${row.commit}, with uncommitted changes` : row.commit,
     "built against": row.built_with,
     toolchain: row.toolchain,
     compiler: row.compiler,

@@ -38,7 +38,7 @@ void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
   write_heading(screen, "What was tested");
   fact("extension", cell.extension);
   if (const auto row = std::ranges::find(run.rows, cell.extension, &RowInfo::name); row != run.rows.end()) {
-    fact("commit", row->commit);
+    fact("commit", row->commit + (row->uncommitted ? ", with uncommitted changes" : ""));
     fact("built against", row->built_with);
     fact("toolchain", row->toolchain);
     fact("compiler", row->compiler);

@@ -165,7 +165,8 @@ def test_shards_merge(matrix, copy):
         if text
     }
     merged = matrix("merge", "shard-2", "shard-1", "--json")
-    assert essence(merged) == essence(printed(copy, "merge"))
+    old, new = json.loads(json.dumps([essence(printed(copy, "merge")), essence(merged)]))
+    assert lost(old, new) == []
     assert lost(printed(copy, "merge").json["lock"], merged.json["lock"]) == []
     for cell in (cell for cell in merged.cells if cell["state"] != "excluded"):
         assert lost(evidence[cell["id"]], matrix("show", cell["id"], "--json").json["evidence"]) == []

@@ -157,6 +157,11 @@ def test_finds_a_commit_past_one_that_does_not_build(matrix, index, repository):
     assert answer(found) == (0, commits[4], commits[5])
     assert judgements(found)[commits[3]] == "skip"
 
+    relative = bisect(matrix, spec, "HEAD~2", "main^", "--torch", "1.12.0", "--json")
+    assert answer(relative) == (0, commits[4], commits[5])
+    too_far = bisect(matrix, spec, "HEAD~40", "HEAD", "--torch", "1.12.0")
+    assert too_far.status == 2 and "has no commit HEAD~40" in too_far.stderr
+
     unbuildable = bisect(matrix, spec, commits[0], commits[3], "--torch", "1.12.0", "--json")
     assert answer(unbuildable) == (0, commits[2], commits[3])
 

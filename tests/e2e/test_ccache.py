@@ -5,9 +5,11 @@ import shutil
 import subprocess
 import zipfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from support.shapes import grid, passes, told
+from support.git import Repository
+from support.shapes import COPY, built, finished_tree, grid, passes, told
 from support.standin import Extension, Torch, recipe
 from support.wheels import write_files
 
@@ -50,6 +52,31 @@ def test_a_warm_build_equals_a_cold_one(matrix, index, kind):
     # CMake tries the compiler in folders with random names.
     assert hits > 0 and misses <= (kind == "cmake")
     assert exported(matrix, "warm", "--state", "other") == exported(matrix, "cold")
+
+
+def test_only_the_wheel_of_an_uncommitted_edit_is_not_compressed(matrix, index):
+    index.publish(Torch())
+    repository = Repository(matrix.folder / "tree")
+    repository.commit({**Extension().tree(), "notes.txt": ""})
+    for notes, method in ("", zipfile.ZIP_DEFLATED), ("edited", zipfile.ZIP_STORED):
+        write_files(repository.path, {"notes.txt": notes})
+        assert passes(matrix.run(grid(row("wheel"))))
+        assert matrix("export", "-o", f"dist{method}").status == 0
+        (wheel,) = (matrix.folder / f"dist{method}").glob("*/*.whl")
+        assert {member.compress_type for member in zipfile.ZipFile(wheel).infolist()} == {method}
+
+
+def test_a_build_leaves_nothing_in_the_next_ones_environment(matrix, stocked, tmp_path):
+    script = f"""echo $VIRTUAL_ENV > {tmp_path}/place; test ! -e $VIRTUAL_ENV/left; touch $VIRTUAL_ENV/left
+        python -c 'import torch'; {COPY}"""
+    for number in range(3):
+        finished_tree(matrix.folder / "tree", {"number": str(number)})
+        run = matrix.run(grid(built(script)))
+        assert passes(run) and run.tasks("built"), told(run)
+        assert not Path((tmp_path / "place").read_text().strip()).exists()
+        if number == 1:
+            for module in tmp_path.glob("cache/cells/*/env/lib/*/site-packages/torch/__init__.py"):
+                module.unlink()
 
 
 def test_a_header_a_flag_or_the_torch_misses(matrix, index):

@@ -27,6 +27,16 @@ def test_pasted_errors(explain, case):
     assert not set(case["never"]) & set(found)
 
 
+def test_the_error_may_be_a_file_or_an_argument(tmp_path, explain):
+    matrix = Matrix(tmp_path, {"HOME": tmp_path, "PATH": BINARY.parent}, timeout=30)
+    text = f"ImportError: /a/e/_C.so: undefined symbol: {SYMBOL}"
+    (tmp_path / "error.txt").write_text(text)
+    for argument in ("error.txt", text):
+        assert matrix("explain", argument, "--json").json["findings"] == explain(text)
+    mistyped = matrix("explain", "eror.txt")
+    assert mistyped.status == 2 and "there is no file eror.txt" in mistyped.stderr
+
+
 def test_says_what_is_proven_and_what_is_open(explain):
     first, *rest = explain(
         "/home/a/.local/lib/python3.9/site-packages/e/_C.so: undefined symbol: _ZN2at3addEl"

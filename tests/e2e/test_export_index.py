@@ -32,12 +32,11 @@ def test_pip_and_uv_install_what_passed_on_their_torch(matrix, index, tmp_path):
     with serving(matrix.folder / "site") as url:
         manifest = matrix("export", "--index", "-o", "site", "--url", url, "--json").json
         lines = {one["torch"]: one["install"] for one in manifest["indexes"]}
-        for torch, installer in ("1.12.0", "pip"), ("1.13.0", f"{UV} pip"):
-            folder = tmp_path / torch
-            if installer == "pip":
-                subprocess.run([INTERPRETER, "-m", "venv", folder], check=True)
-            else:
-                make_venv(folder, env=matrix.env)
+        subprocess.run([INTERPRETER, "-m", "venv", tmp_path / "pip"], check=True)
+        make_venv(tmp_path / "uv", env=matrix.env)
+        # The last finds the other torch's wheel installed, under the same version.
+        for torch, name in ("1.12.0", "pip"), ("1.13.0", "uv"), ("1.12.0", "uv"):
+            folder, installer = tmp_path / name, {"pip": "pip", "uv": f"{UV} pip"}[name]
             env = {**matrix.env, "VIRTUAL_ENV": str(folder), "PIP_INDEX_URL": index.default}
             env.update(PATH=f"{folder}/bin:{env['PATH']}", PIP_DISABLE_PIP_VERSION_CHECK="1")
             subprocess.run(

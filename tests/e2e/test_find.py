@@ -221,6 +221,16 @@ def test_a_fix_keeps_the_torch_where_it_can(matrix, releases, tmp_path):
     paste(matrix, causes[-1]["command"], python)
 
 
+def test_two_causes_of_one_package_get_one_fix(matrix, index, releases, tmp_path):
+    index.publish(Extension("ext", "3.0", Torch("1.13.0", cxx11_abi=True)))
+    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==3.0", env=matrix.env)
+    findings = matrix("doctor", python, "--json").json["findings"]
+    assert [(one["id"], one["install"]) for one in findings] == [
+        ("cxx11-abi", ["ext==1.0"]),
+        ("torch-version", ["ext==1.0"]),
+    ]
+
+
 def test_a_fix_is_no_pure_release_that_would_replace_the_torch(matrix, index, releases, tmp_path):
     index.publish(*(pure("ext", f"{major}.0", requires=["torch>=1.13"]) for major in (7, 8, 9)))
     python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)

@@ -124,3 +124,8 @@ def test_it_proposes_cpu_variants_and_writes_a_workflow(matrix, index):
     assert yaml.safe_load(workflow.read_text())["env"]["MATRIX_FILE"] == "ci/torch.yaml"
     assert matrix("init", "--workflow", "-o", "other.yaml").status == 2
     subprocess.run([actionlint(), workflow], check=True)
+    workflow.unlink()
+    (matrix.folder / "matrix.yaml").write_text("# mine")
+    assert "MATRIX_WHEEL" in matrix("init", "--workflow").stderr
+    assert (matrix.folder / "matrix.yaml").read_text() == "# mine"
+    assert yaml.safe_load(workflow.read_text())["env"]["MATRIX_FILE"] == "matrix.yaml"

@@ -71,7 +71,8 @@ def assert_quickstart(output):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    sh(ROOT / "dev", "wheel", folder)
+    # Each worker comes here, and they share the build folder.
+    sh("flock", ROOT / "dev", ROOT / "dev", "wheel", folder)
     (made,) = folder.glob("*.whl")
     return made
 

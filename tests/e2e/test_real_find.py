@@ -58,13 +58,21 @@ REQUESTS = [
 ]
 
 
-class Plain:
-    """Plain environments, which share the cache of downloads with `matrix`."""
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("downloads")
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
 
-    def __init__(self, real, folder):
-        cache = real("cache", "--json").json["folder"]
+
+class Plain:
+    """Plain environments. Their torches come to 50 GB, so their cache is emptied when the disk runs low."""
+
+    def __init__(self, real, folder, downloads):
+        if shutil.disk_usage(folder).free < 30e9:
+            shutil.rmtree(downloads, ignore_errors=True)
         self.folder = folder / "env"
-        self.env = {"UV_CACHE_DIR": f"{cache}/uv", **real.env, "VIRTUAL_ENV": str(self.folder)}
+        self.env = {**real.env, "UV_CACHE_DIR": str(downloads), "VIRTUAL_ENV": str(self.folder)}
         self.env["PATH"] = f"{UV.parent}:{self.env['PATH']}"
 
     def works(self, commands, names, python=today.PYTHON):
@@ -107,9 +115,9 @@ def test_a_stray_module_for_another_python_fails_no_abi3_wheel(real):
 
 @slow
 @pytest.mark.parametrize("wish", REQUESTS)
-def test_the_printed_line_works(real, tmp_path, wish):
+def test_the_printed_line_works(real, tmp_path, downloads, wish):
     answer = real("find", *wish.split(), "--python", today.PYTHON, "--installer", "uv", "--json").json
-    plain = Plain(real, tmp_path)
+    plain = Plain(real, tmp_path, downloads)
     assert plain.works([answer["command"]], names_in(wish)) == ""
     # For the table in docs/find.md.
     words = shlex.join(wish.partition(" --")[0].split())
@@ -161,7 +169,7 @@ def test_every_failing_pair_gets_a_command_that_links_or_a_plain_no(real, row):
         ("intel-extension-for-pytorch==2.6.0", "2.10.0"),
     ],
 )
-def test_the_fix_mends_the_environment(real, tmp_path, row, torch):
+def test_the_fix_mends_the_environment(real, tmp_path, downloads, row, torch):
     command = fix_of(real, row, torch)["command"].removeprefix("uv ")
     broken = [f"uv pip install torch=={torch} numpy 'setuptools<81'", f"uv pip install --no-deps {row}"]
-    assert Plain(real, tmp_path).works([*broken, f"uv {command}"], [row.partition("==")[0]]) == ""
+    assert Plain(real, tmp_path, downloads).works([*broken, f"uv {command}"], [row.partition("==")[0]]) == ""

@@ -119,3 +119,25 @@ def test_submodules_are_repositories_in_the_build(matrix, checkout, git_server, 
     assert answers(script) == ["v1", "pinned", inner[:7]]
     checkout.git("-C", "third/middle/leaf", "tag", "leaf-1")
     assert answers(script) == ["v1", "pinned", "leaf-1"]
+
+
+def test_uncommitted_changes_are_never_passed_off_as_the_commit(matrix, checkout):
+    spec = grid(built(COPY, path="."))
+    write_files(matrix.folder, {"untracked.txt": ""})
+    assert not matrix.run(spec).json["run"]["rows"][0]["uncommitted"]
+    assert "uncommitted" not in matrix("export", "-o", "site").stderr
+    assert matrix.run(spec).cell()["cached"], "the export is no source"
+    with (matrix.folder / "ext/__init__.py").open("a") as file:
+        file.write("\nEDITED = True\n")
+    assert matrix.run(spec).json["run"]["rows"][0]["uncommitted"]
+    assert ", with uncommitted changes" in matrix("show", "*").stdout
+    assert "was built with uncommitted changes" in matrix("export", "-o", "other").stderr
+
+
+def test_git_ignores_the_state_folder_but_no_folder_of_the_users(matrix, stocked):
+    repository = Repository(matrix.folder)
+    repository.commit(Extension().wheel().files)
+    spec = grid(built(COPY, path="."))
+    assert passes(matrix.run(spec)) and passes(matrix.run(spec, "--state", "mine"))
+    untracked = repository.git("status", "--porcelain")
+    assert ".matrix" not in untracked and "mine/" in untracked

@@ -7,6 +7,7 @@
 #include "commands/bisect/torches.hpp"
 #include "services/resolve/night_before.hpp"
 #include "system/git/ancestry.hpp"
+#include "system/git/repository.hpp"
 
 namespace matrix {
 namespace {
@@ -179,9 +180,20 @@ class Router {
     return only_one(found, "column", question_.torch, names);
   }
 
+  /// A ref or an id, with git's steps to ancestors, as in HEAD~4.
+  std::string commit_named(const std::string& url, const std::string& name) const {
+    const std::size_t steps = name.find_first_of("~^");
+    std::string commit = lookups_.mirrors.pin(url, name.substr(0, steps));
+    if (steps == std::string::npos) return commit;
+    if (const auto found =
+            git::ancestor(lookups_.mirrors.mirror_with(url, commit), commit, name.substr(steps)))
+      return *found;
+    throw BadInput(fmt::format("{} has no commit {}", mask_urls(url), name));
+  }
+
   std::vector<git::Commit> commits_of(const std::string& url) {
-    const std::string good = lookups_.mirrors.pin(url, question_.good);
-    const std::string bad = lookups_.mirrors.pin(url, question_.bad);
+    const std::string good = commit_named(url, question_.good);
+    const std::string bad = commit_named(url, question_.bad);
     const fs::path mirror = lookups_.mirrors.mirror_with(url, bad);
     const std::string base = git::merge_base(mirror, good, bad);
     if (base.empty())

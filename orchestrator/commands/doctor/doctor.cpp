@@ -28,13 +28,15 @@ void mend(Session& session, Checkup& checkup) {
   const Interpreter python{checkup.python.release(), checkup.python,
                            checkup.python.executable + checkup.python.version};
   for (const Examined& one : checkup.packages) {
-    if (!one.published || !one.finding || one.verdict.state != State::fail) continue;
+    if (!one.published || one.findings == 0 || one.verdict.state != State::fail) continue;
+    const auto own = std::span(checkup.findings.findings).subspan(one.first_finding, one.findings);
     Ailing& ailing = cases.emplace_back(
-        Ailing{.cause = &checkup.findings.findings[*one.finding],
+        Ailing{.cause = &own.front(),
                .evidence = &one.evidence,
                .torch = {.name = one.evidence.torch.version, .path = one.evidence.torch.folder},
                .python = python.wanted,
                .torch_stays = checkup.torch_is_condas});
+    ailing.further = own.subspan(1);
     for (const Examined& other : checkup.packages) {
       if (other.published && &other != &one)
         ailing.beside.push_back(other.evidence.package + "==" + other.evidence.version);

@@ -181,7 +181,8 @@ class Examination {
                                              counted(subject.binaries.size(), "file"), tried));
       const std::size_t before = result_.findings.size();
       add(results[i].verdict, label_of(subject) + ": ");
-      if (result_.findings.size() > before) results[i].finding = before;
+      results[i].first_finding = before;
+      results[i].findings = result_.findings.size() - before;
       checkup_.packages.push_back(std::move(results[i]));
     }
     if (working.size() > 1) examine_together(std::move(working));

@@ -18,8 +18,9 @@ struct ExaminationOptions {
 struct Examined {
   Evidence evidence;
   Verdict verdict;
-  bool published = false;              ///< It was installed from a wheel.
-  std::optional<std::size_t> finding;  ///< The place of its first.
+  bool published = false;  ///< It was installed from a wheel.
+  std::size_t first_finding = 0;
+  std::size_t findings = 0;  ///< How many, from that place on, are its own.
 };
 
 struct Checkup {

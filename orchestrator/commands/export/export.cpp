@@ -25,7 +25,7 @@ ExportManifest export_run(const ExportOptions& options) {
                                                 : Url(options.url).anonymous();
     for (ExportedIndex& index : manifest.indexes) write_index(top, manifest.builds, run.info, url, index);
     std::erase_if(manifest.indexes, [](const ExportedIndex& index) { return index.wheels.empty(); });
-    manifest.warnings = broken_promises(tools, top, manifest.builds, run.info);
+    append(manifest.warnings, broken_promises(tools, top, manifest.builds, run.info));
   });
   return manifest;
 }

@@ -99,13 +99,15 @@ void write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, 
 
   // Another index may have the same versions, so these come from here alone, and only what they need from
   // there.
+  // The wheel for another torch may be installed, under the same version.
   // uv puts UV_DEFAULT_INDEX before --index-url, but not before an extra index.
   const std::string torch = std::ranges::find(run.columns, index.torch, &ColumnInfo::name)->install;
   const std::string address =
       fmt::format("{}{}{}/", url, url.ends_with('/') ? "" : "/", percent_encoded(index.folder, "._-/"));
-  index.install =
-      fmt::format("{0}{1}pip install --no-deps --index-url {2} --extra-index-url {2} {3} && pip install {3}",
-                  torch, torch.empty() ? "" : " && ", shell_quote(address), shell_command(pins));
+  index.install = fmt::format(
+      "{0}{1}pip install --force-reinstall --no-deps --index-url {2} --extra-index-url {2} {3} && pip "
+      "install {3}",
+      torch, torch.empty() ? "" : " && ", shell_quote(address), shell_command(pins));
 }
 
 }  // namespace matrix

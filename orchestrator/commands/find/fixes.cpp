@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "diagnose/situation.hpp"
+#include "diagnose/wording.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {
@@ -63,11 +64,13 @@ void fix_from_database(const Session& session, const Ailing& ailing, const Insta
         !TorchDb::wheel_for(*summary, session.machine.with_python(ailing.python)))
       continue;
     const Strings install{"torch==" + summary->version};
-    return prescribe(*ailing.cause,
-                     fmt::format("Install the torch that it was built for (`matrix find {} torch=={}` looks "
-                                 "for a release that fits this one)",
-                                 normal_name(evidence.package), evidence.torch.version),
-                     install, installer.line(install, {}));
+    return prescribe(
+        *ailing.cause,
+        fmt::format("Install a torch that its binaries fit{} (`matrix find {} torch=={}` looks "
+                    "for a release that fits this one)",
+                    ailing.beside.empty() ? "" : ", though " + listed(ailing.beside) + " may not",
+                    normal_name(evidence.package), evidence.torch.version),
+        install, installer.line(install, {}));
   }
 }
 
@@ -199,6 +202,11 @@ void find_fixes(Session& session, const std::vector<Ailing>& cases, const Instal
                                                ailing->evidence->package, error.what())));
     }
     if (!answered) fix_from_database(session, *ailing, installer);
+    const Cause& first = *ailing->cause;
+    for (Cause& other : ailing->further) {
+      if (!first.command.empty() && is_matter_of_release(other, *ailing->evidence))
+        prescribe(other, "The same change mends this", first.install, first.command);
+    }
   }
   for (const auto& [python, stock] : stocks) {
     for (const std::string& away : stock.away())

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "commands/find/install_line.hpp"
 #include "commands/find/search.hpp"
 
@@ -14,6 +16,7 @@ struct Ailing {
   Indexes indexes;
   bool torch_stays = false;  ///< pip did not put it there, and must not replace it.
   Strings beside;            ///< The pins of other extensions, which another torch has to suit too.
+  std::span<Cause> further;  ///< The package's other causes, of which the same change may be the cure.
   bool searched = true;      ///< If not, only the torch database is asked.
 };
 

@@ -140,7 +140,18 @@ jobs:
           path: ~/.cache/ccache
           key: ccache-${{{{ github.run_id }}}}
           restore-keys: ccache-
-      - run: matrix run "$MATRIX_FILE"
+      # A run fails only on what is worse than it was last night.
+      - uses: actions/cache/restore@v4
+        with:
+          path: .matrix
+          key: history-${{{{ github.run_id }}}}
+          restore-keys: history-
+      - run: matrix run "$MATRIX_FILE" --baseline
+      - if: ${{{{ !cancelled() && github.event_name == 'schedule' }}}}
+        uses: actions/cache/save@v4
+        with:
+          path: .matrix
+          key: history-${{{{ github.run_id }}}}
       - if: ${{{{ !cancelled() }}}}
         run: matrix report --format markdown >> "$GITHUB_STEP_SUMMARY"
 )",

@@ -40,13 +40,16 @@ Initial propose_files(const InitOptions& options) {
   const fs::path top = is_sdist ? "." : options.folder;
   const fs::path file =
       options.output.empty() ? (top / "matrix.yaml").lexically_normal() : fs::path(options.output);
-  if (fs::exists(fs::symlink_status(file)))
+  Initial initial{project.package, file};
+  if (!fs::exists(fs::symlink_status(file))) {
+    const std::string text =
+        first_matrix(project, {fs::proximate(options.folder, fs::absolute(file).parent_path()),
+                               options.torches, has_cpu_variants(tools)});
+    parse_matrix(text, file);
+    initial.files.emplace_back(file, text);
+  } else if (!options.workflow || !options.torches.empty()) {
     throw BadInput(file.string() + " is there already; name another file with -o");
-  const std::string text =
-      first_matrix(project, {fs::proximate(options.folder, fs::absolute(file).parent_path()), options.torches,
-                             has_cpu_variants(tools)});
-  parse_matrix(text, file);
-  Initial initial{project.package, {{file, text}}};
+  }
   if (!options.workflow) return initial;
   const fs::path workflow = (top / ".github/workflows/matrix.yml").lexically_normal();
   if (file == "-") throw BadInput("--workflow needs a matrix file to run; leave out -o -");

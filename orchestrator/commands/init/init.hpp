@@ -11,10 +11,10 @@ struct InitOptions {
   bool workflow = false;
 };
 
-/// Files that are not there yet, with their texts; the matrix first.
 struct Initial {
   std::string package;
-  std::vector<std::pair<fs::path, std::string>> files;
+  fs::path matrix;
+  std::vector<std::pair<fs::path, std::string>> files;  ///< Those that are not there yet, with their texts.
 };
 
 /// Writes nothing itself. Throws BadInput.

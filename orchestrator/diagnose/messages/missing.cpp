@@ -37,8 +37,9 @@ void read_torch_symbol(Reading& reading, const std::string& symbol, System syste
   if (!releases.empty()) reading.notes("The releases of torch that have the symbol: " + releases);
   const CxxAbi abi = abi_of(symbol);
   if (abi == CxxAbi::new_string) {
-    reading.suggests("cxx11-abi",
-                     "It was compiled with _GLIBCXX_USE_CXX11_ABI=1, and torch's wheels through 2.5 with 0.");
+    reading.suggests(
+        "cxx11-abi",
+        "It was compiled with _GLIBCXX_USE_CXX11_ABI=1, and torch's default wheels through 2.6 with 0.");
   }
   suggest_version(reading, releases);
   if (abi == CxxAbi::old_string) {

@@ -12,7 +12,9 @@ std::string fix_for(std::string_view id) {
        "Install the torch that the extension was built for, or rebuild it against this one."},
       {"torch-layout",
        "Run `matrix doctor` in that environment: it tells which torch each extension was built for."},
-      {"cxx11-abi", "Rebuild it with -D_GLIBCXX_USE_CXX11_ABI set to torch.compiled_with_cxx11_abi()."},
+      {"cxx11-abi",
+       "Install its release for this torch, or rebuild it with -D_GLIBCXX_USE_CXX11_ABI set to "
+       "torch.compiled_with_cxx11_abi()."},
       {"cxx-stdlib", "Rebuild it with g++, or with clang++ -stdlib=libstdc++."},
       {"pybind11-abi", "Rebuild it against this very torch build with torch.utils.cpp_extension."},
       {"borrowed-symbol", "Rebuild it against this torch, or use the torch build that it was made with."},

@@ -24,7 +24,7 @@ Finding cxx11_abi(const Situation& situation) {
     cause.fix = fmt::format(
         "Rebuild it with -D_GLIBCXX_USE_CXX11_ABI={} against this torch's headers, or install {}.", 1 - has,
         has == 1 ? "a torch with the new ABI (official wheels from 2.7, or conda-forge's)"
-                 : "a torch with the old ABI (official wheels through 2.5)");
+                 : "a torch with the old ABI (the default wheels through 2.6)");
   } else {
     cause.fix = fmt::format("Compile both {} and {} with -D_GLIBCXX_USE_CXX11_ABI={}{}.",
                             file_name(binary->path), symbol->library, torch.abi == CxxAbi::old_string ? 0 : 1,

@@ -10,15 +10,15 @@ Finding test_failed(const Situation& situation) {
   if (found == situation.failed_probes.end()) return {};
   const ProbeEvidence& probe = **found;
   const Strings& tests = probe.failed_tests;
-  Cause cause{
-      .id = "test-failed",
-      .summary = tests.empty() ? fmt::format("The command of the probe {} failed: {}.", probe.name,
-                                             first_line(probe.actual))
-                               : fmt::format("{} of the probe {} failed: {}.", counted(tests.size(), "test"),
-                                             probe.name, listed(tests, 3)),
-      .fix =
-          "Read the log, or run it again in `matrix shell`. If it passes with another torch, look for a "
-          "change in torch's behaviour."};
+  Cause cause{.id = "test-failed",
+              .summary = tests.empty()
+                             ? fmt::format("The command of the probe {} failed: {}.", probe.name,
+                                           first_line(probe.actual))
+                             : fmt::format("{} failed in the probe `{}`: {}.", counted(tests.size(), "test"),
+                                           probe.name, listed(tests, 3)),
+              .fix =
+                  "`matrix show` has its output, and `matrix shell` runs it again. If it used to pass, "
+                  "`matrix bisect` finds the commit or the torch at which it stopped."};
   for (std::size_t i = 0; i < std::min(tests.size(), tests_shown); ++i)
     cause.evidence.push_back("Failed: " + tests[i]);
   const Strings errors = lines(probe.raised ? probe.raised->message : last_lines(probe.output, 4));

@@ -51,7 +51,8 @@ MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required}
             {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu})
 MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
             {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
-            {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc})
+            {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc},
+            {"uncommitted", it.uncommitted})
 MATRIX_JSON(ColumnInfo, {"name", it.name, required}, {"version", it.version}, {"variant", it.variant},
             {"commit", it.commit}, {"install", it.install})
 MATRIX_JSON(Shard, {"index", it.index, required}, {"count", it.count, required}, {"plan", it.plan, required})

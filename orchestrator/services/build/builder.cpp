@@ -265,10 +265,11 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
     site.env["CCACHE_COMPILERCHECK"] = lookup(tools_.installer, "CCACHE_COMPILERCHECK",
                                               "string:" + sha256(compiler.identity + compiler.nvcc_version));
     // A miss then costs no run of the preprocessor, which takes seconds on torch's headers. The sources are
-    // our own fresh copy, which nobody edits during the build.
+    // our own fresh copy, which nobody edits during the build. A header with its old size, mtime and ctime is
+    // not read again.
     for (const auto& [name, value] :
          {std::pair("CCACHE_DEPEND", "1"),
-          std::pair("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime")})
+          std::pair("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime,file_stat_matches")})
       site.env[name] = lookup(tools_.installer, name, value);
     if (means.afresh) site.env["CCACHE_RECACHE"] = "1";
   }
@@ -303,6 +304,10 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
   site.env = clone.activated({});
   site.env.erase("PATH");
   if (!compiler.shell.wrapper.empty()) site.env["UV_CACHE_DIR"] = scratch / "uv";
+  // Compressing a wheel takes seconds, and one of an edit is only tried, not shipped.
+  if (sources_.pin(build.row).uncommitted)
+    write_file(site.env["DIST_EXTRA_CONFIG"] = scratch / "setup.cfg",
+               "[bdist_wheel]\ncompression = stored\n");
   add_compilers(build, compiler, means, site);
   const Tally tally(tools_.cache, workplace_of(build, ready), scratch / "tally", site.source,
                     !compiler.nvcc.empty(), means.tell);
@@ -318,6 +323,16 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
   return evidence;
 }
 
+std::optional<Key> Builder::environment_key(const PinnedBuild& build, const ReadyColumn& ready) {
+  // Such an environment is changed before each build.
+  if (!build.compiler.toolchain.python.empty()) return std::nullopt;
+  Key key("cells", 1);
+  key.add("torch environment", ready.base.key).add("for builds", build.without_cuda ? "without CUDA" : "");
+  for (const Artifact* other : build.beside) key.add("depends on", Strings{other->sha256, other->path});
+  wheels_.add_to_key(key, "requirements", build.requirements, build.indexes);
+  return key;
+}
+
 Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, const BuildMeans& means,
                         const fs::path& log) {
   BuildEvidence evidence;
@@ -331,6 +346,7 @@ Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, cons
     };
     sandboxes_.use({.column = ready,
                     .create = create,
+                    .key = environment_key(build, ready),
                     .may_mount = build.compiler.shell.wrapper.empty(),
                     .home = workplace.path / "home"},
                    [&](const Clone& clone, const Overlay& overlay) {

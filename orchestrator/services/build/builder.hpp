@@ -31,9 +31,9 @@ struct BuildMeans {
   BuildProgress tell;
 };
 
-/// Builds rows against exactly one column's torch, in a clone of its environment that is gone afterwards: an
-/// RPATH into it leads nowhere, as on a user's machine. All builds of one project against one torch take
-/// turns at the same path, so that they give the same bytes and meet in ccache.
+/// Builds rows against exactly one column's torch, in a clone of its environment that is moved away
+/// afterwards: an RPATH into it leads nowhere, as on a user's machine. All builds of one project against one
+/// torch take turns at the same path, so that they give the same bytes and meet in ccache.
 class Builder {
  public:
   /// No more than `seats` files are compiled at once, by all builds together.
@@ -55,6 +55,8 @@ class Builder {
   std::string advice_on_ccache() const;
 
  private:
+  /// None if its environment cannot serve the next build.
+  std::optional<Key> environment_key(const PinnedBuild& build, const ReadyColumn& ready);
   BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
                     const BuildMeans& means, const fs::path& log);
   /// Sets the variables that say which compilers to call, through what, and how many at once.

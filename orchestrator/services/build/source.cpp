@@ -64,6 +64,8 @@ PinnedSource SourceTrees::pin_tree(const fs::path& folder) const {
     const std::string head = checkout == "." ? source.commit : head_of_inner(folder / checkout);
     if (head.empty()) continue;
     const git::History& history = source.histories[checkout] = git::history_of(folder / checkout, head);
+    source.uncommitted =
+        source.uncommitted || git::is_edited(folder / checkout, withheld_in(source.tree, checkout));
     known += join({checkout, history.text(), git::staged_names(folder / checkout)}, "\n");
   }
   source.identity =

@@ -20,6 +20,7 @@ struct PinnedSource {
   git::WorkingTree tree;
   std::map<std::string, git::History> histories;  ///< Of "." and of a working tree's submodules.
   LocalWheel sdist;
+  bool uncommitted = false;  ///< Tracked files of a working tree differ from its commit.
 };
 
 /// Pins and copies out the sources of rows: commits, working trees, source packages, and the source that

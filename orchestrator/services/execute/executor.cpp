@@ -240,6 +240,7 @@ void Executor::annotate(RunInfo& info) const {
     RowInfo& described = *listed;
     if (result.pinned_build) {
       described.commit = sources_.pin(row).commit;
+      described.uncommitted = sources_.pin(row).uncommitted;
       described.compiler = result.pinned_build->compiler.version;
       described.nvcc = result.pinned_build->compiler.nvcc_version;
     }

@@ -175,6 +175,7 @@ Evidence Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe
     set.torch.numpy = numpy->version;
   Evidence evidence = describe(set, package, resolver_.machine(), Depth::probed);
   evidence.overruled = cell.additions->overruled;
+  const auto reading = package.binaries.empty() ? std::future<void>() : linker_.read_ahead(set.torch);
   agent_.probe(python, trim(recipe.prelude + "\n" + cell.row.prelude), probes, evidence);
   if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {
     clone.home().require_whole();

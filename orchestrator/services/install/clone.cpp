@@ -31,7 +31,7 @@ Clone::Clone(const ReadyColumn& column, Entry home, Origin origin)
       origin_(std::move(origin)),
       origin_site_(origin_.prefix /
                    fs::path(column.python.site_packages).lexically_relative(column.python.prefix)),
-      prefix_(home_.path / "env"),
+      prefix_(home_.path / folder),
       site_(site_packages_of(prefix_, column.python.release())) {}
 
 void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const {
@@ -122,7 +122,7 @@ PackageSet Clone::set() const {
   PackageSet set{column_.python, column_.torch};
   set.python.prefix = prefix_;
   set.python.site_packages = site_;
-  for (std::string& folder : set.python.path) folder = locate(folder);
+  for (std::string& entry : set.python.path) entry = locate(entry);
   set.torch.folder = locate(set.torch.folder);
   for (std::string& library : set.torch.libraries) library = locate(library);
   return set;

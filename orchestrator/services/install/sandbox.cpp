@@ -8,7 +8,7 @@
 namespace matrix {
 namespace {
 
-/// Compiling the row again would be much of a cell's next run. Bytecode is kept only from a run that changed
+/// Compiling modules again would be much of the next run. Bytecode is kept only from a run that changed
 /// nothing else, since it might be that of a changed source.
 void keep_bytecode(const fs::path& changes, const fs::path& prefix) {
   const Strings files = list_files(changes);
@@ -34,11 +34,7 @@ bool Sandboxes::can_mount() {
     const Entry upper = tools_.cache.scratch();
     try {
       return lookup(tools_.own, "MATRIX_NO_MOUNT").empty() &&
-             tools_.runner
-                 .run({.words = {"/bin/sh", "-c", ":"},
-
-                       .overlay = {{lower.path}, upper.path}})
-                 .ok();
+             tools_.runner.run({.words = {"/bin/sh", "-c", ":"}, .overlay = {{lower.path}, upper.path}}).ok();
     } catch (const InfrastructureError&) {
       return false;
     }
@@ -57,16 +53,39 @@ void Sandboxes::use(const SandboxRequest& request, const Work& work) {
   if (!request.may_repeat || !use_spare(request, work)) use_copy(request, work);
 }
 
+Entry Sandboxes::bring_home(const SandboxRequest& request, const Key& key, const Fill& fill) const {
+  const auto obtain = [&] {
+    return tools_.cache.obtain(Key(key).add("home", request.home.string()), [&](const fs::path& folder) {
+      fill(request.home);
+      fs::rename(request.home / Clone::folder, folder / Clone::folder);
+    });
+  };
+  Entry kept = obtain();
+  try {
+    kept.require_whole();
+  } catch (const InfrastructureError&) {
+    // Its last work did not come to an end, and so did not bring it back.
+    kept = obtain();
+  }
+  fs::rename(kept.path / Clone::folder, request.home / Clone::folder);
+  return kept;
+}
+
 void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) const {
   const ReadyColumn& column = request.column;
   const Origin origin{column.python.prefix};
   const auto fill = [&](const fs::path& folder) { request.create(Clone(column, {folder}, origin)); };
   const Entry scratch = home_for(request);
-  if (!request.key) fill(scratch.path);
-  const Clone clone(
-      column,
-      request.key ? tools_.cache.obtain(tools_.cache.anchored(*request.key), fill) : Entry{scratch.path},
-      origin);
+  Entry home{scratch.path};
+  Entry away;
+  if (!request.key) {
+    fill(scratch.path);
+  } else if (request.home.empty()) {
+    home = tools_.cache.obtain(tools_.cache.anchored(*request.key), fill);
+  } else {
+    away = bring_home(request, *request.key, fill);
+  }
+  const Clone clone(column, home, origin);
   Overlay overlay{{clone.prefix(), origin.prefix}, scratch.path / "changes"};
   append(overlay.folders, request.linked);
   if (!column.runtime.empty()) overlay.folders.push_back(column.runtime);
@@ -75,6 +94,7 @@ void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) con
     overlay.folders.push_back(column.torch.folder);
   work(clone, overlay);
   if (request.key && fs::exists(overlay.changes_of(0))) keep_bytecode(overlay.changes_of(0), clone.prefix());
+  if (away.hold) fs::rename(clone.prefix(), away.path / Clone::folder);
 }
 
 bool Sandboxes::use_spare(const SandboxRequest& request, const Work& work) const {

@@ -15,7 +15,7 @@ struct SandboxRequest {
   Strings linked;          ///< Further folders of the cache that it has symbolic links into.
   bool may_mount = true;   ///< A container's daemon would not see our mounts.
   bool may_repeat = true;
-  fs::path home;  ///< Where it is to lie, if not anywhere. Its last user's files are removed.
+  fs::path home;  ///< Where it is to lie while in use, if not anywhere. Its last user's files are removed.
 };
 
 /// Lends environments that may be written to at will: no write outlives its work, or reaches a file of the
@@ -33,7 +33,11 @@ class Sandboxes {
   void use(const SandboxRequest& request, const Work& work);
 
  private:
+  using Fill = std::function<void(const fs::path&)>;
+
   bool can_mount();
+  /// Moves a kept environment to the home that it was made for, and gives the entry to which it goes back.
+  Entry bring_home(const SandboxRequest& request, const Key& key, const Fill& fill) const;
   Entry home_for(const SandboxRequest& request) const;
   void use_mounted(const SandboxRequest& request, const Work& work) const;
   /// False if the spare copy was written to.

@@ -32,7 +32,15 @@ void name_fitting_builds(Linked& linked, const TorchReleases& releases, Records&
   linked.evidence.linkage.fitting_builds = version_ranges(fitting, all);
 }
 
+bool is_recorded(const TorchFacts& torch) {
+  return std::ranges::count(TorchDb::standard().summaries(), torch.commit, &TorchSummary::commit) > 0;
+}
+
 }  // namespace
+
+void unpack_known_torches(const TorchFacts& torch, const std::string& cpu) {
+  if (is_recorded(torch)) TorchDb::standard().releases(cpu);
+}
 
 Evidence among_known_torches(Linked linked, Records& records) {
   const Evidence& evidence = linked.evidence;
@@ -40,7 +48,7 @@ Evidence among_known_torches(Linked linked, Records& records) {
   const TorchDb& database = TorchDb::standard();
   bool lacks = false;
   // Unpacking the database takes a moment, which a binary with nothing to compare does not pay.
-  bool compares = std::ranges::count(database.summaries(), evidence.torch.commit, &TorchSummary::commit) > 0;
+  bool compares = is_recorded(evidence.torch);
   for (const TorchUse& use : linked.uses) {
     const BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
     lacks = lacks || std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) > 0;

@@ -10,4 +10,7 @@ namespace matrix {
 /// threads.
 Evidence among_known_torches(Linked linked, Records& records);
 
+/// Unpacks the database now, if a binary on this torch would need it.
+void unpack_known_torches(const TorchFacts& torch, const std::string& cpu);
+
 }  // namespace matrix

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/library_names.hpp"
 #include "services/scan/disk.hpp"
 #include "services/scan/installed.hpp"
 #include "services/scan/known_torches.hpp"
@@ -12,6 +13,16 @@ class Linker {
  public:
   /// The records of torch builds in `cache` tell which ones would have the symbols that a package misses.
   Linker(const Cache& cache, const Machine& machine) : machine_(machine), records_(cache) {}
+
+  /// Reads in another thread what `link` will need of this torch. Any fault is left for `link` to find.
+  std::future<void> read_ahead(const TorchFacts& torch) {
+    return std::async(std::launch::async, [this, torch] {
+      for (const std::string& path : torch.libraries) {
+        if (is_torch_library(file_name(path))) memory_.read(path);
+      }
+      unpack_known_torches(torch, machine_.cpu);
+    });
+  }
 
   Evidence link(const PackageSet& set, const PackageFacts& package, Evidence evidence) {
     DiskSource disk(memory_);

@@ -46,4 +46,12 @@ std::optional<std::string> find_commit(const fs::path& mirror, const std::string
   return code == 0 ? peel_to_commit(object) : std::nullopt;
 }
 
+std::optional<std::string> ancestor(const fs::path& mirror, const std::string& commit,
+                                    const std::string& steps) {
+  const auto repository = open(mirror);
+  git_object* object = nullptr;
+  if (git_revparse_single(&object, repository.get(), (commit + steps).c_str()) != 0) return std::nullopt;
+  return peel_to_commit(object);
+}
+
 }  // namespace matrix::git

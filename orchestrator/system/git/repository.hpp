@@ -17,4 +17,8 @@ void init_mirror(const fs::path& mirror);
 /// The full id of the commit that a tag, a branch, HEAD, or a short or full id names in a mirror.
 std::optional<std::string> find_commit(const fs::path& mirror, const std::string& ref);
 
+/// The commit that steps such as `~4` or `^2` lead to.
+std::optional<std::string> ancestor(const fs::path& mirror, const std::string& commit,
+                                    const std::string& steps);
+
 }  // namespace matrix::git

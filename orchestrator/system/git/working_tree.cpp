@@ -52,7 +52,8 @@ bool is_product(const fs::path& folder) {
   return name == "__pycache__" || name == ".matrix" ||
          (folder.parent_path().filename() == "build" && matches_any({"temp.*", "lib.*", "bdist.*"}, name)) ||
          fs::exists(folder / "CMakeCache.txt") || fs::exists(folder / "pyvenv.cfg") ||
-         fs::exists(folder / "CACHEDIR.TAG") || fs::exists(folder / "matrix.db");
+         fs::exists(folder / "CACHEDIR.TAG") || fs::exists(folder / "matrix.db") ||
+         (fs::exists(folder / "manifest.json") && fs::exists(folder / "SHA256SUMS"));
 }
 
 void walk(const fs::path& folder, const Rules& rules, const LeftOut& left_out, WorkingTree& found) {
@@ -88,6 +89,22 @@ WorkingTree list_tree(const fs::path& tree, const LeftOut& left_out) {
     std::ranges::sort(*names);
   }
   return found;
+}
+
+bool is_edited(const fs::path& checkout, const Strings& but_for) {
+  const std::string action = "cannot compare " + checkout.string() + " with its commit";
+  const auto repository = open(checkout);
+  const auto head = make(action, git_object_free, git_revparse_single, repository.get(), "HEAD^{tree}");
+  const auto tree = make(action, git_tree_free, git_tree_lookup, repository.get(), git_object_id(head.get()));
+  git_diff_options options;
+  git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+  options.ignore_submodules = GIT_SUBMODULE_IGNORE_DIRTY;
+  const auto diff = make(action, git_diff_free, git_diff_tree_to_workdir_with_index, repository.get(),
+                         tree.get(), &options);
+  for (std::size_t i = 0; i < git_diff_num_deltas(diff.get()); ++i) {
+    if (!contains(but_for, std::string(git_diff_get_delta(diff.get(), i)->new_file.path))) return true;
+  }
+  return false;
 }
 
 }  // namespace matrix::git

@@ -20,4 +20,7 @@ using LeftOut = std::function<bool(const fs::path& path, bool tracked)>;
 /// which could hold objects made for another torch.
 WorkingTree list_tree(const fs::path& tree, const LeftOut& left_out);
 
+/// Whether tracked files, but for those named, differ from HEAD. A submodule counts only by its commit.
+bool is_edited(const fs::path& checkout, const Strings& but_for);
+
 }  // namespace matrix::git
