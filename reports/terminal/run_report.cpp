@@ -124,8 +124,9 @@ void write_legend(Screen& screen, const Summary& summary) {
   std::vector<Span> legend;
   legend.reserve(summary.marks.size());
   for (const auto& [mark, count] : summary.marks) {
-    legend.push_back(
-        {fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count, mark->id == "warning" ? "with a warning" : mark->id), Ink::faint});
+    legend.push_back({fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count,
+                                  mark->id == "warning" ? "with a warning" : mark->id),
+                      Ink::faint});
   }
   screen.gap();
   screen.line(0, legend);

@@ -227,7 +227,8 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       append_once(steered_, wheel.name);
       constraints_.push_back(fmt::format("{}!={}", wheel.name, wheel.version));
     }
-    if (!sound || (torch_.pin.empty() && avoid_other_torches(*wheels)) || avoid_hollow(*wheels, checked.run)) continue;
+    if (!sound || (torch_.pin.empty() && avoid_other_torches(*wheels)) || avoid_hollow(*wheels, checked.run))
+      continue;
     rejected_.insert(rejected_.end(), passed_over.begin(), passed_over.end());
     return solution(*wheels, std::move(checked));
   }

@@ -172,7 +172,9 @@ Fitting Fitter::declared(const Package& wheel, const Offer& torch) const {
       reader_.outline(wheel, true).metadata.declared_torch(session_.machine.with_python(python_.wanted));
   const std::optional<Specifier> range = Specifier::parse(text);
   if (!range || range->admits(torch.version)) return {};
-  return {Fit::none, lean_of(*range, torch.version), {"torch-version", fmt::format("It declares torch{}.", text)}};
+  return {Fit::none,
+          lean_of(*range, torch.version),
+          {"torch-version", fmt::format("It declares torch{}.", text)}};
 }
 
 const Fitting& Fitter::declared(Shelf& shelf, std::size_t place, const Offer& torch) {
@@ -197,9 +199,10 @@ const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torc
     // A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers.
     const std::string day = day_of_successor(torch.version);
     if (day.empty() || shelf.at(place)->uploaded < day) return found;
-    return {.fit = Fit::doubtful,
-            .lean = Lean::newer,
-            .cause = {"torch-layout", "It links, but came out after a later torch and may be built for that."}};
+    return {
+        .fit = Fit::doubtful,
+        .lean = Lean::newer,
+        .cause = {"torch-layout", "It links, but came out after a later torch and may be built for that."}};
   });
 }
 

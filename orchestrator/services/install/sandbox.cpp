@@ -1,32 +1,11 @@
 #include "services/install/sandbox.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 
+#include "services/install/bytecode.hpp"
 #include "services/install/spare.hpp"
 
 namespace matrix {
-namespace {
-
-/// Compiling modules again would be much of the next run. Bytecode is kept only from a run that changed
-/// nothing else, since it might be that of a changed source.
-void keep_bytecode(const fs::path& changes, const fs::path& prefix) {
-  const Strings files = list_files(changes);
-  const auto is_bytecode = [&](const fs::path& file) {
-    const fs::path folder = prefix / file.parent_path().parent_path();
-    const std::string name = file.filename();
-    return matches("*/__pycache__/*.pyc", file) && !fs::exists(prefix / file) &&
-           fs::exists(folder / (name.substr(0, name.find('.')) + ".py"));
-  };
-  if (!std::ranges::all_of(files, is_bytecode)) return;
-  std::error_code ignored;
-  for (const std::string& file : files) {
-    fs::create_directory((prefix / file).parent_path(), ignored);
-    fs::rename(changes / file, prefix / file, ignored);
-  }
-}
-
-}  // namespace
 
 bool Sandboxes::can_mount() {
   return can_mount_.get(0, [this] {

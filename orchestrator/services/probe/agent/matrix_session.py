@@ -186,6 +186,8 @@ class Session:
             output.attach()
             matrix_script.spare_inherited()
             body()
+            if probe["kind"] == "ops":
+                leave()  # It ran nothing of the extension's, so it would end as the first probe does.
             # The interpreter winds down as usual: a crash in a library's destructor must show.
             sys.exit(0)
         status = _wait(child, probe["timeout"] + grace, output)
