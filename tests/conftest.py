@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 
 import pytest
 from support.faults import Mounts
@@ -71,9 +72,13 @@ def mounts(matrix):
 
 
 @pytest.fixture
-def real(tmp_path, nowhere):
+def real(request, tmp_path, nowhere):
     """The binary with the user's own default index and cache. PyTorch's index is unreachable."""
     env = {**os.environ, "MATRIX_TORCH_INDEX": f"{nowhere}/whl", "UV_PYTHON_DOWNLOADS": "never"}
     # Packages that a test makes up are not to be asked for there.
     env["MATRIX_NO_SEARCH"] = "1"
-    return Matrix(tmp_path / "real", env, timeout=3600)
+    real = Matrix(tmp_path / "real", env, timeout=3600)
+    # The slow tests' torches come to more than many disks hold.
+    if request.node.get_closest_marker("slow") and shutil.disk_usage(tmp_path).free < 30e9:
+        assert real("cache", "--prune", "15GB").status == 0
+    return real

@@ -168,16 +168,20 @@ def files_of(content, sha256):
         return {m.name.partition("/")[2]: archive.extractfile(m).read() for m in archive if m.isfile()}
 
 
+def unoptimised(compiler):
+    """torch-scatter's setup.py ends each command with -O3, which takes several times as long."""
+    compiler.write_text(f'#!/bin/sh\nexec {shutil.which("g++")} "$@" -O0 -g0\n')
+    compiler.chmod(0o755)
+    return compiler
+
+
 @slow
 def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository):
     sha256 = "3a7124c2a033552febbdc72407f7d4d8cb6dce465720e84ab831512e81c1d208"
     commit = repository.commit(source_package("torch-scatter==2.1.0", sha256))
     versions = ["1.12.0", "1.13.1"]
     row = {"recipe": "torch_scatter", "git": repository.url, "commits": commit[:7], "build-with": versions}
-    # Its setup.py ends each command with -O3, which makes the build take several times as long.
-    compiler = real.folder / "unoptimised"
-    compiler.write_text('#!/bin/sh\nexec g++ "$@" -O0 -g0\n')
-    compiler.chmod(0o755)
+    compiler = unoptimised(real.folder / "unoptimised")
     spec = grid([column(version) for version in versions], {**row, "toolchain": "quick"})
     run = real.run({**spec, "toolchains": {**TOOLCHAINS, "quick": {"cxx": compiler, "cuda": False}}})
     assert run.states == {
@@ -233,9 +237,10 @@ def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
 
 
 @slow
-def test_init_then_run_on_torch_scatters_source_gives_a_grid(real):
+def test_init_then_run_on_torch_scatters_source_gives_a_grid(real, tmp_path):
     sha256 = "69b3aa435f2424ac6a1bfb6ff702da6eb73b33ca0db38fb26989c74159258e47"
     write_files(real.folder, source_package("torch-scatter==2.1.2", sha256))
+    real.env["PATH"] = f"{unoptimised(tmp_path / 'g++').parent}:{real.env['PATH']}"
     assert real("init").status == 0
     run = real("run", "matrix.yaml", "--json")
     assert (len(run.columns), list(run.states.values())) == (2, ["pass", "pass"])
