@@ -140,7 +140,12 @@ def test_the_wheel_works_for_a_plain_user_of_a_bare_system(open_folder, wheel, n
         assert ("glibc.rtld.execstack" in output) == (glibc == "2.41")
         assert "torch==1.12.1 functorch==0.2.1" in as_user("tool/bin/matrix find functorch torch==1.12.1")
         as_user("tool/bin/pip install -q --no-deps torch==1.12.1 typing-extensions functorch==0.1.1")
-        said = as_user("tool/bin/matrix doctor tool; echo status $?")
+        doctor = "tool/bin/matrix doctor tool; echo status $?"
+        if glibc == "2.41":
+            # There, torch 1.12 itself does not load, and that comes first.
+            assert "executable stack" in as_user(doctor)
+            doctor = f"GLIBC_TUNABLES=glibc.rtld.execstack=2 {doctor}"
+        said = as_user(doctor)
         assert "torch-version" in said and "functorch==0.2.1" in said and said.endswith("status 1\n")
     finally:
         mounts.close()

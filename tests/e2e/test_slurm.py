@@ -53,8 +53,8 @@ def test_the_grid_equals_the_local_one(matrix, index, repository, slurm):
 def test_installs_and_builds_may_go_to_another_partition(matrix, index, repository, slurm):
     options = ["--executor", "slurm", "--partition", "nightly", "--build-partition", "usual"]
     matrix.run(spread_grid(index, repository), *options)
-    jobs = slurm("squeue", "-h", "-t", "all", "-o", "%j %P").splitlines()
-    assert {("probe" in job, job.split()[-1]) for job in jobs} == {(False, "usual"), (True, "nightly")}
+    jobs = slurm("squeue", "-h", "-t", "all", "-o", "%o %P").splitlines()
+    assert {job.split("/")[-1] for job in jobs} == {"install.sh usual", "build.sh usual", "probe.sh nightly"}
 
 
 @pytest.mark.slow
