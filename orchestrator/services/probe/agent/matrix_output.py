@@ -12,6 +12,7 @@ from typing import Any
 import matrix_watch
 
 TAIL_BYTES = 4000
+TAIL_LINES = 100
 LINE_BYTES = 1 << 16
 MOST_TESTS = 10_000
 MOST_ERRORS = 40
@@ -21,6 +22,8 @@ PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) (\S+\.\w+(?:::[^\s\[]+(?:\[.*?\])
 PYTEST_HEADING = re.compile(r"_+ (?:ERROR (?:collecting|at \w+ of) )?([\w./]*[a-zA-Z][\w./]*(?:\[.*\])?) _+")
 UNITTEST_HEADING = re.compile(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)")
 EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)(?::|$)")
+# Each line that `take` learns from has one of these.
+MARKS = (b"E", b"FAIL", b"_", b"frame #", b"C++")
 
 
 def _steady(test: str) -> str:
@@ -38,7 +41,7 @@ class Output:
         self.offending = ""
         # One pipe keeps the order of the two streams. Warnings need them apart.
         self.pipes = [os.pipe() for _ in range(2 if forbidden else 1)]
-        self.lines: collections.deque[str] = collections.deque(maxlen=100)
+        self.lines: collections.deque[str] = collections.deque(maxlen=TAIL_LINES)
         self.tests: dict[str, None] = {}
         self.headings: dict[str, None] = {}
         self.errors: list[str] = []
@@ -66,7 +69,10 @@ class Output:
                     readers.remove(reader)
                 with contextlib.suppress(OSError), open(2, "wb", closefd=False) as log:
                     log.write(data)
-                *whole, rest = (pending[reader] + data).split(b"\n")
+                text = pending[reader] + data
+                # Going through a flood of short lines one by one would hold the child up.
+                matters = self.forbidden or any(mark in text for mark in MARKS)
+                *whole, rest = text.rsplit(b"\n", -1 if matters else TAIL_LINES + 1)
                 pending[reader] = rest[:LINE_BYTES]
                 for line in whole:
                     self.take(line, reader)
