@@ -132,8 +132,7 @@ def test_verify_runs_the_recipe(real):
 
 
 def fix_of(real, row, torch, **env):
-    # Left to itself, the search soon gives up on an index that is slow, as on a busy machine.
-    env = {"MATRIX_NO_SEARCH": "", "MATRIX_NETWORK_TIMEOUT": "60", **env}
+    env = {"MATRIX_NO_SEARCH": "", **env}
     return real("check", row, "--torch", torch, "--python", today.PYTHON, "--json", env=env).cell()["cause"]
 
 
