@@ -18,7 +18,7 @@ option(MATRIX_FUZZ "Build the fuzzers; needs clang" OFF)
 set(MATRIX_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
 if(MATRIX_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS")
   add_compile_options(-fsanitize=${MATRIX_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${MATRIX_SANITIZE})
 endif()

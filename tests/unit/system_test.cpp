@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <thread>
 
 #include "model/state.hpp"
@@ -32,6 +33,16 @@ TEST(Runner, TellsAnExitStatusFromASignal) {
 TEST(Runner, EndsAHangingChildAfterManyQuickOnes) {
   for (int i = 0; i < 20; ++i) ASSERT_TRUE(shell("true").ok());
   EXPECT_TRUE(shell("exec >&- 2>&-; sleep 300", 0.1).timed_out);
+}
+
+TEST(Runner, AChildThatCannotStartWritesNothingThatItsParentHadBuffered) {
+  const ScratchFolder folder;
+  std::FILE* file = std::fopen((folder / "buffered").c_str(), "w");
+  ASSERT_NE(file, nullptr);
+  std::fputs("once", file);
+  EXPECT_THROW(Runner().run({.words = {"/bin/true"}, .folder = folder / "absent"}), InfrastructureError);
+  std::fclose(file);
+  EXPECT_EQ(read_file(folder / "buffered"), "once");
 }
 
 TEST(Runner, LeavesNoDaemonBehind) {

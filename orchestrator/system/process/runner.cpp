@@ -72,10 +72,10 @@ class ChildSetup {
     return {errno, bp::system_category()};
   }
 
-  /// Boost would call exit(), which flushes the parent's buffers a second time.
-  template <class Launcher, class Path>
-  void on_exec_error(Launcher& /*launcher*/, const Path& /*program*/, const char* const*& /*words*/,
-                     const bp::error_code& /*error*/) {
+  /// Boost would call exit(), which runs the parent's destructors and flushes its buffers a second time.
+  /// It takes anything, since Boost 1.81 looks for this hook with other arguments than it calls it with.
+  template <class... Arguments>
+  void on_exec_error(const Arguments&... /*unused*/) {
     _exit(127);
   }
 
