@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
+#include <sys/wait.h>
 
 #include <atomic>
 #include <csignal>
@@ -41,6 +42,7 @@ TEST(Runner, AChildThatCannotStartWritesNothingThatItsParentHadBuffered) {
   ASSERT_NE(file, nullptr);
   std::fputs("once", file);
   EXPECT_THROW(Runner().run({.words = {"/bin/true"}, .folder = folder / "absent"}), InfrastructureError);
+  wait(nullptr);
   std::fclose(file);
   EXPECT_EQ(read_file(folder / "buffered"), "once");
 }
