@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import truth
 from support.product import make_venv
-from support.shapes import COPY, built, finished_tree, grid, passes, published, told
+from support.shapes import COPY, IS_MOUNTED, built, finished_tree, grid, passes, published, told
 from support.standin import Extension, Torch, holds
 from support.wheels import pure, write_files
 
@@ -19,7 +19,6 @@ RIGHTS = {
     "mounts-in-a-user-namespace": ["unshare", "-Ur", "setpriv", "--bounding-set=-sys_admin"],
     "no-mounts": ["unshare", "-Ur", "sh", "-c", NO_NAMESPACES, "sh"],
 }
-IS_MOUNTED = "any(f' {sys.prefix} ' in line for line in open('/proc/self/mountinfo'))"
 
 # The interpreter is the one file of an environment that is only a link to the host's.
 EVERY_FILE = """

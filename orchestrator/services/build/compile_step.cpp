@@ -10,6 +10,7 @@
 #include <system_error>
 #include <thread>
 
+#include "system/cache/hash.hpp"
 #include "system/cache/lock.hpp"
 
 namespace matrix {
@@ -20,7 +21,7 @@ constexpr const char* seated = "MATRIX_SEATED";
 
 FileLock take_seat(const fs::path& seats) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    for (const auto& seat : fs::directory_iterator(seats)) {
+    for (const auto& seat : fs::directory_iterator(seats / "seats")) {
       FileLock lock(seat);
       if (lock.try_lock(FileLock::Mode::exclusive)) return lock;
     }
@@ -29,11 +30,32 @@ FileLock take_seat(const fs::path& seats) {
 
 }  // namespace
 
-void make_seats(const fs::path& folder, int count) {
-  for (int seat = 0; seat < count; ++seat) write_file(folder / std::to_string(seat), "");
+// Each field is a letter for its kind, its text and a NUL, which no path, variable or word can hold.
+std::string CompileStep::text() const {
+  std::string all = "f" + folder.string() + '\0';
+  for (const std::string& variable : variables) all += "v" + variable + '\0';
+  for (const std::string& word : words) all += "w" + word + '\0';
+  return all;
 }
 
-int compile_step(const fs::path& seats, const fs::path& tally, const Strings& words) {
+std::vector<CompileStep> read_steps(std::string_view text) {
+  std::vector<CompileStep> steps;
+  for (const std::string& field : split(text, '\0')) {
+    if (field.starts_with('f')) {
+      steps.push_back({field.substr(1)});
+    } else if (!field.empty() && !steps.empty()) {
+      (field.front() == 'v' ? steps.back().variables : steps.back().words).push_back(field.substr(1));
+    }
+  }
+  return steps;
+}
+
+void make_seats(const fs::path& folder, int count) {
+  fs::create_directories(folder / "turns");
+  for (int seat = 0; seat < count; ++seat) write_file(folder / "seats" / std::to_string(seat), "");
+}
+
+int compile_step(const fs::path& seats, const fs::path& tally, const fs::path& steps, const Strings& words) {
   std::vector<char*> arguments;
   // ccache knows of the headers that the compiler lists, and -MMD leaves out the system's.
   for (const std::string& word : words)
@@ -43,6 +65,9 @@ int compile_step(const fs::path& seats, const fs::path& tally, const Strings& wo
     execv(arguments.front(), arguments.data());
     throw std::system_error(errno, std::generic_category(), words.front());
   }
+  CompileStep step{fs::current_path(), {}, words};
+  const FileLock turn(seats / "turns" / sha256(step.text()), FileLock::Mode::exclusive);
+  for (char** variable = environ; *variable != nullptr; ++variable) step.variables.emplace_back(*variable);
   const FileLock seat = take_seat(seats);
   setenv(seated, "1", 1);
   pid_t child = 0;
@@ -51,8 +76,10 @@ int compile_step(const fs::path& seats, const fs::path& tally, const Strings& wo
   int status = 0;
   waitpid(child, &status, 0);
   // What CMake compiles to learn about the compiler is no file of the project's.
-  if (!contains(fs::current_path().string(), "/CMakeFiles/"))
+  if (!contains(step.folder.string(), "/CMakeFiles/")) {
     Descriptor(tally, O_WRONLY | O_CREAT | O_APPEND).write(".");
+    if (fs::exists(steps)) Descriptor(steps, O_WRONLY | O_APPEND).write(step.text());
+  }
   if (WIFSIGNALED(status)) kill(getpid(), WTERMSIG(status));
   return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
 }
