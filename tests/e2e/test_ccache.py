@@ -4,10 +4,10 @@ import io
 import shutil
 import subprocess
 import zipfile
-from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.ccache import compiled
 from support.git import Repository
 from support.shapes import COPY, built, finished_tree, grid, passes, told
 from support.standin import Extension, Torch, recipe
@@ -19,14 +19,6 @@ KINDS = {"wheel": [], "cmake": [{"name": "load", "load": "*.so"}]}
 def row(kind, **keys):
     probes = {"probes": KINDS[kind]} if KINDS[kind] else {}
     return {"recipe": {**recipe(build={"kind": kind}), **probes}, "path": "tree", **keys}
-
-
-def compiled(matrix):
-    """How many files were compiled, and how many taken from ccache, since this was last asked."""
-    text = subprocess.run(["ccache", "--print-stats"], env=matrix.env, capture_output=True, text=True).stdout
-    subprocess.run(["ccache", "--zero-stats"], env=matrix.env, check=True, capture_output=True)
-    counts = Counter({name: int(value) for name, value in map(str.split, text.splitlines())})
-    return counts["cache_miss"], counts["direct_cache_hit"] + counts["preprocessed_cache_hit"]
 
 
 def exported(matrix, name, *args):

@@ -1,6 +1,9 @@
 """An edited file is compiled while the build is still setting up, and that never changes the result."""
 
+from uuid import uuid4
+
 import pytest
+from support.ccache import compiled
 from support.shapes import IS_MOUNTED, built, grid, passes, published, told
 from support.standin import Extension, holds
 from support.wheels import write_files
@@ -110,3 +113,33 @@ def test_the_commands_are_kept_without_credentials(project, tmp_path):
     project.build(1, setup="export COPY=$UV_INDEX_MINE_PASSWORD", env=env)
     kept = b"".join(file.read_bytes() for file in tmp_path.glob("cache/notes/*") if file.is_file())
     assert b" part.cpp\n" in kept and b"hunter-seventeen" not in kept
+
+
+SETUP = """from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CppExtension
+setup(name="part", version="1", ext_modules=[CppExtension("part", ["part.cpp"])],
+      cmdclass={"build_ext": BuildExtension})
+"""
+MODULE = """#include <Python.h>
+#include <c10/core/DeviceType.h>
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "part", "NUMBER", 0};
+PyMODINIT_FUNC PyInit_part() { c10::isValidDeviceType(c10::kCPU); return PyModule_Create(&definition); }
+"""
+
+
+@pytest.mark.real
+@pytest.mark.slow
+def test_torchs_own_build_takes_what_the_head_start_compiled(real, project, tmp_path):
+    real.env["CCACHE_DIR"] = str(tmp_path / "ccache")
+    counts, uuid = [], str(uuid4())
+    for number in ("one", "two"):
+        files = {"setup.py": SETUP, "part.cpp": MODULE.replace("NUMBER", number), "mark": uuid}
+        write_files(real.folder / "tree", files)
+        build = {"kind": "wheel", "requires": ["setuptools", "wheel", "ninja"]}
+        probe = {"name": "edit", "code": f"import part; assert part.__doc__ == {number!r}"}
+        probes = [{"name": "import", "import": ["torch", "part"]}, probe]
+        row = {"recipe": {"name": "part", "build": build, "probes": probes}, "path": "tree"}
+        run = real.run(grid(row, torch="2.10.0", python="3.12"), "-j", "2")
+        assert passes(run), told(run)
+        counts.append(compiled(real))
+    assert counts == [(1, 0), (1, 1)]

@@ -19,6 +19,10 @@ namespace {
 /// nvcc calls the host's compiler, which must not wait for the seat that nvcc has.
 constexpr const char* seated = "MATRIX_SEATED";
 
+/// A compiler walks a heap of a gigabyte, and saves about a tenth of its time on huge pages. Before
+/// glibc 2.35 this does nothing. The user's own tunables stay as they are.
+void ask_for_huge_pages() { setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0); }
+
 FileLock take_seat(const fs::path& seats) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
     for (const auto& seat : fs::directory_iterator(seats / "seats")) {
@@ -61,6 +65,7 @@ int compile_step(const fs::path& seats, const fs::path& tally, const fs::path& s
   for (const std::string& word : words)
     arguments.push_back(const_cast<char*>(word == "-MMD" ? "-MD" : word.c_str()));
   arguments.push_back(nullptr);
+  ask_for_huge_pages();
   if (!contains(words, "-c") || std::getenv(seated) != nullptr) {
     execv(arguments.front(), arguments.data());
     throw std::system_error(errno, std::generic_category(), words.front());
