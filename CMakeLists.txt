@@ -12,6 +12,10 @@ endif()
 # A run spends its time in child processes and on the disk, so a quick build is worth more than -O3.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
+# Files of one folder instantiate much the same templates, so compiling several as one halves a build. The names in
+# their unnamed namespaces must differ. The lint compiles each file alone.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+
 option(MATRIX_TESTS "Build the unit tests" OFF)
 option(MATRIX_WERROR "Treat compiler warnings as errors" OFF)
 option(MATRIX_FUZZ "Build the fuzzers; needs clang" OFF)

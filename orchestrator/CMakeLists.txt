@@ -36,6 +36,8 @@ matrix_layer(abi USES text packages model system/binary)
 matrix_layer(torchdb USES text packages model system/files system/binary abi)
 matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
 matrix_layer(diagnose USES text packages model gpu abi)
+# Its `using namespace` must not reach other files.
+set_source_files_properties(diagnose/explain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
 matrix_layer(history USES text packages model OUTSIDE Boost::headers)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
@@ -64,6 +66,8 @@ matrix_layer(commands USES text packages model system/files system/signals syste
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/signals system/process system/git gpu spec history store services/resolve
              services/build commands reports OUTSIDE CLI11::CLI11)
+# Each command has an `Arguments` and an `execute` of its own.
+set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(matrix_commands PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 

@@ -13,13 +13,13 @@ namespace {
 // GitHub drops a step's summary whole if it passes 1 MiB.
 constexpr std::size_t grid_budget = 650'000;
 constexpr std::size_t list_budget = 60'000;
-constexpr std::size_t longest_text = 400;
+constexpr std::size_t longest_in_summary = 400;
 constexpr std::size_t columns_a_table = 10;
-constexpr std::size_t remarks_shown = 5;
+constexpr std::size_t remarks_in_summary = 5;
 
 /// Users' text as it is, in a paragraph or in a table, but not at the start of a line.
 std::string literal(std::string_view bytes) {
-  const std::string text = shortened(printable_line(bytes), longest_text);
+  const std::string text = shortened(printable_line(bytes), longest_in_summary);
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const std::string_view letter = std::string_view(text).substr(i, 1);
@@ -40,7 +40,7 @@ std::string literal(std::string_view bytes) {
 /// A name as code, where GitHub makes no link or mention of an `@` in it. Code has no escapes, so a name
 /// that could end the span or the table's cell stays plain text.
 std::string code(std::string_view bytes) {
-  const std::string text = shortened(printable_line(bytes), longest_text);
+  const std::string text = shortened(printable_line(bytes), longest_in_summary);
   return text.empty() || text.find_first_of("`|<") != std::string::npos ? literal(text) : "`" + text + "`";
 }
 
@@ -122,7 +122,7 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
     const std::string_view meaning =
         is_verdict(topic.state) ? cause_meaning(topic.id) : state_meaning(topic.state);
     if (with_meanings && !meaning.empty()) section.add(literal(meaning) + "\n\n");
-    for (const Remark& remark : topic.remarks | std::views::take(remarks_shown)) {
+    for (const Remark& remark : topic.remarks | std::views::take(remarks_in_summary)) {
       std::string item = trim(fmt::format("- Cell {} {}", code(remark.cells[0]->id), other_cells(remark)));
       if (!remark.text.empty()) item += ": " + literal(remark.text);
       if (&remark == topic.remarks.data() && remark.cause != nullptr && !remark.cause->fix.empty()) {
@@ -130,7 +130,7 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
       }
       section.add(item + "\n");
     }
-    if (const std::string rest = cells_beyond(topic, remarks_shown); !rest.empty())
+    if (const std::string rest = cells_beyond(topic, remarks_in_summary); !rest.empty())
       section.add("- " + rest + "\n");
   }
   return fmt::format("\n### {}\n{}", title, section.text());

@@ -8,15 +8,13 @@
 namespace matrix {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// The path that ends just before `at`, where a colon and blanks may stand between.
 std::string path_before(std::string_view text, std::size_t at) {
   text = text.substr(0, at);
   text = text.substr(0, text.find_last_not_of(": \t\r\n") + 1);
   text = text.substr(text.find_last_of("\n'\"(") + 1);
   // A path may hold spaces, but hardly a colon and a space.
-  if (const std::size_t colon = text.rfind(": "); colon != npos) text.remove_prefix(colon + 2);
+  if (const std::size_t colon = text.rfind(": "); colon != std::string::npos) text.remove_prefix(colon + 2);
   const std::size_t slash = text.find('/');
   return std::string(text.substr(text.rfind(' ', slash) + 1));
 }
@@ -61,9 +59,9 @@ std::optional<LoaderError> find_loader_error(std::string_view text) {
   const std::size_t stack = text.find("cannot enable executable stack");
   const std::size_t first = std::min({symbol, version, library, stack});
   // How glibc before 2.31 tells of a symbol that lacks its version.
-  if (first == npos && contains(text, "not defined in file"))
+  if (first == std::string::npos && contains(text, "not defined in file"))
     return LoaderError{.kind = Kind::version, .subject = "a symbol's version"};
-  if (first == npos) return std::nullopt;
+  if (first == std::string::npos) return std::nullopt;
   if (first == library) return LoaderError{.kind = Kind::library, .subject = path_before(text, first)};
   if (first == stack) return LoaderError{.kind = Kind::executable_stack, .file = path_before(text, first)};
   if (first == version) {

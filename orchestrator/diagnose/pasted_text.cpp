@@ -8,7 +8,6 @@
 namespace matrix {
 namespace {
 
-constexpr std::size_t npos = std::string::npos;
 constexpr std::size_t narrowest = 30;    // Nothing wraps its lines sooner.
 constexpr std::size_t most_lines = 200;  // Of one message.
 
@@ -97,12 +96,13 @@ class Message {
       const std::size_t width = lines_[last_].size();
       const bool full =
           last_ > first_ && width == lines_[last_ - 1].size() && lines_[last_ + 1].size() <= width;
-      const bool open =
-          (contains(text_, "(required by ") && text_.find(')', text_.find("(required by ")) == npos) ||
-          text_.ends_with(',') || text_.ends_with(", ") || starts_with_any(more, {", version ", " version "});
+      const bool open = (contains(text_, "(required by ") &&
+                         text_.find(')', text_.find("(required by ")) == std::string::npos) ||
+                        text_.ends_with(',') || text_.ends_with(", ") ||
+                        starts_with_any(more, {", version ", " version "});
       // One word with an underscore in it is no line of its own.
       const bool fragment = width >= std::max(narrowest, lines_[last_ + 1].size()) &&
-                            !contains(text_, ": _Z") && more.find_first_of(" :") == npos &&
+                            !contains(text_, ": _Z") && more.find_first_of(" :") == std::string::npos &&
                             contains(more, "_");
       if (!(full || open || fragment) || complains(lines_[last_ + 1])) return;
       text_ = glued(text_, more);

@@ -23,8 +23,8 @@ using List = kainjow::mustache::list;
 using Object = kainjow::mustache::object;
 using Template = kainjow::mustache::mustache;
 
-constexpr std::size_t remarks_shown = 4;
-constexpr std::size_t longest_remark = 600;
+constexpr std::size_t remarks_on_page = 4;
+constexpr std::size_t longest_on_page = 600;
 /// Browsers take no larger `colspan`.
 constexpr std::size_t widest_span = 1000;
 
@@ -134,13 +134,13 @@ Data remark_data(const Remark& remark, bool with_evidence) {
   Strings evidence;
   if (cause != nullptr) {
     for (const std::string& fact : leading_evidence(remark)) {
-      evidence.push_back(shortened(printable_line(fact), longest_remark / 2));
+      evidence.push_back(shortened(printable_line(fact), longest_on_page / 2));
     }
   }
   return Object{{"cell", text(remark.cells[0]->id)},
                 {"link", link(*remark.cells[0])},
                 {"others", text(other_cells(remark))},
-                {"remark", text(shortened(printable_line(remark.text), longest_remark))},
+                {"remark", text(shortened(printable_line(remark.text), longest_on_page))},
                 {"evidence", text_list(evidence)},
                 {"fix", text(cause != nullptr ? cause->fix : "")}};
 }
@@ -151,7 +151,7 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
   List cards;
   for (const Topic& topic : topics) {
     List remarks;
-    for (const Remark& remark : topic.remarks | std::views::take(remarks_shown)) {
+    for (const Remark& remark : topic.remarks | std::views::take(remarks_on_page)) {
       remarks.push_back(remark_data(remark, remarks.empty()));
     }
     const bool warning = heading == Heading::warning;
@@ -165,7 +165,7 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
                                                : warning ? ""
                                                          : cause_meaning(topic.id))},
                               {"remarks", remarks},
-                              {"rest", text(cells_beyond(topic, remarks_shown))}});
+                              {"rest", text(cells_beyond(topic, remarks_on_page))}});
   }
   if (!cards.empty()) sections.emplace_back(Object{{"title", text(title)}, {"topics", cards}});
 }

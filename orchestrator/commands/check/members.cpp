@@ -14,7 +14,7 @@ namespace matrix {
 namespace {
 
 // Most of the time goes to waiting for small answers.
-constexpr int wheels_at_once = 12;
+constexpr int members_at_once = 12;
 
 bool uses_torch(const PackageFacts& package) {
   return std::ranges::any_of(package.files, [](const auto& file) {
@@ -74,7 +74,7 @@ std::vector<Side> read_members(Session& session, const Packages& wheels, const s
   std::vector<std::size_t> order(wheels.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return wheels[place].size; });
-  for_each_index(order.size(), wheels_at_once, [&](std::size_t turn) {
+  for_each_index(order.size(), members_at_once, [&](std::size_t turn) {
     const std::size_t place = order[turn];
     Member& member = members[place] = {wheels[place]};
     const Package& wheel = member.wheel;

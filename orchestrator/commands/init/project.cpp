@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/init/text_of.hpp"
 #include "model/package.hpp"
 #include "model/state.hpp"
 #include "packages/metadata.hpp"
@@ -12,8 +13,6 @@ namespace matrix {
 namespace {
 
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-
-std::string text_of(const fs::path& file) { return fs::is_regular_file(file) ? read_file(file) : ""; }
 
 bool is_name(std::string_view text) {
   return !text.empty() && text.find_first_not_of(name_letters) == std::string::npos;

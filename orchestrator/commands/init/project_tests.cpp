@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/init/text_of.hpp"
 #include "packages/requirement.hpp"
 
 namespace matrix {
@@ -11,8 +12,6 @@ const Strings& test_names() {
   static const Strings names{"test", "tests", "testing"};
   return names;
 }
-
-std::string text_of(const fs::path& file) { return fs::is_regular_file(file) ? read_file(file) : ""; }
 
 /// The words of a shell command that has no more than plain quotes.
 Strings words_of(const std::string& command) {

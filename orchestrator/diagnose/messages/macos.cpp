@@ -33,7 +33,7 @@ std::string symbol_in(std::string_view text) {
   return symbol;
 }
 
-Answer read_foreign_file(const Paste& paste) {
+Answer read_foreign_mach_o(const Paste& paste) {
   if (const std::optional<Hit> hit = paste.find(
           {"is an incompatible architecture", "but wrong architecture", "missing compatible architecture"})) {
     const auto named = [&](std::string_view label) {
@@ -80,7 +80,7 @@ Answer read_dyld(const Paste& paste, const ReleasesWith& releases_with) {
     return read_symbol({.file = file, .subject = symbol}, System::macos, while_torch_loads(hit),
                        releases_with);
   }
-  if (Answer answer = read_foreign_file(paste)) return answer;
+  if (Answer answer = read_foreign_mach_o(paste)) return answer;
   if (const std::optional<Hit> hit = paste.find({"which is newer than running OS"})) return too_new(*hit);
   const std::optional<Hit> hit = paste.find({"Library not loaded:"});
   if (!hit) return std::nullopt;

@@ -8,7 +8,6 @@
 namespace matrix::messages {
 namespace {
 
-constexpr std::size_t npos = std::string::npos;
 constexpr std::size_t reach = 2000;    // Of the text around a phrase.
 constexpr std::size_t quoted = 240;    // Of its line, on either side.
 constexpr std::size_t most_hits = 40;  // Of one phrase.
@@ -48,7 +47,8 @@ std::string straightened(std::string_view text) {
 /// Unlike `find`, it is linear on any text.
 std::size_t locate(std::string_view text, std::string_view phrase, std::size_t from) {
   const void* const found = memmem(text.data() + from, text.size() - from, phrase.data(), phrase.size());
-  return found == nullptr ? npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  return found == nullptr ? std::string::npos
+                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 /// The place in `text` that lies `count` letters after `at`.
@@ -90,7 +90,8 @@ std::vector<Hit> Paste::places(std::string_view phrase, std::size_t most) const 
   for (const View& view : views_) {
     std::size_t start = 0;
     std::size_t passed = 0;
-    for (std::size_t at = 0; hits.size() < most && (at = locate(view.letters, wanted, at)) != npos; ++at) {
+    for (std::size_t at = 0;
+         hits.size() < most && (at = locate(view.letters, wanted, at)) != std::string::npos; ++at) {
       start = skip_letters(view.text, start, at - passed);
       passed = at;
       hits.push_back(hit_at(view.text, start, skip_letters(view.text, start, wanted.size() - 1) + 1));
@@ -118,12 +119,12 @@ bool Paste::has(Phrases phrases) const { return find(phrases).has_value(); }
 
 std::string up_to(std::string_view text, std::string_view end) {
   const std::size_t at = text.find(end);
-  return at == npos ? std::string() : one_line(text.substr(0, at));
+  return at == std::string::npos ? std::string() : one_line(text.substr(0, at));
 }
 
 std::string after_last(std::string_view text, std::string_view start) {
   const std::size_t at = text.rfind(start);
-  return std::string(at == npos ? text : text.substr(at + start.size()));
+  return std::string(at == std::string::npos ? text : text.substr(at + start.size()));
 }
 
 std::string first_word(std::string_view text, std::string_view others) {
@@ -154,7 +155,7 @@ std::string raising_file(const Hit& hit) {
     // Python's own form, then those of IPython and pytest.
     for (const std::string_view end : {".py\", line", ".py in ", ".py:"}) {
       const std::size_t at = frames[line].find(end);
-      if (at == npos || contains_any(frames[line], {"ctypes/", "importlib"})) continue;
+      if (at == std::string::npos || contains_any(frames[line], {"ctypes/", "importlib"})) continue;
       return last_word(frames[line].substr(0, at + 3), "_-./");
     }
   }

@@ -7,8 +7,6 @@
 
 namespace matrix {
 
-extern template std::string to_json_text(const std::vector<Cover>&, JsonLayout);
-
 void to_json(Json& json, const State& value) { json = to_string(value); }
 
 void from_json(const Json& json, State& value) {

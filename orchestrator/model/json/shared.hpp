@@ -3,6 +3,7 @@
 // The mappings that more than one file of this folder needs.
 
 #include "model/cause.hpp"
+#include "model/cover.hpp"
 #include "model/evidence.hpp"
 #include "model/json/fields.hpp"
 #include "model/package.hpp"
@@ -27,5 +28,7 @@ MATRIX_JSON_DECLARE(Evidence);
 MATRIX_JSON_DECLARE(Lock);
 MATRIX_JSON_DECLARE(Cell);
 MATRIX_JSON_DECLARE(RunInfo);
+
+extern template std::string to_json_text(const std::vector<Cover>&, JsonLayout);
 
 }  // namespace matrix

@@ -18,7 +18,7 @@ toml::table read_table(const fs::path& file) {
   }
 }
 
-std::vector<toml::node_view<const toml::node>> items_of(toml::node_view<const toml::node> node) {
+std::vector<toml::node_view<const toml::node>> one_or_many(toml::node_view<const toml::node> node) {
   std::vector<toml::node_view<const toml::node>> items;
   for (std::size_t i = 0; node[i]; ++i) items.push_back(node[i]);
   if (node.is_string()) items.push_back(node);
@@ -61,7 +61,7 @@ Credentials::Settings Credentials::read_settings() const {
     for (const auto& table : {toml::node_view<const toml::node>(whole), whole["pip"]}) {
       settings.keyring = settings.keyring || table["keyring-provider"] == "subprocess";
       for (const char* key : {"index", "index-url", "extra-index-url", "find-links"}) {
-        for (const auto& item : items_of(table[key]))
+        for (const auto& item : one_or_many(table[key]))
           settings.indexes.push_back(
               named_index(item["name"].value_or(""), item["url"].value_or(item.value_or("")), env));
       }
@@ -70,7 +70,7 @@ Credentials::Settings Credentials::read_settings() const {
   const std::string data = lookup(env, "XDG_DATA_HOME", home + "/.local/share");
   const toml::table store =
       read_table(lookup(env, "UV_CREDENTIALS_DIR", data + "/uv/credentials") + "/credentials.toml");
-  for (const auto& item : items_of(store["credential"])) {
+  for (const auto& item : one_or_many(store["credential"])) {
     settings.logins.push_back(
         Url(item["service"].value_or(""))
             .with_credentials(login(item["username"].value_or(""), item["password"].value_or(""))));

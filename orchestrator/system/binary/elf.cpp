@@ -18,9 +18,9 @@ constexpr unsigned hidden_version = 0x8000;
 // Only a crafted file, whose names overlap in the string table, comes near this.
 constexpr std::size_t name_bytes_limit = 400'000'000;
 
-class Reader {
+class ElfReader {
  public:
-  Reader(const fs::path& path, std::string name) : name_(std::move(name)), elf_(nullptr, elf_end) {
+  ElfReader(const fs::path& path, std::string name) : name_(std::move(name)), elf_(nullptr, elf_end) {
     static const unsigned version = elf_version(EV_CURRENT);
     std::error_code error;
     size_ = fs::file_size(path, error);
@@ -288,7 +288,7 @@ class Reader {
 }  // namespace
 
 SharedObject read_elf(const fs::path& path, ReadDepth depth, const std::string& name) {
-  return Reader(path, name.empty() ? path.string() : name).read(depth);
+  return ElfReader(path, name.empty() ? path.string() : name).read(depth);
 }
 
 }  // namespace matrix

@@ -18,7 +18,7 @@ constexpr std::size_t export_limit = 65'536;
 // Only a crafted file, whose tables or names overlap, comes near these.
 constexpr std::size_t import_limit = 500'000;
 constexpr std::size_t library_limit = 4096;
-constexpr std::size_t name_bytes_limit = 100'000'000;
+constexpr std::size_t pe_name_bytes_limit = 100'000'000;
 
 constexpr std::size_t export_directory = 0;
 constexpr std::size_t import_directory = 1;
@@ -30,9 +30,9 @@ std::string machine_name(unsigned number) {
                             : fmt::format("Windows machine {}", number);
 }
 
-class Reader {
+class PeReader {
  public:
-  Reader(const fs::path& path, std::string name) : name_(std::move(name)) {
+  PeReader(const fs::path& path, std::string name) : name_(std::move(name)) {
     std::size_t size = 0;
     try {
       size = fs::file_size(path);
@@ -94,7 +94,7 @@ class Reader {
   }
   void spend(std::size_t name_bytes) {
     name_bytes_ += name_bytes;
-    if (name_bytes_ > name_bytes_limit) fail("its names are too long");
+    if (name_bytes_ > pe_name_bytes_limit) fail("its names are too long");
   }
   Section section(std::string_view name) const {
     const auto found = std::ranges::find(sections_, name, &Section::name);
@@ -221,7 +221,7 @@ class Reader {
 }  // namespace
 
 SharedObject read_pe(const fs::path& path, ReadDepth depth, const std::string& name) {
-  return Reader(path, name.empty() ? path.string() : name).read(depth);
+  return PeReader(path, name.empty() ? path.string() : name).read(depth);
 }
 
 }  // namespace matrix

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t names_in_block = 16;
 
 template <class Number>
-Number number_at(std::string_view bytes, std::size_t index) {
+Number element_at(std::string_view bytes, std::size_t index) {
   Number value = 0;
   std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
   return value;
@@ -39,7 +39,12 @@ std::uint64_t symbol_key(std::string_view text) {
   std::uint64_t key = text.size();
   for (; !text.empty(); text.remove_prefix(std::min(text.size(), sizeof key))) {
     std::uint64_t word = 0;
-    std::memcpy(&word, text.data(), std::min(text.size(), sizeof word));
+    // A copy of a constant size is one instruction, and all but the last are.
+    if (text.size() >= sizeof word) {
+      std::memcpy(&word, text.data(), sizeof word);
+    } else {
+      std::memcpy(&word, text.data(), text.size());
+    }
     // The finalizer of SplitMix64, in which each bit of the input reaches each bit of the output.
     key += word + 0x9e3779b97f4a7c15;
     key = (key ^ (key >> 30U)) * 0xbf58476d1ce4e5b9;
@@ -72,7 +77,7 @@ void NameList::scan(std::string_view prefix,
                     const std::function<bool(const std::string&, std::size_t)>& visit) const {
   const auto block = [&](std::size_t index) {
     return Unpacker{
-        names_.substr(std::min<std::size_t>(number_at<std::uint32_t>(blocks_, index), names_.size()))};
+        names_.substr(std::min<std::size_t>(element_at<std::uint32_t>(blocks_, index), names_.size()))};
   };
   std::size_t low = 0;
   std::size_t high = blocks_.size() / sizeof(std::uint32_t);
@@ -114,7 +119,7 @@ bool SymbolSet::has(std::uint64_t key) const {
   if (source_) return source_->has(key);
   const std::size_t size = table_.size() / sizeof key;
   for (std::size_t step = 0; step < size; ++step) {
-    const auto found = number_at<std::uint64_t>(table_, (key + step) & (size - 1));
+    const auto found = element_at<std::uint64_t>(table_, (key + step) & (size - 1));
     if (found == key) return true;
     if (found == 0) break;
   }
@@ -139,7 +144,7 @@ std::vector<std::uint64_t> SymbolSet::keys() const {
   if (source_) return source_->keys();
   std::vector<std::uint64_t> found;
   for (std::size_t slot = 0; slot < table_.size() / sizeof(std::uint64_t); ++slot) {
-    if (const auto key = number_at<std::uint64_t>(table_, slot); key != 0) found.push_back(key);
+    if (const auto key = element_at<std::uint64_t>(table_, slot); key != 0) found.push_back(key);
   }
   return found;
 }
