@@ -21,6 +21,8 @@ def pytest_sessionstart():
 
 
 def pytest_collection_modifyitems(config, items):
+    # These compile for longest. Started last, they would keep one worker busy long after the others.
+    items.sort(key=lambda item: item.path.name != "test_real_projects.py")
     for item in items:
         if item.get_closest_marker("slow") and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="SLOW, NOT RUN: add --full"))
