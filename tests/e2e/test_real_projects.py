@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import tarfile
 import urllib.request
 
 import pytest
@@ -55,8 +54,7 @@ def test_from_a_source_package_to_a_pass_with_no_edit(real, pin, has_tests):
 
 
 def test_a_planted_bug_is_a_tests_regression_and_bisect_finds_it(real, tmp_path):
-    with tarfile.open(source_package(tmp_path, "torchsort==0.1.10")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xf", source_package(tmp_path, "torchsort==0.1.10"), "-C", tmp_path], check=True)
     repository = Repository(real.folder / "checkout")
     shutil.copytree(tmp_path / "torchsort-0.1.10", repository.path, dirs_exist_ok=True)
     commits = [repository.commit({"notes": "0"}), repository.commit({"notes": "1"})]
