@@ -79,7 +79,7 @@ def real(request, tmp_path, nowhere):
     env = {**os.environ, "MATRIX_TORCH_INDEX": f"{nowhere}/whl", "UV_PYTHON_DOWNLOADS": "never"}
     # Packages that a test makes up are not to be asked for there.
     env["MATRIX_NO_SEARCH"] = "1"
-    # Left to itself, the search for a fix soon gives up on an index that is slow, as on a busy machine.
+    # As in `isolated`, so that no fix depends on how busy the machine is.
     env["MATRIX_NETWORK_TIMEOUT"] = "60"
     real = Matrix(tmp_path / "real", env, timeout=3600)
     # The slow tests' torches come to more than many disks hold.

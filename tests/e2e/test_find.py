@@ -4,6 +4,7 @@ import itertools
 import random
 import shlex
 import subprocess
+import time
 from dataclasses import replace
 
 import pytest
@@ -274,3 +275,16 @@ def test_an_index_that_is_away_costs_the_fix_and_not_the_verdict(matrix, index, 
         finding["id"] == "torch-version" and "No release" not in finding["fix"] and "install" not in finding
     )
     assert "the default index was left out" in outcome.stderr
+
+
+@pytest.mark.parametrize("patient", [False, True])
+def test_a_fix_waits_for_a_slow_index_only_when_told(matrix, index, releases, tmp_path, patient):
+    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
+    if not patient:
+        del matrix.env["MATRIX_NETWORK_TIMEOUT"]
+    delays = iter([3])
+    index.before = lambda request: time.sleep(next(delays, 0))
+    outcome = matrix("doctor", python, "--json")
+    (finding,) = outcome.json["findings"]
+    assert (finding["id"], finding.get("install")) == ("torch-version", ["ext==1.0"] if patient else None)
+    assert ("the default index was left out" in outcome.stderr) != patient
