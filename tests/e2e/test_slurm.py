@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import signal
+import time
 
 import pytest
 from support.faults import survivors
@@ -64,7 +65,8 @@ def test_a_task_that_is_killed_and_requeued_changes_nothing(matrix, index, repos
     slurm("scontrol", "requeue", task)
     wait_for(lambda: task in slurm("squeue", "-h", "-r", "-t", "pending", "-o", "%i").split())
     hold.unlink()
-    # Slurm would let it wait two minutes.
+    # Slurm would let it wait two minutes. It fails a job that restarts in the second of its kill.
+    time.sleep(1.1)
     slurm("scontrol", "update", f"jobid={task}", "starttime=now")
     run = matrix.finish(process)
     assert "Restarts=1" in slurm("scontrol", "show", "job", task)
