@@ -82,7 +82,8 @@ def real(request, tmp_path, nowhere):
     # As in `isolated`, so that no fix depends on how busy the machine is.
     env["MATRIX_NETWORK_TIMEOUT"] = "60"
     real = Matrix(tmp_path / "real", env, timeout=3600)
-    # The slow tests' torches come to more than many disks hold, and one test alone takes over 30 GB.
-    if request.node.get_closest_marker("slow") and shutil.disk_usage(tmp_path).free < 45e9:
+    # The slow tests' torches come to more than many disks hold.
+    slow = request.node.get_closest_marker("slow")
+    if slow and shutil.disk_usage(tmp_path).free < slow.kwargs.get("free_gb", 45) * 1e9:
         assert real("cache", "--prune", "15GB").status == 0
     return real
