@@ -170,6 +170,8 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   for (ProbeEvidence& probe : evidence.probes) {
     // Before anything shortens it, and so leaves the start of a secret that no longer matches.
     probe.actual = tools_.runner.secrets().mask(probe.actual);
+    probe.output = tools_.runner.secrets().mask(probe.output);
+    if (probe.raised) probe.raised->message = tools_.runner.secrets().mask(probe.raised->message);
     for (std::string& test : probe.failed_tests) test = tools_.runner.secrets().mask(test);
     for (auto& [test, outcome] : std::exchange(probe.tests, {}))
       probe.tests[tools_.runner.secrets().mask(test)] = outcome;
