@@ -44,6 +44,8 @@ def test_each_outcome_is_kept_and_a_new_failure_is_named(matrix, run_tests):
     run = run_tests(TESTS, mark=1)
     assert cause_of(run.cell()) == "test-failed" and run.probe("tests")["failed_tests"] == [NAMES["other"]]
     assert NAMES["other"] in matrix("diff").stdout
+    for words in ["diff"], ["run", "matrix.yaml"]:
+        assert "It says: assert 1 == 0" in " ".join(matrix(*words).stdout.split())
     assert run_tests(TESTS, "--baseline", mark=1).status == 0
     assert run_tests(TESTS, "--baseline", mark=2).status == 1
     assert f"the test {NAMES['mark']} fails" in matrix("diff").stdout
@@ -54,6 +56,20 @@ def test_each_outcome_is_kept_and_a_new_failure_is_named(matrix, run_tests):
     }
     assert (endings["installed"], endings["mark"], endings["later"]) == ([], ["failure"], ["skipped"])
     assert (report.get("tests"), report.get("failures")) == ("5", "3")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("def test_a(): assert 1 == 2\ndef test_b(): raise KeyError(3)", "The first says: assert 1 == 2"),
+        ("def test_a(): raise ValueError('too wide')", "It says: ValueError: too wide"),
+        ("def test_a(): raise AssertionError('\\nnot equal')", "It says: AssertionError: not equal"),
+        ("import pytest\ndef test_a(): pytest.fail('never')", "It says: Failed: never"),
+        ("def test_a(:", "It says: SyntaxError: "),
+    ],
+)
+def test_the_summary_quotes_the_first_error(run_tests, text, said):
+    assert said in run_tests(text).cell()["cause"]["summary"]
 
 
 def test_a_test_that_kills_pytest_is_named(run_tests):

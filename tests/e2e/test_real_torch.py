@@ -280,3 +280,4 @@ class Vocab(unittest.TestCase):
     assert run.probes() == {"import": "pass", "script": "pass", "tests": "fail"}
     assert run.cell()["cause"]["id"] == "test-failed"
     assert run.probe("tests")["failed_tests"] == ["test_vocab.Vocab.test_wrong"]
+    assert run.cell()["cause"]["summary"].endswith("It says: AssertionError: 0 != 1")

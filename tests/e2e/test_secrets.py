@@ -83,6 +83,14 @@ def test_what_children_print_or_raise_is_masked(matrix, index, tmp_path):
     assert_kept_secret(matrix, tmp_path, "matrix.yaml", run, matrix.run(spec))
 
 
+def test_a_quoted_error_is_masked_before_it_is_cut(matrix, index, tmp_path):
+    index.publish(Torch(), Extension())
+    probe = {"name": "tests", "command": 'echo "ValueError: $HF_TOKEN"; exit 1'}
+    run = matrix.run(grid(published(probe, env={"HF_TOKEN": secret("long" * 200)})))
+    assert "It says: ValueError: " in run.cell()["cause"]["summary"]
+    assert_kept_secret(matrix, tmp_path, "matrix.yaml", run)
+
+
 def test_each_usual_name_for_a_secret_is_masked(matrix, stocked, tmp_path):
     names = ["HF_TOKEN2", "MINIO_ACCESSKEY", "DEPLOY_SECRETS", "secretKey", "DB_PWD", "GOOGLE_CREDENTIALS"]
     names += ["NPM_AUTH", "apiToken", "GPG_PASSPHRASE", "SESSION_COOKIE"]

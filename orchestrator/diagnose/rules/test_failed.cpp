@@ -1,6 +1,24 @@
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
+namespace {
+
+/// The first failed assert or exception that the probe printed; empty if there is none.
+std::string first_complaint(const ProbeEvidence& probe) {
+  const Strings said = lines((probe.raised ? probe.raised->message + "\n" : "") + probe.output);
+  for (std::size_t i = 0; i < said.size(); ++i) {
+    const std::string& line = said[i];
+    const std::string kind = line.substr(0, line.find(':'));
+    const bool raised =
+        !contains(kind, " ") && (kind.ends_with("Error") || kind.ends_with("Exception") || kind == "Failed");
+    if (!raised && !line.starts_with("assert ")) continue;
+    // NumPy's asserts begin their message on the next line.
+    return line.ends_with(':') && i + 1 < said.size() ? line + " " + said[i + 1] : line;
+  }
+  return "";
+}
+
+}  // namespace
 
 Finding test_failed(const Situation& situation) {
   constexpr std::size_t tests_shown = 20;
@@ -19,6 +37,8 @@ Finding test_failed(const Situation& situation) {
               .fix =
                   "`matrix show` has its output, and `matrix shell` runs it again. If it used to pass, "
                   "`matrix bisect` finds the commit or the torch at which it stopped."};
+  if (const std::string complaint = first_complaint(probe); !complaint.empty())
+    cause.summary += fmt::format(" {}: {}", tests.size() > 1 ? "The first says" : "It says", complaint);
   for (std::size_t i = 0; i < std::min(tests.size(), tests_shown); ++i)
     cause.evidence.push_back("Failed: " + tests[i]);
   const Strings errors = lines(probe.raised ? probe.raised->message : last_lines(probe.output, 4));
