@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "history/bisect_commands.hpp"
 #include "history/cell_matcher.hpp"
 #include "history/expectations.hpp"
 #include "history/new_failures.hpp"
@@ -94,6 +95,7 @@ std::string Comparison::mark(std::size_t place) const {
 Diff Comparison::diff() const {
   Diff diff{newest_.value_or(RunInfo()), run_.info};
   const Commits commits(run_.info);
+  const BisectCommands searches(run_);
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
     const Cell& cell = run_.cells[place];
     const std::string kind = change(place);
@@ -102,6 +104,7 @@ Diff Comparison::diff() const {
       const PastCell now = reduced(cell);
       diff.changes.push_back({kind, before, commits.of(now), cell.cause, cell.unexpected,
                               before ? new_failures(before->cell, now) : Strings()});
+      diff.changes.back().bisect = searches.of(place, diff.changes.back());
     } else if (cell.state != State::excluded) {
       ++diff.unchanged;
     }

@@ -53,6 +53,7 @@ struct Change {
   std::optional<Cause> cause;  ///< The one that it has now.
   bool unexpected = false;
   Strings new_failures;  ///< What fails now and did not, in a cell that failed before.
+  Strings bisect;        ///< The commands that find where the failure began.
 
   /// The id of the cause that it has, or else of the one that it had.
   std::string cause_id() const;

@@ -100,6 +100,12 @@ void write_group(Screen& screen, std::span<const Change> group) {
   if (!first.cause) return;
   screen.paragraph(4, {shortened(printable_line(first.cause->summary), longest_text)}, {"why: ", Ink::bold});
   screen.paragraph(4, {shortened(printable_line(first.cause->fix), longest_text)}, {"fix: ", Ink::bold});
+  const auto searchable = std::ranges::find_if(group, [](const Change& one) { return !one.bisect.empty(); });
+  if (searchable == group.end()) return;
+  screen.paragraph(
+      4, {searchable->bisect.size() > 1 ? "To find where it began, in the extension or else in torch:"
+                                        : "To find where it began:"});
+  for (const std::string& command : searchable->bisect) screen.whole(6, command);
 }
 
 void write_changes(Screen& screen, const Diff& diff) {

@@ -56,6 +56,7 @@ std::string diff_document(const Diff& diff) {
                               {"unexpected", change.unexpected},
                               {"cause", change.cause},
                               {"new_failures", change.new_failures},
+                              {"bisect", change.bisect},
                               {"before", side(change.before)},
                               {"after", side(change.after)}});
   }
