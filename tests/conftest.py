@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import os
 import shutil
 
@@ -20,9 +21,14 @@ def pytest_sessionstart():
         raise pytest.UsageError(f"{BINARY} is not built; run the tests with ./dev test")
 
 
+def fills_disk(item):
+    return item.get_closest_marker("fills_disk") is not None
+
+
 def pytest_collection_modifyitems(config, items):
-    # These compile for longest. Started last, they would keep one worker busy long after the others.
-    items.sort(key=lambda item: item.path.name != "test_real_projects.py")
+    # Real projects compile for longest. Started last, they would keep one worker busy long after the others.
+    # A test that empties the cache goes before them, while there is little to lose.
+    items.sort(key=lambda item: (not fills_disk(item), item.path.name != "test_real_projects.py"))
     for item in items:
         if item.get_closest_marker("slow") and not config.getoption("--full"):
             item.add_marker(pytest.mark.skip(reason="SLOW, NOT RUN: add --full"))
@@ -74,7 +80,19 @@ def mounts(matrix):
 
 
 @pytest.fixture
-def real(request, tmp_path, nowhere):
+def turn_at_the_disk(request, tmp_path_factory):
+    """Workers share the user's cache, except while a test that fills the disk has it."""
+    shared = tmp_path_factory.getbasetemp().parent
+    with open(shared / "disk.lock", "w") as disk:
+        # Without a queue, overlapping sharers could keep the one that needs it all waiting to the end.
+        with open(shared / "queue.lock", "w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(disk, fcntl.LOCK_EX if fills_disk(request.node) else fcntl.LOCK_SH)
+        yield
+
+
+@pytest.fixture
+def real(request, tmp_path, nowhere, turn_at_the_disk):
     """The binary with the user's own default index and cache. PyTorch's index is unreachable."""
     env = {**os.environ, "MATRIX_TORCH_INDEX": f"{nowhere}/whl", "UV_PYTHON_DOWNLOADS": "never"}
     # Packages that a test makes up are not to be asked for there.
@@ -83,7 +101,7 @@ def real(request, tmp_path, nowhere):
     env["MATRIX_NETWORK_TIMEOUT"] = "60"
     real = Matrix(tmp_path / "real", env, timeout=3600)
     # The slow tests' torches come to more than many disks hold.
-    slow = request.node.get_closest_marker("slow")
-    if slow and shutil.disk_usage(tmp_path).free < slow.kwargs.get("free_gb", 45) * 1e9:
-        assert real("cache", "--prune", "15GB").status == 0
+    needed, kept = (70e9, "1GB") if fills_disk(request.node) else (45e9, "15GB")
+    if request.node.get_closest_marker("slow") and shutil.disk_usage(tmp_path).free < needed:
+        assert real("cache", "--prune", kept).status == 0
     return real

@@ -103,7 +103,8 @@ def test_torch_sparse_on_torch_scatter(real):
     assert passes(run) and len(run.cells) == 4, told(run)
 
 
-@pytest.mark.slow(free_gb=65)
+@pytest.mark.slow
+@pytest.mark.fills_disk
 def test_one_stable_build_runs_on_later_torches_and_two_pythons(real):
     torches = ["2.9.1", "2.10.0", "2.11.0", "2.14.1", "2.16.0"]
     row = {"recipe": "stable_canary", "build-with": "2.10.0/3.11"}
