@@ -53,7 +53,7 @@ std::size_t keep_newest(Store& store, const fs::path& state, std::size_t keep) {
                 [&](std::int64_t id) { return spared.contains(id) || named.contains(std::to_string(id)); });
   // Files first: if we are killed, the database still knows what is left to drop.
   for (const std::int64_t id : runs) {
-    fs::remove_all(logs_of(state, id));
+    remove_logs(state, id);
     fs::remove(lock_file_of(state, id));
   }
   store.drop_runs(runs);

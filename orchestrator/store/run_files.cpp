@@ -44,6 +44,16 @@ fs::path logs_of(const fs::path& state, std::int64_t run) {
   return fs::absolute(state) / "logs" / std::to_string(run);
 }
 
+void remove_logs(const fs::path& state, std::int64_t run) {
+  const fs::path logs = logs_of(state, run);
+  std::error_code ignored;
+  for (const auto& file : fs::directory_iterator(logs, ignored)) {
+    if (matches("*-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].log", file.path().filename()))
+      fs::remove(file, ignored);
+  }
+  if (!fs::is_symlink(logs, ignored)) fs::remove(logs, ignored);
+}
+
 fs::path lock_file_of(const fs::path& state, std::int64_t run) {
   return fs::absolute(state) / "locks" / fmt::format("{}.json", run);
 }

@@ -6,6 +6,8 @@ namespace matrix {
 
 /// The folder of a run's logs.
 fs::path logs_of(const fs::path& state, std::int64_t run);
+/// Removes the logs of a run. Any other file in their folder stays.
+void remove_logs(const fs::path& state, std::int64_t run);
 /// The file of a run's lock.
 fs::path lock_file_of(const fs::path& state, std::int64_t run);
 

@@ -200,3 +200,32 @@ def test_pruning_fits_the_limit_and_spares_a_running_job(matrix, index):
     assert matrix.finish(job).status == 0
     assert matrix("cache", "--prune", "2MB", "--json").json["bytes"] <= 2_000_000
     assert matrix("cache", "--prune", "plenty").status == 2
+
+
+def test_no_file_of_the_users_is_deleted_from_the_cache_or_the_state(matrix, stocked, tmp_path):
+    hashed = "0123456789abcdef01234567"
+    names = ["scratch/experiment-7/weights.pt", f"scratch/{hashed[:16]}/x", f"scratch/{hashed[:16]}.lock"]
+    names += [f"objects/{hashed}", f"wheels/{hashed}/data", f"notes/{hashed}", f"cells/{hashed}/.complete"]
+    names += ["uv/CACHEDIR.TAG", "uv/notes.txt", "conda/pkgs/mine", "conda/pkgs.lock", "logs/1/train.log"]
+    project = write_files(tmp_path / "project", dict.fromkeys(names, "weeks of work"))
+    (project / "scratch").rename(tmp_path / "other-disk")
+    (project / "scratch").symlink_to(tmp_path / "other-disk")
+    places = ["--cache", project, "--state", project]
+    for _ in range(2):
+        assert matrix.run(grid(published()), *places).status == 0
+    assert matrix("runs", "--keep", "1", *places).status == 0
+    assert matrix("cache", "--prune", "0", "--json", *places).json["freed"] > 0
+    assert [name for name in names if not (project / name).exists()] == []
+    assert [file.name for file in (project / "logs/1").iterdir()] == ["train.log"]
+
+
+def test_a_moved_state_folder_still_spares_its_nightlies(matrix, index):
+    spec = grid(published(), torch={"nightly": {"last": 1}, "variants": "cpu"})
+    index.publish(Torch("1.12.0.dev20220602", "cpu"), Extension())
+    assert matrix.run(spec).status == 0
+    index.withdraw("/whl/*")
+    index.publish(Torch("1.12.0.dev20220601", "cpu"))
+    matrix.folder = matrix.folder.rename(matrix.folder.with_name("renamed"))
+    assert matrix.run(spec).status == 0
+    assert matrix("cache", "--prune", "0").status == 0
+    assert matrix.run(spec, "--lock", "1").cell()["state"] == "pass"

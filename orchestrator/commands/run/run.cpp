@@ -42,14 +42,21 @@ struct Baseline {
 /// Writes a run's lock to a file of `state`. While that file is there, pruning spares the wheels it names.
 void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, std::int64_t run,
                const Listener& listener) {
-  const fs::path file = settle_files(store, state, run);
-  const Lock lock = store.lock(run);
-
+  settle_files(store, state, run);
+  // The cache knows lock files by their paths, so it learns all of them again after the folder has moved.
+  const Key newest_known =
+      Key("notes", 1).add("newest lock in", fs::weakly_canonical(fs::absolute(state)).string());
   try {
-    for (const auto& [question, pin] : lock.pins) {
-      for (const Package& package : unmasked(pin, tools.runner.secrets()).packages)
-        tools.cache.keep_for(wheel_key(package), file);
+    const std::int64_t known =
+        std::strtoll(tools.cache.read_note(newest_known).value_or("0").c_str(), nullptr, 10);
+    for (const std::int64_t id : store.newest_runs()) {
+      if (id <= known && id != run) continue;
+      for (const auto& [question, pin] : store.lock(id).pins) {
+        for (const Package& package : unmasked(pin, tools.runner.secrets()).packages)
+          tools.cache.keep_for(wheel_key(package), lock_file_of(state, id));
+      }
     }
+    tools.cache.write_note(newest_known, std::to_string(run));
   } catch (const std::system_error& failure) {
     // A full cache must not cost the report.
     listener(

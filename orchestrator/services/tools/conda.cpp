@@ -15,7 +15,7 @@ Command conda_command(const Toolbox& tools, const fs::path& prefix, const std::s
     throw InfrastructureError(State::unavailable,
                               "conda packages need micromamba, mamba or conda, and none is on PATH");
   }
-  const fs::path root = tools.cache.root() / "conda";
+  const fs::path root = tools.cache.downloads("conda");
   Command command{.words = {program, "create", "--yes", "--prefix", prefix},
                   .env = overlaid(tools.installer, {{"MAMBA_ROOT_PREFIX", root},
                                                     {"CONDA_PKGS_DIRS", root / packages_folder},
@@ -61,13 +61,13 @@ fs::path find_conda(const Toolbox& tools) {
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
                      bool with_dependencies) {
   // A package folder that never holds a package makes every program list each one's URL.
-  Command command = conda_command(tools, tools.cache.root() / "conda/never-made", "indexes", channels);
+  Command command = conda_command(tools, tools.cache.downloads("conda") / "never-made", "indexes", channels);
   append(command.words, {"--dry-run", "--json"});
   if (!with_dependencies) command.words.emplace_back("--no-deps");
   append(command.words, specs);
   command.capture = true;
   command.timeout = 900;
-  const FileLock turn(tools.cache.root() / "conda/indexes.lock", FileLock::Mode::exclusive);
+  const FileLock turn(tools.cache.downloads("conda") / "indexes.lock", FileLock::Mode::exclusive);
   const Outcome outcome = tools.runner.run(command);
   CondaAnswer answer = parse_conda_answer(outcome.captured);
   if (!outcome.ok() || answer.packages.empty())
@@ -92,14 +92,16 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
   Command command = conda_command(tools, prefix, "pkgs", channels);
   append(command.words, {"--file", folder / "packages.txt"});
   command.log = log;
-  const FileLock turn(tools.cache.root() / "conda/pkgs.lock", FileLock::Mode::exclusive);
+  const FileLock turn(tools.cache.downloads("conda") / "pkgs.lock", FileLock::Mode::exclusive);
   const Outcome outcome = tools.runner.run(command);
   if (!outcome.ok()) fail(outcome, "", "cannot install conda packages");
 }
 
 void clear_conda_cache(const Toolbox& tools) {
-  for (const char* name : {"conda/pkgs", "conda/indexes"}) {
-    const fs::path folder = tools.cache.root() / name;
+  const fs::path root = tools.cache.downloads("conda");
+  if (!Cache::is_marked(root)) return;
+  for (const char* name : {"pkgs", "indexes"}) {
+    const fs::path folder = root / name;
     const fs::path lock_file = folder.string() + ".lock";
     if (!fs::exists(lock_file)) continue;
     FileLock lock(lock_file);

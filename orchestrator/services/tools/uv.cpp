@@ -95,7 +95,8 @@ Command uv_command(const Toolbox& tools, const Strings& arguments) {
   // From the root folder, no project's own uv settings apply.
   Command command{.words = {fs::absolute(program)}, .env = tools.installer, .folder = "/"};
   append(command.words, arguments);
-  command.env["UV_CACHE_DIR"] = fs::absolute(lookup(command.env, "UV_CACHE_DIR", tools.cache.root() / "uv"));
+  const std::string chosen = lookup(command.env, "UV_CACHE_DIR");
+  command.env["UV_CACHE_DIR"] = chosen.empty() ? tools.cache.downloads("uv") : fs::absolute(chosen);
   command.env.emplace("UV_SYSTEM_CERTS", "1");
   command.env.emplace("UV_HTTP_TIMEOUT", std::to_string(tools.network.timeout));
   for (const char* name : {"UV_NO_PROGRESS", "UV_NO_WRAP", "NO_COLOR"}) command.env[name] = "1";
@@ -103,8 +104,8 @@ Command uv_command(const Toolbox& tools, const Strings& arguments) {
 }
 
 void clear_uv_cache(const Toolbox& tools) {
-  const fs::path folder = tools.cache.root() / "uv";
-  if (!fs::exists(folder / "CACHEDIR.TAG")) return;
+  const fs::path folder = tools.cache.downloads("uv");
+  if (!Cache::is_marked(folder) || !fs::exists(folder / "CACHEDIR.TAG")) return;
   Command command = uv_command(tools, {"cache", "clean", "--cache-dir", folder});
   command.env["UV_LOCK_TIMEOUT"] = "5";
   tools.runner.run(command);

@@ -17,6 +17,23 @@ namespace {
 
 fs::path lock_of(const fs::path& folder) { return folder.string() + ".lock"; }
 
+fs::path mark_of(const fs::path& folder) { return folder.string() + ".made-by-matrix"; }
+
+/// Makes `folder` new and empty. Its mark comes first, so that a killed run leaves nothing unmarked.
+void make_marked(const fs::path& folder) {
+  const Descriptor mark(mark_of(folder), O_WRONLY | O_CREAT);
+  fs::remove_all(folder);
+  fs::create_directories(folder);
+}
+
+/// Removes a scratch folder, then its mark and its lock file.
+void remove_scratch(const fs::path& folder) {
+  std::error_code failure;
+  fs::remove_all(folder, failure);
+  if (!failure) fs::remove(mark_of(folder), failure);
+  fs::remove(lock_of(folder), failure);
+}
+
 /// Marks a file as used now, by its time of access. False if it is not there.
 bool touch(const fs::path& file) {
   const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
@@ -73,8 +90,7 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
     if (!lock.try_lock(FileLock::Mode::exclusive)) {
       pause_for(0.05);
     } else if (!fs::exists(folder / complete_mark)) {
-      fs::remove_all(folder);
-      fs::create_directories(folder);
+      make_marked(folder);
       try {
         const Census census(folder);
         fill(folder);
@@ -113,30 +129,40 @@ Entry Cache::hold_scratch(const std::string& name) const {
   // Whoever had it before has removed the file that we waited on.
   while (!taken.is_on(lock_of(folder))) taken = FileLock(lock_of(folder), FileLock::Mode::exclusive);
   const std::shared_ptr<FileLock> hold(new FileLock(std::move(taken)), [folder](FileLock* lock) {
-    std::error_code ignored;
-    fs::remove_all(folder, ignored);
-    fs::remove(lock_of(folder), ignored);
+    remove_scratch(folder);
     delete lock;
   });
-  // A killed run may have left it.
-  fs::remove_all(folder);
-  fs::create_directories(folder);
+  make_marked(folder);
   return {folder, true, hold};
 }
 
 void Cache::sweep() const {
   std::error_code ignored;
   for (const auto& item : fs::directory_iterator(root_ / "scratch", ignored)) {
-    if (!item.is_directory(ignored) || access(item.path().c_str(), W_OK) != 0) continue;
+    if (!is_marked(item) || access(item.path().c_str(), W_OK) != 0) continue;
     FileLock lock(lock_of(item));
-    if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
-    fs::remove_all(item, ignored);
-    fs::remove(lock_of(item), ignored);
+    if (lock.try_lock(FileLock::Mode::exclusive)) remove_scratch(item);
   }
 }
 
+fs::path Cache::downloads(std::string_view installer) const {
+  fs::path folder = root_ / installer;
+  std::error_code ignored;
+  if (!fs::exists(fs::symlink_status(folder, ignored))) {
+    fs::create_directories(root_, ignored);
+    // If the mark cannot be written, the installer says what is wrong with the disk.
+    const Descriptor mark(open(mark_of(folder).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  }
+  return folder;
+}
+
+bool Cache::is_marked(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(mark_of(folder), ignored);
+}
+
 std::optional<std::string> Cache::read_note(const Key& key, std::optional<double> max_age) const {
-  const fs::path file = place(key);
+  const fs::path file = note_file(key);
   if (!touch(file)) return std::nullopt;
   try {
     const std::chrono::duration<double> age = fs::file_time_type::clock::now() - fs::last_write_time(file);
@@ -149,7 +175,7 @@ std::optional<std::string> Cache::read_note(const Key& key, std::optional<double
   }
 }
 
-void Cache::write_note(const Key& key, std::string_view text) const { write_file(place(key), text); }
+void Cache::write_note(const Key& key, std::string_view text) const { write_file(note_file(key), text); }
 
 std::string Cache::noted(const Key& key, const std::function<std::string()>& compute) const {
   if (auto known = read_note(key)) return *known;

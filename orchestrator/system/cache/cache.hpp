@@ -22,7 +22,8 @@ struct Entry {
 };
 
 /// Folders and notes, named by their keys and shared by any number of runs at once. A folder is locked,
-/// filled, then marked complete: one that was left half made is never handed out.
+/// filled, then marked complete: one that was left half made is never handed out. The root may also hold the
+/// user's own files, so nothing is ever deleted that does not carry a mark of ours.
 class Cache {
  public:
   /// The mark of a complete folder. It holds the key's transcript, and its access time is that of the last
@@ -30,6 +31,11 @@ class Cache {
   static constexpr std::string_view complete_mark = ".complete";
   /// The file in which `keep_for` lists a folder's owners.
   static constexpr std::string_view keep_mark = ".keep";
+  /// The extension of a note's file, which marks it as ours.
+  static constexpr std::string_view note_extension = ".matrix-note";
+
+  /// Whether we made this folder, as a file beside it says.
+  static bool is_marked(const fs::path& folder);
 
   Cache(const fs::path& root, Secrets secrets);
 
@@ -49,6 +55,8 @@ class Cache {
   Entry scratch(const Key& key) const;
   /// Removes the scratch folders of runs that were killed.
   void sweep() const;
+  /// The folder for the downloads of "uv" or "conda". It is marked as ours unless it was there already.
+  fs::path downloads(std::string_view installer) const;
 
   /// A note is one small file. With `max_age`, one that was written more seconds ago is not found.
   std::optional<std::string> read_note(const Key& key, std::optional<double> max_age = {}) const;
@@ -67,6 +75,7 @@ class Cache {
  private:
   Entry hold_scratch(const std::string& name) const;
   fs::path place(const Key& key) const { return root_ / key.kind() / key.hash(); }
+  fs::path note_file(const Key& key) const { return place(key).concat(note_extension); }
   std::string noted(const Key& key, const std::function<std::string()>& compute) const;
 
   fs::path root_;

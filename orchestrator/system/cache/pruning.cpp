@@ -33,23 +33,30 @@ void walk(const fs::path& path, const std::function<void(const struct stat&)>& v
     walk(*next, visit);
 }
 
-bool is_ours(const std::string& name) {
-  const std::string stem = name.substr(0, name.find('.'));
-  return stem.size() == Key::hash_length && stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+/// Whether a file or folder is a note or an entry. A complete entry's transcript also shows that we made it.
+bool is_ours(const fs::path& path, const std::string& kind) {
+  if (path.extension() == Cache::note_extension || Cache::is_marked(path)) return true;
+  try {
+    const std::string opening = "format: " + kind + ' ';
+    return read_file(path / Cache::complete_mark, opening.size()) == opening;
+  } catch (const fs::filesystem_error&) {
+    return false;
+  }
 }
 
-/// Only things with our names are listed, so a folder that was given as the cache by mistake loses nothing.
+/// Lists only what carries our mark, so a folder that was given as the cache by mistake loses nothing.
 std::vector<Item> list_items(const Cache& cache) {
   std::vector<Item> items;
   std::error_code ignored;
   for (const auto& folder : fs::directory_iterator(cache.root(), ignored)) {
     const std::string kind = folder.path().filename();
     if (is_downloads(kind)) {
-      items.push_back({kind, folder.path(), true});
+      if (Cache::is_marked(folder)) items.push_back({kind, folder.path(), true});
       continue;
     }
+    if (kind == "scratch") continue;
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      if (!is_ours(entry.path().filename()) || entry.path().has_extension()) continue;
+      if (!is_ours(entry, kind)) continue;
       Item item{kind, entry.path(), entry.is_directory(ignored)};
       struct stat status{};
       if (stat((item.is_folder ? item.path / Cache::complete_mark : item.path).c_str(), &status) == 0) {
