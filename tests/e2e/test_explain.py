@@ -9,7 +9,7 @@ from support.causes import ids, text_of
 from support.product import BINARY, Matrix, make_venv
 from support.standin import Extension, Torch
 
-CASES = json.loads(Path(__file__).with_name("pasted_errors.json").read_text())["cases"]
+CASES = json.loads((Path(__file__).parents[1] / "unit/pasted_errors.json").read_text())["cases"]
 SYMBOL = "_ZN3c105ErrorC2ENS_14SourceLocationENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
 
 
