@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(rapidcheck REQUIRED)
@@ -8,8 +9,9 @@ add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 # Tests spend their time in the code under test; optimising them only slows the build.
 target_compile_options(unit_tests PRIVATE -O0)
+target_compile_definitions(unit_tests PRIVATE MATRIX_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 get_property(layers GLOBAL PROPERTY MATRIX_LAYERS)
-target_link_libraries(unit_tests PRIVATE ${layers} SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
+target_link_libraries(unit_tests PRIVATE ${layers} nlohmann_json::nlohmann_json SQLiteCpp SQLite::SQLite3 GTest::gmock rapidcheck)
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_test(NAME unit_tests COMMAND unit_tests)
 
