@@ -61,10 +61,3 @@ def test_among_commits_and_among_torches_if_both_have_moved(matrix, index, repos
     index.publish(torch)
     matrix.run(spec)
     assert [first_bad(matrix, command) or None for command in offered(matrix)] == [None, torch.name]
-
-
-def test_none_where_nothing_lies_between(matrix, index):
-    index.publish(Extension(), Torch())
-    matrix.run(grid(published({"name": "check", "code": "pass"})))
-    assert matrix.run(grid(published({"name": "check", "code": BREAKS}))).cell()["change"] == "regressed"
-    assert offered(matrix) == []

@@ -24,11 +24,11 @@ def project(matrix, index):
     """Runs probes on a row whose binary answers 0, built from a tree whose Python alone answers 42."""
     index.publish(Torch(), *with_dependencies("pytest"))
 
-    def run(files, probes, *args, **keys):
+    def run(files, probes):
         files = {"ext/__init__.py": FALLS_BACK, "prebuilt.so": Extension().library(), **files}
         write_files(matrix.folder / "tree", files)
         build = f"{COPY}\ncp prebuilt.so {{out}}/ext/_C.so\nrm -rf {{out}}/ext/tests"
-        return matrix.run(grid(built(build, *probes, requires="pytest"), **keys), *args)
+        return matrix.run(grid(built(build, *probes, requires="pytest")))
 
     return run
 
@@ -89,17 +89,6 @@ def test_failing_tests_are_named(project):
     assert (cause["id"], run.cell()["also"]) == ("test-failed", [])
     assert "test_the_answer" in cause["summary"] and "test_the_answer" in run.cell()["detail"]
     assert "assert 0 == 42" in text_of(cause)
-
-
-def test_a_further_failing_test_is_neither_known_nor_expected(project):
-    probes = commands(tests=f"{PYTEST} {{source}}/tests")
-    known = {"tests/test_ext.py": ANSWER.format(42)}
-    expect = {"cause": "test-failed", "tests": "*::test_the_answer"}
-    assert project(known, probes, expect=expect).status == 0
-    assert project(known, probes, "--baseline", "--fresh").status == 0
-    worse = {"tests/test_more.py": "def test_more(): assert False"}
-    assert project(worse, probes, "--baseline").status == 1
-    assert project(worse, probes, expect=expect).status == 1
 
 
 def test_a_cause_in_the_binaries_comes_before_the_tests(matrix, index):

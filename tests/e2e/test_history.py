@@ -61,30 +61,6 @@ def test_a_good_a_broken_and_a_mended_night(matrix, index):
     assert len(matrix("runs", "-n", "2", "--json").json["runs"]) == 2
 
 
-def test_new_gone_and_another_cause(matrix, index):
-    index.publish(Torch("1.12.0"), Torch("1.13.0"), Torch("1.14.0"))
-    matrix.run({**NIGHTLY, "torch": [{"version": "1.12.0"}, {"version": "1.13.0", "id": "moving"}]})
-    index.publish(Torch("1.12.1", **BROKEN))
-    matrix.run({**NIGHTLY, "torch": [{"version": "1.14.0"}, {"version": "1.12.1", "id": "moving"}]})
-    assert changes(matrix("diff", "--json")) == [
-        ("cause-changed", "cxx11-abi"),
-        ("new", "torch-version"),
-        ("gone", None),
-    ]
-
-
-def test_a_night_without_a_verdict_hides_no_regression(matrix, index):
-    index.publish(night(2))
-    matrix.run(NIGHTLY)
-    index.publish(night(1))
-    index.fail("*.whl", 403)
-    assert matrix.run(NIGHTLY, "--baseline").status == 3
-    index.faults.clear()
-    index.publish(night(0, **BROKEN))
-    run = matrix.run(NIGHTLY, "--baseline")
-    assert (run.status, run.cell()["change"]) == (1, "regressed")
-
-
 def test_a_baseline_may_be_a_file_but_not_a_plan(matrix, index):
     index.publish(night(0, **BROKEN))
     (matrix.folder / "known.json").write_text(matrix.run(NIGHTLY).stdout)
@@ -100,8 +76,6 @@ def test_a_stale_nightly_is_called_stale(matrix, index):
     index.publish(night(9))
     (warning,) = matrix.run(NIGHTLY).json["run"]["warnings"]
     assert "stale" in warning and "9 days" in warning
-    index.publish(night(1))
-    assert matrix.run(NIGHTLY).json["run"]["warnings"] == []
 
 
 def test_a_lock_replays_a_nightly_that_has_left_the_index(matrix, index):

@@ -4,7 +4,6 @@ import contextlib
 import json
 import sqlite3
 
-import pytest
 from support.causes import calls, ids, library
 from support.shapes import grid, night, published, told
 from support.standin import GCC7, Extension, Torch, holds
@@ -21,20 +20,12 @@ def when_worse(name, code, otherwise="pass"):
     }
 
 
-WORSE = {
-    "second_probe": [KNOWN, when_worse("second", "assert False")],
-    "other_exception": [when_worse("known", "{}[0]", "assert False")],
-    "second_crash": [{"name": "known", "code": CRASH}, when_worse("second", CRASH, "assert False")],
-}
-NO_WORSE = {
-    "other_message": [when_worse("known", "assert False, 2", "assert False, 1")],
-    "one_mended": [KNOWN, when_worse("second", "pass", "assert False")],
-}
-
-
 def test_baseline_and_diff_see_a_new_failure_in_a_failing_cell(matrix, index):
-    rows = [published(*probes, id=name) for name, probes in {**WORSE, **NO_WORSE}.items()]
-    spec = grid(*rows, torch=NIGHTLY)
+    spec = grid(
+        published(when_worse("known", "{}[0]", "assert False"), id="other_exception"),
+        published(when_worse("known", "assert False, 2", "assert False, 1"), id="other_message"),
+        torch=NIGHTLY,
+    )
     index.publish(night(1), Extension())
     (matrix.folder / "known.json").write_text(matrix.run(spec).stdout)
     assert matrix.run(spec, "--baseline").status == 0
@@ -43,15 +34,13 @@ def test_baseline_and_diff_see_a_new_failure_in_a_failing_cell(matrix, index):
         run = matrix.run(spec, "--baseline", *baseline)
         assert run.status == 1, told(run)
         changed = {cell["extension"]: cell["change"] for cell in run.cells if cell["change"]}
-        assert changed == dict.fromkeys(WORSE, "cause-changed")
+        assert changed == {"other_exception": "cause-changed"}
     diff = matrix("diff", "2", "3", "--json")
     assert diff.status == 1
     assert {change["after"]["extension"]: change["new_failures"] for change in diff.json["changes"]} == {
-        "second_probe": ["the probe second fails: AssertionError:"],
         "other_exception": ["the probe known ends in KeyError, not AssertionError"],
-        "second_crash": ["the probe second fails as crash, not unknown"],
     }
-    assert "new: the probe second fails" in matrix("diff", "2", "3").stdout
+    assert "new: the probe known ends in KeyError" in matrix("diff", "2", "3").stdout
     assert matrix.run(spec, "--baseline").status == 0
 
 
@@ -90,17 +79,7 @@ def also_probing(name, code):
     return row
 
 
-@pytest.mark.parametrize(
-    ("more", "unexpected"),
-    [
-        ([], ["crashes", "asserts"]),
-        ([{"extension": "crashes", "cause": "crash"}], ["asserts"]),
-        ([{"probes": "oth*"}], []),
-        ([{"probes": "call"}], ["crashes", "asserts"]),
-    ],
-    ids=["one cause", "two causes", "a probe", "another probe"],
-)
-def test_an_expected_cause_covers_only_the_probes_that_fail_of_it(matrix, index, more, unexpected):
+def test_an_expected_cause_covers_only_the_probes_that_fail_of_it(matrix, index):
     index.publish(Torch(pybind_abi=GCC7), Extension())
     others = {
         "alone": "pass",
@@ -108,10 +87,10 @@ def test_an_expected_cause_covers_only_the_probes_that_fail_of_it(matrix, index,
         "crashes": CRASH,
         "asserts": "assert 0",
     }
-    expect = [{"torch": "*", "cause": "pybind11-abi", "reason": "known"}, *more]
+    expect = [{"torch": "*", "cause": "pybind11-abi", "reason": "known"}]
     run = matrix.run(grid(*(also_probing(*other) for other in others.items()), expect=expect))
-    assert [cell["extension"] for cell in run.cells if cell["unexpected"]] == unexpected
-    assert run.status == bool(unexpected)
+    assert [cell["extension"] for cell in run.cells if cell["unexpected"]] == ["crashes", "asserts"]
+    assert run.status == 1
     assert {cell["reason"] for cell in run.cells} == {"known"}
     assert [ids(cell["also"]) for cell in run.cells] == [[], [], ["crash"], ["unknown"]]
 

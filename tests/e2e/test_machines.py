@@ -1,11 +1,11 @@
 """GPUs, drivers, glibc and platforms: the machine that a verdict is meant for."""
 
 import pytest
-from support.causes import cause_of, ids, text_of, warning
+from support.causes import cause_of, ids, text_of
 from support.gpus import cuda_torch, kernels
 from support.product import PYTHON, make_venv
 from support.shapes import grid, published
-from support.standin import Extension, Torch, recipe
+from support.standin import Extension, recipe
 from support.wheels import write_files
 
 TORCH = cuda_torch("1.12.0", "12.6", "sm_70", "sm_80", "sm_90", "sm_100", "sm_120")
@@ -13,55 +13,22 @@ TORCH = cuda_torch("1.12.0", "12.6", "sm_70", "sm_80", "sm_90", "sm_100", "sm_12
 
 @pytest.fixture
 def check(matrix):
-    def one(code, *args, torch=TORCH):
-        row, column = (side.wheel().save(matrix.folder) for side in (Extension(code=code), torch))
+    def one(code, *args):
+        row, column = (side.wheel().save(matrix.folder) for side in (Extension(code=code), TORCH))
         return matrix("check", "--json", "--python", PYTHON, row, "--torch", column, *args).cell()
 
     return one
 
 
-@pytest.mark.parametrize(
-    ("target", "served", "unserved"),
-    [
-        ("sm_80", ["a100", "RTX 4090", "8.6"], ["v100", "h100"]),
-        ("compute_80", ["a100", "h100", "sm_120"], ["t4"]),
-        ("sm_90a", ["NVIDIA H100 80GB HBM3"], ["b200"]),
-        ("compute_90a", ["h100"], ["b200"]),
-        ("sm_100f", ["b200", "b300"], ["rtx5090"]),
-    ],
-)
-def test_which_gpus_a_target_serves(check, target, served, unserved):
-    cell = check(kernels(target), "--gpu", *served)
-    assert (cell["state"], cell["gpu"]["code"]) == ("links", [target])
-    for gpu in unserved:
-        assert cause_of(check(kernels(target), "--gpu", served[0], gpu)) == "gpu-arch"
-
-
-def test_torch_itself_may_lack_the_code(check):
-    assert check(kernels("sm_60"))["state"] == "links"
-    cell = check(kernels("sm_60"), "--gpu", "p100")
+def test_stated_gpus_and_a_driver_are_held_against_the_code_in_the_binaries(check):
+    """tests/unit/evidence_test.cpp has the tables of targets, GPUs and drivers."""
+    targets = ["compute_80", "compute_90a", "sm_80", "sm_90a", "sm_100f"]
+    cell = check(kernels(*targets), "--gpu", "a100", "b200")
+    assert (cell["state"], sorted(cell["gpu"]["code"])) == ("links", sorted(targets))
+    cell = check(kernels(*targets), "--gpu", "a100", "p100")
     assert cause_of(cell) == "gpu-arch" and "torch 1.12.0 has no code for P100" in cell["cause"]["summary"]
-    assert cause_of(check("", "--gpu", "gfx942")) == "gpu-arch"
-
-
-def test_some_kernels_for_one_gpu_only_are_a_warning(check):
-    cell = check(kernels("sm_80", "sm_90") + kernels("sm_90a"), "--gpu", "a100")
-    assert cell["state"] == "links" and "1 of its 2" in warning(cell, "gpu-arch")
-
-
-def test_the_driver_must_run_the_runtime_and_compile_the_ptx(check):
-    code = kernels("sm_80", "compute_80")
-    assert cause_of(check(code, "--driver", "470")) == "gpu-driver"
-    assert check(code, "--gpu", "a100", "--driver", "535")["state"] == "links"
-    cell = check(code, "--gpu", "h100", "--driver", "535")
+    cell = check(kernels(*targets), "--gpu", "rtx5090", "--driver", "535")
     assert cause_of(cell) == "gpu-driver" and "PTX 8.5 needs driver 555" in text_of(cell["cause"])
-    assert check(code, "--gpu", "h100", "--driver", "560.35.03")["state"] == "links"
-
-
-def test_a_gpu_needs_a_torch_for_it(check):
-    assert cause_of(check("", "--gpu", "a100", torch=Torch())) == "cpu-only"
-    cell = check("", "--gpu", "a100")
-    assert cell["state"] == "links" and ids(cell["warnings"]) == ["cpu-only"]
 
 
 def test_a_stated_glibc_and_platform(check):
@@ -71,13 +38,9 @@ def test_a_stated_glibc_and_platform(check):
     assert cause_of(check("", "--platform", "windows-x86_64")) == "platform"
 
 
-@pytest.mark.parametrize(
-    ("words", "said"),
-    [(["--gpu", "h10O"], "H100"), (["--driver", "new"], "new"), (["--platform", "beos"], "linux-x86_64")],
-)
-def test_a_machine_that_cannot_be(matrix, words, said):
-    outcome = matrix("check", "ext", "--torch", "1.12.0", *words)
-    assert outcome.status == 2 and said in outcome.stderr
+def test_a_machine_that_cannot_be(matrix):
+    outcome = matrix("check", "ext", "--torch", "1.12.0", "--gpu", "h10O")
+    assert outcome.status == 2 and "H100" in outcome.stderr
 
 
 def test_a_release_that_forgot_an_architecture_fails_without_a_gpu(matrix, index):

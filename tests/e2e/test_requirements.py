@@ -26,38 +26,20 @@ def warned(matrix, command, torch, declarations):
     return {cell["extension"] for cell in outcome.cells if "torch-version" in ids(cell["warnings"])}
 
 
-@pytest.mark.parametrize("command", ["run", "check", "doctor"])
-def test_markers_and_extras_of_a_declared_torch(matrix, command):
-    admitting = {
-        "elsewhere": ['torch==9.0; sys_platform=="darwin"'],
-        "extras": ["torch[opt-einsum]>=1.0"],
-        "unasked": ["torch==9.0; extra=='all'"],
-        "by_python": ['torch>=1.0; python_version>="3"', 'torch==9.0; python_version<"3"'],
+@pytest.mark.parametrize(
+    ("command", "version"),
+    [("run", "1.13.0.dev20220721"), ("check", "1.13.0rc1"), ("doctor", "1.13.0a0+git1234567")],
+)
+def test_each_command_warns_of_a_declared_torch(matrix, command, version):
+    """tests/unit/evidence_test.cpp has the table of markers, extras and versions."""
+    declarations = {
+        "admitting": ['torch<=1.13; python_version>="3"', 'torch==9.0; sys_platform=="darwin"'],
+        "excluding": ['torch<1.13; sys_platform=="linux" and python_version>="3"'],
     }
-    excluding = {
-        "here": ['torch==9.0; sys_platform=="linux"'],
-        "extras_too": ["Torch[opt-einsum] (==9.0)"],
-        "first_line": ["torch<1.5", "torch>=1.0"],
-        "second_line": ["torch>=1.0", "torch<1.5"],
-    }
-    assert warned(matrix, command, Torch(), {**admitting, **excluding}) == set(excluding)
+    assert warned(matrix, command, Torch(version), declarations) == {"excluding"}
 
 
 def test_a_requirement_whose_marker_holds_without_its_extra_is_installed(matrix, index):
     requires = ['helper; extra == "all" or sys_platform == "linux"', 'absent; extra == "all"']
     index.publish(Torch(), Extension(requires=requires), pure("helper"))
     assert matrix.run(grid(published({"name": "helper", "import": "helper"}))).cell()["state"] == "pass"
-
-
-@pytest.mark.parametrize(
-    ("command", "version"),
-    [("run", "1.13.0.dev20220721"), ("check", "1.13.0rc1"), ("doctor", "1.13.0a0+git1234567")],
-)
-def test_below_a_version_is_below_its_prereleases_too(matrix, command, version):
-    declarations = {"below": ["torch<1.13"], "below_the_next": ["torch<1.14"], "up_to": ["torch<=1.13"]}
-    assert warned(matrix, command, Torch(version), declarations) == {"below"}
-
-
-def test_above_a_version_is_above_its_post_releases_too(matrix):
-    declarations = {"above": ["torch>1.12"], "above_a_post": ["torch>1.12.post1"], "since": ["torch>=1.12"]}
-    assert warned(matrix, "check", Torch("1.12.0.post2"), declarations) == {"above"}

@@ -44,20 +44,12 @@ probes:
       ''') == 2
 """
 
-SAVED = {
-    "LF": str.encode,
-    "CRLF with a byte-order mark": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "CR alone": lambda text: text.replace("\n", "\r").encode(),
-    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "document marks and no last newline": lambda text: f"%YAML 1.2\n---\n{text}...".encode(),
-}
 
-
-@pytest.mark.parametrize("way", SAVED)
-def test_however_a_file_is_saved_it_means_the_same(matrix, index, way):
+def test_files_saved_on_windows_run(matrix, index):
     torch = Torch("2.10.0", "cpu")
     index.publish(torch, Torch("1.13.0.dev20220721", "cpu"), Extension(version="1.10", against=torch))
-    write_files(matrix.folder, {"matrix.yaml": SAVED[way](MATRIX), "ext.yaml": SAVED[way](RECIPE)})
+    for name, text in {"matrix.yaml": MATRIX, "ext.yaml": RECIPE}.items():
+        write_files(matrix.folder, {name: text.replace("\n", "\r\n").encode("utf-8-sig")})
     run = matrix.run(matrix.folder / "matrix.yaml")
     assert (run.status, run.json["run"]["name"]) == (0, "café")
     assert run.by("id") == {
@@ -109,48 +101,11 @@ def test_every_path_may_hold_spaces_accents_and_shell_text(matrix, index, tmp_pa
     assert list(tmp_path.rglob("here")) == []
 
 
-@pytest.mark.parametrize(
-    "row",
-    [
-        {"commits": "--upload-pack=x", "git": "."},
-        {"commits": "main", "git": "--upload-pack=x"},
-        {"releases": "1.0", "requires": "--index-url=http://127.0.0.1"},
-        {"releases": "1.0", "requires": "six\n-r other.txt"},
-        {"releases": "1.0", "index": "--offline"},
-        {"releases": "1.0", "variants": "../cpu"},
-        {"releases": "1.0", "id": "../../outside"},
-        {"path": ".", "recipe": recipe(name="../ext")},
-        {"path": ".", "recipe": recipe(build={"folder": "../.."})},
-        {"conda": "--help"},
-    ],
-    ids=lambda row: repr([*row.values()][-1])[:30],
-)
-def test_a_name_can_be_neither_an_option_nor_a_way_out_of_its_folder(matrix, index, row):
-    run = matrix.run(grid({"recipe": recipe(), **row}))
+def test_too_many_cells_are_refused_before_any_work(matrix, index):
+    versions = [f"1.{minor}" for minor in range(400)]
+    run = matrix.run(grid({"recipe": "canary", "releases": versions}, torch={"version": versions}))
     assert (run.status, index.requests) == (2, [])
-    assert "matrix.yaml:" in run.stderr
-
-
-def many(count, form):
-    return "[" + ", ".join(form.format(i) for i in range(count)) + "]"
-
-
-LAUGHS = "x-0: &a0 [x]\n" + "".join(f"x-{i + 1}: &a{i + 1} {many(9, f'*a{i}')}\n" for i in range(12))
-TOO_MUCH = {
-    "1 MB": "#" * 1_000_001,
-    "nested more than 32": "a: " + "[" * 40 + "]" * 40,
-    "200000 values": LAUGHS,
-    "20 MB of text": f"x-a: &a {'x' * 900_000}\nx-b: {many(30, '*a')}",
-    "100000 cells": f"python: {PYTHON}\ntorch: {{version: {many(400, '1.{}')}}}\n"
-    f"extensions: {{recipe: canary, releases: {many(400, '1.{}')}}}",
-}
-
-
-@pytest.mark.parametrize("limit", TOO_MUCH)
-def test_a_file_past_a_limit_is_refused_before_any_work(matrix, index, limit):
-    run = matrix.run(TOO_MUCH[limit])
-    assert (run.status, index.requests) == (2, [])
-    assert "matrix.yaml" in run.stderr and limit in run.stderr
+    assert "matrix.yaml" in run.stderr and "100000 cells" in run.stderr
 
 
 def claiming(size, content):

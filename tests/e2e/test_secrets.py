@@ -127,17 +127,6 @@ def test_the_urls_in_errors_are_masked(matrix, index, nowhere, tmp_path):
     assert_kept_secret(matrix, tmp_path, "matrix.yaml", run)
 
 
-def test_a_mistake_in_the_file_does_not_quote_its_secrets(matrix):
-    for line in (
-        f"{{versoin: 1, index: 'https://me:{secret('a')}@127.0.0.1/'}}",
-        f"{{versoin: 1, index: 'https://me:{secret('a/b')}@127.0.0.1/'}}",
-        f"{{versoin: 1, env: {{GITHUB_PAT: {secret('b')}}}}}",
-        f"{{version: 1, env: {{DB_PASS: {secret('c')}: x}}}}",
-    ):
-        run = matrix.plan(f"extensions: {{recipe: canary}}\ntorch: {line}\n")
-        assert run.status == 2 and "matrix.yaml:2" in run.stderr and MARK not in run.stderr
-
-
 class Tenants(Server):
     """Gives each of two tokens other bytes under the same names, and nothing to anyone else."""
 

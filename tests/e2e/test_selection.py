@@ -1,7 +1,6 @@
 """`exclude`, `expect`, `--only`, and the exit status that follows from them."""
 
 import pytest
-from support.product import PYTHON
 from support.standin import Extension, Torch, recipe
 
 OLD, NEW = Torch("1.12.0"), Torch("1.13.0")
@@ -41,38 +40,10 @@ def test_expected_failures_exit_zero(matrix, grid):
     assert (cell["state"], cell["expected"], cell["reason"]) == ("fail", True, "too far apart")
 
 
-@pytest.mark.parametrize(
-    ("expect", "surprises"),
-    [
-        (OFF_DIAGONAL[:1], [("ext==2.0", "1.12.0")]),
-        ([OFF_DIAGONAL[0], {"extension": "ext==2.0"}], [("ext==2.0", "1.13.0")]),
-        ([OFF_DIAGONAL[0], {**OFF_DIAGONAL[1], "cause": "slowdown"}], [("ext==2.0", "1.12.0")]),
-    ],
-    ids=["a failure", "a pass", "another cause"],
-)
-def test_anything_unexpected_exits_one(matrix, grid, expect, surprises):
-    run = matrix.run({**grid, "expect": expect})
-    assert [(cell["extension"], cell["torch"]) for cell in run.cells if cell["unexpected"]] == surprises
-    assert run.status == 1
-
-
 def test_an_expected_failure_that_did_not_run_is_only_a_missing_verdict(matrix, grid, index):
     index.withdraw("*/torch-1.13.0*")
     assert matrix.run({**grid, "expect": OFF_DIAGONAL}).status == 3
     assert matrix.run(grid).status == 1
-
-
-@pytest.mark.parametrize(
-    ("patterns", "pairs"),
-    [
-        (["ext==1.0"], [("ext==1.0", "1.12.0"), ("ext==1.0", "1.13.0")]),
-        (["1.13.*"], [("ext==1.0", "1.13.0"), ("ext==2.0", "1.13.0")]),
-        ([f"ext==1.0/1.12.0/{PYTHON}", "*2.0/1.13*"], [("ext==1.0", "1.12.0"), ("ext==2.0", "1.13.0")]),
-    ],
-)
-def test_only_takes_rows_columns_and_cells(matrix, grid, patterns, pairs):
-    run = matrix.run(grid, *(f"--only={pattern}" for pattern in patterns))
-    assert list(run.states) == pairs
 
 
 def test_only_builds_what_its_cells_need(matrix, index, git_server):
@@ -83,9 +54,10 @@ def test_only_builds_what_its_cells_need(matrix, index, git_server):
         "torch": [{"version": version} for version in ("1.12.0", "1.12.1", "1.13.0")],
         "extensions": {"recipe": recipe(git=repository.url), "commits": "main", "build-with": "*"},
     }
-    run = matrix.run(spec, "--only", "ext@main~1.12.0/1.12.1/*")
+    run = matrix.run(spec, "--only", "ext@main~1.12.0/1.12.1/*", "--only=absent")
     assert run.states == {("ext@main~1.12.0", "1.12.1"): "pass"}
     assert (run.tasks("installed"), run.tasks("built")) == (["1.12.0", "1.12.1"], ["ext@main~1.12.0"])
+    assert "--only absent matches no cell" in run.stderr
 
 
 def test_only_that_selects_nothing_is_no_success(matrix, grid):

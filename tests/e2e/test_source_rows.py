@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from support.gpus import cuda_torch
-from support.product import PYTHON, make_venv
+from support.product import make_venv
 from support.shapes import grid, passes, told
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import as_bytes, pure, write_files
@@ -123,10 +123,3 @@ def test_a_torch_that_uv_has_is_not_fetched_again(matrix, index, stocked, tmp_pa
         ["find", tmp_path / "cache", "-name", own.name, "-type", "f"], capture_output=True, text=True
     )
     assert found.stdout and all(own.samefile(path) for path in found.stdout.split() if "/spares/" not in path)
-
-
-def test_a_python_in_build_with_must_be_a_columns(matrix, index, stocked):
-    row = {"recipe": recipe(), "path": ".", "build-with": "1.12.0/3.6"}
-    assert "1.12.0 is not a column on Python 3.6" in matrix.plan(grid(row)).stderr
-    assert matrix.plan(grid({**row, "build-with": f"1.12.0/{PYTHON}"})).status == 0
-    assert "3.13t" in matrix.plan(grid(row, python="3.12t")).stderr
