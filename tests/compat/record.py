@@ -1,6 +1,6 @@
 """Records what a released `matrix` stores and prints, for test_released.py.
 
-PYTHONPATH=tests/e2e .tools/venv/bin/python tests/compat/record.py build/matrix tests/compat/v2
+PYTHONPATH=tests/e2e .tools/venv/bin/python tests/compat/record.py build/matrix tests/compat/v3
 """
 
 import argparse
@@ -30,9 +30,11 @@ def record(binary, schemas, into, stack):
     printed = play(matrix, project)
 
     into.mkdir()
-    for name in ("state", "shard-1", "shard-2"):
-        shutil.copytree(matrix.folder / name, into / name, ignore=shutil.ignore_patterns("*.html", "bisect"))
-    shutil.copy(matrix.folder / "nightly.yaml", into)
+    left_out = shutil.ignore_patterns("*.html", "bisect", ".gitignore")
+    for name in ("state", "shard-1", "shard-2", "torchdb", "torchdb-chain"):
+        shutil.copytree(matrix.folder / name, into / name, ignore=left_out)
+    for name in ("nightly.yaml", "source.yaml"):
+        shutil.copy(matrix.folder / name, into)
     made = {"python": PYTHON, "platform": PLATFORM, "commit": project.commit}
     write_files(
         into,

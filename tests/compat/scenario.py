@@ -1,12 +1,15 @@
 """Two nights of a small project, told once for record.py and for the tests."""
 
 import contextlib
+import hashlib
 import json
 import re
 import sqlite3
 
 from support.causes import calls, library
-from support.product import make_venv
+from support.gpus import kernels
+from support.layouts import READS_NUMEL, LaidOut, extension
+from support.product import PYTHON, make_venv
 from support.standin import GCC7, Extension, Torch, compile_library, recipe
 from support.wheels import pure, write_files
 
@@ -20,6 +23,8 @@ REQUIRES = (
     "fancy[more]",
     'unasked; extra == "all"',
 )
+# A user's own builds of torch. They have the same symbols, and the second has moved a member of TensorImpl.
+OWN_TORCHES = (LaidOut("7.1.0"), LaidOut("7.3.0", members="long numel_; long offset_;"))
 
 
 def helpers(version):
@@ -67,7 +72,7 @@ class Project:
         }
 
     def nightly(self):
-        """A matrix that asks every kind of question that a lock answers, but conda's."""
+        """A matrix whose lock has every kind of key but conda's and a source package's."""
         pages = self.index.pages.url
         source = recipe(git=self.repository.url)
         source["build"]["requires"] = ["tool"]
@@ -100,6 +105,15 @@ class Project:
             ],
         }
 
+    def source_package(self):
+        """A matrix whose lock names a source package. It is only planned, so the archive can be empty."""
+        self.index.publish_source("packed", "1.0", b"")
+        return {
+            "name": "source",
+            "torch": {"version": "1.12.0", "requires": "base<2"},
+            "extensions": [{"recipe": recipe(name="packed"), "sdists": ["1.0"]}],
+        }
+
     def faults(self, folder):
         """A matrix whose cells fill the parts of the evidence that the nightly leaves empty."""
         runtime = {"m.cpp": 'extern "C" void future() {}', "versions": "GLIBC_2.999 { global: future; };"}
@@ -125,10 +139,16 @@ class Project:
         }
 
 
+def reads_numel():
+    """An extension that links with both of OWN_TORCHES, and has the layouts of the first compiled in."""
+    return extension(OWN_TORCHES[0], READS_NUMEL, name="counts")
+
+
 def play(matrix, project):
     """Uses every command that has JSON. Returns {a file's name: what was printed}.
 
-    It leaves three runs in `state`, and the shards of the first in `shard-1` and `shard-2`.
+    It leaves three runs in `state`, the shards of the first in `shard-1` and `shard-2`, and records of
+    OWN_TORCHES in `torchdb` (each standing alone) and in `torchdb-chain` (the second building on the first).
     """
     printed = {}
 
@@ -178,6 +198,22 @@ def play(matrix, project):
     say("doctor", 1, "doctor", python)
     error = "ImportError: ext/_C.so: undefined symbol: _ZN2at11twice_v1_11Ed"
     say("explain", 1, "explain", stdin=error)
+
+    say("plan-source", 0, "plan", matrix.write(project.source_package(), "source.yaml"))
+    project.index.publish(Extension("wanted"), Extension("gpu", code=kernels("sm_80")))
+    say("find", 0, "find", "wanted", "--python", PYTHON)
+    say("find-verify", 0, "find", "wanted", "--python", PYTHON, "--verify")
+    say("find-none", 1, "find", "wanted", "torch==1.13.0", "--python", PYTHON)
+    write_files(matrix.folder, {"set.txt": "torch==1.13.0\nwanted==1.0\ngpu==1.0\n"})
+    say("check-set", 1, "check", "-r", "set.txt", "--python", PYTHON, "--gpu", "v100", "--driver", "550")
+
+    own = [torch.wheel().save(matrix.folder) for torch in OWN_TORCHES]
+    records = {"MATRIX_TORCHDB": matrix.folder / "torchdb"}
+    say("torchdb-add", 0, "torchdb", "add", *own, env=records)
+    say("torchdb-show", 0, "torchdb", "show", "7.*", env=records)
+    say("check-layout", 1, "check", reads_numel().wheel().save(matrix.folder), "--torch", *own, env=records)
+    say("torchdb-add", 0, "torchdb", "add", *own, "--into", "torchdb-chain")
+    say("torchdb", 0, "torchdb", "--into", "torchdb-chain")
     return printed
 
 
@@ -213,19 +249,42 @@ def yaml_keys(schemas):
 
 
 def rewrite(folder, change):
-    """Passes every text in the folder's files, and in its databases, through `change`."""
+    """Passes every text in the folder's files and databases, but not its torch records, through `change`."""
     for path in [path for path in folder.rglob("*") if path.is_file()]:
-        if path.suffix != ".db":
+        if path.suffix == ".db":
+            rewrite_database(path, change)
+        elif path.suffix != ".torch":
             path.write_text(change(path.read_text()))
-            continue
-        with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
-            database.create_function("changed", 1, lambda old: change(old) if isinstance(old, str) else old)
-            for table in ("runs", "cells"):
-                columns = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
-                settings = ", ".join(f"{column} = changed({column})" for column in columns)
-                database.execute(f"UPDATE {table} SET {settings}")
-            # Or the old text would stay in the free pages.
-            database.execute("VACUUM")
+
+
+def digest(text):
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def rewrite_database(path, change):
+    """Changes the tables themselves, since the triggers of the view `cells` would keep the old texts too."""
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        tables = [name for (name,) in listed if not name.startswith("sqlite_")]
+        # A row of `texts` is named by its hash or, if it is a cell, by "ID LENGTH RANDOM".
+        names = {}
+        for name, text in database.execute("SELECT digest, text FROM texts") if "texts" in tables else ():
+            if name == digest(text):
+                names[name] = digest(change(text))
+            else:
+                cell, _, random = name.rsplit(" ", 2)
+                names[name] = f"{change(cell)} {len(change(text))} {random}"
+        database.create_function(
+            "changed", 1, lambda old: (names.get(old) or change(old)) if isinstance(old, str) else old
+        )
+        for table in tables:
+            columns = [column[1] for column in database.execute(f"PRAGMA table_info({table})")]
+            settings = ", ".join(f"{column} = changed({column})" for column in columns)
+            # Two texts that differed only in a temporary path become one row.
+            conflict = "REPLACE" if table == "texts" else "ABORT"
+            database.execute(f"UPDATE OR {conflict} {table} SET {settings}")
+        # Or the old text would stay in the free pages.
+        database.execute("VACUUM")
 
 
 def replacing(pairs):

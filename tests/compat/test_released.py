@@ -9,15 +9,19 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from scenario import Project, helps, play, replacing, rewrite, yaml_keys
+from scenario import Project, helps, play, reads_numel, replacing, rewrite, yaml_keys
 from support import ROOT
+from support.causes import cause_of, text_of
 from support.product import PYTHON, Outcome
 from support.spread import essence
+from support.standin import Extension
 from support.wheels import PLATFORM
 
 RELEASES = sorted(Path(__file__).parent.glob("v[0-9]*"))
 # The keys of these objects are data, not fields.
 MAPS = ("pins", "hashes", "modules", "preloaded")
+# The first release had neither torch records nor rows from source packages.
+from_v2_on = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -69,8 +73,10 @@ def lost(old, new, path=""):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         parts = [(f"{path}[{n}]", *pair) for n, pair in enumerate(zip(old, new))]
     elif path.endswith(".cause.fix") and isinstance(new, str):
-        # Where the same binary passes is put in front when a run is read.
+        # Where the same binary passes is put in front when a run is read: of the fix, or of the evidence.
         return [] if new.endswith(old) else [path]
+    elif path.endswith(".cause.evidence") and isinstance(new, list) and new[1:] == old:
+        return [] if new[0].startswith("The same binary") else [path]
     else:
         return [] if old == new else [path]
     return [found for inner, before, after in parts for found in lost(before, after, inner)]
@@ -109,7 +115,10 @@ def files_in(lock):
 
 
 def test_every_stored_value_comes_back(matrix, copy):
-    runs = stored(copy / "state", "SELECT id, info, lock FROM runs ORDER BY id")
+    # From schema 2 on, a run has only the digest of its lock.
+    in_place = stored(copy / "state", "PRAGMA user_version") == [(1,)]
+    lock = "lock" if in_place else "(SELECT text FROM texts WHERE digest = lock)"
+    runs = stored(copy / "state", f"SELECT id, info, {lock} FROM runs ORDER BY id")
     cells = stored(copy / "state", "SELECT run, cell, evidence FROM cells ORDER BY run, position")
     assert {json.loads(cell)["state"] for _, cell, _ in cells} >= {"pass", "fail", "build-failed"}
 
@@ -157,6 +166,15 @@ def test_a_lock_replays_its_own_files_though_there_are_newer_ones(matrix, copy, 
     assert newer >= {"torch", "ext", "base"}
 
 
+@from_v2_on
+def test_a_lock_answers_for_a_source_package_that_has_left_the_index(matrix, copy, project):
+    recorded = printed(copy, "plan-source").json["lock"]
+    assert "packed-1.0.tar.gz" in files_in(recorded)
+    plan = matrix.plan(Path("source.yaml"), "--lock", "json/plan-source.json")
+    assert "lock had no answer" not in plan.stderr + plan.stdout
+    assert lost(recorded["pins"], plan.json["lock"]["pins"]) == []
+
+
 def test_shards_merge(matrix, copy):
     evidence = {
         cell: json.loads(text)
@@ -184,6 +202,35 @@ def test_a_run_serves_as_a_baseline(matrix, copy, project):
     assert changes("--state", "state", "--baseline") == (0, {})
     assert changes("--state", "state", "--baseline", "1") == (1, {nightly: "regressed"})
     assert changes("--baseline", "json/run.json") == (1, {nightly: "regressed"})
+
+
+@from_v2_on
+@pytest.mark.parametrize("folder", ["torchdb", "torchdb-chain"])
+def test_a_torch_record_opens_whole(matrix, copy, folder):
+    shown = matrix("torchdb", "show", "7.*", "--json", env={"MATRIX_TORCHDB": copy / folder}).json["details"]
+    recorded = printed(copy, "torchdb-show").json["details"]
+    assert [details["layouts"]["c10::TensorImpl"]["offset numel_"] for details in recorded] == [8, 0]
+    for details in recorded:
+        del details["summary"]["source"]
+    assert lost(recorded, shown) == []
+    assert {Path(details["summary"]["source"]).parent for details in shown} == {copy / folder}
+
+
+@from_v2_on
+def test_a_torch_record_gives_verdicts_with_no_torch_at_hand(matrix, copy, index):
+    made = json.loads((copy / "made.json").read_text())
+    if made["platform"] != PLATFORM:
+        pytest.skip(f"NOT RUN: the records are for {made['platform']}")
+    wheels = [package.wheel().save(matrix.folder) for package in (reads_numel(), Extension("other"))]
+    records = {"MATRIX_TORCHDB": copy / "torchdb", "MATRIX_NO_SEARCH": "1"}
+    checked = matrix("check", *wheels, "--torch", "all", "--python", PYTHON, "--json", env=records)
+    # The exports, the landmarks and the layouts each decide one of these.
+    assert checked.cell("counts==1.0", "7.1.0")["state"] == "links"
+    assert cause_of(checked.cell("other==1.0", "7.1.0")) == "torch-version"
+    assert checked.rows["counts==1.0"]["needs"]["built-for"] == "7.1.0"
+    moved = checked.cell("counts==1.0", "7.3.0")["cause"]
+    assert moved["id"] == "torch-layout" and "numel_ is 8 in the binary and 0 here" in text_of(moved)
+    assert index.requests == []
 
 
 def test_no_command_or_flag_is_gone(matrix, release):
