@@ -15,8 +15,9 @@ pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libdw libzip)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 matrix_layer(text)
+matrix_layer(mangling USES text)
 matrix_layer(packages USES text)
-matrix_layer(model USES text packages OUTSIDE nlohmann_json::nlohmann_json)
+matrix_layer(model USES text mangling packages OUTSIDE nlohmann_json::nlohmann_json)
 
 matrix_layer(system/files USES text)
 matrix_layer(system/signals)
@@ -25,21 +26,22 @@ matrix_layer(system/process USES text model system/files system/signals OUTSIDE 
 matrix_layer(system/git USES text packages model system/files OUTSIDE PkgConfig::git2)
 matrix_layer(system/fetch USES text model system/files system/signals OUTSIDE PkgConfig::curl)
 matrix_layer(system/cache USES text model system/files system/signals OUTSIDE OpenSSL::Crypto)
-matrix_layer(system/binary USES text model system/files OUTSIDE PkgConfig::binary PkgConfig::zstd)
+matrix_layer(system/binary USES text mangling model system/files OUTSIDE PkgConfig::binary PkgConfig::zstd)
 
 matrix_layer(gpu USES text packages model)
 matrix_embed(matrix_gpu gpu_tables "${CMAKE_CURRENT_SOURCE_DIR}/gpu/*.tsv")
 matrix_layer(spec USES text packages model gpu system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
-matrix_layer(abi USES text packages model system/binary)
+matrix_layer(abi USES text mangling packages model system/binary)
 matrix_layer(torchdb USES text packages model system/files system/binary abi)
 matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
-matrix_layer(diagnose USES text packages model gpu abi)
+matrix_layer(diagnose USES text mangling packages model gpu abi)
 # Its `using namespace` must not reach other files.
 set_source_files_properties(diagnose/explain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
-matrix_layer(history USES text packages model OUTSIDE Boost::headers)
+matrix_layer(history USES text packages model)
+matrix_layer(cover USES packages model OUTSIDE Boost::headers)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
 matrix_layer(cluster USES model system/signals system/process)
 
@@ -47,24 +49,32 @@ matrix_layer(services/tools USES packages model system/signals system/process sy
 matrix_layer(services/host USES packages model gpu system/files engine services/tools)
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
-matrix_layer(services/resolve USES packages model system/files system/git system/cache engine services/tools
-             services/probe OUTSIDE tomlplusplus::tomlplusplus Iconv::Iconv)
+matrix_layer(services/project_files USES packages model system/files services/tools
+             OUTSIDE tomlplusplus::tomlplusplus Iconv::Iconv)
+matrix_layer(services/credentials USES packages engine services/tools OUTSIDE tomlplusplus::tomlplusplus)
+matrix_layer(services/lock USES model system/cache engine)
+matrix_layer(services/pythons USES packages model engine services/tools services/probe)
+matrix_layer(services/mirrors USES system/git services/tools services/lock)
+matrix_layer(services/resolve USES packages model services/tools services/project_files services/credentials
+             services/lock services/pythons)
+matrix_layer(services/axes USES packages model system/git engine services/pythons services/mirrors services/resolve)
 matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi
              torchdb engine services/tools)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
-             services/tools services/host services/resolve)
+             services/tools services/host services/pythons services/resolve)
 matrix_layer(services/build USES text packages model system/files system/git system/cache system/binary engine
-             services/tools services/resolve services/install)
+             services/tools services/pythons services/mirrors services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
 matrix_layer(services/execute USES packages model system/cache torchdb diagnose engine services/tools services/probe
              services/scan services/install services/build)
 
-matrix_layer(commands USES text packages model system/files system/signals system/process system/git
+matrix_layer(commands USES text mangling packages model system/files system/signals system/process system/git
              system/cache system/binary gpu spec abi torchdb diagnose engine history store cluster services/tools services/host
-             services/probe services/resolve services/scan services/install services/build services/execute)
+             services/probe services/project_files services/resolve services/axes services/scan services/install
+             services/build services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
-matrix_layer(cli USES text model system/signals system/process system/git gpu spec history store services/resolve
+matrix_layer(cli USES text model system/signals system/process system/git gpu spec history store services/mirrors
              services/build commands reports OUTSIDE CLI11::CLI11)
 # Each command has an `Arguments` and an `execute` of its own.
 set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)

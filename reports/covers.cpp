@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "history/cover.hpp"
+#include "cover/cover.hpp"
 
 namespace matrix {
 namespace {

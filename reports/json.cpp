@@ -1,6 +1,6 @@
 #include "model/json.hpp"
 
-#include "history/cover.hpp"
+#include "cover/cover.hpp"
 #include "reports/reports.hpp"
 
 namespace matrix {

@@ -9,7 +9,7 @@
 #include "abi/library_names.hpp"
 #include "abi/loader.hpp"
 #include "abi/set_source.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -3,7 +3,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -10,7 +10,7 @@
 #include "abi/set_source.hpp"
 #include "abi/shims.hpp"
 #include "abi/twins.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

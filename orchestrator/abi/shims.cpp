@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "mangling/symbol.hpp"
 #include "system/binary/elf.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

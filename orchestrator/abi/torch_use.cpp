@@ -1,7 +1,7 @@
 #include "abi/torch_use.hpp"
 
-#include "text/msvc_name.hpp"
-#include "text/symbol.hpp"
+#include "mangling/msvc_name.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

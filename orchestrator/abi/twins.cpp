@@ -6,7 +6,7 @@
 
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

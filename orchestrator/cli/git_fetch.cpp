@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "services/resolve/mirrors.hpp"
+#include "services/mirrors/mirrors.hpp"
 #include "system/git/fetch.hpp"
 
 namespace matrix {

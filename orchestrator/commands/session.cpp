@@ -6,10 +6,10 @@
 
 #include "commands/stored.hpp"
 #include "history/stale.hpp"
+#include "services/axes/axes.hpp"
 #include "services/execute/install_hints.hpp"
 #include "services/host/capacity.hpp"
 #include "services/host/machine.hpp"
-#include "services/resolve/axes.hpp"
 #include "spec/matrix_file.hpp"
 #include "system/signals/signals.hpp"
 

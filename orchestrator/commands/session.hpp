@@ -2,8 +2,8 @@
 
 #include "commands/options.hpp"
 #include "model/history.hpp"
+#include "services/axes/axes.hpp"
 #include "services/execute/executor.hpp"
-#include "services/resolve/axes.hpp"
 
 namespace matrix {
 

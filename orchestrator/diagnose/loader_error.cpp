@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "mangling/symbol.hpp"
 #include "model/gpu.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 

@@ -3,7 +3,7 @@
 #include "system/binary/pe.hpp"
 
 #include "input.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "mangling/symbol.hpp"
 #include "system/binary/formats.hpp"
-#include "text/symbol.hpp"
 
 int main(int count, char** arguments) {
   using namespace matrix;

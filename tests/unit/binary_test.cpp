@@ -6,8 +6,8 @@
 #include <random>
 #include <set>
 
+#include "mangling/symbol.hpp"
 #include "services/scan/disk.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

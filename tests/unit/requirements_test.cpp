@@ -1,8 +1,8 @@
 // The requirements files and locks that users give to `matrix check -r`.
 
 #include "helpers.hpp"
-#include "services/resolve/lock_file.hpp"
-#include "services/resolve/requirements_file.hpp"
+#include "services/project_files/lock_file.hpp"
+#include "services/project_files/requirements_file.hpp"
 
 namespace matrix {
 namespace {

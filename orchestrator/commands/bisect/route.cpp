@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "commands/bisect/torches.hpp"
-#include "services/resolve/night_before.hpp"
+#include "services/axes/night_before.hpp"
 #include "system/git/ancestry.hpp"
 #include "system/git/repository.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "commands/bisect/bisect.hpp"
 #include "engine/grid.hpp"
-#include "services/resolve/axes.hpp"
+#include "services/axes/axes.hpp"
 
 namespace matrix {
 

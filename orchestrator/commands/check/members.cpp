@@ -7,8 +7,8 @@
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
 #include "engine/workers.hpp"
+#include "mangling/symbol.hpp"
 #include "services/scan/wheel_reader.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

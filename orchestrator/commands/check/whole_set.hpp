@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/check/pairing.hpp"
-#include "services/resolve/lock_file.hpp"
+#include "services/project_files/lock_file.hpp"
 
 namespace matrix {
 

@@ -8,7 +8,7 @@
 #include "commands/find/verify.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
-#include "services/resolve/lock_file.hpp"
+#include "services/project_files/lock_file.hpp"
 
 namespace matrix {
 namespace {

@@ -7,7 +7,7 @@
 #include "model/state.hpp"
 #include "packages/metadata.hpp"
 #include "packages/requirement.hpp"
-#include "services/resolve/pyproject.hpp"
+#include "services/project_files/pyproject.hpp"
 
 namespace matrix {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "services/resolve/pyproject.hpp"
+#include "services/project_files/pyproject.hpp"
 
 namespace matrix {
 

@@ -1,7 +1,7 @@
 // The complaints of dyld, macOS's loader, in the wording before and from macOS 12.
 
 #include "diagnose/messages/messages.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix::messages {
 namespace {

@@ -3,7 +3,7 @@
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
 #include "diagnose/messages/messages.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix::messages {
 namespace {

@@ -2,7 +2,7 @@
 // error code, in the user's language, and never says which DLL or function it missed, except in a dialog.
 
 #include "diagnose/messages/messages.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix::messages {
 namespace {

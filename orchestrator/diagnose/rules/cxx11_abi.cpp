@@ -1,5 +1,5 @@
 #include "diagnose/rules/rules.hpp"
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix::rules {
 

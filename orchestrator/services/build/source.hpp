@@ -2,8 +2,9 @@
 
 #include "model/matrix_file.hpp"
 #include "services/install/wheels.hpp"
-#include "services/resolve/mirrors.hpp"
-#include "services/resolve/pythons.hpp"
+#include "services/mirrors/mirrors.hpp"
+#include "services/pythons/pythons.hpp"
+#include "services/resolve/resolver.hpp"
 #include "system/git/working_tree.hpp"
 #include "text/embedded.hpp"
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "services/install/wheels.hpp"
-#include "services/resolve/pythons.hpp"
+#include "services/pythons/pythons.hpp"
+#include "services/resolve/resolver.hpp"
 
 namespace matrix {
 

@@ -2,7 +2,8 @@
 
 #include "services/install/artifact.hpp"
 #include "services/install/wheels.hpp"
-#include "services/resolve/pythons.hpp"
+#include "services/pythons/pythons.hpp"
+#include "services/resolve/resolver.hpp"
 
 namespace matrix {
 

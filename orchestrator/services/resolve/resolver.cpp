@@ -8,8 +8,8 @@
 
 #include "packages/requirement.hpp"
 #include "packages/version.hpp"
-#include "services/resolve/pylock.hpp"
-#include "services/resolve/requirements_file.hpp"
+#include "services/project_files/pylock.hpp"
+#include "services/project_files/requirements_file.hpp"
 #include "services/resolve/unhashed.hpp"
 #include "services/tools/conda.hpp"
 

@@ -3,19 +3,13 @@
 #include <optional>
 
 #include "model/machine.hpp"
-#include "services/resolve/credentials.hpp"
-#include "services/resolve/lock_recorder.hpp"
-#include "services/resolve/requirements_file.hpp"
+#include "services/credentials/credentials.hpp"
+#include "services/lock/lock_recorder.hpp"
+#include "services/project_files/requirements_file.hpp"
+#include "services/pythons/interpreter.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
-
-/// An interpreter that environments are made from.
-struct Interpreter {
-  std::string wanted;  ///< The version as the matrix has it.
-  PythonFacts facts;
-  std::string identity;  ///< Changes when the interpreter does.
-};
 
 /// An environment that more packages are to join, with what must stay as it is.
 struct BaseEnvironment {

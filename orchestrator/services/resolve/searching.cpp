@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "services/resolve/pylock.hpp"
+#include "services/project_files/pylock.hpp"
 #include "services/resolve/resolver.hpp"
 
 namespace matrix {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "packages/requirement.hpp"
-#include "services/resolve/pylock.hpp"
+#include "services/project_files/pylock.hpp"
 
 namespace matrix {
 

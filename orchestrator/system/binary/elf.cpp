@@ -8,8 +8,8 @@
 #include <deque>
 #include <unordered_map>
 
+#include "mangling/symbol.hpp"
 #include "system/binary/device_code.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "mangling/symbol.hpp"
 #include "system/binary/fat_binaries.hpp"
 #include "system/binary/little_endian.hpp"
-#include "text/symbol.hpp"
 
 namespace matrix {
 namespace {

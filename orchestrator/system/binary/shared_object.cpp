@@ -1,6 +1,6 @@
 #include "system/binary/shared_object.hpp"
 
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {

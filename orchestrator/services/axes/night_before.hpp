@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/resolve/axes.hpp"
+#include "services/axes/axes.hpp"
 
 namespace matrix {
 

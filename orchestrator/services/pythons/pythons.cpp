@@ -1,4 +1,4 @@
-#include "services/resolve/pythons.hpp"
+#include "services/pythons/pythons.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +8,7 @@
 #include "model/json.hpp"
 #include "packages/version.hpp"
 #include "services/tools/conda.hpp"
+#include "services/tools/uv.hpp"
 
 namespace matrix {
 namespace {

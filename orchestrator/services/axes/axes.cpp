@@ -1,4 +1,4 @@
-#include "services/resolve/axes.hpp"
+#include "services/axes/axes.hpp"
 
 #include <fmt/format.h>
 
@@ -9,8 +9,8 @@
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
-#include "services/resolve/listing.hpp"
-#include "services/resolve/night_before.hpp"
+#include "services/axes/listing.hpp"
+#include "services/axes/night_before.hpp"
 
 namespace matrix {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/resolve/lock_recorder.hpp"
+#include "services/lock/lock_recorder.hpp"
 #include "services/tools/toolbox.hpp"
 #include "system/git/checkout.hpp"
 

@@ -1,4 +1,4 @@
-#include "history/cover.hpp"
+#include "cover/cover.hpp"
 
 #include <algorithm>
 #include <set>

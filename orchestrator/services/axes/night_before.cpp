@@ -1,4 +1,4 @@
-#include "services/resolve/night_before.hpp"
+#include "services/axes/night_before.hpp"
 
 #include <fmt/chrono.h>
 

@@ -1,4 +1,4 @@
-#include "text/symbol.hpp"
+#include "mangling/symbol.hpp"
 
 #include <cxxabi.h>
 #include <fmt/format.h>
@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "text/msvc_name.hpp"
+#include "mangling/msvc_name.hpp"
 
 namespace matrix {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "model/machine.hpp"
-#include "services/resolve/requirements_file.hpp"
+#include "services/project_files/requirements_file.hpp"
 
 namespace matrix {
 

@@ -1,4 +1,4 @@
-#include "services/resolve/mirrors.hpp"
+#include "services/mirrors/mirrors.hpp"
 
 #include <fmt/format.h>
 

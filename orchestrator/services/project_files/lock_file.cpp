@@ -1,4 +1,4 @@
-#include "services/resolve/lock_file.hpp"
+#include "services/project_files/lock_file.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "packages/wheel_name.hpp"
-#include "services/resolve/pylock.hpp"
+#include "services/project_files/pylock.hpp"
 
 namespace matrix {
 namespace {

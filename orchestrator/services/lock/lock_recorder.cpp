@@ -1,4 +1,4 @@
-#include "services/resolve/lock_recorder.hpp"
+#include "services/lock/lock_recorder.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "services/resolve/pyproject.hpp"
+#include "services/project_files/pyproject.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>

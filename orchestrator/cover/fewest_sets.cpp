@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
 
-#include "history/cover.hpp"
+#include "cover/cover.hpp"
 
 namespace matrix {
 namespace {

@@ -1,4 +1,4 @@
-#include "text/msvc_name.hpp"
+#include "mangling/msvc_name.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "history/export_selection.hpp"
+#include "commands/export/selection.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "services/resolve/requirements_file.hpp"
+#include "services/project_files/requirements_file.hpp"
 
 #include <fmt/format.h>
 #include <iconv.h>

@@ -1,4 +1,4 @@
-#include "services/resolve/credentials.hpp"
+#include "services/credentials/credentials.hpp"
 
 #include <toml++/toml.h>
 

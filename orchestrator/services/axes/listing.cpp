@@ -1,6 +1,6 @@
 // uv has no command that lists versions. Asking again below the last answer walks down them.
 
-#include "services/resolve/listing.hpp"
+#include "services/axes/listing.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "services/resolve/pythons.hpp"
+#include "services/pythons/pythons.hpp"
+#include "services/resolve/resolver.hpp"
 
 namespace matrix {
 

@@ -1,4 +1,4 @@
-#include "services/resolve/pylock.hpp"
+#include "services/project_files/pylock.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>

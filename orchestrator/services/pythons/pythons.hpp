@@ -1,7 +1,8 @@
 #pragma once
 
+#include "engine/memo.hpp"
 #include "services/probe/agent.hpp"
-#include "services/resolve/resolver.hpp"
+#include "services/pythons/interpreter.hpp"
 
 namespace matrix {
 
