@@ -1,7 +1,7 @@
 import contextlib
-import fcntl
 import os
-import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from support.faults import Mounts
@@ -11,9 +11,7 @@ from support.loopback import closed_port
 from support.product import BINARY, Matrix, isolated
 from support.standin import Extension, Torch
 
-
-def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the slow tests")
+pytest_plugins = ["support.tiers"]
 
 
 def pytest_sessionstart():
@@ -21,17 +19,36 @@ def pytest_sessionstart():
         raise pytest.UsageError(f"{BINARY} is not built; run the tests with ./dev test")
 
 
-def fills_disk(item):
-    return item.get_closest_marker("fills_disk") is not None
+def pytest_collection_modifyitems(items):
+    # Real torch is downloaded and real projects are compiled. Started last, they would keep one worker busy
+    # long after the others.
+    items.sort(key=lambda item: (item.path.name != "test_real_projects.py", "real" not in item.fixturenames))
 
 
-def pytest_collection_modifyitems(config, items):
-    # Real projects compile for longest. Started last, they would keep one worker busy long after the others.
-    # A test that empties the cache goes before them, while there is little to lose.
-    items.sort(key=lambda item: (not fills_disk(item), item.path.name != "test_real_projects.py"))
-    for item in items:
-        if item.get_closest_marker("slow") and not config.getoption("--full"):
-            item.add_marker(pytest.mark.skip(reason="SLOW, NOT RUN: add --full"))
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(pytestconfig):
+    """The folder in which sanitizers leave their reports in the group `asan`; None in any other run."""
+    if pytestconfig.option.group != "asan":
+        yield None
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        # Some tests become another user.
+        os.chmod(folder, 0o777)
+        os.environ["ASAN_OPTIONS"] = f"log_path={folder}/asan"
+        os.environ["UBSAN_OPTIONS"] = f"log_path={folder}/ubsan:print_stacktrace=1:exitcode=99"
+        yield Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    """A test that expects the binary to fail would not itself notice that a sanitizer ended it."""
+    yield
+    text = ""
+    for report in list(sanitizer_reports.iterdir()) if sanitizer_reports else ():
+        text += report.read_text(errors="replace")
+        report.unlink()
+    if text:
+        pytest.fail(text, pytrace=False)
 
 
 @pytest.fixture
@@ -80,28 +97,11 @@ def mounts(matrix):
 
 
 @pytest.fixture
-def turn_at_the_disk(request, tmp_path_factory):
-    """Workers share the user's cache, except while a test that fills the disk has it."""
-    shared = tmp_path_factory.getbasetemp().parent
-    with open(shared / "disk.lock", "w") as disk:
-        # Without a queue, overlapping sharers could keep the one that needs it all waiting to the end.
-        with open(shared / "queue.lock", "w") as queue:
-            fcntl.flock(queue, fcntl.LOCK_EX)
-            fcntl.flock(disk, fcntl.LOCK_EX if fills_disk(request.node) else fcntl.LOCK_SH)
-        yield
-
-
-@pytest.fixture
-def real(request, tmp_path, nowhere, turn_at_the_disk):
-    """The binary with the user's own default index and cache. PyTorch's index is unreachable."""
+def real(tmp_path, nowhere):
+    """The binary with the user's default index and this run's own cache. PyTorch's index is unreachable."""
     env = {**os.environ, "MATRIX_TORCH_INDEX": f"{nowhere}/whl", "UV_PYTHON_DOWNLOADS": "never"}
     # Packages that a test makes up are not to be asked for there.
     env["MATRIX_NO_SEARCH"] = "1"
     # As in `isolated`, so that no fix depends on how busy the machine is.
     env["MATRIX_NETWORK_TIMEOUT"] = "60"
-    real = Matrix(tmp_path / "real", env, timeout=3600)
-    # The slow tests' torches come to more than many disks hold.
-    needed, kept = (70e9, "1GB") if fills_disk(request.node) else (45e9, "15GB")
-    if request.node.get_closest_marker("slow") and shutil.disk_usage(tmp_path).free < needed:
-        assert real("cache", "--prune", kept).status == 0
-    return real
+    return Matrix(tmp_path / "real", env, timeout=3600)

@@ -26,7 +26,7 @@ def test_a_fivefold_slowdown_fails(matrix, index):
     assert run(matrix, index, 5, **{"max-ratio": 50}).status == 0
 
 
-@pytest.mark.slow
+@pytest.mark.slow("stand-in")
 def test_twenty_runs_on_a_busy_machine_raise_no_alarm(matrix, index):
     bursts = (
         "import random, time\n"
@@ -45,7 +45,7 @@ def test_twenty_runs_on_a_busy_machine_raise_no_alarm(matrix, index):
 
 
 @pytest.mark.real
-@pytest.mark.slow
+@pytest.mark.slow("torch-1.12")
 def test_the_slogdet_probe_sees_a_missing_batching_rule(real):
     loop = (
         "import functorch, torch\nwhole = functorch.vmap\nif __import__('os').environ.get('LOOP'):\n"

@@ -264,7 +264,7 @@ def test_a_night_before_that_cannot_be_had_gives_no_verdict(matrix, index, repos
 
 
 @pytest.mark.real
-@pytest.mark.slow
+@pytest.mark.slow("torch-2.3")
 def test_finds_the_torch_at_which_torchtext_stops_loading(real):
     spec = {
         "python": truth.PYTHON,

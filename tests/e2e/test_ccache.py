@@ -152,7 +152,7 @@ def test_without_ccache_that_is_said_once(matrix, index, tmp_path):
     assert said == [(True, 1), (True, 0)]
 
 
-@pytest.mark.slow
+@pytest.mark.slow("stand-in")
 def test_a_long_build_shows_that_it_lives(matrix, index):
     index.publish(Torch())
     write_files(matrix.folder / "tree", Extension(files={"part.cpp": ""}).tree())

@@ -65,7 +65,7 @@ def test_the_report_names_the_fewest_builds_and_what_none_covers(matrix, index):
         assert "2 builds cover 3 of 4 columns" in text and "none passes" in text
 
 
-@pytest.mark.slow
+@pytest.mark.slow("torch-1.12")
 @pytest.mark.real
 def test_a_real_wheel_is_repaired_tested_exported_and_installed(real, tmp_path):
     build = {

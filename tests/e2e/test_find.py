@@ -185,14 +185,16 @@ def quickly(extension):
     return Wheel(extension.name, extension.version, files, extension.requires, extension.tag)
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow("stand-in")) for seed in range(1, 12))]
+)
 def test_the_answer_is_that_of_trying_every_set(find, index, seed):
     shelves = draw_releases(random.Random(seed), TEN, ["one", "two", "three"], 30)
     index.publish(*TEN, *(quickly(release) for shelf in shelves.values() for release in shelf))
     assert find(*shelves).json["install"] == by_trying_all(TEN, shelves)
 
 
-@pytest.mark.slow
+@pytest.mark.slow("stand-in")
 @pytest.mark.parametrize("declares", [True, False])
 def test_ten_times_the_releases_cost_at_most_three_times_the_reads(find, index, declares):
     index.publish(*TEN)

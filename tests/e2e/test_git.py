@@ -203,7 +203,7 @@ def ssh(tmp_path):
         yield port, agent
 
 
-@pytest.mark.slow
+@pytest.mark.slow("stand-in")
 def test_ssh_uses_the_agent(matrix, repository, ssh):
     port, agent = ssh
     repository.commit(files())

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 from support.binaries import facts_of, output, unpacked
 
-pytestmark = [pytest.mark.real, pytest.mark.slow]
+pytestmark = [pytest.mark.real, pytest.mark.slow("published-wheels", reads=["build/binary_answers"])]
 
 # Each with a target that it is known to have.
 WHEELS = {

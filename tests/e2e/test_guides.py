@@ -12,7 +12,8 @@ from support import ROOT
 from support.product import BINARY, UV, make_venv
 from support.wheels import write_files
 
-pytestmark = [pytest.mark.real, pytest.mark.slow]
+PAGES = ["README.md", "docs/guide-mend.md", "docs/guide-test.md", "docs/guide-nightly.md"]
+pytestmark = pytest.mark.real
 
 FILE = re.compile(r"`([\w./]+)`:\n\n```(?:cpp|python|yaml)\n(.*?)```", re.DOTALL)
 TRANSCRIPT = re.compile(r"(?<=```console\n).*?(?=```)", re.DOTALL)
@@ -30,17 +31,16 @@ def steady(text):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/guide-mend.md", "docs/guide-test.md", "docs/guide-nightly.md"]
+    "name", [pytest.param(name, marks=pytest.mark.slow("torch-2.7", reads=[name])) for name in PAGES]
 )
 def test_a_guide_prints_what_it_shows(real, tmp_path, name):
     page = (ROOT / name).read_text()
     folder = tmp_path / "twice"
     folder.mkdir()
     write_files(folder, dict(FILE.findall(page)))
-    cache = real("cache", "--json").json["folder"]
     python = make_venv(tmp_path / "python", python="3.12")
     path = [BINARY.parent, UV.parent, python.parent, real.env["PATH"]]
-    env = {"UV_CACHE_DIR": f"{cache}/uv", **real.env, "PATH": ":".join(map(str, path))}
+    env = {**real.env, "PATH": ":".join(map(str, path))}
     env.update(MATRIX_NO_SEARCH="", COLUMNS="100")
     # Verdicts of earlier walks would be marked as cached.
     script = (

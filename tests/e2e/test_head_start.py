@@ -128,7 +128,7 @@ PyMODINIT_FUNC PyInit_part() { c10::isValidDeviceType(c10::kCPU); return PyModul
 
 
 @pytest.mark.real
-@pytest.mark.slow
+@pytest.mark.slow("torch-2.10")
 def test_torchs_own_build_takes_what_the_head_start_compiled(real, project, tmp_path):
     real.env["CCACHE_DIR"] = str(tmp_path / "ccache")
     counts, uuid = [], str(uuid4())

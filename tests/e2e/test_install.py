@@ -17,6 +17,10 @@ from support.product import UV
 NOBODY = 65534
 DEBIAN_CERTIFICATES = "etc/ssl/certs/ca-certificates.crt"
 CERTIFICATES = os.environ.get("SSL_CERT_FILE", f"/{DEBIAN_CERTIFICATES}")
+# These tests build from the source, and do not run build/matrix.
+slow = pytest.mark.slow(
+    "packaging", reads=["packaging", "cmake", "CMakeLists.txt", "pyproject.toml", "dev", "docs/install.md"]
+)
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="NOT RUN: only root can become another user")
 needs_conda = pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN: it needs micromamba")
 
@@ -77,7 +81,7 @@ def wheel(tmp_path_factory):
     return made
 
 
-@pytest.mark.slow
+@slow
 @needs_conda
 def test_the_wheel_keeps_its_tag_and_carries_its_licences(wheel):
     assert wheel.name.endswith("-py3-none-manylinux_2_28_x86_64.whl")
@@ -109,7 +113,7 @@ def debian_13(system, _):
     return DEBIAN_CERTIFICATES
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.real
 @needs_root
 @needs_conda
@@ -151,7 +155,7 @@ def test_the_wheel_works_for_a_plain_user_of_a_bare_system(open_folder, wheel, n
         mounts.close()
 
 
-@pytest.mark.slow
+@slow
 @pytest.mark.real
 @needs_root
 @needs_conda

@@ -45,7 +45,8 @@ def assert_is_the_true_grid(run):
 
 
 @pytest.mark.parametrize(
-    ("seed", "kills"), [(0, 4), *(pytest.param(seed, 25, marks=pytest.mark.slow) for seed in (1, 2, 3, 4))]
+    ("seed", "kills"),
+    [(0, 4), *(pytest.param(seed, 25, marks=pytest.mark.slow("stand-in")) for seed in (1, 2, 3, 4))],
 )
 def test_a_run_killed_at_a_random_moment_resumes_to_the_same_grid(matrix, file, tmp_path, seed, kills):
     state, cache = matrix.folder / ".matrix", tmp_path / "cache"

@@ -39,7 +39,11 @@ def assert_recovers(matrix, spec):
 
 
 def sweep(option, quick, every):
-    slow = [pytest.param(f"{option}={size}", marks=pytest.mark.slow) for size in every if size not in quick]
+    slow = [
+        pytest.param(f"{option}={size}", marks=pytest.mark.slow("stand-in"))
+        for size in every
+        if size not in quick
+    ]
     return [*(f"{option}={size}" for size in quick), *slow]
 
 

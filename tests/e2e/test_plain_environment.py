@@ -87,7 +87,7 @@ class Plain:
         return ("pass" if self.passes(probe) else "fail") if self.imports else "not-run"
 
 
-@pytest.mark.parametrize("draws", [50, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("draws", [50, pytest.param(1000, marks=pytest.mark.slow("stand-in"))])
 def test_the_outcome_is_that_of_a_plain_environment(matrix, index, tmp_path, draws):
     chance = random.Random(SEED)
     drawn = collections.defaultdict(list)

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import ROOT, truth
+from support import ROOT, evidence, truth
 from support.causes import cause_of, ids, text_of, unresolved, warning
 from support.environments import make_prefix, user_site
 from support.product import UV
@@ -15,7 +15,8 @@ needs_conda = pytest.mark.skipif(
     not any(map(shutil.which, ["micromamba", "mamba", "conda"])),
     reason="NOT RUN: it needs micromamba or conda",
 )
-TABLES = [pytest.param("TORCH_1", marks=needs_conda), "TORCH_1_13", "TORCH_2", "MISLEADING"]
+TORCH_1 = pytest.param("TORCH_1", marks=[slow("torch-1.12"), needs_conda])
+TABLES = [TORCH_1, *(pytest.param(name, marks=slow(group)) for name, group in truth.PUBLISHED.items())]
 
 
 def matrix_of(table, nowhere):
@@ -26,9 +27,9 @@ def labels(cell):
     return [label for label in [cause_of(cell), *ids(cell["also"])] if label]
 
 
-@slow
+@pytest.mark.truth
 @pytest.mark.parametrize("table", TABLES)
-def test_run_finds_the_labelled_causes(real, nowhere, table):
+def test_run_finds_the_labelled_causes(real, nowhere, pytestconfig, table):
     run = real.run(matrix_of(table, nowhere))
     for pair, expected in getattr(truth, table).items():
         cell = run.cell(*pair)
@@ -36,9 +37,11 @@ def test_run_finds_the_labelled_causes(real, nowhere, table):
         assert labels(cell) == [label for label in (expected.cause, expected.also) if label], pair
         assert expected.state != "pass" or "torch-layout" not in ids(cell["warnings"]), pair
         assert expected.missing in (None, unresolved(cell)), pair
+        if pytestconfig.option.save_evidence:
+            evidence.save(real, cell, expected)
 
 
-@slow
+@pytest.mark.truth
 @pytest.mark.parametrize("table", TABLES)
 def test_check_finds_what_is_in_the_binaries(real, nowhere, table):
     checked = real("check", real.write(matrix_of(table, nowhere)), "--json")
@@ -55,6 +58,7 @@ def test_check_finds_what_is_in_the_binaries(real, nowhere, table):
             assert expected.missing in (None, unresolved(cell)), pair
 
 
+@slow("published-wheels")
 def test_check_reads_a_real_torch_by_range(real):
     """The database has no wheel for Python 3.9."""
     rows = ["functorch==0.1.1", "functorch==0.2.1"]
@@ -71,6 +75,7 @@ def case(real, nowhere, name):
     return run, {(cell["extension"], cell["torch"]): cause_of(cell) for cell in run.cells if cell["cause"]}
 
 
+@slow("torch-1.12")
 def test_case_1a(real, nowhere):
     run, found = case(real, nowhere, "1a")
     assert found == {("functorch==0.2.0-unguarded", "1.12.0+cu102"): "pybind11-abi"}
@@ -80,7 +85,7 @@ def test_case_1a(real, nowhere):
     assert "GLIBCXX_3.4.26" in warning(cell, "borrowed-symbol")
 
 
-@slow
+@slow("torch-1.12")
 @needs_conda
 @pytest.mark.parametrize(
     ("name", "causes"),
@@ -89,7 +94,9 @@ def test_case_1a(real, nowhere):
         ("2", ["shadowed-install"]),
         ("3", ["cxx-stdlib", "own-symbol"]),
         ("4", ["cxx11-abi"]),
-        ("5", ["cxx11-abi", "cxx11-abi", "torch-version", "torch-version"]),
+        pytest.param(
+            "5", ["cxx11-abi", "cxx11-abi", "torch-version", "torch-version"], marks=slow("torch-2.3")
+        ),
     ],
 )
 def test_the_other_cases(real, nowhere, name, causes):
@@ -99,26 +106,21 @@ def test_the_other_cases(real, nowhere, name, causes):
 @pytest.fixture
 def environment(real, tmp_path):
     """Makes a Python installation with these releases, and gives its interpreter and an installer."""
-    cache = (
-        real.env.get("MATRIX_CACHE")
-        or f"{real.env.get('XDG_CACHE_HOME') or real.env['HOME'] + '/.cache'}/matrix"
-    )
-    env = {"UV_CACHE_DIR": f"{cache}/uv", **real.env}
     real.env["PYTHONUSERBASE"] = str(tmp_path / "user")
     # A run has found this Python, or fetched it.
-    real.run(truth.published({("functorch==0.2.1", "1.12.0"): truth.PASS}))
-    base = next(
-        p for p in sorted(ROOT.joinpath(cache).glob(f"*/*/env/bin/python{truth.PYTHON}")) if p.is_symlink()
-    )
+    cell = real.run(truth.published({("functorch==0.2.1", "1.12.0"): truth.PASS})).cell()
+    prefix = real("show", cell["id"], "--json").json["evidence"]["python"]["base_prefix"]
+    base = f"{prefix}/bin/python{truth.PYTHON}"
     python, site = make_prefix(tmp_path / "prefix", base)
 
     def install(*packages, into=site):
         command = [UV, "pip", "install", "-q", "--no-build", "--python", python, "--target", into, *packages]
-        subprocess.run(command, check=True, env=env)
+        subprocess.run(command, check=True, env=real.env)
 
     return python, install
 
 
+@slow("torch-1.12")
 def test_doctor_finds_the_user_site_copy_of_case_2(real, environment):
     python, install = environment
     install("torch==1.12.0", "numpy<2")
@@ -136,12 +138,12 @@ def test_doctor_finds_the_user_site_copy_of_case_2(real, environment):
     assert ids(explained.json["findings"]) == ["shadowed-install", "torch-version"]
 
 
-@slow
+@slow("torch-2.3")
 @pytest.mark.parametrize(
     ("torch", "packages", "warns_of_pybind11"),
     [
         ("2.3.1", ["torchvision==0.18.1", "fbgemm-gpu-cpu==0.7.0"], False),
-        ("2.6.0", ["torchaudio==2.6.0"], False),
+        pytest.param("2.6.0", ["torchaudio==2.6.0"], False, marks=slow("torch-2.7")),
         ("2.4.1", ["fbgemm-gpu-cpu==0.8.0"], False),
         ("2.3.1", ["torchtext==0.18.0"], True),
     ],
@@ -156,7 +158,7 @@ def test_doctor_has_no_finding_in_healthy_environments(real, environment, torch,
     assert ("pybind11-abi" in ids(outcome.json["warnings"])) == warns_of_pybind11
 
 
-@slow
+@slow("torch-1.12")
 def test_a_torch_from_before_numpy_2(real):
     probe = {"name": "to-numpy", "code": "import torch, functorch\ntorch.ones(1).numpy()"}
     recipe = {"name": "functorch", "probes": [{"name": "import", "import": "functorch"}, probe]}

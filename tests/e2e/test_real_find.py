@@ -58,21 +58,12 @@ REQUESTS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def downloads(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("downloads")
-    yield folder
-    shutil.rmtree(folder, ignore_errors=True)
-
-
 class Plain:
-    """Plain environments. Their torches come to 50 GB, so their cache is emptied when the disk runs low."""
+    """Plain environments, one at a time."""
 
-    def __init__(self, real, folder, downloads):
-        if shutil.disk_usage(folder).free < 30e9:
-            shutil.rmtree(downloads, ignore_errors=True)
+    def __init__(self, real, folder):
         self.folder = folder / "env"
-        self.env = {**real.env, "UV_CACHE_DIR": str(downloads), "VIRTUAL_ENV": str(self.folder)}
+        self.env = {**real.env, "VIRTUAL_ENV": str(self.folder)}
         self.env["PATH"] = f"{UV.parent}:{self.env['PATH']}"
 
     def works(self, commands, names, python=today.PYTHON):
@@ -94,12 +85,13 @@ def names_in(request):
     return [name for word in request.split() if (name := word.partition("<")[0]) in CALLS]
 
 
+@slow("published-wheels")
 def test_the_last_torchtext(real):
     answer = real("find", "torchtext", "--python", "3.12", "--json").json
     assert answer["install"] == ["torch==2.3.1", "torchtext==0.18.0"]
 
 
-@slow
+@slow("published-wheels")
 @pytest.mark.parametrize(("torch", "release"), [("2.7.1", "0.5"), ("2.8.0", "0.7.0")])
 def test_the_date_decides_between_torches_that_binaries_cannot_tell_apart(real, torch, release):
     """0.7.0 links with both. On 2.7.1 its kernels go under the wrong key, and it opens no video."""
@@ -107,17 +99,17 @@ def test_the_date_decides_between_torches_that_binaries_cannot_tell_apart(real, 
     assert f"torchcodec=={release}" in answer["install"]
 
 
-@slow
+@slow("published-wheels")
 def test_a_stray_module_for_another_python_fails_no_abi3_wheel(real):
     outcome = real("check", "torchao==0.13.0", "--torch", "2.8.0", "--python", "3.11", "--json")
     assert outcome.cell()["state"] == "links"
 
 
-@slow
+@slow("find-commands")
 @pytest.mark.parametrize("wish", REQUESTS)
-def test_the_printed_line_works(real, tmp_path, downloads, wish):
+def test_the_printed_line_works(real, tmp_path, wish):
     answer = real("find", *wish.split(), "--python", today.PYTHON, "--installer", "uv", "--json").json
-    plain = Plain(real, tmp_path, downloads)
+    plain = Plain(real, tmp_path)
     assert plain.works([answer["command"]], names_in(wish)) == ""
     # For the table in docs/find.md.
     words = shlex.join(wish.partition(" --")[0].split())
@@ -125,7 +117,7 @@ def test_the_printed_line_works(real, tmp_path, downloads, wish):
     print("TABLE", wish, answer["install"], plain.versions(["torch", *names_in(wish)]), outcome, sep=" | ")
 
 
-@slow
+@slow("torch-2.7")
 def test_verify_runs_the_recipe(real):
     outcome = real("find", "torchvision", "torch==2.7.1", "--python", today.PYTHON, "--verify", "--json")
     assert outcome.json["verified"] and outcome.probes("torchvision==0.22.1")["nms"] == "pass"
@@ -136,23 +128,24 @@ def fix_of(real, row, torch, **env):
     return real("check", row, "--torch", torch, "--python", today.PYTHON, "--json", env=env).cell()["cause"]
 
 
+@slow("published-wheels")
 def test_the_database_stands_in_for_the_index(real):
     assert fix_of(real, "torchvision==0.21.0", "2.7.1")["install"] == ["torchvision==0.22.1"]
     assert fix_of(real, "torchvision==0.21.0", "2.7.1", MATRIX_NO_SEARCH="1")["install"] == ["torch==2.6.0"]
 
 
-@slow
-@pytest.mark.parametrize("row", today.ROWS)
-def test_every_failing_pair_gets_a_command_that_links_or_a_plain_no(real, row):
-    for (name, torch), truth in today.PAIRS.items():
-        if name != row or truth in (today.WORKS, today.DRIVER):
-            continue
-        cause = fix_of(real, row, torch)
+@slow("published-wheels")
+@pytest.mark.parametrize(("row", "torch"), today.PAIRS)
+def test_only_a_failing_pair_gets_a_command_that_links_or_a_plain_no(real, row, torch):
+    cause = fix_of(real, row, torch)
+    if today.PAIRS[row, torch] in (today.WORKS, today.DRIVER):
+        assert cause is None
+    else:
         print("FIX", row, torch, cause["fix"])
-        assert "install" in cause or cause["fix"].startswith("No release of"), (torch, cause)
+        assert "install" in cause or cause["fix"].startswith("No release of"), cause
 
 
-@slow
+@slow("fix-commands")
 @pytest.mark.parametrize(
     ("row", "torch"),
     [
@@ -169,7 +162,7 @@ def test_every_failing_pair_gets_a_command_that_links_or_a_plain_no(real, row):
         ("intel-extension-for-pytorch==2.6.0", "2.10.0"),
     ],
 )
-def test_the_fix_mends_the_environment(real, tmp_path, downloads, row, torch):
+def test_the_fix_mends_the_environment(real, tmp_path, row, torch):
     command = fix_of(real, row, torch)["command"].removeprefix("uv ")
     broken = [f"uv pip install torch=={torch} numpy 'setuptools<81'", f"uv pip install --no-deps {row}"]
-    assert Plain(real, tmp_path, downloads).works([*broken, f"uv {command}"], [row.partition("==")[0]]) == ""
+    assert Plain(real, tmp_path).works([*broken, f"uv {command}"], [row.partition("==")[0]]) == ""

@@ -13,7 +13,7 @@ from support.product import UV
 from support.shapes import passes, told
 from support.wheels import write_files
 
-pytestmark = [pytest.mark.real, pytest.mark.slow]
+pytestmark = [pytest.mark.real, pytest.mark.slow("torch-2.10")]
 
 
 def source_package(folder, pin):
@@ -97,25 +97,23 @@ extensions:
 """
 
 
+@pytest.mark.slow("torch-2.7")
 def test_torch_sparse_on_torch_scatter(real):
     real.timeout = 3 * 3600
     run = real.run(yaml.safe_load(SPARSE))
     assert passes(run) and len(run.cells) == 4, told(run)
 
 
-@pytest.mark.slow
-@pytest.mark.fills_disk
-def test_one_stable_build_runs_on_later_torches_and_two_pythons(real):
-    torches = ["2.9.1", "2.10.0", "2.11.0", "2.14.1", "2.16.0"]
+@pytest.mark.slow("stable-abi")
+@pytest.mark.parametrize("torch", ["2.9.1", "2.10.0", "2.11.0", "2.14.1", "2.16.0"])
+def test_one_stable_build_runs_on_later_torches_and_two_pythons(real, torch):
+    columns = [{"version": torch}, *[{"version": "2.10.0", "python": "3.11"}] * (torch != "2.10.0")]
     row = {"recipe": "stable_canary", "build-with": "2.10.0/3.11"}
-    run = real.run({"python": ["3.11", "3.12"], "torch": {"version": torches}, "extensions": row})
+    run = real.run({"python": ["3.11", "3.12"], "torch": columns, "extensions": row})
     assert len({cell["binary"] for cell in run.cells}) == 1 and len(run.tasks("built")) <= 1
     outcomes = {(cell["torch"], cell["python"]): cause_of(cell) or cell["state"] for cell in run.cells}
-    assert outcomes == {
-        (torch, python): "torch-version" if torch == "2.9.1" else "pass"
-        for torch in torches
-        for python in ("3.11", "3.12")
-    }
+    expected = "torch-version" if torch == "2.9.1" else "pass"
+    assert outcomes == {("2.10.0", "3.11"): "pass", (torch, "3.11"): expected, (torch, "3.12"): expected}
 
 
 MODULE = """#include <Python.h>

@@ -16,6 +16,7 @@ def pair(real, row, *words):
     return real("check", row, "--python", "3.12", "--json", "--torch", *words)
 
 
+@slow("published-wheels")
 def test_gpus_and_drivers(real):
     assert cause_of(pair(real, "torchvision==0.22.1", "2.7.1", "--gpu", "RTX 5090").cell()) == "gpu-arch"
     assert pair(real, "torchvision==0.22.1", "2.7.1", "--gpu", "h100").cell()["state"] == "links"
@@ -23,12 +24,13 @@ def test_gpus_and_drivers(real):
     assert pair(real, "torchvision==0.29.1", "2.14.1", "--driver", "580").cell()["state"] == "links"
 
 
+@slow("published-wheels")
 def test_aarch64(real):
     own, other = pair(real, "torchvision==0.22.1", "2.7.1", "2.10.0", "--platform", "linux-aarch64").cells
     assert (own["state"], cause_of(other)) == ("links", "torch-version")
 
 
-@slow
+@slow("published-wheels")
 def test_windows(real):
     own, other = pair(real, "torchvision==0.21.0", "2.6.0", "2.7.1", "--platform", "windows-x86_64").cells
     assert (own["state"], own["warnings"], cause_of(other)) == ("links", [], "torch-version")
@@ -51,7 +53,7 @@ def check_lock(real, stack, planted):
     return outcome, {cell["extension"]: cause_of(cell) for cell in outcome.cells if cell["state"] == "fail"}
 
 
-@slow
+@slow("published-wheels")
 @pytest.mark.parametrize(
     ("stack", "planted", "failures"),
     [
@@ -69,7 +71,7 @@ def test_the_lock_of_a_serving_stack(real, stack, planted, failures):
         assert planted.partition("==")[2] in str(outcome.cell(row))
 
 
-@slow
+@slow("published-wheels")
 def test_an_old_nvjitlink_that_has_every_symbol_is_a_warning(real):
     outcome, failing = check_lock(real, "vllm==0.36.0", "nvidia-nvjitlink==13.0.39")
     assert failing == {} and "nvjitlink==13.0.39" in warning(outcome.cell("torch==2.14.0"), "cuda-libraries")
@@ -77,13 +79,11 @@ def test_an_old_nvjitlink_that_has_every_symbol_is_a_warning(real):
 
 @pytest.fixture
 def environment(real, tmp_path):
-    env = {"UV_CACHE_DIR": f"{real('cache', '--json').json['folder']}/uv", **real.env}
-
     def make(version, *requirements, then=(), name="env"):
-        python = make_venv(tmp_path / name, *requirements, env=env, python=version)
+        python = make_venv(tmp_path / name, *requirements, env=real.env, python=version)
         if then:
             subprocess.run(
-                [UV, "pip", "install", "-q", "--no-deps", "--python", python, *then], check=True, env=env
+                [UV, "pip", "install", "-q", "--no-deps", "--python", python, *then], check=True, env=real.env
             )
         return python
 
@@ -95,11 +95,14 @@ def only_finding(real, python, env=None):
     return finding["id"], text_of(finding)
 
 
-@slow
+@slow("torch-2.7")
 @pytest.mark.parametrize(
     "requirements",
     [
-        ["3.10", "torch==1.12.1", "functorch==0.2.1", "torchtext==0.13.1", "numpy<2"],
+        pytest.param(
+            ["3.10", "torch==1.12.1", "functorch==0.2.1", "torchtext==0.13.1", "numpy<2"],
+            marks=slow("torch-1.12"),
+        ),
         ["3.12", "torch==2.6.0", "torchvision==0.21.0", "torchrl==0.7.2"],
         ["3.12", "torch==2.7.1", "torchvision==0.22.1", "metatensor-torch==0.7.6"],
     ],
@@ -110,7 +113,7 @@ def test_doctor_is_silent_on_a_healthy_environment(real, environment, requiremen
     assert (answer["findings"], answer["warnings"]) == ([], [])
 
 
-@slow
+@slow("torch-2.7")
 @pytest.mark.parametrize(
     ("torch", "planted"),
     [("2.6.0", "nvidia-nvjitlink-cu12==12.1.105"), ("2.7.1", "nvidia-nccl-cu11==2.21.5")],
@@ -122,14 +125,14 @@ def test_doctor_names_the_wheel_of_nvidias(real, environment, torch, planted):
     assert cause_of(pair(real, f"torchaudio=={torch}", python.parents[1]).cell()) == "cuda-libraries"
 
 
-@slow
+@slow("torch-1.12")
 def test_doctor_names_a_foreign_libtorch(real, environment):
     (folder,) = environment("3.10", "torch==1.11.0", name="other").parents[1].glob("lib/*/*/torch/lib")
     cause, text = only_finding(real, environment("3.10", "torch==1.12.1"), {"LD_LIBRARY_PATH": folder})
     assert cause == "torch-broken" and f"{folder} off LD_LIBRARY_PATH" in text and "unresolved" not in text
 
 
-@slow
+@slow("torch-1.12")
 def test_doctor_tries_numpy(real, environment):
     cause, text = only_finding(real, environment("3.10", "torch==1.12.1", "numpy==2.2.6"))
     assert cause == "numpy-abi" and "numpy<2" in text
@@ -149,7 +152,7 @@ def plant(python, name, code):
     return wheel
 
 
-@slow
+@slow("torch-1.12")
 def test_one_namespace_in_two_packages(real, environment):
     python = environment("3.10", "torch==1.12.1")
     code = '#include <torch/library.h>\nTORCH_LIBRARY(shared_ops, m) { m.def("f() -> ()"); }'
@@ -161,7 +164,7 @@ def test_one_namespace_in_two_packages(real, environment):
     assert re.search("right.*shared_ops", warning(outcome.cell("left==1.0"), "duplicate-registration"))
 
 
-@slow
+@slow("torch-1.12")
 @pytest.mark.parametrize(("size", "names"), [(65536, ["large"]), (900, ["left", "right"])])
 def test_doctor_names_static_tls(real, environment, size, names):
     python = environment("3.10", "torch==1.12.1")

@@ -70,7 +70,7 @@ def test_fresh_probes_again_and_only_refresh_asks_the_index_again(real):
     assert real("run", "quickstart", "--refresh", env=offline).status == 3
 
 
-@slow
+@slow("torch-1.12")
 def test_autograd_does_not_hold_up_the_end_of_a_probe(real):
     code = "import torch\ntorch.ones(1, requires_grad=True).sum().backward()"
     probes = [{"import": "functorch"}, *({"name": str(n), "code": code, "timeout": 6} for n in range(30))]
@@ -78,19 +78,20 @@ def test_autograd_does_not_hold_up_the_end_of_a_probe(real):
     assert real.run(grid([column("1.11.0")], *rows), "--fresh", "-j", "4").status == 0
 
 
+@slow("torch-1.12")
 def test_the_canary_builds_and_passes(real):
     run = real.run(grid([column("1.12.0")], {"recipe": "canary"}))
     assert run.states == {("canary@bundled~1.12.0", "1.12.0"): "pass"}
     assert list(run.probes().values()) == ["pass"] * 5 + ["not-run"]
 
 
-@slow
+@slow("newest-torch")
 def test_the_canary_builds_against_the_newest_torch(real):
     run = real.run(grid([{"version": ">=2.6", "latest": 1, "toolchain": "cpu"}], {"recipe": "canary"}))
     assert run.cell()["state"] == "pass"
 
 
-@slow
+@slow("torch-1.12")
 def test_the_canarys_switches(real):
     spec = grid(
         [column("1.12.0")],
@@ -103,7 +104,7 @@ def test_the_canarys_switches(real):
     assert "factor" in str(run.cell("quiet"))
 
 
-@slow
+@slow("torch-1.13")
 @needs_conda
 def test_the_canary_from_git_built_six_ways_on_three_torches(real, git_server):
     repository = git_server.create("canary")
@@ -175,7 +176,7 @@ def unoptimised(compiler):
     return compiler
 
 
-@slow
+@slow("torch-1.13")
 def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository):
     sha256 = "3a7124c2a033552febbdc72407f7d4d8cb6dce465720e84ab831512e81c1d208"
     commit = repository.commit(source_package("torch-scatter==2.1.0", sha256))
@@ -191,7 +192,7 @@ def test_torch_scatter_builds_from_a_commit_against_two_torches(real, repository
     }
 
 
-@slow
+@slow("torch-1.13")
 def test_torchvision_builds_from_a_commit_with_the_shipped_recipe(real, repository, tmp_path):
     sha256 = "ced67e1cf1f97e168cdf271851a4d0b6d382ab7936e7bcbb39aaa87239c324b6"
     commit = repository.commit(debian_source("pytorch-vision", sha256, tmp_path / "apt"), tag="v0.14.1")
@@ -203,14 +204,17 @@ def test_torchvision_builds_from_a_commit_with_the_shipped_recipe(real, reposito
     assert {row["commit"] for row in run.rows.values()} == {commit}
 
 
-@slow
-@pytest.mark.parametrize("table", ["TORCH_1_13", "TORCH_2", "MISLEADING"])
+@pytest.mark.truth
+@pytest.mark.parametrize(
+    "table", [pytest.param(name, marks=slow(group)) for name, group in truth.PUBLISHED.items()]
+)
 def test_published_wheels_do_what_they_do_in_a_plain_environment(real, table):
     truths = getattr(truth, table)
     assert verdicts(real.run(truth.published(truths))) == truth.states(truths)
 
 
-@slow
+@slow("torch-1.12")
+@pytest.mark.truth
 @needs_conda
 def test_the_functorch_matrix(real, nowhere):
     run = real.run(truth.functorch_matrix(nowhere))
@@ -225,7 +229,7 @@ def test_the_functorch_matrix(real, nowhere):
     assert "1.12.0+cu102-old-host" in (real.folder / ".matrix/grid.html").read_text()
 
 
-@slow
+@slow("torch-1.12")
 @needs_conda
 def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
     columns = [{"conda": "pytorch=1.12.0=cpu*", "requires": ["numpy<2"]}, column("1.12.0")]
@@ -236,7 +240,7 @@ def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
     }
 
 
-@slow
+@slow("newest-torch")
 def test_init_then_run_on_torch_scatters_source_gives_a_grid(real, tmp_path):
     sha256 = "69b3aa435f2424ac6a1bfb6ff702da6eb73b33ca0db38fb26989c74159258e47"
     write_files(real.folder, source_package("torch-scatter==2.1.2", sha256))
@@ -246,7 +250,7 @@ def test_init_then_run_on_torch_scatters_source_gives_a_grid(real, tmp_path):
     assert (len(run.columns), list(run.states.values())) == (2, ["pass", "pass"])
 
 
-@slow
+@slow("torch-1.12")
 def test_scripts_and_test_runs_on_real_torch(real, tmp_path):
     script = """
 import sys, torch, torchtext

@@ -19,7 +19,7 @@ STILL_FAILS = [
     ("fbgemm-gpu-cpu==1.2.0", "fbgemm_gpu", JAGGED, "2.7.1", "2.8.0", "dispatch key"),
     ("torchvision==0.23.0", "torchvision", NMS, "2.8.0", "2.9.1", "CppFunction"),
 ]
-still_fails = pytest.mark.parametrize("case", STILL_FAILS, ids=lambda case: case[0])
+GROUP_WITH = {"2.3.1": "torch-2.3", "2.8.0": "torch-2.8", "2.9.1": "torch-2.8"}
 
 
 def assert_only_the_second_fails(outcome, sound, moved):
@@ -28,7 +28,9 @@ def assert_only_the_second_fails(outcome, sound, moved):
     assert cause_of(other) == "torch-layout" and moved in text_of(other["cause"])
 
 
-@still_fails
+@slow("published-wheels")
+@pytest.mark.truth
+@pytest.mark.parametrize("case", STILL_FAILS, ids=lambda case: case[0])
 def test_check_sees_a_layout_that_moved(real, case):
     row, _, _, own, other, moved = case
     assert_only_the_second_fails(
@@ -36,8 +38,10 @@ def test_check_sees_a_layout_that_moved(real, case):
     )
 
 
-@slow
-@still_fails
+@pytest.mark.truth
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, id=case[0], marks=slow(GROUP_WITH[case[4]])) for case in STILL_FAILS]
+)
 def test_run_names_a_layout_that_moved(real, case):
     row, name, call, own, other, moved = case
     package, version = row.split("==")
@@ -63,7 +67,8 @@ echo 'import torch; torch.ops.load_library(__path__[0] + "/ops.so")' > "$1/count
 """
 
 
-@slow
+@slow("torch-2.13")
+@pytest.mark.truth
 def test_an_operator_that_reads_numel(real, tmp_path):
     tree = write_files(
         tmp_path / "tree", {"count.cpp": OPERATOR, "build.sh": BUILD + f'cp -r "$1/counter" {tmp_path}\n'}
@@ -82,7 +87,8 @@ def test_an_operator_that_reads_numel(real, tmp_path):
     assert_only_the_second_fails(checked, "links", "TensorImpl::numel_")
 
 
-@slow
+@slow("published-wheels")
+@pytest.mark.truth
 def test_check_is_right_on_every_pair(real):
     checked = real(
         "check", *today.ROWS, "--torch", *today.TORCHES, "2.9.1", "--python", today.PYTHON, "--json"
@@ -100,15 +106,16 @@ def test_check_is_right_on_every_pair(real):
     assert wrong == {}
 
 
-@slow
-@pytest.mark.parametrize("torch", ["2.7.1", "2.10.0"])
+@pytest.mark.truth
+@pytest.mark.parametrize(
+    "torch",
+    [pytest.param("2.7.1", marks=slow("torch-2.7")), pytest.param("2.10.0", marks=slow("torch-2.10"))],
+)
 def test_doctor_agrees_in_plain_environments(real, tmp_path, torch):
-    cache = real("cache", "--json").json["folder"]
-    env = {"UV_CACHE_DIR": f"{cache}/uv", **real.env}
     python = tmp_path / "env/bin/python"
 
     def uv(*words):
-        subprocess.run([UV, "-q", *words], check=True, env=env)
+        subprocess.run([UV, "-q", *words], check=True, env=real.env)
 
     uv("venv", "--python", today.PYTHON, tmp_path / "env")
     uv("pip", "install", "--no-build", "--python", python, f"torch=={torch}", "numpy")

@@ -87,9 +87,11 @@ def assert_no_verdict(run, fault):
 
 
 def cases(quick):
-    """Every wheel with every fault. Those that spend seconds on waiting run only with --full."""
+    """Every wheel with every fault. Those that spend seconds on waiting are slow tests."""
     return [
-        pytest.param(wheel, fault, marks=[] if f"{wheel} {fault}" in quick else [pytest.mark.slow])
+        pytest.param(
+            wheel, fault, marks=[] if f"{wheel} {fault}" in quick else [pytest.mark.slow("stand-in")]
+        )
         for wheel in WHEELS
         for fault in FAULTS
     ]
@@ -171,7 +173,7 @@ def disturb_git(server, fault, times=1000):
 @pytest.mark.parametrize(
     "fault",
     [
-        pytest.param(name, marks=[] if name in ("403", "stall") else pytest.mark.slow)
+        pytest.param(name, marks=[] if name in ("403", "stall") else pytest.mark.slow("stand-in"))
         for name in SERVER_FAULTS
     ],
 )

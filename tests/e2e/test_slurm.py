@@ -38,7 +38,7 @@ def running(slurm):
     return slurm("squeue", "-h", "-r", "-t", "running", "-o", "%i").split()
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_the_grid_equals_the_local_one(matrix, index, repository, slurm):
     spec = matrix.write(spread_grid(index, repository), "it's $(a) matrix.yaml")
     options = ["--partition", "nightly", "--time", "17", "--sbatch=--comment=mine", "--shards", "3"]
@@ -50,7 +50,7 @@ def test_the_grid_equals_the_local_one(matrix, index, repository, slurm):
     assert essence(run) == essence(matrix("run", spec, "--json", "--cache", "local"))
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_installs_and_builds_may_go_to_another_partition(matrix, index, repository, slurm):
     options = ["--executor", "slurm", "--partition", "nightly", "--build-partition", "usual"]
     matrix.run(spread_grid(index, repository), *options)
@@ -58,7 +58,7 @@ def test_installs_and_builds_may_go_to_another_partition(matrix, index, reposito
     assert {job.split("/")[-1] for job in jobs} == {"install.sh usual", "build.sh usual", "probe.sh nightly"}
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_a_task_that_is_killed_and_requeued_changes_nothing(matrix, index, repository, slurm):
     spec, process, hold = held(matrix, index, repository)
     task = running(slurm)[0]
@@ -73,7 +73,7 @@ def test_a_task_that_is_killed_and_requeued_changes_nothing(matrix, index, repos
     assert essence(run) == essence(matrix.run(spec, "--fresh"))
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_a_task_that_is_lost_leaves_its_cells_without_a_verdict(matrix, index, repository, slurm):
     _, process, hold = held(matrix, index, repository)
     slurm("scancel", *running(slurm))
@@ -83,7 +83,7 @@ def test_a_task_that_is_lost_leaves_its_cells_without_a_verdict(matrix, index, r
     assert run.status != 0 and "not-run" in run.states.values() and run.json["run"]["finished"] == ""
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_an_interrupt_cancels_the_jobs(matrix, index, repository, slurm):
     _, process, _ = held(matrix, index, repository)
     process.send_signal(signal.SIGINT)
@@ -91,14 +91,14 @@ def test_an_interrupt_cancels_the_jobs(matrix, index, repository, slurm):
     wait_for(lambda: not slurm("squeue", "-h") and not survivors(matrix.folder))
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 def test_a_refusal_is_passed_on(matrix, index, repository, slurm):
     run = matrix.run(spread_grid(index, repository), "--executor", "slurm", "--gpus", "1")
     assert run.status == 3 and "did not take the probe job" in run.stderr
     wait_for(lambda: not slurm("squeue", "-h"))
 
 
-@pytest.mark.slow
+@pytest.mark.slow("slurm")
 @pytest.mark.real
 def test_a_real_grid_on_slurm(real, slurm):
     run = real("run", "quickstart", "--json", "--executor", "slurm", env={"SLURM_CONF": slurm.configuration})

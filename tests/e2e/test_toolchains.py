@@ -212,7 +212,7 @@ def exported_library(real, row):
         )
 
 
-@pytest.mark.slow
+@pytest.mark.slow("torch-1.12")
 @pytest.mark.real
 @needs_conda
 def test_one_matrix_builds_with_a_conda_gcc_and_the_hosts(real, bubblewrap):
@@ -233,7 +233,7 @@ def test_one_matrix_builds_with_a_conda_gcc_and_the_hosts(real, bubblewrap):
         assert used in comment and unused not in comment and used in run.rows[row]["compiler"]
 
 
-@pytest.mark.slow
+@pytest.mark.slow("torch-2.13")
 @pytest.mark.real
 @needs_conda
 @pytest.mark.skipif(not host_nvcc(), reason="NOT RUN: it needs nvcc 13")

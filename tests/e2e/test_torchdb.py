@@ -154,7 +154,7 @@ def test_what_cannot_be_added_or_shown(matrix, arguments, status, said):
 
 
 @pytest.mark.real
-@pytest.mark.slow
+@pytest.mark.slow("published-wheels")
 @pytest.mark.parametrize(
     ("version", "cpu"), [("1.12.1", "x86_64"), ("2.7.1", "aarch64"), ("2.14.1", "x86_64")]
 )

@@ -137,7 +137,9 @@ def test_a_forbidden_warning_is_found_behind_megabytes_of_others(matrix):
 FLOODS = ["yes", "cat /dev/zero", "yes http://user:password@127.0.0.1/" + "x" * 50]
 
 
-@pytest.mark.parametrize("size", [40_000_000, pytest.param(1_000_000_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "size", [40_000_000, pytest.param(1_000_000_000, marks=pytest.mark.slow("stand-in"))]
+)
 @pytest.mark.parametrize("source", FLOODS, ids=["lines", "no-lines", "urls"])
 def test_a_flood_of_output_fills_neither_memory_nor_the_disk(matrix, source, size):
     flood = f"echo 'x.cpp:1: error: first'; {source} | head -c {size}; echo; echo last words; exit 1"

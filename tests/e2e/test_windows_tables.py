@@ -5,7 +5,7 @@ import re
 import pytest
 from support.binaries import facts_of, output, unpacked
 
-pytestmark = [pytest.mark.real, pytest.mark.slow]
+pytestmark = [pytest.mark.real, pytest.mark.slow("published-wheels", reads=["build/binary_answers"])]
 
 
 @pytest.fixture(scope="module")

@@ -161,7 +161,7 @@ def test_pip_in_a_shell_installs_into_the_cell(matrix, index, stocked, tmp_path)
     assert matrix("shell", "ext*", "--", "python", "-c", "import helper").status == 1
 
 
-@pytest.mark.slow
+@pytest.mark.slow("torch-1.12")
 @pytest.mark.real
 @pytest.mark.parametrize("way", ["mounts", "no-mounts"])
 def test_an_edit_of_real_torch_stays_in_its_cell(real, way):

@@ -4,6 +4,6 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.agreement", "support.product")
+pytest.register_assert_rewrite("support.agreement", "support.product", "support.tiers")
 
 ROOT = Path(__file__).resolve().parents[3]

@@ -78,11 +78,16 @@ TORCH_2 = table(
     },
 )
 
-# Loads fail while the first two are imported, and they are healthy all the same. The third hides its reason.
-MISLEADING = {
-    ("torchaudio==2.6.0", "2.6.0"): PASS,
-    ("torchvision==0.18.1", "2.3.1"): PASS,
-    ("torchvision==0.18.1", "2.4.1"): version(),
+# Loads fail while the two that pass are imported. The one that fails hides its reason.
+MISLEADING_AUDIO = {("torchaudio==2.6.0", "2.6.0"): PASS}
+MISLEADING_VISION = {("torchvision==0.18.1", "2.3.1"): PASS, ("torchvision==0.18.1", "2.4.1"): version()}
+
+# The tables that `published` can run, each with the group of slow tests that has its torches.
+PUBLISHED = {
+    "TORCH_1_13": "torch-1.13",
+    "TORCH_2": "torch-2.3",
+    "MISLEADING_VISION": "torch-2.3",
+    "MISLEADING_AUDIO": "torch-2.7",
 }
 
 # matrices/canary.yaml, with its rows named by what follows the first ~.
