@@ -61,7 +61,7 @@ std::string message(const Cell& cell) {
   std::string text = cell_word(cell);
   if (cell.expected) text = "expected failure, " + text;
   if (cell.unexpected && !is_failure(cell.state)) text = "unexpected " + text;
-  const bool explained = cell.state == State::fail && cell.cause && cell.cause->id != "unknown";
+  const bool explained = cell.state == State::fail && cell.cause && cell.cause->id != CauseId::unknown;
   const std::string& why = explained ? cell.cause->summary : cell.detail;
   if (!why.empty()) text += ": " + why;
   if (!cell.reason.empty()) text += fmt::format(" (expected: {})", cell.reason);

@@ -119,9 +119,7 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
   Section section(list_budget);
   for (const Topic& topic : topics) {
     section.add(fmt::format("\n#### {} ({})\n\n", literal(topic.id), tally(topic)));
-    const std::string_view meaning =
-        is_verdict(topic.state) ? cause_meaning(topic.id) : state_meaning(topic.state);
-    if (with_meanings && !meaning.empty()) section.add(literal(meaning) + "\n\n");
+    if (with_meanings && !topic.meaning.empty()) section.add(literal(topic.meaning) + "\n\n");
     for (const Remark& remark : topic.remarks | std::views::take(remarks_in_summary)) {
       std::string item = trim(fmt::format("- Cell {} {}", code(remark.cells[0]->id), other_cells(remark)));
       if (!remark.text.empty()) item += ": " + literal(remark.text);

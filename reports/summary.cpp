@@ -14,9 +14,14 @@ namespace {
 /// Sorts cells into topics and remarks, which keep the order in which they were first met.
 class Topics {
  public:
-  void add(const std::string& id, const std::string& text, const Cell& cell, const Cause* cause = nullptr) {
+  void add(CauseId id, const std::string& text, const Cell& cell, const Cause* cause) {
+    add(to_string(id), traits_of(id).meaning, text, cell, cause);
+  }
+
+  void add(const std::string& id, std::string_view meaning, const std::string& text, const Cell& cell,
+           const Cause* cause = nullptr) {
     const auto [place, new_topic] = topic_places_.emplace(id, topics_.size());
-    if (new_topic) topics_.push_back({.id = id, .state = cell.state});
+    if (new_topic) topics_.push_back({.id = id, .meaning = meaning, .state = cell.state});
     Topic& topic = topics_[place->second];
     const auto [remark, new_remark] = remark_places_.try_emplace({place->second, text}, topic.remarks.size());
     if (new_remark) topic.remarks.push_back({text, cause});
@@ -54,7 +59,7 @@ int urgency(const Cell* cell) {
 /// Where no rule has explained a failure, the error itself says the most.
 const std::string& failure_text(const Cell& cell) {
   if (!cell.cause) return cell.detail;
-  const bool explained = cell.state == State::fail && cell.cause->id != "unknown";
+  const bool explained = cell.state == State::fail && cell.cause->id != CauseId::unknown;
   return (explained && !cell.cause->summary.empty()) || cell.detail.empty() ? cell.cause->summary
                                                                             : cell.detail;
 }
@@ -66,11 +71,11 @@ void gather_topics(const std::vector<const Cell*>& cells, Summary& summary) {
   Topics gaps;
   for (const Cell* cell : cells) {
     if (is_failure(cell->state)) {
-      causes.add(cause_id(*cell), failure_text(*cell), *cell, cell->cause ? &*cell->cause : nullptr);
+      causes.add(counted_cause(*cell), failure_text(*cell), *cell, cell->cause ? &*cell->cause : nullptr);
     } else if (lacks_verdict(*cell)) {
-      gaps.add(std::string(to_string(cell->state)), cell->detail, *cell);
+      gaps.add(std::string(to_string(cell->state)), state_meaning(cell->state), cell->detail, *cell);
     } else if (cell->unexpected) {
-      surprises.add("unexpected " + std::string(to_string(cell->state)),
+      surprises.add("unexpected " + std::string(to_string(cell->state)), "",
                     cell->reason.empty() ? "Expected to fail." : "Expected to fail: " + cell->reason, *cell);
     }
     for (const Cause& warning : cell->warnings) warnings.add(warning.id, warning.summary, *cell, &warning);

@@ -15,6 +15,7 @@ struct Remark {
 /// The cells of one cause, of one warning, or of one state that is no verdict.
 struct Topic {
   std::string id;
+  std::string_view meaning;   ///< What the id stands for; empty for an unexpected pass.
   State state = State::fail;  ///< The first cell's.
   std::size_t cells = 0;
   std::size_t expected = 0;

@@ -9,11 +9,8 @@ namespace matrix {
 /// A state's shape, so that none is told by colour alone.
 std::string_view shape(State state);
 std::string_view state_meaning(State state);
-/// What a cause's id stands for; empty for an id that is not a cause's.
-std::string_view cause_meaning(std::string_view id);
-
 /// The id that a failing cell is counted under, even if it came with no cause.
-std::string cause_id(const Cell& cell);
+CauseId counted_cause(const Cell& cell);
 /// A cell's one fact: the cause of a `fail`, and otherwise the state.
 std::string cell_word(const Cell& cell);
 

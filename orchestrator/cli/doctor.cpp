@@ -54,7 +54,7 @@ int explain(Arguments& arguments) {
   }
   const auto [found, secrets] = explain_complaint(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, explanation_report);
-  return found.findings.front().id == "unknown" ? 0 : 1;
+  return found.findings.front().id == CauseId::unknown ? 0 : 1;
 }
 
 }  // namespace

@@ -99,11 +99,13 @@ std::vector<Cause> find_causes(const Situation& situation) {
   // What the host may bring is no proof of anything, and nor is what is wrong with a copy for another torch.
   if (situation.evidence.depth == Depth::linked &&
       std::ranges::none_of(situation.blocking, lacks_expected_library))
-    std::ranges::stable_partition(causes, [](const Cause& cause) { return cause.id != "missing-library"; });
+    std::ranges::stable_partition(causes,
+                                  [](const Cause& cause) { return cause.id != CauseId::missing_library; });
   if (std::ranges::any_of(situation.blocking,
                           [](const BinaryLinkage* binary) { return !binary->copies_for.empty(); }))
     std::erase_if(causes, [](const Cause& cause) {
-      return !contains(Strings{"shadowed-install", "version-guard", "torch-version"}, cause.id);
+      return cause.id != CauseId::shadowed_install && cause.id != CauseId::version_guard &&
+             cause.id != CauseId::torch_version;
     });
   if (rules::Finding cuda = rules::cuda_libraries(situation)) causes.push_back(*cuda);
   // Sound binaries do not show which GPU a probe met, or which device it asked an operator for.

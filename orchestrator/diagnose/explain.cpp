@@ -59,26 +59,16 @@ Answer read(std::string_view text, const ReleasesWith& releases_with) {
 }
 
 std::optional<Cause> first_cause(const Answer& answer) {
-  if (!answer) return std::nullopt;
-  Cause cause = answer->finish().findings.front();
-  // The caller has the binaries, so it needs no pointer to `doctor`.
-  std::erase_if(cause.evidence, [](const std::string& line) { return line.ends_with(ask_doctor); });
-  for (std::string& line : cause.evidence) line = after_last(line, proven);
-  return cause;
-}
-
-/// Whether it can take more than an import to show the fault: a GPU call, a build, or other imports before.
-bool is_beyond_import(const Cause& cause) {
-  return contains(Strings{"gpu-arch", "gpu-driver", "cpu-only", "cuda-libraries", "static-tls",
-                          "build-isolation", "build"},
-                  cause.id);
+  return answer ? std::optional(answer->likeliest()) : std::nullopt;
 }
 
 }  // namespace
 
 Findings explain_text(std::string_view text, const ReleasesWith& releases_with) {
   if (const Answer answer = read(text, releases_with)) return answer->finish();
-  return Reading("").suggests("unknown", "Nothing in the text points to a mismatch of binaries.").finish();
+  return Reading("")
+      .suggests(CauseId::unknown, "Nothing in the text points to a mismatch of binaries.")
+      .finish();
 }
 
 std::optional<Cause> gpu_cause_in(std::string_view error) {
@@ -88,7 +78,7 @@ std::optional<Cause> gpu_cause_in(std::string_view error) {
 
 std::optional<Cause> build_isolation_in(std::string_view log) {
   std::optional<Cause> cause = first_cause(first_answer(Paste(log), {read_build_isolation, read_build}));
-  return cause && cause->id == "build-isolation" ? cause : std::nullopt;
+  return cause && cause->id == CauseId::build_isolation ? cause : std::nullopt;
 }
 
 std::string binary_named_in(std::string_view text) {
@@ -106,13 +96,15 @@ Findings settle(const Findings& from_text, Findings from_environment) {
   // What is only a risk to `doctor` has happened, if the text shows it.
   for (auto warning = from_environment.warnings.begin(); warning != from_environment.warnings.end();
        ++warning) {
-    if (!(warning->id == "pybind11-abi" || is_beyond_import(*warning)) || !is_suggested(*warning)) continue;
+    if (!(warning->id == CauseId::pybind11_abi || traits_of(warning->id).beyond_import) ||
+        !is_suggested(*warning))
+      continue;
     found.push_back(*warning);
     from_environment.warnings.erase(warning);
     break;
   }
   const bool confirmed = std::ranges::stable_partition(found, is_suggested).begin() != found.begin();
-  if (const Cause& likeliest = from_text.findings.front(); is_beyond_import(likeliest)) {
+  if (const Cause& likeliest = from_text.findings.front(); traits_of(likeliest.id).beyond_import) {
     // An environment that imports well says nothing against it.
     const auto same = std::ranges::find(found, likeliest.id, &Cause::id);
     if (same != found.end()) {

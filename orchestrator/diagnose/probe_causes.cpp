@@ -27,7 +27,7 @@ Cause cause_of(const Situation& situation) {
     if (rules::Finding ending = rule(situation)) return *ending;
   }
   const Cause first = find_causes(situation).front();
-  return first.id == "unknown" ? rules::test_failed(situation).value_or(first) : first;
+  return first.id == CauseId::unknown ? rules::test_failed(situation).value_or(first) : first;
 }
 
 }  // namespace
@@ -51,8 +51,8 @@ void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probe
     more.push_back(cause_of(Situation(alone)));
     result.cause = more.back().id;
   }
-  if (!more.empty() && causes.front().id == "unknown") causes.clear();
-  std::ranges::stable_partition(more, [](const Cause& cause) { return cause.id != "unknown"; });
+  if (!more.empty() && causes.front().id == CauseId::unknown) causes.clear();
+  std::ranges::stable_partition(more, [](const Cause& cause) { return cause.id != CauseId::unknown; });
   for (Cause& cause : more) {
     if (std::ranges::count(causes, cause.id, &Cause::id) == 0) causes.push_back(std::move(cause));
   }

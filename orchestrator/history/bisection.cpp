@@ -10,11 +10,9 @@
 namespace matrix {
 namespace {
 
-std::string cause_of(const Cell& cell) { return cell.cause ? cell.cause->id : std::string(); }
-
-bool has_cause(const Cell& cell, const std::string& id) {
+bool has_cause(const Cell& cell, std::optional<CauseId> id) {
   return is_failure(cell.state) &&
-         (cause_of(cell) == id || std::ranges::count(cell.also, id, &Cause::id) > 0);
+         (cell.cause_id() == id || std::ranges::count(cell.also, id, &Cause::id) > 0);
 }
 
 State probe_state(const Cell& cell, const std::string& name) {
@@ -36,8 +34,8 @@ bool passes(const Cell& cell, const std::string& test) {
 /// What sets the bad end apart from the good one.
 class Fault {
  public:
-  Fault(const Cell& good, const Cell& bad, std::string cause, const std::string& test)
-      : cause_(std::move(cause)) {
+  Fault(const Cell& good, const Cell& bad, std::optional<CauseId> cause, const std::string& test)
+      : cause_(cause) {
     // Only a pytest probe tells which tests ran.
     std::ranges::copy_if(failed_tests(bad), std::back_inserter(tests_), [&](const std::string& name) {
       return test.empty() ? passes(good, name) : matches(test, name);
@@ -48,7 +46,7 @@ class Fault {
     }
     in_build_ = bad.state == State::build_failed;
     in_loading_ = !probes_.empty() && probes_.front() == bad.probes.front().name;
-    if (good.state == State::fail) old_cause_ = cause_of(good);
+    if (good.state == State::fail) old_cause_ = good.cause_id();
   }
 
   /// Whether it keeps the extension from loading, which is all that the static check can see.
@@ -75,14 +73,14 @@ class Fault {
     if (in_build_ != (cell.state == State::build_failed))
       return in_build_ && !cell.probes.empty() ? Judgement::good : Judgement::skip;
     if (has_cause(cell, cause_)) return Judgement::bad;
-    return cause_of(cell) == old_cause_ ? Judgement::good : Judgement::skip;
+    return cell.cause_id() == old_cause_ ? Judgement::good : Judgement::skip;
   }
 
  private:
-  std::string cause_;
-  Strings probes_;         ///< Those that fail at the bad end and pass at the good one.
-  Strings tests_;          ///< Likewise.
-  std::string old_cause_;  ///< What ails the good end too.
+  std::optional<CauseId> cause_;
+  Strings probes_;                    ///< Those that fail at the bad end and pass at the good one.
+  Strings tests_;                     ///< Likewise.
+  std::optional<CauseId> old_cause_;  ///< What ails the good end too.
   bool in_build_ = false;
   bool in_loading_ = false;
 };
@@ -110,12 +108,13 @@ std::optional<std::size_t> next_step(std::size_t good, std::size_t bad,
 
 std::string describe(const Trial& trial) {
   const Cell& cell = trial.cell;
-  return fmt::format("{}{}{}{}", to_string(cell.state), cell.cause ? " (" + cell.cause->id + ")" : "",
+  return fmt::format("{}{}{}{}", to_string(cell.state),
+                     cell.cause ? " (" + to_string(cell.cause->id) + ")" : "",
                      cell.detail.empty() ? "" : ": ", cell.detail);
 }
 
 /// Gives both ends their judgements, and says what is wrong with them, if anything is.
-std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, const std::string& cause) {
+std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, std::optional<CauseId> cause) {
   good.judgement = fault.judge(good.cell);
   bad.judgement = fault.judge(bad.cell);
   for (const Trial* end : {&good, &bad}) {
@@ -124,7 +123,8 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, const std:
   }
   if (bad.cell.state == State::pass) return fmt::format("The bad end {} passes.", bad.name);
   if (bad.judgement != Judgement::bad)
-    return fmt::format("The bad end {} does not fail with {}. It is {}", bad.name, cause, describe(bad));
+    return fmt::format("The bad end {} does not fail with {}. It is {}", bad.name, to_string(cause),
+                       describe(bad));
   if (good.judgement != Judgement::good)
     return fmt::format("The good end {} is not good. It is {}", good.name, describe(good));
   return {};
@@ -133,7 +133,7 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, const std:
 /// Settles steps by the static check where that is sound, and otherwise runs them.
 class Judge {
  public:
-  Judge(const Line& line, const Fault& fault, const std::string& cause)
+  Judge(const Line& line, const Fault& fault, std::optional<CauseId> cause)
       : line_(line), fault_(fault), cause_(cause), may_check_(line.check && fault.in_loading()) {}
 
   Trial settle(std::size_t index) {
@@ -172,17 +172,17 @@ class Judge {
 
   const Line& line_;
   const Fault& fault_;
-  const std::string& cause_;
+  std::optional<CauseId> cause_;
   bool may_check_;
   bool vouched_ = false;
 };
 
 }  // namespace
 
-Bisection bisect(const Line& line, const std::string& cause, const std::function<void(const Trial&)>& tell,
-                 const std::string& test) {
+Bisection bisect(const Line& line, std::optional<CauseId> cause,
+                 const std::function<void(const Trial&)>& tell, const std::string& test) {
   Bisection result{.candidates = line.size, .tried = {line.run(0), line.run(line.size - 1)}};
-  result.followed = cause.empty() ? cause_of(result.tried[1].cell) : cause;
+  result.followed = cause ? cause : result.tried[1].cell.cause_id();
   const Fault fault(result.tried[0].cell, result.tried[1].cell, result.followed, test);
   result.tests = fault.tests();
   result.problem = examine_ends(result.tried[0], result.tried[1], fault, result.followed);

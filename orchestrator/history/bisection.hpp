@@ -21,8 +21,8 @@ struct Line {
 /// over where something else keeps them from telling. Where the static verdicts of known builds point to one,
 /// it and the one before it are run first. `tell` gets each trial as it is settled. Tests that pass at one
 /// end and fail at the other, or those that match the pattern `test`, are followed in place of their probe.
-Bisection bisect(const Line& line, const std::string& cause, const std::function<void(const Trial&)>& tell,
-                 const std::string& test = {});
+Bisection bisect(const Line& line, std::optional<CauseId> cause,
+                 const std::function<void(const Trial&)>& tell, const std::string& test = {});
 
 /// 0 for one first bad build, 1 if an end is not what it was said to be, and otherwise 3.
 int exit_status(const Bisection& bisection);

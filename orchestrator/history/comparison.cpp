@@ -111,7 +111,7 @@ Diff Comparison::diff() const {
   }
   for (const Sighting& cell : gone_) diff.changes.push_back({"gone", cell});
   std::ranges::stable_sort(diff.changes, {}, [](const Change& one) {
-    const std::string cause = one.cause_id();
+    const std::string cause = to_string(one.cause_id());
     return std::tuple(std::ranges::find(change_kinds, one.change), cause.empty(), cause);
   });
   return diff;
@@ -126,7 +126,7 @@ int Comparison::exit_status() const {
 }
 
 PastCell reduced(const Cell& cell) {
-  PastCell past{cell.id, cell.extension, cell.torch, cell.state, cell.cause ? cell.cause->id : ""};
+  PastCell past{cell.id, cell.extension, cell.torch, cell.state, cell.cause_id()};
   for (const Cause& cause : cell.also) past.also.push_back(cause.id);
   std::ranges::copy_if(cell.probes, std::back_inserter(past.failed_probes),
                        [](const ProbeResult& probe) { return probe.state == State::fail; });

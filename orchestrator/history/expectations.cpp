@@ -9,19 +9,19 @@ bool has_its_answer(const Cell& cell) { return is_verdict(cell.state) || cell.st
 
 /// One thing that is wrong with a cell. `probe` and `test` are empty where none has a part in it.
 struct Failure {
-  std::string cause;
+  std::optional<CauseId> cause;
   std::string probe;
   std::string test;
 };
 
 /// The cell's own cause comes first. Its `also` holds more, which no probe has come to.
 std::vector<Failure> failures_of(const Cell& cell) {
-  const std::string cause = cell.cause ? cell.cause->id : "";
+  const std::optional<CauseId> cause = cell.cause_id();
   std::vector<Failure> failures;
   for (const ProbeResult& probe : cell.probes) {
     if (probe.state != State::fail) continue;
     for (const std::string& test : probe.failed_tests.empty() ? Strings{""} : probe.failed_tests)
-      failures.push_back({probe.cause.empty() ? cause : probe.cause, probe.name, test});
+      failures.push_back({probe.cause ? probe.cause : cause, probe.name, test});
   }
   const auto others =
       std::ranges::stable_partition(failures, [&](const Failure& one) { return one.cause == cause; });
@@ -33,7 +33,7 @@ bool allows(const CellPattern& entry, const Failure& failure) {
   const auto fits = [](const Strings& patterns, const std::string& name) {
     return patterns.empty() || (!name.empty() && matches_any(patterns, name));
   };
-  return (entry.cause.empty() || entry.cause == failure.cause) && fits(entry.probes, failure.probe) &&
+  return (!entry.cause || entry.cause == failure.cause) && fits(entry.probes, failure.probe) &&
          fits(entry.tests, failure.test);
 }
 

@@ -10,11 +10,8 @@ namespace {
 
 /// Older runs name neither a probe's cause nor its tests.
 bool is_itemized(const PastCell& cell) {
-  return !cell.failed_probes.empty() && !cell.failed_probes.front().cause.empty();
+  return !cell.failed_probes.empty() && cell.failed_probes.front().cause;
 }
-
-/// The causes that every version of matrix gives alike.
-bool is_ending(const std::string& cause) { return contains(Strings{"crash", "timeout", "slowdown"}, cause); }
 
 /// What no rule explains is told apart by how its account begins: "KeyError", "no exception".
 std::string manner_of(const ProbeResult& probe) {
@@ -30,17 +27,18 @@ bool ends_alike(const PastCell& before, const PastCell& now) {
 }
 
 void compare(const ProbeResult& before, const ProbeResult& now, Strings& found) {
-  if (!before.cause.empty() && before.cause != now.cause && !now.cause.empty()) {
-    found.push_back(fmt::format("the probe {} fails as {}, not {}", now.name, now.cause, before.cause));
-  } else if (now.cause == "unknown" && manner_of(before) != manner_of(now)) {
+  if (before.cause && before.cause != now.cause && now.cause) {
+    found.push_back(fmt::format("the probe {} fails as {}, not {}", now.name, to_string(now.cause),
+                                to_string(before.cause)));
+  } else if (now.cause == CauseId::unknown && manner_of(before) != manner_of(now)) {
     found.push_back(
         fmt::format("the probe {} ends in {}, not {}", now.name, manner_of(now), manner_of(before)));
-  } else if (!before.cause.empty()) {
+  } else if (before.cause) {
     const std::set<std::string> known(before.failed_tests.begin(), before.failed_tests.end());
     for (const std::string& test : now.failed_tests) {
       if (!known.contains(test)) found.push_back(fmt::format("the test {} fails", test));
     }
-    if (!known.empty() && now.failed_tests.empty() && !now.cause.empty())
+    if (!known.empty() && now.failed_tests.empty() && now.cause)
       found.push_back(fmt::format("the probe {} fails outside its tests", now.name));
   }
 }
@@ -51,8 +49,8 @@ bool fails_alike(const PastCell& before, const PastCell& now) {
   if (before.state != now.state) return false;
   if (before.cause == now.cause) return true;
   // Older runs explain neither a command nor a test.
-  return before.cause == "unknown" && !is_itemized(before) &&
-         (now.cause == "test-failed" || ends_alike(before, now));
+  return before.cause == CauseId::unknown && !is_itemized(before) &&
+         (now.cause == CauseId::test_failed || ends_alike(before, now));
 }
 
 Strings new_failures(const PastCell& before, const PastCell& now) {
@@ -67,9 +65,11 @@ Strings new_failures(const PastCell& before, const PastCell& now) {
     }
   }
   if (!found.empty() || (!is_itemized(before) && ends_alike(before, now))) return found;
-  for (const std::string& cause : now.also) {
-    if (cause != before.cause && !contains(before.also, cause) && (is_itemized(before) || is_ending(cause)))
-      found.push_back("it also fails as " + cause);
+  for (const CauseId cause : now.also) {
+    // Every version of matrix names alike how a probe ended.
+    if (cause != before.cause && std::ranges::count(before.also, cause) == 0 &&
+        (is_itemized(before) || traits_of(cause).ends_probe))
+      found.push_back("it also fails as " + to_string(cause));
   }
   return found;
 }

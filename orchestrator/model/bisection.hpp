@@ -30,11 +30,11 @@ struct Bisection {
   std::optional<std::string> last_good;
   std::optional<std::string> first_bad;
   std::optional<std::string>
-      first_failing;     ///< In any way, which may come before the fault that is followed.
-  Strings undecided;     ///< What lies between those two and could not tell. Any of it may be the first bad.
-  std::string followed;  ///< The id of the cause.
-  Strings tests;         ///< Those that were followed.
-  std::string torch_range;  ///< "good..bad", in torch's own commits, where they are known and differ.
+      first_failing;  ///< In any way, which may come before the fault that is followed.
+  Strings undecided;  ///< What lies between those two and could not tell. Any of it may be the first bad.
+  std::optional<CauseId> followed;  ///< The cause whose first appearance was looked for.
+  Strings tests;                    ///< Those that were followed.
+  std::string torch_range;          ///< "good..bad", in torch's own commits, where they are known and differ.
   std::size_t candidates = 0;
   std::vector<Trial> tried;  ///< In order, the two ends first.
 };

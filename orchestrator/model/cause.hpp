@@ -1,30 +1,77 @@
 #pragma once
 
-#include <array>
+#include <optional>
+#include <string_view>
 
 #include "text/text.hpp"
 
 namespace matrix {
 
-/// Why something fails, or might: the shape of a cause, a finding and a warning alike.
-struct Cause {
-  std::string id;
-  std::string summary;  ///< One sentence.
-  Strings evidence;     ///< What was seen, a fact a line.
-  std::string fix;
-  Strings install;      ///< Requirements that mend it when they are installed, where that was checked.
-  std::string command;  ///< The one that installs them. `fix` ends with it.
+/// The kinds of fault that a cause, a finding or a warning can name. docs/causes.md explains each.
+enum class CauseId {
+  torch_version,
+  torch_layout,
+  cxx11_abi,
+  cxx_stdlib,
+  pybind11_abi,
+  borrowed_symbol,
+  system_runtime,
+  missing_library,
+  import_order,
+  own_symbol,
+  python_abi,
+  numpy_abi,
+  shadowed_install,
+  torch_broken,
+  version_guard,
+  duplicate_registration,
+  gpu_arch,
+  gpu_driver,
+  cpu_only,
+  cuda_libraries,
+  platform,
+  static_tls,
+  build_isolation,
+  crash,
+  timeout,
+  slowdown,
+  test_failed,
+  build,
+  unknown
 };
 
-/// The ids that a failing cell's cause can have.
-inline constexpr std::array<std::string_view, 29> cause_ids{
-    "torch-version",    "torch-layout",    "cxx11-abi",       "cxx-stdlib",
-    "pybind11-abi",     "borrowed-symbol", "system-runtime",  "missing-library",
-    "import-order",     "own-symbol",      "python-abi",      "numpy-abi",
-    "shadowed-install", "torch-broken",    "version-guard",   "duplicate-registration",
-    "gpu-arch",         "gpu-driver",      "cpu-only",        "cuda-libraries",
-    "platform",         "static-tls",      "build-isolation", "crash",
-    "timeout",          "slowdown",        "test-failed",     "build",
-    "unknown"};
+/// What is true of every cause with one id. Code asks these fields, and keeps no list of ids of its own.
+struct CauseTraits {
+  CauseId id = CauseId::unknown;
+  std::string_view name;          ///< The id as users see and write it, such as "torch-version".
+  std::string_view meaning;       ///< The sentence that reports print under the id.
+  std::string_view default_fix;   ///< The advice where nothing more is known than the id.
+  bool about_gpu = false;         ///< The fault goes away with another GPU or driver.
+  bool cured_by_release = false;  ///< Another published release of the package, or of torch, may not have it.
+  bool cured_by_torch = false;    ///< The torch that the binary was built for does not have it.
+  bool beyond_import = false;     ///< It may take a GPU call, a build or other imports to show the fault.
+  bool ends_probe = false;        ///< The id says how a probe ended, not what is wrong with a file.
+  bool doubtful_as_warning = false;  ///< A package that only links is not recommended with this warning.
+};
+
+const CauseTraits& traits_of(CauseId id);
+/// The id as users see it.
+std::string to_string(CauseId id);
+/// The same, or an empty string where there is no cause.
+std::string to_string(std::optional<CauseId> id);
+/// The id with this name, if there is one.
+std::optional<CauseId> parse_cause_id(std::string_view name);
+/// The names of all ids.
+Strings cause_names();
+
+/// Why something fails, or might. Causes, findings and warnings all have this shape.
+struct Cause {
+  CauseId id = CauseId::unknown;
+  std::string summary;  ///< What is wrong, in one sentence.
+  Strings evidence;     ///< What was seen, one fact on each line.
+  std::string fix;      ///< What to do about the fault. It ends with `command`, if there is one.
+  Strings install;      ///< The requirements that mend the fault. Empty unless they were checked.
+  std::string command;  ///< The shell command that installs those requirements.
+};
 
 }  // namespace matrix

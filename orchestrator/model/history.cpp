@@ -4,9 +4,9 @@
 
 namespace matrix {
 
-std::string Change::cause_id() const {
+std::optional<CauseId> Change::cause_id() const {
   if (cause) return cause->id;
-  return before ? before->cell.cause : "";
+  return before ? before->cell.cause : std::nullopt;
 }
 
 const Sighting& Change::latest() const {

@@ -24,8 +24,8 @@ struct PastCell {
   std::string extension;
   std::string torch;
   State state = State::not_run;
-  std::string cause;
-  Strings also;
+  std::optional<CauseId> cause;
+  std::vector<CauseId> also;
   std::vector<ProbeResult> failed_probes;
 };
 
@@ -56,7 +56,7 @@ struct Change {
   Strings bisect;        ///< The commands that find where the failure began.
 
   /// The id of the cause that it has, or else of the one that it had.
-  std::string cause_id() const;
+  std::optional<CauseId> cause_id() const;
   const Sighting& latest() const;
 };
 

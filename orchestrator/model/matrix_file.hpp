@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "model/cause.hpp"
 #include "model/evidence.hpp"
 #include "model/recipe.hpp"
 
@@ -143,7 +144,7 @@ struct CellPattern {
   Strings extensions;  ///< Shell patterns; none stands for all.
   Strings torches;
   Strings pythons;
-  std::string cause;
+  std::optional<CauseId> cause;
   std::string reason;
   Strings probes;  ///< Shell patterns of those that may fail; none stands for all.
   Strings tests;   ///< Likewise.

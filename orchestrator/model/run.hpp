@@ -16,7 +16,7 @@ struct ProbeResult {
   std::string actual;
   bool gpu = false;  ///< It needs a GPU.
   double seconds = 0;
-  std::string cause;  ///< The id of what it failed of. Older runs do not say.
+  std::optional<CauseId> cause;  ///< Why the probe failed. Older runs do not say.
   Strings failed_tests;
   StringMap tests;  ///< Of a pytest probe, each test's outcome: "passed", "failed" or "skipped".
 };
@@ -26,7 +26,7 @@ struct PastState {
   std::int64_t run = 0;
   std::string started;
   State state = State::not_run;
-  std::string cause;
+  std::optional<CauseId> cause;
 };
 
 /// One row under one column on one Python, as it is stored and reported.
@@ -55,6 +55,9 @@ struct Cell {
   std::vector<PastState> history;  ///< Newest first.
   std::optional<GpuCoverage> gpu;  ///< Of the extension, if it has GPU code.
   std::optional<GpuCoverage> torch_gpu;
+
+  /// The id of `cause`, if the cell has one.
+  std::optional<CauseId> cause_id() const { return cause ? std::optional(cause->id) : std::nullopt; }
 
   static Cell of(const std::string& row, const std::string& column, const std::string& python) {
     return {row + "/" + column + "/" + python, row, column, python};

@@ -209,14 +209,19 @@ RowEntry read_row(const Node& node, const fs::path& base) {
 
 CellPattern read_pattern(const Node& node, const Strings& more_keys) {
   node.allow_keys(joined({"extension", "torch", "python", "reason"}, more_keys));
-  CellPattern pattern{
-      node.where(),          node.texts_of("extension"), node.texts_of("torch"),  node.texts_of("python"),
-      node.text_of("cause"), node.text_of("reason"),     node.texts_of("probes"), node.texts_of("tests")};
+  CellPattern pattern{node.where(),
+                      node.texts_of("extension"),
+                      node.texts_of("torch"),
+                      node.texts_of("python"),
+                      parse_cause_id(node.text_of("cause")),
+                      node.text_of("reason"),
+                      node.texts_of("probes"),
+                      node.texts_of("tests")};
   if (const Node* cause = node.find("cause")) {
-    cause->require_known("cause", pattern.cause, {cause_ids.begin(), cause_ids.end()});
+    cause->require_known("cause", node.text_of("cause"), cause_names());
   }
-  if (pattern.extensions.empty() && pattern.torches.empty() && pattern.pythons.empty() &&
-      pattern.cause.empty() && pattern.probes.empty() && pattern.tests.empty()) {
+  if (pattern.extensions.empty() && pattern.torches.empty() && pattern.pythons.empty() && !pattern.cause &&
+      pattern.probes.empty() && pattern.tests.empty()) {
     node.fail("this entry needs 'extension', 'torch' or 'python'");
   }
   return pattern;

@@ -10,7 +10,7 @@ namespace matrix {
 StoredCell::StoredCell(Cell cell, const Secrets& secrets)
     : id(secrets.mask_identity(cell.id)),
       state(cell.state),
-      cause(cell.cause ? std::optional(cell.cause->id) : std::nullopt),
+      cause(cell.cause ? std::optional(to_string(cell.cause->id)) : std::nullopt),
       seconds(std::exchange(cell.seconds, 0)),
       log(secrets.mask_identity(std::exchange(cell.log, {}))),
       change(std::exchange(cell.change, {})),

@@ -296,7 +296,7 @@ PastRun Store::past(std::int64_t run, bool failures) const {
     result.cells.push_back(query.isColumnNull(5)
                                ? PastCell{query.getColumn(0).getText(), query.getColumn(1).getText(),
                                           query.getColumn(2).getText(), state_in(query.getColumn(3)),
-                                          query.getColumn(4).getText()}
+                                          parse_cause_id(query.getColumn(4).getText())}
                                : reduced(from_json_text<Cell>(query.getColumn(5).getText())));
   }
   return result;

@@ -68,7 +68,7 @@ class LinePool {
   }
 
   void pack(Cause& cause) {
-    for (std::string* text : {&cause.id, &cause.summary, &cause.fix, &cause.command}) pack(*text);
+    for (std::string* text : {&cause.summary, &cause.fix, &cause.command}) pack(*text);
     for (std::string& fact : cause.evidence) pack(fact);
   }
 
@@ -105,9 +105,7 @@ Cell packed(Cell cell, LinePool& pool) {
     probe.seconds = std::round(probe.seconds * 100) / 100;
   }
   cell.seconds = std::round(cell.seconds * 100) / 100;
-  for (PastState& past : cell.history) {
-    for (std::string* text : {&past.started, &past.cause}) pool.pack(*text);
-  }
+  for (PastState& past : cell.history) pool.pack(past.started);
   return cell;
 }
 

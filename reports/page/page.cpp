@@ -74,7 +74,7 @@ Data cell_data(const Cell& cell, const Summary& summary) {
   return Object{{"state", text(to_string(cell.state))},
                 {"shape", text(shape(cell.state))},
                 {"word", text(cell_word(cell))},
-                {"cause", is_failure(cell.state) ? text(cause_id(cell)) : Data(false)},
+                {"cause", is_failure(cell.state) ? text(to_string(counted_cause(cell))) : Data(false)},
                 {"link", link(cell)},
                 {"marked", !marks.empty()},
                 {"marks", marks}};
@@ -155,15 +155,12 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
       remarks.push_back(remark_data(remark, remarks.empty()));
     }
     const bool warning = heading == Heading::warning;
-    const bool gap = heading == Heading::state && !is_verdict(topic.state);
     cards.emplace_back(Object{{"id", text(topic.id)},
                               {"filterable", heading == Heading::cause},
                               {"state", text(warning ? "warning" : to_string(topic.state))},
                               {"shape", text(warning ? "!" : shape(topic.state))},
                               {"tally", text(tally(topic))},
-                              {"meaning", text(gap       ? state_meaning(topic.state)
-                                               : warning ? ""
-                                                         : cause_meaning(topic.id))},
+                              {"meaning", text(warning ? "" : topic.meaning)},
                               {"remarks", remarks},
                               {"rest", text(cells_beyond(topic, remarks_on_page))}});
   }

@@ -11,7 +11,7 @@ namespace {
 void write_trial(Screen& screen, const Trial& trial) {
   const Cell& cell = trial.cell;
   std::string outcome(to_string(cell.state));
-  if (cell.cause && cell.state == State::fail) outcome += ", " + cell.cause->id;
+  if (cell.cause && cell.state == State::fail) outcome += ", " + to_string(cell.cause->id);
   if (trial.checked) outcome += ", by the static check";
   if (trial.judgement == Judgement::skip && !cell.detail.empty()) outcome += ": " + cell.detail;
   const Ink side = trial.judgement == Judgement::good ? Ink::green : Ink::red;
@@ -47,11 +47,11 @@ std::string bisection_report(const Bisection& bisection, const Terminal& termina
   }
   if (bisection.first_failing && bisection.first_failing != bisection.first_bad) {
     const Trial& first = *std::ranges::find(bisection.tried, *bisection.first_failing, &Trial::name);
-    answer.paragraph(0,
-                     {fmt::format("{} ({})", trim(first.name + " " + first.subject),
-                                  first.cell.cause.value_or(Cause()).id),
-                      Ink::bold},
-                     {"First failing: "});
+    answer.paragraph(
+        0,
+        {fmt::format("{} ({})", trim(first.name + " " + first.subject), to_string(first.cell.cause_id())),
+         Ink::bold},
+        {"First failing: "});
   }
   answer.paragraph(0, {join(bisection.tests, ", ").substr(0, 400)}, {"Followed:  "});
   answer.paragraph(0, {trim(good.name + " " + good.subject), Ink::bold}, {"Last good: "});

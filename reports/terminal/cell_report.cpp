@@ -61,7 +61,7 @@ void write_history(Screen& screen, const Cell& cell) {
   for (const PastState& past : cell.history) {
     screen.line(2, {{fmt::format("run {}, {}", past.run, time_text(past.started)), Ink::faint},
                     {fmt::format("  {} {}", shape(past.state), to_string(past.state)), ink_of(past.state)},
-                    {" " + past.cause}});
+                    {" " + to_string(past.cause)}});
   }
 }
 
@@ -69,7 +69,7 @@ void write_history(Screen& screen, const Cell& cell) {
 
 std::string cause_report(const Cause& cause, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.cause({cause.id, Ink::bold}, cause);
+  screen.cause({to_string(cause.id), Ink::bold}, cause);
   return screen.take();
 }
 
@@ -86,9 +86,10 @@ std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& te
   screen.paragraph(2, {cell.detail.empty() ? std::string(state_meaning(cell.state)) : cell.detail});
   screen.paragraph(2, {cell.reason}, {"expected to fail: ", Ink::faint});
 
-  if (cell.cause) screen.cause({"Cause: " + cell.cause->id, Ink::bold_red}, *cell.cause);
-  for (const Cause& cause : cell.also) screen.cause({"Also: " + cause.id, Ink::red}, cause);
-  for (const Cause& warning : cell.warnings) screen.cause({"Warning: " + warning.id, Ink::yellow}, warning);
+  if (cell.cause) screen.cause({"Cause: " + to_string(cell.cause->id), Ink::bold_red}, *cell.cause);
+  for (const Cause& cause : cell.also) screen.cause({"Also: " + to_string(cause.id), Ink::red}, cause);
+  for (const Cause& warning : cell.warnings)
+    screen.cause({"Warning: " + to_string(warning.id), Ink::yellow}, warning);
   write_probes(screen, cell);
   write_origin(screen, run, cell);
   write_history(screen, cell);

@@ -9,13 +9,14 @@ namespace matrix {
 namespace {
 
 void write_warnings(Screen& screen, const std::vector<Cause>& warnings) {
-  std::set<std::string> told;
+  std::set<CauseId> told;
   screen.gap();
   for (const Cause& warning : warnings) {
     if (!screen.brief()) {
-      screen.cause({"warning: " + warning.id, Ink::yellow}, warning);
+      screen.cause({"warning: " + to_string(warning.id), Ink::yellow}, warning);
     } else if (told.insert(warning.id).second) {
-      screen.paragraph(0, {fmt::format("{}: {}", warning.id, warning.summary)}, {"warning: ", Ink::yellow});
+      screen.paragraph(0, {fmt::format("{}: {}", to_string(warning.id), warning.summary)},
+                       {"warning: ", Ink::yellow});
     }
   }
 }
@@ -47,7 +48,8 @@ std::string doctor_report(const Findings& findings, const Terminal& terminal) {
     screen.paragraph(
         0, {fmt::format("{}, {}.", counted(findings.findings.size(), "finding"), warnings), Ink::bold_red});
   }
-  for (const Cause& cause : findings.findings) screen.cause({cause.id, Ink::bold}, cause, !screen.brief());
+  for (const Cause& cause : findings.findings)
+    screen.cause({to_string(cause.id), Ink::bold}, cause, !screen.brief());
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);
   return screen.take();
@@ -58,7 +60,7 @@ std::string explanation_report(const Findings& findings, const Terminal& termina
   for (const Cause& cause : findings.findings) {
     // From the text alone, the first cause's evidence is the answer: what is proven, and what is left open.
     const bool is_answer = findings.examined.empty() && &cause == findings.findings.data();
-    screen.cause({cause.id, Ink::bold}, cause, is_answer || !screen.brief());
+    screen.cause({to_string(cause.id), Ink::bold}, cause, is_answer || !screen.brief());
   }
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);

@@ -32,7 +32,7 @@ Strings reasons(const std::vector<Rejection>& rejected) {
     for (std::size_t i = 1; i < last.packages.size(); ++i)
       subject += (i == 1 ? " with " : ", ") + spaced(last.packages[i]);
     append_once(lines, fmt::format("{}: {}{}", subject, last.cause.summary,
-                                   last.cause.id == "unknown" && !last.cause.evidence.empty()
+                                   last.cause.id == CauseId::unknown && !last.cause.evidence.empty()
                                        ? " " + last.cause.evidence.front()
                                        : ""));
   }

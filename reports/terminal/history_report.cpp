@@ -34,7 +34,7 @@ std::string headline(const Diff& diff) {
 }
 
 std::string outcome(const PastCell& cell) {
-  return cell.state == State::fail && !cell.cause.empty() ? cell.cause : std::string(to_string(cell.state));
+  return cell.state == State::fail && cell.cause ? to_string(cell.cause) : std::string(to_string(cell.state));
 }
 
 /// What is different about the inputs of the two sides.
@@ -73,7 +73,7 @@ void write_cell(Screen& screen, const Change& change) {
 void write_group(Screen& screen, std::span<const Change> group) {
   const Change& first = group.front();
   const bool alarming = std::ranges::any_of(group, &Change::unexpected);
-  const std::string cause = first.cause_id();
+  const std::string cause = to_string(first.cause_id());
   screen.gap();
   screen.line(0, {{cause.empty() ? first.change
                                  : fmt::format("{}: {}{}", first.change, first.cause ? "" : "was ", cause),

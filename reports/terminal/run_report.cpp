@@ -139,7 +139,7 @@ void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
   if (with_evidence && remark.cause != nullptr) {
     // In brief only where no rule fits. Whole, since the names of functions may differ only at their ends.
     for (const std::string& fact : screen.brief() ? leading_evidence(remark) : remark.cause->evidence) {
-      if (!screen.brief() || remark.cause->id == "unknown")
+      if (!screen.brief() || remark.cause->id == CauseId::unknown)
         screen.item(4, {printable_line(fact), Ink::faint});
     }
     screen.fix(4, *remark.cause);
@@ -222,7 +222,7 @@ std::string text_report(const Run& run, const Terminal& terminal) {
   write_legend(screen, summary);
   write_covers(screen, run);
   for (const Topic& topic : summary.causes) {
-    write_topic(screen, topic, state_heading(topic, Ink::bold_red), cause_meaning(topic.id));
+    write_topic(screen, topic, state_heading(topic, Ink::bold_red), topic.meaning);
   }
   for (const Topic& topic : summary.surprises)
     write_topic(screen, topic, state_heading(topic, Ink::bold_red), "");

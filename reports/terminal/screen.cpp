@@ -94,7 +94,7 @@ void Screen::cause(const Span& heading, const Cause& cause, bool with_evidence) 
   paragraph(0, heading);
   paragraph(2, {cause.summary});
   // Where no rule fits, the evidence is all that there is.
-  if (with_evidence || cause.id == "unknown") {
+  if (with_evidence || cause.id == CauseId::unknown) {
     for (const std::string& fact : cause.evidence) item(2, {fact});
   }
   fix(2, cause);

@@ -11,7 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = as_text(data, size);
   const Findings answer = explain_text(text);
   require(!answer.findings.empty());
-  for (const Cause& cause : answer.findings) require(std::ranges::count(cause_ids, cause.id) == 1);
+  for (const Cause& cause : answer.findings) require(!cause.summary.empty() && !cause.fix.empty());
   binary_named_in(text);
   mask_urls(text);
   return 0;

@@ -13,15 +13,15 @@ namespace {
 /// A cell with the probes "import" and "call". `.` passes, `X` does not load for the followed cause and `o`
 /// for another, `c` loads and fails its call, `b` does not build, and `?` is unavailable.
 Trial trial_of(const std::string& builds, std::size_t index) {
-  const auto failure = [](const char* cause, State import, State call) {
+  const auto failure = [](CauseId cause, State import, State call) {
     return Cell{.state = State::fail, .cause = Cause{cause}, .probes = {{"import", import}, {"call", call}}};
   };
   const std::map<char, Cell> cells{
       {'.', {.state = State::pass, .probes = {{"import", State::pass}, {"call", State::pass}}}},
-      {'X', failure("torch-version", State::fail, State::not_run)},
-      {'o', failure("missing-library", State::fail, State::not_run)},
-      {'c', failure("pybind11-abi", State::pass, State::fail)},
-      {'b', {.state = State::build_failed, .cause = Cause{"build"}}},
+      {'X', failure(CauseId::torch_version, State::fail, State::not_run)},
+      {'o', failure(CauseId::missing_library, State::fail, State::not_run)},
+      {'c', failure(CauseId::pybind11_abi, State::pass, State::fail)},
+      {'b', {.state = State::build_failed, .cause = Cause{CauseId::build}}},
       {'?', {.state = State::unavailable}}};
   return {.name = std::to_string(index), .cell = cells.at(builds[index])};
 }
@@ -30,7 +30,7 @@ Trial trial_of(const std::string& builds, std::size_t index) {
 Bisection search(const std::string& builds, const std::string& checks = {}) {
   Line line{builds.size(), [&](std::size_t index) { return trial_of(builds, index); }};
   if (!checks.empty()) line.check = [&](std::size_t index) { return trial_of(checks, index); };
-  return bisect(line, "", [](const Trial& /*trial*/) {});
+  return bisect(line, {}, [](const Trial& /*trial*/) {});
 }
 
 std::string random_builds(const std::string& letters) {

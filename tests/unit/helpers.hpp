@@ -12,7 +12,7 @@
 namespace matrix {
 
 /// A cause's id as JSON and the reports spell it.
-inline std::string id_text(const Cause& cause) { return cause.id; }
+inline std::string id_text(const Cause& cause) { return to_string(cause.id); }
 
 inline Strings id_texts(const std::vector<Cause>& causes) {
   Strings ids;

@@ -32,7 +32,8 @@ Evidence tried(Evidence evidence, Depth depth, const std::string& error = "", bo
 
 std::string outcome(const Evidence& evidence) {
   const Verdict verdict = judge(evidence);
-  return std::string(to_string(verdict.state)) + (verdict.causes.empty() ? "" : " " + verdict.causes[0].id);
+  return std::string(to_string(verdict.state)) +
+         (verdict.causes.empty() ? "" : " " + to_string(verdict.causes[0].id));
 }
 
 std::string symbol(const std::string& fields) {
@@ -88,7 +89,7 @@ TEST(Judge, FailsOnPaperOnlyWhatNoHostCouldMend) {
   Cell cell;
   record(judge(evidence), cell);
   EXPECT_FALSE(cell.cause);
-  EXPECT_EQ(cell.warnings.at(0).id, "missing-library");
+  EXPECT_EQ(cell.warnings.at(0).id, CauseId::missing_library);
 }
 
 TEST(Judge, NeverHoldsOurTroubleAgainstThePackage) {

@@ -34,8 +34,7 @@ Cell& add(Run& run, const std::string& row, const std::string& column, State sta
   return run.cells.back();
 }
 
-Cell& add_failure(Run& run, const std::string& row, const std::string& column, const std::string& cause,
-                  bool expected) {
+Cell& add_failure(Run& run, const std::string& row, const std::string& column, CauseId cause, bool expected) {
   Cell& cell = add(run, row, column, State::fail);
   cell.cause = {cause, "Two symbols are missing.", {"c10::gone()"}, "Rebuild it."};
   cell.expected = expected;
@@ -54,9 +53,9 @@ Run stored_run() {
 
 Run mixed_run() {
   Run run = stored_run();
-  add_failure(run, "ext==1.0", "2.10.0", "torch-version", true);
+  add_failure(run, "ext==1.0", "2.10.0", CauseId::torch_version, true);
   add(run, "ext==1.0", "2.9.0", State::pass).cached = true;
-  add_failure(run, "ext==2.0", "2.10.0", "torch-version", false).change = "regressed";
+  add_failure(run, "ext==2.0", "2.10.0", CauseId::torch_version, false).change = "regressed";
   Cell& broken = add(run, "ext==2.0", "2.9.0", State::build_failed);
   broken.detail = "ext.cpp:3:1: error: no member named 'x'";
   broken.log = "/logs/build.log";
@@ -71,7 +70,7 @@ Run run_holding(const std::string& text) {
   Run run{.info = {1, text, text, text, text, 1, text, text, {text}}};
   run.info.rows = {{text, text, text, text, text, text, text, text}};
   run.info.columns = {{text + "0", text, text, text, text}};
-  const Cause cause{text, text, {text}, text};
+  const Cause cause{CauseId::crash, text, {text}, text};
   for (const State state : all_states) {
     Cell& cell = add(run, text, text + std::to_string(run.cells.size()), state,
                      run.cells.size() % 2 == 0 ? text : "3.9");
@@ -80,7 +79,7 @@ Run run_holding(const std::string& text) {
     cell.cause = cause;
     cell.also = cell.warnings = {cause};
     cell.probes = {{text, State::fail, text + ".", text, text}};
-    cell.history = {{1, text, State::fail, text}};
+    cell.history = {{1, text, State::fail, CauseId::crash}};
   }
   return run;
 }
@@ -99,7 +98,7 @@ Run large_run(int rows, int columns) {
     const std::string row = fmt::format("extension@{:07x}~2.1.0+cu118", i / columns);
     const std::string column = fmt::format("2.{}.0.dev20240101+cu118", i % columns);
     Cell& cell = i % 3 == 0 ? add(run, row, column, State::pass)
-                            : add_failure(run, row, column, "torch-version", i % 2 == 0);
+                            : add_failure(run, row, column, CauseId::torch_version, i % 2 == 0);
     cell.log = "/home/user/project/.matrix/logs/" + hash() + ".log";
     cell.probes.assign(
         3, {.name = "import", .state = cell.state, .seconds = static_cast<double>(random() % 9999) / 997});
@@ -227,9 +226,9 @@ TEST(TextReport, SaysInOneSentenceWhatCameOfTheRun) {
 
 TEST(TextReport, NeverCallsAStaticVerdictAPass) {
   Results run;
-  add(run, "a", "1", State::links).warnings.assign(2, {"pybind11-abi", "The keys differ."});
+  add(run, "a", "1", State::links).warnings.assign(2, {CauseId::pybind11_abi, "The keys differ."});
   add(run, "a", "2", State::unknown).detail = "not an ELF file";
-  add_failure(run, "a", "3", "cxx11-abi", false);
+  add_failure(run, "a", "3", CauseId::cxx11_abi, false);
   const std::string text = text_report(run, {});
   EXPECT_THAT(text, StartsWith("1 of 3 cells links, 1 fails and 1 has no verdict."));
   EXPECT_THAT(text, HasSubstr("nothing was run"));
@@ -251,7 +250,7 @@ TEST(TextReport, ShowsEveryCellOfAWideGridAndEveryLetterOfALongName) {
 TEST(TextReport, DoesNotCutEvidenceOffAtAColon) {
   Results run;
   Cell& cell = add(run, "a", "1", State::fail);
-  cell.cause = {"unknown", "It fails.", {"1", "2", "3", "_C.so wants:", "  first()", "  second()"}};
+  cell.cause = {CauseId::unknown, "It fails.", {"1", "2", "3", "_C.so wants:", "  first()", "  second()"}};
   EXPECT_THAT(text_report(run, {.brief = true}), HasSubstr("    - _C.so wants:\n      - first()\n\n"));
   EXPECT_THAT(text_report(run, {}), EndsWith("      - second()\n"));
 }
@@ -285,7 +284,7 @@ TEST(CellReport, HoldsAllThatIsKnown) {
   Results run = mixed_run();
   run.info.rows = {{.name = "ext==1.0", .commit = "0123abcd"}};
   Cell& cell = run.cells[0];
-  cell.also = {{"cxx11-abi", "The ABIs differ."}};
+  cell.also = {{CauseId::cxx11_abi, "The ABIs differ."}};
   cell.probes = {{"dims", State::fail, "", "IndexError", "RuntimeError\nframe #0"}};
   cell.history = {{3, "2024-05-05T01:02:03Z", State::pass}};
   cell.excerpt = "last line";
@@ -298,7 +297,7 @@ TEST(CellReport, HoldsAllThatIsKnown) {
   }
   EXPECT_THAT(text, EndsWith("  matrix run 'my matrix.yaml' --only 'ext==1.0/2.10.0/3.10'\n  matrix shell "
                              "'ext==1.0/2.10.0/3.10'\n"));
-  EXPECT_EQ(cause_report({"crash", "It crashed.", {"SIGSEGV"}, "Rebuild it."}, {}),
+  EXPECT_EQ(cause_report({CauseId::crash, "It crashed.", {"SIGSEGV"}, "Rebuild it."}, {}),
             "crash\n  It crashed.\n  - SIGSEGV\n  fix: Rebuild it.\n");
 }
 
@@ -355,7 +354,11 @@ TEST(Markdown, HasTheGridAndEachCauseOnce) {
 
 TEST(Markdown, FitsAStepSummary) {
   Results run = stored_run();
-  for (int i = 0; i < 3000; ++i) add_failure(run, fmt::format("{:*<390}", i), "1", std::to_string(i), false);
+  for (std::size_t i = 0; i < 3000; ++i) {
+    const auto id = static_cast<CauseId>(i % cause_names().size());
+    add_failure(run, fmt::format("{:*<390}", i), "1", id, false).cause = {
+        id, fmt::format("{:*<390}", i), {}, std::string(390, '*')};
+  }
   const std::string text = markdown_report(run);
   EXPECT_LT(text.size(), 1U << 20U);
   EXPECT_THAT(text, HasSubstr("Cut short"));

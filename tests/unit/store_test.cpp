@@ -55,7 +55,7 @@ TEST(Store, TakesOverEveryFieldOfVersion1AndEachTextOnce) {
   const Cell cell{.id = "a",
                   .state = State::fail,
                   .change = "new",
-                  .cause = Cause{"crash"},
+                  .cause = Cause{CauseId::crash},
                   .log = "/é \"1\"",
                   .seconds = 0.07};
   const std::string evidence = to_json_text(Evidence{.output = std::string(100'000, 'x')});
@@ -83,7 +83,7 @@ TEST(Store, TakesOverEveryFieldOfVersion1AndEachTextOnce) {
     EXPECT_EQ(store.newest_runs().size(), 20);
     ASSERT_EQ(store.load(7).cells.size(), 1);
     EXPECT_EQ(to_json_text(store.load(7).cells[0]), to_json_text(cell));
-    EXPECT_EQ(store.past(7).cells[0].cause, "crash");
+    EXPECT_EQ(store.past(7).cells[0].cause, CauseId::crash);
     EXPECT_EQ(store.outline(7).size(), 2);
     EXPECT_TRUE(to_json_text(store.evidence(7, "a").value_or(Evidence())) == evidence);
     EXPECT_FALSE(store.evidence(7, "b"));

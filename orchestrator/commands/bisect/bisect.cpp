@@ -61,7 +61,7 @@ Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& 
   const auto tell = [&](const Trial& trial) {
     say(fmt::format("{} {}{}", to_string(trial.judgement), trial.name, trial.checked ? " (checked)" : ""));
   };
-  return {bisect(line, options.cause, tell, options.test), session.secrets()};
+  return {bisect(line, parse_cause_id(options.cause), tell, options.test), session.secrets()};
 }
 
 }  // namespace matrix

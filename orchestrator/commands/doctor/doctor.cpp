@@ -56,7 +56,7 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
       examine_packages(session.tools, {options.python, options.libraries, options.complaint, places.machine});
   mend(session, checkup);
   std::ranges::stable_partition(checkup.findings.findings,
-                                [](const Cause& cause) { return cause.id != "unknown"; });
+                                [](const Cause& cause) { return cause.id != CauseId::unknown; });
   return {std::move(checkup.findings), session.secrets()};
 }
 

@@ -113,7 +113,7 @@ class Examination {
       if (cause) (meant ? result_.warnings : result_.findings).push_back(*cause);
     }
     if (base_.torch.folder.empty() && base_.torch.absent) {
-      result_.findings.push_back({.id = "torch-broken",
+      result_.findings.push_back({.id = CauseId::torch_broken,
                                   .summary = "torch is not installed for this Python.",
                                   .evidence = {"It searches " + join(base_.python.path, ", ")},
                                   .fix = "Install torch, or name the Python that has it."});

@@ -113,7 +113,7 @@ bool Composer::avoid_hollow(const Packages& wheels, const Run& run) {
     if (newest.url.file().ends_with("-any.whl") ||
         !fitter_.is_extension(stock_.shelf(Requirement::lenient(newest.name), torch_.indexes)))
       continue;
-    reject({pin_of(taken)}, {"unknown", "It has no binaries, and other releases have."});
+    reject({pin_of(taken)}, {CauseId::unknown, "It has no binaries, and other releases have."});
     avoid(taken.name, taken.version);
     return true;
   }
@@ -190,7 +190,7 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       for (std::size_t i = 0; i < count; ++i) pins.push_back(choices_[i].shelf->pin(choices_[i].place));
       // What we ruled out has its own entry, and is what uv would complain of.
       if (steered_.empty() || count > 0)
-        reject(pins, {"unknown",
+        reject(pins, {CauseId::unknown,
                       "An installer cannot resolve them.",
                       {replace_all(conflict.what(), "not published: ", "")}});
       if (!step(count)) return std::nullopt;
@@ -204,10 +204,12 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       Fitting fitting = fitting_of(cell, evidence, {});
       if (const auto range = Specifier::parse(evidence.declared_torch);
           range && !range->admits(torch_.version))
-        fitting = {.fit = Fit::none,
-                   .cause = {"torch-version", fmt::format("It declares torch{}.", evidence.declared_torch)}};
+        fitting = {
+            .fit = Fit::none,
+            .cause = {CauseId::torch_version, fmt::format("It declares torch{}.", evidence.declared_torch)}};
       // What a dependency may or may not need is no reason to give up a set.
-      if (fitting.fit <= tolerated_ || (fitting.fit <= Fit::doubtful && fitting.cause.id != "torch-layout"))
+      if (fitting.fit <= tolerated_ ||
+          (fitting.fit <= Fit::doubtful && fitting.cause.id != CauseId::torch_layout))
         continue;
       sound = false;
       const std::string name = required_name(cell.extension);

@@ -71,9 +71,7 @@ Lean lean_of(const Specifier& range, const std::string& torch) {
   return Lean::unknown;
 }
 
-bool is_about_gpu(const Cause& cause) {
-  return contains(Strings{"gpu-arch", "gpu-driver", "cpu-only"}, cause.id);
-}
+bool is_about_gpu(const Cause& cause) { return traits_of(cause.id).about_gpu; }
 
 }  // namespace
 
@@ -91,21 +89,21 @@ Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& s
                   .outside_database = std::ranges::count(TorchDb::standard().summaries(),
                                                          evidence.torch.commit, &TorchSummary::commit) == 0};
   const auto warning = std::ranges::find_if(cell.warnings, [&](const Cause& one) {
-    return one.id == "torch-layout" || one.id == scruples.warning;
+    return one.id == CauseId::torch_layout || one.id == scruples.warning;
   });
   if (cell.cause) {
     fitting.cause = *cell.cause;
     fitting.fit = is_about_gpu(*cell.cause) && std::ranges::all_of(cell.also, is_about_gpu) ? Fit::wrong_gpu
                                                                                             : Fit::none;
   } else if (scruples.other_torch && fitting.lean != Lean::unknown) {
-    fitting.cause = {"torch-version", "It was built for another torch."};
+    fitting.cause = {CauseId::torch_version, "It was built for another torch."};
     fitting.fit = Fit::none;
   } else if (warning != cell.warnings.end()) {
     fitting.cause = *warning;
     fitting.fit = warning->id == scruples.warning ? Fit::none : Fit::doubtful;
   } else if (cell.state == State::unknown) {
-    fitting.cause = cell.warnings.empty() ? Cause{"unknown", cell.detail} : cell.warnings.front();
-    fitting.fit = fitting.cause.id == "missing-library" ? Fit::needs_host : Fit::doubtful;
+    fitting.cause = cell.warnings.empty() ? Cause{CauseId::unknown, cell.detail} : cell.warnings.front();
+    fitting.fit = fitting.cause.id == CauseId::missing_library ? Fit::needs_host : Fit::doubtful;
   }
   return fitting;
 }
@@ -155,7 +153,7 @@ const Fitting& Fitter::remember(std::map<Key, Fitting>& known, const Key& key, c
       throw;
     append_once(unread_, fmt::format("{} could not be read: {}", label, error.what()));
     return known[key] = {.fit = Fit::none,
-                         .cause = {"unknown", fmt::format("It could not be read: {}", error.what())},
+                         .cause = {CauseId::unknown, fmt::format("It could not be read: {}", error.what())},
                          .says_little = true};
   }
 }
@@ -174,7 +172,7 @@ Fitting Fitter::declared(const Package& wheel, const Offer& torch) const {
   if (!range || range->admits(torch.version)) return {};
   return {Fit::none,
           lean_of(*range, torch.version),
-          {"torch-version", fmt::format("It declares torch{}.", text)}};
+          {CauseId::torch_version, fmt::format("It declares torch{}.", text)}};
 }
 
 const Fitting& Fitter::declared(Shelf& shelf, std::size_t place, const Offer& torch) {
@@ -189,7 +187,7 @@ const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torc
       bool is_late = place <= releases_looked_back;
       for (std::size_t newer = 0; is_late && newer < place; ++newer) is_late = !has_binaries(shelf, newer);
       return {.fit = is_late ? Fit::doubtful : Fit::none,
-              .cause = {"unknown", "It has no binaries, and other releases have."},
+              .cause = {CauseId::unknown, "It has no binaries, and other releases have."},
               .says_little = true};
     }
     const Checked checked = check(
@@ -199,10 +197,10 @@ const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torc
     // A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers.
     const std::string day = day_of_successor(torch.version);
     if (day.empty() || shelf.at(place)->uploaded < day) return found;
-    return {
-        .fit = Fit::doubtful,
-        .lean = Lean::newer,
-        .cause = {"torch-layout", "It links, but came out after a later torch and may be built for that."}};
+    return {.fit = Fit::doubtful,
+            .lean = Lean::newer,
+            .cause = {CauseId::torch_layout,
+                      "It links, but came out after a later torch and may be built for that."}};
   });
 }
 

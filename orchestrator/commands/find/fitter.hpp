@@ -36,8 +36,8 @@ struct Fitting {
 
 /// What rules a release out, beyond a failure.
 struct Scruples {
-  std::string warning;       ///< A warning with this id.
-  bool other_torch = false;  ///< That it was built for another minor version, though it links.
+  std::optional<CauseId> warning;  ///< A warning with this id.
+  bool other_torch = false;        ///< That it was built for another minor version, though it links.
 };
 
 /// The day on which the next minor release after this torch came out; empty if that is not known.

@@ -22,15 +22,12 @@ bool is_matter_of_release(const Cause& cause, const Evidence& evidence) {
   if (evidence.package.empty() || evidence.package == "torch" || !evidence.torch.failure.empty() ||
       !Version::parse(evidence.version) || !Version::parse(evidence.torch.version))
     return false;
-  if (cause.id == "missing-library")
+  if (cause.id == CauseId::missing_library)
     return !std::ranges::all_of(Situation(evidence).blocking, [](const BinaryLinkage* one) {
       return one->missing_libraries.empty() || lacks_outside_library(*one);
     });
-  if (cause.id == "cuda-libraries") return evidence.clashes.empty();
-  return contains(Strings{"torch-version", "torch-layout", "cxx11-abi", "cxx-stdlib", "pybind11-abi",
-                          "borrowed-symbol", "system-runtime", "own-symbol", "python-abi", "version-guard",
-                          "gpu-arch", "gpu-driver", "cpu-only"},
-                  cause.id);
+  if (cause.id == CauseId::cuda_libraries) return evidence.clashes.empty();
+  return traits_of(cause.id).cured_by_release;
 }
 
 void prescribe(Cause& cause, const std::string& advice, Strings install, const std::string& command) {
@@ -43,7 +40,7 @@ void prescribe(Cause& cause, const std::string& advice, Strings install, const s
 void fix_from_database(const Session& session, const Ailing& ailing, const Installer& installer) {
   const Evidence& evidence = *ailing.evidence;
   if (ailing.torch_stays || !evidence.machine.gpus.empty() || !evidence.machine.driver.empty() ||
-      !contains(Strings{"torch-version", "torch-layout", "cxx11-abi"}, ailing.cause->id))
+      !traits_of(ailing.cause->id).cured_by_torch)
     return;
   const std::optional<Specifier> declared = Specifier::parse(evidence.declared_torch);
   for (const TorchSummary* summary : TorchDb::standard().summaries() | std::views::reverse) {
@@ -60,7 +57,7 @@ void fix_from_database(const Session& session, const Ailing& ailing, const Insta
     }
     const std::string& fitting = evidence.linkage.fitting_builds;
     if (!shown || !suits ||
-        (ailing.cause->id != "torch-layout" && !VersionRanges::parse(fitting).has(summary->version)) ||
+        (ailing.cause->id != CauseId::torch_layout && !VersionRanges::parse(fitting).has(summary->version)) ||
         !TorchDb::wheel_for(*summary, session.machine.with_python(ailing.python)))
       continue;
     const Strings install{"torch==" + summary->version};
@@ -127,11 +124,13 @@ class Mender {
   /// A release that was made for the torch is a surer cure than a newer one that happens to link.
   std::optional<Solution> search(const Wishes& wishes) {
     for (const bool made_for_it : {true, false}) {
-      Search search(
-          session_, stock_,
-          {cause_.id == "pybind11-abi" || cause_.id == "borrowed-symbol" ? cause_.id : "", made_for_it});
+      Search search(session_, stock_,
+                    {cause_.id == CauseId::pybind11_abi || cause_.id == CauseId::borrowed_symbol
+                         ? std::optional(cause_.id)
+                         : std::nullopt,
+                     made_for_it});
       // Its binaries do not show what its own code refuses.
-      if (cause_.id == "version-guard") search.bans.emplace(std::pair(torch_, pin_), cause_);
+      if (cause_.id == CauseId::version_guard) search.bans.emplace(std::pair(torch_, pin_), cause_);
       std::optional<Solution> found = search.best(wishes).solution;
       read_all_ = read_all_ && search.fitter().unread().empty();
       if (found) return found;

@@ -12,7 +12,7 @@ Answer read_ordinary_error(const Paste& paste) {
                   "CUDA error: initialization error", "collective operation timeout", "uncorrectable ECC",
                   "_STATUS_ALLOC_FAILED", "insufficient shared memory", "can't allocate memory"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests("unknown",
+  return Reading(hit->line).suggests(CauseId::unknown,
                                      "This is an error of the running program, not a mismatch of binaries.",
                                      "Look for the reason in the program, its input or its resources.");
 }
@@ -22,10 +22,10 @@ Answer read_crash(const Paste& paste) {
           paste.find({"Illegal instruction", "(SIGILL)", "signal SIGILL", "0xc000001d"});
       hit && !contains(hit->line, "CUDA error")) {
     return Reading(hit->line)
-        .suggests("crash", "The process died of an instruction that this processor lacks.",
+        .suggests(CauseId::crash, "The process died of an instruction that this processor lacks.",
                   "Use a build for this processor, or rebuild here without -march=native. `python -X "
                   "faulthandler` shows which import it was.")
-        .suggests("torch-layout",
+        .suggests(CauseId::torch_layout,
                   "An extension built against another torch can crash with every symbol resolved.");
   }
   const std::optional<Hit> hit = paste.find(
@@ -35,10 +35,10 @@ Answer read_crash(const Paste& paste) {
        "fatal exception: access violation", "0xC0000005"});
   if (!hit) return std::nullopt;
   return Reading(hit->line)
-      .suggests("crash", "The process died of a signal.")
-      .suggests("torch-layout",
+      .suggests(CauseId::crash, "The process died of a signal.")
+      .suggests(CauseId::torch_layout,
                 "An extension built against another torch can crash with every symbol resolved.")
-      .suggests("torch-version",
+      .suggests(CauseId::torch_version,
                 "One that binds lazily dies when it calls a function that this torch lacks.");
 }
 
@@ -50,7 +50,7 @@ Answer read_cpp_frames(const Paste& paste) {
       .notes(fmt::format(
           "It leaves open: TORCH_SHOW_CPP_STACKTRACES=1 adds the same frames, as does a crash handler. {}",
           ask_doctor))
-      .suggests("pybind11-abi", "The module that raised it has another pybind11 key than torch.");
+      .suggests(CauseId::pybind11_abi, "The module that raised it has another pybind11 key than torch.");
 }
 
 }  // namespace matrix::messages

@@ -94,7 +94,7 @@ Reading& suggest_other_torch(Reading& reading, const Warning& warning) {
   const std::string gpu = warning.gpu.empty() ? "the GPU" : warning.gpu;
   if (warning.capability > 0) reading.proves(fmt::format("{} is sm_{}", gpu, warning.capability));
   if (!warning.built_for.empty()) reading.proves("this torch has code for " + join(warning.built_for, " "));
-  return reading.suggests("gpu-arch", fmt::format("This build of torch has no code for {}.", gpu),
+  return reading.suggests(CauseId::gpu_arch, fmt::format("This build of torch has no code for {}.", gpu),
                           torch_for(warning.capability));
 }
 
@@ -109,7 +109,7 @@ Answer read_rocm(const Paste& paste) {
   const std::string target =
       contains(hit->line, " gfx") ? "gfx" + first_word(after_last(hit->line, " gfx")) : "";
   return Reading(hit->line).suggests(
-      "gpu-arch",
+      CauseId::gpu_arch,
       fmt::format("The ROCm build has no code for this GPU{}.", target.empty() ? "" : ", " + target),
       fmt::format(
           "Install a ROCm build of torch whose torch.cuda.get_arch_list() has {}, and build extensions "
@@ -123,7 +123,7 @@ Answer read_jit_compiler(const Paste& paste) {
   const std::optional<Hit> hit =
       paste.find({"is not defined for option 'gpu-name'", "invalid value for --gpu-architecture"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests("gpu-arch",
+  return Reading(hit->line).suggests(CauseId::gpu_arch,
                                      "The CUDA compiler that came with torch does not know this GPU.",
                                      torch_for(capability_in(last_word(hit->before))));
 }
@@ -142,15 +142,16 @@ Answer read_missing_kernel(const Paste& paste) {
   if (const std::optional<Warning> warning = find_warning(paste); warning && !warning->harmless)
     return suggest_other_torch(reading, *warning);
   if (contains(hit->line, "FlashAttention only")) {
-    return reading.suggests("gpu-arch", "FlashAttention has no kernels for GPUs before sm_80.",
+    return reading.suggests(CauseId::gpu_arch, "FlashAttention has no kernels for GPUs before sm_80.",
                             "Use torch's scaled_dot_product_attention on this GPU.");
   }
-  reading.suggests("gpu-arch", "torch or an extension has no code for this GPU.",
+  reading.suggests(CauseId::gpu_arch, "torch or an extension has no code for this GPU.",
                    "If `torch.ones(1, device='cuda') + 1` fails too, install a torch whose "
                    "torch.cuda.get_arch_list() has this GPU. Otherwise rebuild the extension from a clean "
                    "tree, with TORCH_CUDA_ARCH_LIST set to torch.cuda.get_device_capability(), such as 8.6.");
   if (contains(lower(hit->line), "device function")) {
-    reading.suggests("cuda-libraries", "An extension may have been built with another CUDA than torch.",
+    reading.suggests(CauseId::cuda_libraries,
+                     "An extension may have been built with another CUDA than torch.",
                      "Rebuild it with the toolkit that torch.version.cuda names.");
   }
   return reading;

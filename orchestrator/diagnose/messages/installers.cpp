@@ -59,12 +59,13 @@ Answer read_other_toolkit(const Paste& paste) {
   Reading reading(hit->line);
   if (const std::optional<Hit> torch = find_isolated_torch(paste)) {
     reading.proves("the build used a torch of its own: " + torch->line)
-        .suggests("build-isolation", "The installer gave the build the newest torch in place of yours.");
+        .suggests(CauseId::build_isolation,
+                  "The installer gave the build the newest torch in place of yours.");
   }
   const std::string rest = hit->after.substr(0, 80);
   const std::string cuda = first_number(rest.substr(std::min(rest.find_first_of("0123456789"), rest.size())));
   return reading.suggests(
-      "build", "The CUDA toolkit is not the one that torch was built with.",
+      CauseId::build, "The CUDA toolkit is not the one that torch was built with.",
       fmt::format("Point CUDA_HOME at a CUDA toolkit {}, or build against a torch for this one.",
                   contains(cuda, ".") ? cuda : "of torch's version"));
 }
@@ -90,7 +91,7 @@ Answer read_build_isolation(const Paste& paste) {
         "`poetry run pip install --no-build-isolation PACKAGE`.";
   }
   return Reading(hit->line).suggests(
-      "build-isolation",
+      CauseId::build_isolation,
       "The build imports torch, and its environment has none: it is isolated, or torch comes later.", fix);
 }
 
@@ -101,8 +102,8 @@ Answer read_build(const Paste& paste) {
   const Cause cause = rules::build_failure({.first_error = hit->line}, paste.text());
   Reading reading(hit->line);
   reading.suggests(cause.id, cause.summary, cause.fix);
-  if (cause.id == "build" && find_isolated_torch(paste))
-    reading.suggests("build-isolation", "The build used a torch that the installer chose, not yours.");
+  if (cause.id == CauseId::build && find_isolated_torch(paste))
+    reading.suggests(CauseId::build_isolation, "The build used a torch that the installer chose, not yours.");
   return reading;
 }
 
@@ -112,11 +113,11 @@ Answer read_refused_wheel(const Paste& paste) {
   if (const std::optional<Hit> hit = paste.find({"no wheels with a matching Python",
                                                  "dependency is incompatible with the current Python",
                                                  "only has wheels with the following Python"}))
-    return Reading(hit->line).suggests("python-abi", other_python,
+    return Reading(hit->line).suggests(CauseId::python_abi, other_python,
                                        "Use a Python for which there is a wheel.");
   if (const std::optional<Hit> hit =
           paste.find({"no wheels with a matching platform tag", "or wheel for the current platform"}))
-    return Reading(hit->line).suggests("platform", other_system);
+    return Reading(hit->line).suggests(CauseId::platform, other_system);
   const std::optional<Hit> hit = paste.find(
       {"not a supported wheel on this platform", "dependency is incompatible with the current platform"});
   if (!hit) return std::nullopt;
@@ -124,8 +125,8 @@ Answer read_refused_wheel(const Paste& paste) {
   constexpr const char* compare =
       "Take the wheel whose name ends in one of the tags that `pip debug --verbose` lists.";
   return Reading(hit->line)
-      .suggests("platform", other_system, compare)
-      .suggests("python-abi", other_python, compare);
+      .suggests(CauseId::platform, other_system, compare)
+      .suggests(CauseId::python_abi, other_python, compare);
 }
 
 }  // namespace matrix::messages

@@ -22,16 +22,17 @@ Reading read_loader_error(const LoaderError& error, const Paste& paste, const Re
       Reading reading(
           fmt::format("{} needs {}, which the library that was found lacks", error.file, error.subject));
       if (starts_with_any(error.subject, {"libcu", "libnv", "libnccl"}))
-        return reading.suggests("cuda-libraries", "The CUDA library that was found is of another version.");
+        return reading.suggests(CauseId::cuda_libraries,
+                                "The CUDA library that was found is of another version.");
       const bool system = starts_with_any(error.subject, {"GLIBC", "CXXABI", "GCC_", "GOMP_", "OMP_"});
-      return reading.suggests(system ? "system-runtime" : "missing-library",
+      return reading.suggests(system ? CauseId::system_runtime : CauseId::missing_library,
                               "It was built with a newer library than this host's.");
     }
     case LoaderError::Kind::executable_stack:
       break;
   }
   return Reading(error.file + " asks for an executable stack")
-      .suggests("system-runtime", "glibc refuses an executable stack from 2.41.",
+      .suggests(CauseId::system_runtime, "glibc refuses an executable stack from 2.41.",
                 "Run `patchelf --clear-execstack` on the file, or install a newer build of it.");
 }
 
@@ -49,7 +50,7 @@ Answer read_static_tls(const Paste& paste) {
     const std::string file = last_word(hit->before, in_paths);
     const std::string library = contains(file, ".so") ? file : "LIBRARY";
     return Reading(hit->line).suggests(
-        "static-tls",
+        CauseId::static_tls,
         "The library needs thread storage that is set aside at start, and too little of it is left.",
         fmt::format(
             "Start Python with LD_PRELOAD={}, or import its package before all else. From glibc 2.32, "
@@ -59,14 +60,14 @@ Answer read_static_tls(const Paste& paste) {
   const std::optional<Hit> hit = paste.find({"cannot load any more object with static TLS"});
   if (!hit) return std::nullopt;
   return Reading(hit->line).suggests(
-      "static-tls", "This old glibc has no slot left for another library with static thread storage.",
+      CauseId::static_tls, "This old glibc has no slot left for another library with static thread storage.",
       "Import the package that fails before all others, or use a host with glibc 2.22 or later.");
 }
 
 Answer read_foreign_file(const Paste& paste) {
   if (const std::optional<Hit> hit = paste.find({"invalid ELF header"})) {
     return Reading(hit->line).suggests(
-        "platform", "The file is not a Linux binary: it is for macOS or Windows, or it is damaged.",
+        CauseId::platform, "The file is not a Linux binary: it is for macOS or Windows, or it is damaged.",
         "Install the package again on this machine, in place of a copy from another; `file` says what it "
         "is.");
   }
@@ -75,7 +76,7 @@ Answer read_foreign_file(const Paste& paste) {
                   "ELF load command alignment not page-aligned", "ELF load command address/offset not",
                   "CPU ISA level is lower than required"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests("platform",
+  return Reading(hit->line).suggests(CauseId::platform,
                                      "The file was built for another kind of processor or system.");
 }
 
@@ -92,7 +93,8 @@ Answer read_glibc(std::string_view text, const Paste& paste, const ReleasesWith&
 
 Answer read_musl(const Paste& paste, const ReleasesWith& releases_with) {
   const auto for_glibc = [](const Hit& hit) {
-    return Reading(hit.line).suggests("platform", "The binary was built for glibc, and this system has musl.",
+    return Reading(hit.line).suggests(CauseId::platform,
+                                      "The binary was built for glibc, and this system has musl.",
                                       "Use an image with glibc, such as Debian's, in place of Alpine.");
   };
   if (const std::optional<Hit> hit = paste.find({"Error loading shared library "})) {

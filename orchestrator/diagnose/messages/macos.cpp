@@ -45,7 +45,7 @@ Answer read_foreign_mach_o(const Paste& paste) {
     const std::string has = named("have");
     const std::string needs = named("need");
     return Reading(hit->line).suggests(
-        "platform",
+        CauseId::platform,
         has.empty() || needs.empty()
             ? "The file is for another processor than this Python."
             : fmt::format("The file is for {}, and this Python runs as {}.", has, needs),
@@ -55,12 +55,13 @@ Answer read_foreign_mach_o(const Paste& paste) {
   const std::optional<Hit> hit =
       paste.find({"not a mach-o file", "not valid mach-o file", "unknown file type, first eight bytes"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests("platform", "The file is not a macOS binary; most often it is Linux's.");
+  return Reading(hit->line).suggests(CauseId::platform,
+                                     "The file is not a macOS binary; most often it is Linux's.");
 }
 
 Reading too_new(const Hit& hit) {
   return Reading(hit.line).suggests(
-      "system-runtime", "It was built for a newer macOS than this one.",
+      CauseId::system_runtime, "It was built for a newer macOS than this one.",
       "Update macOS, install an older release of the package, or build it on this machine.");
 }
 

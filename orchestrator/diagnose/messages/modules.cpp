@@ -46,15 +46,18 @@ Answer read_built_for(const Paste& paste) {
   const bool other_version = first_number(built) != first_number(have);
   const bool other_cuda =
       contains(built, "+") && contains(have, "+") && after_last(built, "+") != after_last(have, "+");
-  if (other_version) reading.suggests("torch-version", "It was built against another version of torch.", fix);
+  if (other_version)
+    reading.suggests(CauseId::torch_version, "It was built against another version of torch.", fix);
   if (other_cuda)
-    reading.suggests("missing-library", "It needs GPU libraries that this build of torch lacks.", fix);
+    reading.suggests(CauseId::missing_library, "It needs GPU libraries that this build of torch lacks.", fix);
   if (have.ends_with("+cpu") && other_cuda)
-    reading.suggests("cpu-only", "This torch was built without GPU code.");
+    reading.suggests(CauseId::cpu_only, "This torch was built without GPU code.");
   if (release_of(built_python) != release_of(have_python)) {
-    reading.suggests("python-abi", fmt::format("It was built for Python {}.", release_of(built_python)));
+    reading.suggests(CauseId::python_abi,
+                     fmt::format("It was built for Python {}.", release_of(built_python)));
   } else if (!other_version && !other_cuda) {
-    reading.suggests("missing-library", "The versions agree, so a library that it needs may be absent.",
+    reading.suggests(CauseId::missing_library,
+                     "The versions agree, so a library that it needs may be absent.",
                      "Run `matrix doctor` in that environment: it shows the load error.");
   }
   return reading;
@@ -86,26 +89,27 @@ Answer read_pybind11(const Paste& paste) {
       continue;
     return Reading(hit.line)
         .proves(fmt::format("the module's pybind11 does not know torch's {}", type))
-        .suggests("pybind11-abi", "The module has another pybind11 key than torch, so they share no types.")
-        .suggests("import-order", "The type is unknown too if the module is loaded before torch.");
+        .suggests(CauseId::pybind11_abi,
+                  "The module has another pybind11 key than torch, so they share no types.")
+        .suggests(CauseId::import_order, "The type is unknown too if the module is loaded before torch.");
   }
   return std::nullopt;
 }
 
 Answer read_refused_module(const Paste& paste) {
   if (const std::optional<Hit> hit = paste.find({"Python version mismatch"}))
-    return Reading(hit->line).suggests("python-abi", "The module was built for another Python.");
+    return Reading(hit->line).suggests(CauseId::python_abi, "The module was built for another Python.");
   if (const std::string seen = complaint_in(paste, rules::registration_complaints); !seen.empty()) {
     return Reading(seen)
-        .suggests("duplicate-registration", "An operator, a namespace or a type is registered twice.")
-        .suggests("shadowed-install", "Two copies of one library may both be loaded.");
+        .suggests(CauseId::duplicate_registration, "An operator, a namespace or a type is registered twice.")
+        .suggests(CauseId::shadowed_install, "Two copies of one library may both be loaded.");
   }
   if (const std::optional<Hit> hit =
           paste.find({"Failed to load PyTorch C extensions", "No module named 'torch._C'"})) {
     return Reading(hit->line)
-        .suggests("torch-broken", "This torch has no compiled module for this Python.",
+        .suggests(CauseId::torch_broken, "This torch has no compiled module for this Python.",
                   "Install torch again with this Python, and start it outside torch's source tree.")
-        .suggests("shadowed-install",
+        .suggests(CauseId::shadowed_install,
                   "A source tree, or another Python's torch, may come first on the path.");
   }
   for (const Hit& hit : paste.find_all({"from 'torch._C", "module 'torch._C' has no attribute"})) {
@@ -113,34 +117,35 @@ Answer read_refused_module(const Paste& paste) {
     const std::string file = raising_file(hit);
     if (!contains('/' + file, "/torch/") || contains(hit.line, "'_cuda_")) continue;
     return Reading(hit.line)
-        .suggests("torch-broken", "torch's Python files and its libraries are of different releases.",
+        .suggests(CauseId::torch_broken, "torch's Python files and its libraries are of different releases.",
                   "Restart Python if torch was just changed. Otherwise take any other libtorch off "
                   "LD_LIBRARY_PATH, or install torch in a new environment.")
-        .suggests("shadowed-install", "Two releases of torch may have been installed over one another.");
+        .suggests(CauseId::shadowed_install,
+                  "Two releases of torch may have been installed over one another.");
   }
   return std::nullopt;
 }
 
 Answer read_numpy(const Paste& paste) {
   if (const std::string seen = complaint_in(paste, rules::numpy_complaints); !seen.empty())
-    return Reading(seen).suggests("numpy-abi", "A module was built for another NumPy.");
+    return Reading(seen).suggests(CauseId::numpy_abi, "A module was built for another NumPy.");
   const std::optional<Hit> hit = paste.find({"Numpy is not available"});
   if (!hit) return std::nullopt;
   return Reading(hit->line).suggests(
-      "numpy-abi", "torch could not use NumPy: it was built for another one, or none is installed.",
+      CauseId::numpy_abi, "torch could not use NumPy: it was built for another one, or none is installed.",
       "With torch up to 2.2, install 'numpy<2'; with a later one, install or update NumPy.");
 }
 
 Answer read_guard(const Paste& paste) {
   if (const std::optional<Hit> hit = paste.find({"were compiled with different CUDA"})) {
-    return Reading(hit->line).suggests("version-guard",
+    return Reading(hit->line).suggests(CauseId::version_guard,
                                        "The package refuses a torch for another CUDA version.",
                                        "Install both again from one index, for one CUDA version.");
   }
   if (const std::optional<Hit> hit = paste.find(
           {"not compatible with the PyTorch", "PyTorch version mismatch", "due to incompatible torch version",
            "ops were compiled and installed with a different version"}))
-    return Reading(hit->line).suggests("version-guard", "The package refuses this torch on purpose.");
+    return Reading(hit->line).suggests(CauseId::version_guard, "The package refuses this torch on purpose.");
   return read_built_for(paste);
 }
 
@@ -152,11 +157,11 @@ Answer read_echo(const Paste& paste) {
   if (!hit) hit = find_missing_operator(paste);
   if (!hit) return std::nullopt;
   Reading reading("a library did not load, and the reason was hidden: " + hit->line);
-  reading.suggests("torch-version", "The library may have been built against another torch.",
+  reading.suggests(CauseId::torch_version, "The library may have been built against another torch.",
                    "Run `matrix doctor` in that environment: it shows the load error.");
   if (!paste.has({":\\Users", "Lib\\site-packages", ".dylib"}))
-    reading.suggests("cxx11-abi", "It may have been compiled for the other string ABI.");
-  return reading.suggests("missing-library", "It may need a CUDA library that this torch lacks.");
+    reading.suggests(CauseId::cxx11_abi, "It may have been compiled for the other string ABI.");
+  return reading.suggests(CauseId::missing_library, "It may need a CUDA library that this torch lacks.");
 }
 
 }  // namespace matrix::messages

@@ -18,20 +18,26 @@ class Reading {
   /// Adds a line of evidence as it is.
   Reading& notes(std::string line);
   /// Without a `fix`, the cause gets the general advice for its id.
-  Reading& suggests(std::string_view id, std::string summary, std::string fix = {});
+  Reading& suggests(CauseId id, std::string summary, std::string fix = {});
 
-  /// At least one cause must have been suggested.
+  /// The first cause with the bare facts, for a caller that has the binaries. One must have been suggested.
+  Cause likeliest() const;
+  /// The answer of `explain`. At least one cause must have been suggested.
   Findings finish() const;
 
  private:
-  Strings evidence_;
+  struct Fact {
+    std::string text;
+    bool is_proven = false;
+  };
+
+  std::vector<Fact> evidence_;
   std::vector<Cause> causes_;
 };
 
 /// None where the text does not hold the message that was looked for.
 using Answer = std::optional<Reading>;
 
-inline constexpr std::string_view proven = "The text proves: ";
 inline constexpr std::string_view ask_doctor =
     "`matrix doctor`, or `matrix explain --python PYTHON`, reads the binaries and tells.";
 

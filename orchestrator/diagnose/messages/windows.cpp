@@ -102,25 +102,29 @@ constexpr const char* install_runtime = "Install the latest Microsoft Visual C++
 Reading read_torchs_dll(Reading reading, const Failure& failure) {
   const std::string name = file_name(failure.file);
   const auto suggest_cuda = [&] {
-    reading.suggests("cuda-libraries", "A CUDA library from elsewhere is loaded in place of torch's own.",
+    reading.suggests(CauseId::cuda_libraries,
+                     "A CUDA library from elsewhere is loaded in place of torch's own.",
                      "Import torch before other packages that use CUDA, and take other CUDA and cuDNN "
                      "folders off PATH.");
   };
   if (failure.refusal == Refusal::initialization) {
     return reading
-        .suggests("torch-broken", "torch's DLL failed as it started, most often on an old msvcp140.dll.",
+        .suggests(CauseId::torch_broken,
+                  "torch's DLL failed as it started, most often on an old msvcp140.dll.",
                   fmt::format("{} Import torch before PyQt and other packages that bring their own copy.",
                               install_runtime))
-        .suggests("system-runtime", "The Visual C++ runtime may be older than torch's.", install_runtime);
+        .suggests(CauseId::system_runtime, "The Visual C++ runtime may be older than torch's.",
+                  install_runtime);
   }
   if (failure.refusal == Refusal::no_procedure || failure.refusal == Refusal::no_ordinal) {
     if (is_cuda_dll(name)) suggest_cuda();
-    return reading.suggests("torch-broken", "A DLL that torch depends on was found in another version.",
+    return reading.suggests(CauseId::torch_broken,
+                            "A DLL that torch depends on was found in another version.",
                             "Import torch before other packages. If it fails alone too, install it in a new "
                             "environment, with no other torch, MKL or CUDA on PATH.");
   }
   reading.suggests(
-      "torch-broken", "A DLL that torch itself depends on is missing.",
+      CauseId::torch_broken, "A DLL that torch itself depends on is missing.",
       name == "fbgemm.dll"
           ? fmt::format("Install torch 2.4.1 or later: 2.4.0 needs libomp140.x86_64.dll, which it "
                         "does not bring. With any other torch: {}",
@@ -129,35 +133,39 @@ Reading read_torchs_dll(Reading reading, const Failure& failure) {
                         install_runtime));
   if (is_cuda_dll(name)) suggest_cuda();
   if (contains(name, "nvrtc"))
-    reading.suggests("gpu-driver", "It needs nvcuda.dll, which comes with the driver.");
+    reading.suggests(CauseId::gpu_driver, "It needs nvcuda.dll, which comes with the driver.");
   return reading;
 }
 
 Reading read_extensions_dll(Reading reading, const Failure& failure) {
   const auto suggest_library = [&] {
-    reading.suggests("missing-library", "A DLL that it needs was not found; Windows does not say which.",
+    reading.suggests(CauseId::missing_library,
+                     "A DLL that it needs was not found; Windows does not say which.",
                      "Install builds of torch and the extension for the same CUDA. From Python 3.8 PATH is "
                      "not searched: name other folders with os.add_dll_directory.");
   };
   if (is_stranger(file_name(failure.file))) {
-    return reading.suggests("missing-library", "A DLL that it needs is absent, or of another version.",
+    return reading.suggests(CauseId::missing_library, "A DLL that it needs is absent, or of another version.",
                             fmt::format("{} Then install the module's package again.", install_runtime));
   }
   switch (failure.refusal) {
     case Refusal::no_procedure:
     case Refusal::no_ordinal:
       return reading
-          .suggests("torch-version", "It wants a function that a DLL lacks, most often one of torch's.")
-          .suggests("missing-library", "Another DLL that it needs may have been found in an older version.");
+          .suggests(CauseId::torch_version,
+                    "It wants a function that a DLL lacks, most often one of torch's.")
+          .suggests(CauseId::missing_library,
+                    "Another DLL that it needs may have been found in an older version.");
     case Refusal::initialization:
       return reading
-          .suggests("system-runtime", "The DLL failed as it started, most often on an old msvcp140.dll.",
-                    install_runtime)
-          .suggests("torch-version", "It may have been built against another version of torch.");
+          .suggests(CauseId::system_runtime,
+                    "The DLL failed as it started, most often on an old msvcp140.dll.", install_runtime)
+          .suggests(CauseId::torch_version, "It may have been built against another version of torch.");
     default:
       suggest_library();
-      return reading.suggests("import-order", "torch's DLLs are found only once torch has been imported.")
-          .suggests("torch-version", "It may have been built against a torch with other DLLs.");
+      return reading
+          .suggests(CauseId::import_order, "torch's DLLs are found only once torch has been imported.")
+          .suggests(CauseId::torch_version, "It may have been built against a torch with other DLLs.");
   }
 }
 
@@ -177,12 +185,14 @@ Answer read_dialog(const Paste& paste) {
   Reading reading(fmt::format("a binary wants {}, which the DLL that was found lacks", demangle(symbol)));
   if (is_cuda_dll(lower(symbol.substr(std::min(symbol.find_first_not_of("?_"), symbol.size())))) ||
       contains(symbol, "@cudnn@"))
-    return reading.suggests("cuda-libraries", "CUDA libraries of different versions are loaded together.",
+    return reading.suggests(CauseId::cuda_libraries,
+                            "CUDA libraries of different versions are loaded together.",
                             "Take other CUDA and cuDNN folders off PATH, and import torch first.");
   if (is_part_of_torch(file.substr(0, file.find(".dll"))))
-    return reading.suggests("torch-broken", "One of torch's own DLLs has met a DLL of another version.");
+    return reading.suggests(CauseId::torch_broken,
+                            "One of torch's own DLLs has met a DLL of another version.");
   if (!of_torch) return std::nullopt;
-  return reading.suggests("torch-version", "It was built against another version of torch.");
+  return reading.suggests(CauseId::torch_version, "It was built against another version of torch.");
 }
 
 }  // namespace
@@ -190,19 +200,19 @@ Answer read_dialog(const Paste& paste) {
 Answer read_windows(const Paste& paste) {
   if (Answer answer = read_dialog(paste)) return answer;
   if (const std::optional<Hit> hit = paste.find({".dll conflicts with this version of Python"}))
-    return Reading(hit->line).suggests("python-abi", "The module was built for another Python.");
+    return Reading(hit->line).suggests(CauseId::python_abi, "The module was built for another Python.");
   const std::optional<Failure> failure = find_failure(paste);
   if (!failure) return std::nullopt;
   Reading reading(failure->hit.line);
   if (failure->refusal == Refusal::not_binaries) {
-    return reading.suggests("unknown",
+    return reading.suggests(CauseId::unknown,
                             "Windows refused the file for a reason that lies outside the binaries.",
                             "Mend what the message names: the paging file, a security policy, or the path.");
   }
   if (failure->refusal == Refusal::bad_format) {
-    reading.suggests("platform", "A DLL is for another processor than this Python, or is damaged.",
+    reading.suggests(CauseId::platform, "A DLL is for another processor than this Python, or is damaged.",
                      "Use a 64-bit Python, and install the package again with it and --no-cache-dir.");
-    if (failure->in_torch) reading.suggests("torch-broken", "One of torch's files may be cut short.");
+    if (failure->in_torch) reading.suggests(CauseId::torch_broken, "One of torch's files may be cut short.");
     return reading;
   }
   return failure->in_torch ? read_torchs_dll(reading, *failure) : read_extensions_dll(reading, *failure);

@@ -15,7 +15,7 @@ Finding borrowed_symbol(const Situation& situation) {
   });
   if (symbols.empty()) return {};
   Cause cause{
-      .id = "borrowed-symbol",
+      .id = CauseId::borrowed_symbol,
       .summary = fmt::format("It needs {} of the C++ runtime that neither {} nor this libstdc++ exports.",
                              counted(symbols.size(), "symbol"), torch_name(situation.evidence)),
       .evidence = provenance(situation, *symbols.front().binary),
@@ -42,7 +42,7 @@ Finding warn_of_borrowed_symbols(const Situation& situation) {
   }
   if (facts.empty()) return {};
   return Cause{
-      .id = "borrowed-symbol",
+      .id = CauseId::borrowed_symbol,
       .summary = fmt::format("It borrows {} of the C++ runtime, and will not load where both torch and an "
                              "older libstdc++ lack {}.",
                              counted(facts.size(), "symbol"), facts.size() == 1 ? "it" : "one"),

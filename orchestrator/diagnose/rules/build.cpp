@@ -7,7 +7,7 @@ namespace {
 struct Reason {
   std::string summary;
   std::string fix;
-  std::string id = "build";
+  CauseId id = CauseId::build;
 };
 
 bool says(std::string_view text, std::initializer_list<std::string_view> phrases) {
@@ -88,7 +88,7 @@ std::optional<Reason> tool_reason(std::string_view text) {
   }
   if (says(text, {"No module named 'torch'"})) {
     return Reason{"The build imports torch, and cannot see it.",
-                  "Install torch first, and pass --no-build-isolation.", "build-isolation"};
+                  "Install torch first, and pass --no-build-isolation.", CauseId::build_isolation};
   }
   if (says(text, {"is not a member of", "has no member named", "no member named", "no matching function",
                   "marked 'override'"}) &&
@@ -120,7 +120,7 @@ Cause build_failure(const BuildEvidence& build, std::string_view output) {
   const std::string error = build.first_error.empty() ? last_lines(output, 8) : build.first_error;
   std::optional<Reason> reason = find_reason(error, build);
   if (!reason) reason = cuda_reason(output, build);
-  Cause cause{.id = reason ? reason->id : "build",
+  Cause cause{.id = reason ? reason->id : CauseId::build,
               .summary = reason ? reason->summary : "The build failed.",
               .evidence = lines(error),
               .fix = reason ? reason->fix : "Mend the first error; the rest often follow from it."};
@@ -136,7 +136,7 @@ Finding build(const Situation& situation) {
   if (!build || !(build->failed || build->timed_out)) return {};
   const std::string& output = situation.evidence.output;
   if (!build->timed_out) return build_isolation_in(output).value_or(build_failure(*build, output));
-  return Cause{.id = "timeout",
+  return Cause{.id = CauseId::timeout,
                .summary = "The build did not end in its time.",
                .evidence = lines(last_lines(output, 8)),
                .fix = "Raise the build's `timeout` in the recipe."};

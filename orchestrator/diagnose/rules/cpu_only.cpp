@@ -17,7 +17,7 @@ Finding torch_without_gpu(const Situation& situation) {
       !torch.cuda.empty() || !torch.code.bundles.empty() ||
       std::ranges::any_of(evidence.torch.libraries, for_gpu))
     return {};
-  return Cause{.id = "cpu-only",
+  return Cause{.id = CauseId::cpu_only,
                .summary = fmt::format("{} is built without GPU code, so it cannot use {}.",
                                       torch_name(evidence), listed(gpus)),
                .evidence = {"It has no library for CUDA or ROCm"},
@@ -43,7 +43,7 @@ Finding warn_of_no_gpu_code(const Situation& situation) {
       std::ranges::any_of(situation.working, uses_gpu))
     return {};
   return Cause{
-      .id = "cpu-only",
+      .id = CauseId::cpu_only,
       .summary = "It has no GPU code of its own.",
       .evidence = {fmt::format("Of its {}, none holds kernels", counted(situation.working.size(), "file"))},
       .fix = fmt::format("Nothing, if it has no GPU operators. Otherwise install its GPU build, or build it "

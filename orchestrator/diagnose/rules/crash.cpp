@@ -28,7 +28,7 @@ Finding crash(const Situation& situation) {
   if (torch_layout(situation)) return {};
   const Evidence& evidence = situation.evidence;
   const ProbeEvidence& probe = **crashed;
-  Cause cause{.id = "crash",
+  Cause cause{.id = CauseId::crash,
               .summary = fmt::format("The probe {} died of {}.", probe.name, signal_name(probe.signal)),
               .evidence = last_words(evidence.output),
               .fix = "Run the probe under gdb to see where."};

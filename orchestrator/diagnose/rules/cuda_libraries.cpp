@@ -60,7 +60,7 @@ Finding of_clashes(const Evidence& evidence, std::initializer_list<Kind> kinds) 
       if (clash.kind != kind || (kind == Kind::shared_path && clash.library.empty())) continue;
       const std::string sentence = sentence_of(clash, evidence);
       if (!cause)
-        cause = {.id = "cuda-libraries", .summary = sentence + '.', .fix = fix_for(clash, evidence)};
+        cause = {.id = CauseId::cuda_libraries, .summary = sentence + '.', .fix = fix_for(clash, evidence)};
       cause->evidence.push_back(
           kind == Kind::lacks_symbols ? fmt::format("{}: {}", sentence, listed(clash.items, 3)) : sentence);
     }
@@ -86,7 +86,7 @@ Finding cuda_libraries(const Situation& situation) {
   if (symbols.empty()) return {};
   const std::string& library = symbols.front().symbol->library;
   return Cause{
-      .id = "cuda-libraries",
+      .id = CauseId::cuda_libraries,
       .summary = fmt::format("It needs a newer {} than the one beside {}.", library, torch_name(evidence)),
       .evidence = list_symbols(situation, symbols),
       .fix = fmt::format("Install a build of torch for the CUDA that it was built with; or {}.",
@@ -102,7 +102,7 @@ Finding warn_of_cuda_libraries(const Situation& situation) {
     const std::string& own = binary->traits.cuda;
     if (!binary->uses_torch || own.empty() || cuda.empty() || (cuda + '.').starts_with(own + '.')) continue;
     return Cause{
-        .id = "cuda-libraries",
+        .id = CauseId::cuda_libraries,
         .summary =
             fmt::format("It is built for CUDA {}, and {} for CUDA {}: two runtimes would share one process.",
                         own, torch_name(evidence), cuda),

@@ -14,7 +14,7 @@ Finding cxx11_abi(const Situation& situation) {
   // A function that only returns a string shows the new ABI in its name, and nothing of the old.
   const int has = abi_of(symbol->name) == CxxAbi::new_string ? 1 : 0;
   const bool is_torch = symbol->owner == Owner::torch;
-  Cause cause{.id = "cxx11-abi",
+  Cause cause{.id = CauseId::cxx11_abi,
               .summary = fmt::format("{} was compiled with _GLIBCXX_USE_CXX11_ABI={}, and {} with {}.",
                                      short_path(binary->path, situation.evidence), has,
                                      is_torch ? torch_name(situation.evidence) : symbol->library, 1 - has),

@@ -11,7 +11,7 @@ Finding cxx_stdlib(const Situation& situation) {
   const bool libcxx = abi_of(symbol->name) == CxxAbi::libcxx;
   const bool is_torch = symbol->owner == Owner::torch || symbol->owner == Owner::runtime;
   Cause cause{
-      .id = "cxx-stdlib",
+      .id = CauseId::cxx_stdlib,
       .summary = fmt::format("{} was compiled against {}, and {} against {}.",
                              short_path(binary->path, situation.evidence), libcxx ? "libc++" : "libstdc++",
                              is_torch ? torch_name(situation.evidence) : symbol->library,

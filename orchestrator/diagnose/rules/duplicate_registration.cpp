@@ -18,7 +18,7 @@ Finding duplicate_registration(const Situation& situation) {
   }
   if (!loaded.empty()) facts.push_back("Loaded from the package: " + listed(loaded));
   return Cause{
-      .id = "duplicate-registration",
+      .id = CauseId::duplicate_registration,
       .summary = "An operator, a namespace or a type is registered twice.",
       .evidence = facts,
       .fix =
@@ -30,7 +30,7 @@ Finding warn_of_shared_namespaces(const Situation& situation) {
   for (const Clash& clash : situation.evidence.clashes) {
     if (clash.kind != Clash::Kind::shared_namespace) continue;
     return Cause{
-        .id = "duplicate-registration",
+        .id = CauseId::duplicate_registration,
         .summary = fmt::format(
             "{} and {} both register the operator namespace {}, so a process that loads both aborts.",
             clash.package, clash.other, listed(clash.items, 3)),

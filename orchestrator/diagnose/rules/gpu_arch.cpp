@@ -25,7 +25,7 @@ std::string torch_for(const Gpu& gpu, const GpuBuild& build) {
 }
 
 Cause without_code(const std::string& who, const std::vector<Gpu>& gpus, const GpuBuild& build) {
-  return {.id = "gpu-arch",
+  return {.id = CauseId::gpu_arch,
           .summary = fmt::format("{} has no code for {}.", who, listed(gpus)),
           .evidence = {fmt::format("{} has {}", who, join(build.code.targets(), " "))}};
 }
@@ -72,7 +72,7 @@ Finding warn_of_partial_code(const Situation& situation) {
     }
   }
   if (gpus.empty()) return {};
-  return Cause{.id = "gpu-arch",
+  return Cause{.id = CauseId::gpu_arch,
                .summary = fmt::format("Some of its kernels have no code for {}.", listed(gpus)),
                .evidence = facts,
                .fix =

@@ -12,7 +12,7 @@ Finding too_old_for_runtime(const Situation& situation, const std::string& who, 
   if (!is_older_driver(driver, needed)) return {};
   const std::string runs = cuda_of_driver(driver, system_of(situation));
   return Cause{
-      .id = "gpu-driver",
+      .id = CauseId::gpu_driver,
       .summary = fmt::format("{} is built for CUDA {}, which needs driver {} or later, and the driver is {}.",
                              who, cuda, needed, driver),
       .evidence = {fmt::format(
@@ -36,7 +36,7 @@ Finding too_old_for_ptx(const Situation& situation, const std::string& who, cons
   });
   if (gpus.empty()) return {};
   return Cause{
-      .id = "gpu-driver",
+      .id = CauseId::gpu_driver,
       .summary = fmt::format("{} serves {} {} through PTX {}, which driver {} cannot compile.", who,
                              listed(gpus), wholly ? "only" : "in part", build.code.ptx_isa, machine.driver),
       .evidence = {fmt::format("{} has {}", who, join(build.code.targets(), " ")),

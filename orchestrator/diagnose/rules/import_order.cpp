@@ -28,7 +28,7 @@ Finding import_order(const Situation& situation) {
   }
   if (facts.empty()) return {};
   return Cause{
-      .id = "import-order",
+      .id = CauseId::import_order,
       .summary = "It finds torch's libraries only when torch is imported first.",
       .evidence = facts,
       .fix =

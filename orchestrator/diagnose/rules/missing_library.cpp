@@ -110,7 +110,7 @@ Finding missing_library(const Situation& situation) {
     }
   }
   if (absences.names.empty()) return {};
-  return Cause{.id = "missing-library",
+  return Cause{.id = CauseId::missing_library,
                .summary = fmt::format("It needs {}, which it cannot find beside {}.",
                                       listed(absences.names, 3), torch_name(situation.evidence)),
                .evidence = absences.facts,
@@ -125,7 +125,7 @@ Finding warn_of_driver(const Situation& situation) {
                       listed(binary->driver_libraries));
   }
   if (facts.empty()) return {};
-  return Cause{.id = "missing-library",
+  return Cause{.id = CauseId::missing_library,
                .summary = "It loads only on a machine with the GPU's driver.",
                .evidence = facts,
                .fix = "Nothing, on such a machine. No package brings the driver's libraries."};
@@ -139,7 +139,7 @@ Finding warn_of_missing_libraries(const Situation& situation) {
       facts.push_back(path + " needs " + listed(binary->missing_libraries));
   }
   if (facts.empty()) return {};
-  return Cause{.id = "missing-library",
+  return Cause{.id = CauseId::missing_library,
                .summary = fmt::format("{} that the package seems able to do without cannot load here.",
                                       counted(facts.size(), "file")),
                .evidence = facts,

@@ -20,7 +20,7 @@ Finding numpy_abi(const Situation& situation) {
   if (facts.empty() || !failed_on_it || numpy.empty()) return {};
   facts.push_back(fmt::format("NumPy {} is installed", numpy));
   const bool too_old = numpy.starts_with("1.") || contains(situation.said, "against API version");
-  return Cause{.id = "numpy-abi",
+  return Cause{.id = CauseId::numpy_abi,
                .summary = fmt::format("A module was built for another NumPy than {}.", numpy),
                .evidence = facts,
                .fix = too_old ? "Install a newer NumPy (pip install -U numpy), or rebuild against this one."
@@ -31,7 +31,7 @@ Finding numpy_of_torch(const Situation& situation) {
   const TorchFacts& torch = situation.evidence.torch;
   if (torch.numpy_failure.empty() || situation.evidence.package != "torch") return {};
   const bool too_old = torch.numpy.starts_with("1.");
-  return Cause{.id = "numpy-abi",
+  return Cause{.id = CauseId::numpy_abi,
                .summary = fmt::format("{} cannot use NumPy {}: it was built for another.",
                                       torch_name(situation.evidence), torch.numpy),
                .evidence = {"torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},

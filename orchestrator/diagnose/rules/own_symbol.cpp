@@ -16,7 +16,7 @@ Finding own_symbol(const Situation& situation) {
     fix = "Make the declaration and the definition agree, and rebuild from a clean tree";
   }
   return Cause{
-      .id = "own-symbol",
+      .id = CauseId::own_symbol,
       .summary = fmt::format("{} lacks {} of its own; no other torch will help.",
                              short_path(binary->path, situation.evidence), counted(symbols.size(), "symbol")),
       .evidence = list_symbols(situation, symbols),

@@ -18,7 +18,7 @@ Finding platform(const Situation& situation) {
   const std::string& meant = evidence.machine.platform;
   if (torch.empty()) return {};
   if (!meant.empty() && platform_of(torch) != meant) {
-    return Cause{.id = "platform",
+    return Cause{.id = CauseId::platform,
                  .summary = fmt::format("{} is for {}, and the machine is {}.", torch_name(evidence),
                                         platform_of(torch), meant),
                  .evidence = {"Its libraries are for " + torch},
@@ -29,7 +29,7 @@ Finding platform(const Situation& situation) {
   };
   // A package with binaries for several processors may well pick the right ones.
   const bool all_foreign = std::ranges::all_of(situation.linkage.binaries, is_foreign);
-  Cause cause{.id = "platform",
+  Cause cause{.id = CauseId::platform,
               .fix = fmt::format("Install its wheel for {}, or build it there. To judge it for its own "
                                  "machine, give `check` that --platform.",
                                  platform_of(torch))};

@@ -34,7 +34,7 @@ bool is_symptom(const ProbeEvidence* probe) {
 
 Cause describe(const Situation& situation, const Binaries& modules, std::string summary) {
   const Evidence& evidence = situation.evidence;
-  Cause cause{.id = "pybind11-abi",
+  Cause cause{.id = CauseId::pybind11_abi,
               .summary = std::move(summary),
               .fix = fmt::format(
                   "Use a torch build with the extension's key; or {}, with torch's own pybind11 headers "

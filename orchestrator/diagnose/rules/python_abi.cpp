@@ -23,7 +23,7 @@ Finding python_abi(const Situation& situation) {
   if (!symbols.empty()) append(facts, list_symbols(situation, symbols));
   if (facts.empty()) return {};
   return Cause{
-      .id = "python-abi",
+      .id = CauseId::python_abi,
       .summary =
           fmt::format("It was built for {}, and this is Python {}.",
                       built_for.empty() ? "another Python" : "Python " + built_for, evidence.python.version),
@@ -37,7 +37,7 @@ Finding warn_of_gil(const Situation& situation) {
   const auto own = std::ranges::find_first_of(evidence.gil_takers, evidence.binaries);
   if (own == evidence.gil_takers.end()) return {};
   return Cause{
-      .id = "python-abi",
+      .id = CauseId::python_abi,
       .summary = "Importing it turns the GIL back on, for the whole process.",
       .evidence = {short_path(*own, evidence) + " does not declare that it can run without the GIL"},
       .fix = "Once it is safe for that, declare Py_MOD_GIL_NOT_USED; with pybind11, py::mod_gil_not_used()."};

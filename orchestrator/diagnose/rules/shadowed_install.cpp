@@ -29,7 +29,7 @@ Finding shadowed_install(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const auto shadow = find_shadow(evidence);
   if (!shadow) return {};
-  return Cause{.id = "shadowed-install",
+  return Cause{.id = CauseId::shadowed_install,
                .summary = fmt::format("Another copy of {} was imported in place of the one under test.",
                                       shadow->package),
                .evidence = {"Imported: " + describe({.path = shadow->imported}, evidence.python),
@@ -41,7 +41,7 @@ Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& pyth
   const Copy& winner = copies.front();
   if (copies.size() > 1) {
     Cause cause{
-        .id = "shadowed-install",
+        .id = CauseId::shadowed_install,
         .summary = fmt::format("{} is installed in {} places, and the copy from {} hides the rest.",
                                winner.name, copies.size(), place_of_copy(winner.path, python)),
         .evidence = {"Imported: " + describe(winner, python)},
@@ -51,7 +51,7 @@ Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& pyth
     return cause;
   }
   if (winner.versions.size() < 2) return {};
-  return Cause{.id = "shadowed-install",
+  return Cause{.id = CauseId::shadowed_install,
                .summary = fmt::format("{} were installed over one another, so {} may hold files of each.",
                                       listed(winner.versions), winner.name),
                .evidence = {describe(winner, python)},
@@ -64,7 +64,7 @@ Finding warn_of_shared_paths(const Situation& situation) {
     if (clash.kind != Clash::Kind::shared_path || !clash.library.empty()) continue;
     const std::string pair = fmt::format("{} and {} both install", clash.package, clash.other);
     if (!warning) {
-      warning = {.id = "shadowed-install",
+      warning = {.id = CauseId::shadowed_install,
                  .summary = fmt::format("{} {}, so the later one replaces files of the other's.", pair,
                                         listed(clash.items, 1)),
                  .fix = "Keep only one of the two."};

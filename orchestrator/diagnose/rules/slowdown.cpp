@@ -7,7 +7,7 @@ Finding slowdown(const Situation& situation) {
     if (!probe->timing || !probe->timing->is_slow()) continue;
     const Timing& timing = *probe->timing;
     Cause cause{
-        .id = "slowdown",
+        .id = CauseId::slowdown,
         .summary = fmt::format("The probe {} takes more than {:g} times as long as on {}.", probe->name,
                                timing.limit, timing.baseline),
         .evidence = {timing.describe()},
@@ -23,7 +23,7 @@ Finding warn_of_no_comparison(const Situation& situation) {
   for (const ProbeEvidence& probe : situation.evidence.probes) {
     if (!probe.timing || probe.timing->baseline.empty() || !probe.timing->baseline_seconds.empty()) continue;
     return Cause{
-        .id = "slowdown",
+        .id = CauseId::slowdown,
         .summary = fmt::format("The probe {} fails on the baseline {}, so a slowdown would not show.",
                                probe.name, probe.timing->baseline),
         .evidence = {probe.timing->describe()},

@@ -7,7 +7,7 @@ namespace {
 constexpr std::uint64_t surplus = 1664;
 
 Cause too_large(const Situation& situation, const Binaries& binaries, std::string summary) {
-  Cause cause{.id = "static-tls", .summary = std::move(summary)};
+  Cause cause{.id = CauseId::static_tls, .summary = std::move(summary)};
   std::uint64_t bytes = 0;
   for (const BinaryLinkage* binary : binaries) {
     bytes += binary->traits.static_tls;

@@ -17,7 +17,7 @@ Finding executable_stack(const Situation& situation) {
       situation.linkage.binaries, [](const BinaryLinkage& binary) { return binary.traits.executable_stack; });
   if (facts.empty() || !(asks || situation.linkage.torch.executable_stack)) return {};
   return Cause{
-      .id = "system-runtime",
+      .id = CauseId::system_runtime,
       .summary = "A library asks for an executable stack, which this host refuses, as glibc does from 2.41.",
       .evidence = facts,
       .fix = std::string(clear_stack)};
@@ -43,7 +43,7 @@ Finding system_runtime(const Situation& situation) {
   if (facts.empty()) return executable_stack(situation);
   for (const Wanted& wanted : symbols) glibc = glibc || wanted.symbol->version.starts_with("GLIBC_");
   return Cause{
-      .id = "system-runtime",
+      .id = CauseId::system_runtime,
       .summary = fmt::format("The {} here is older than the one that it was built with.",
                              glibc ? "glibc" : "compiler runtime (libstdc++, libgcc or libgomp)"),
       .evidence = facts,
@@ -56,7 +56,7 @@ Finding old_glibc(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const std::string& glibc = evidence.machine.glibc;
   if (glibc.empty()) return {};
-  Cause cause{.id = "system-runtime"};
+  Cause cause{.id = CauseId::system_runtime};
   std::string needed;
   const auto weigh = [&](const std::string& who, const std::string& need) {
     if (need.empty() || !version_less(glibc, need)) return;
@@ -98,7 +98,7 @@ Finding warn_of_runtime_needs(const Situation& situation) {
     if (binary->traits.executable_stack) stacks.push_back(short_path(binary->path, situation.evidence));
   }
   Strings wants;
-  Cause warning{.id = "system-runtime"};
+  Cause warning{.id = CauseId::system_runtime};
   const auto compare = [&](std::string_view family, const std::string& needed, const std::string& by_torch) {
     if (needed == by_torch || by_torch.empty()) return;
     wants.push_back(fmt::format("{}_{}", family, needed));

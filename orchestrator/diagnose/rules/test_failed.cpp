@@ -28,7 +28,7 @@ Finding test_failed(const Situation& situation) {
   if (found == situation.failed_probes.end()) return {};
   const ProbeEvidence& probe = **found;
   const Strings& tests = probe.failed_tests;
-  Cause cause{.id = "test-failed",
+  Cause cause{.id = CauseId::test_failed,
               .summary = tests.empty()
                              ? fmt::format("The command of the probe {} failed: {}.", probe.name,
                                            first_line(probe.actual))

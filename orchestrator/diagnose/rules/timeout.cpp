@@ -6,7 +6,7 @@ Finding timeout(const Situation& situation) {
   const auto hung = std::ranges::find(situation.failed_probes, Ending::timed_out, &ProbeEvidence::ending);
   if (hung == situation.failed_probes.end()) return {};
   Cause cause{
-      .id = "timeout",
+      .id = CauseId::timeout,
       .summary = fmt::format("The probe {} did not end in its time.", (*hung)->name),
       .evidence = {"It was stopped after " + duration_text((*hung)->seconds)},
       .fix = "Raise the probe's `timeout` if it is only slow; otherwise attach gdb to see where it waits."};

@@ -20,7 +20,7 @@ Finding foreign_libtorch(const Situation& situation) {
     }
     // Distributions and conda keep torch's own libraries in the prefix.
     if (names.empty() || torch.folder.empty() || folder == evidence.python.prefix + "/lib") continue;
-    Cause cause{.id = "torch-broken",
+    Cause cause{.id = CauseId::torch_broken,
                 .summary = fmt::format("{} gets the libraries of another torch, from {} on LD_LIBRARY_PATH.",
                                        torch_name(evidence), folder),
                 .evidence = {fmt::format("From that folder it takes {}", listed(names))},
@@ -36,7 +36,7 @@ Finding torch_broken(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   if (evidence.torch.failure.empty()) return {};
   Cause cause{
-      .id = "torch-broken",
+      .id = CauseId::torch_broken,
       .summary = fmt::format("{} does not import by itself; no extension is to blame.", torch_name(evidence)),
       .evidence = lines(last_lines(evidence.torch.failure, 3)),
       .fix =

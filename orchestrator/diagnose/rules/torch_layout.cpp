@@ -31,7 +31,7 @@ Cause cause_of(const Situation& situation, const Binaries& binaries, std::string
   const Evidence& evidence = situation.evidence;
   const BinaryLinkage& first = *binaries.front();
   Cause cause{
-      .id = "torch-layout",
+      .id = CauseId::torch_layout,
       .summary = fmt::format("It links with {}, but was built for torch {}: {}.{}", torch_name(evidence),
                              first.built_for, describe(first.layout_changes.front()), outlook),
       .evidence = provenance(situation, first),

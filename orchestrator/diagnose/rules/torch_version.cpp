@@ -34,7 +34,7 @@ Finding no_copy(const Situation& situation) {
   if (binary == situation.blocking.end()) return {};
   const Strings& versions = (*binary)->copies_for;
   const Evidence& evidence = situation.evidence;
-  return Cause{.id = "torch-version",
+  return Cause{.id = CauseId::torch_version,
                .summary = fmt::format("It has its libraries once for each of torch {}, and not for {}.",
                                       listed(versions, versions.size()), torch_name(evidence)),
                .evidence = {"The nearest is " + short_path((*binary)->path, evidence)},
@@ -54,7 +54,7 @@ Finding torch_version(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const auto changed = std::ranges::count(symbols, Difference::parameters,
                                           [](const Wanted& wanted) { return wanted.symbol->difference; });
-  Cause cause{.id = "torch-version",
+  Cause cause{.id = CauseId::torch_version,
               .summary = fmt::format(
                   "It was built against another torch: {} lacks {} that it needs{}.", torch_name(evidence),
                   counted(symbols.size(), "symbol"),
@@ -74,7 +74,7 @@ Finding torch_version(const Situation& situation) {
 Finding warn_of_declared_torch(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   if (!situation.blocking.empty() || !is_outside_declared(evidence) || torch_layout(situation)) return {};
-  return Cause{.id = "torch-version",
+  return Cause{.id = CauseId::torch_version,
                .summary = fmt::format("The package declares torch{}, so an installer would replace {}.",
                                       evidence.declared_torch, torch_name(evidence)),
                .evidence = {"The package declares torch" + evidence.declared_torch},

@@ -4,7 +4,7 @@ namespace matrix::rules {
 
 Cause unknown(const Situation& situation) {
   Cause cause{
-      .id = "unknown",
+      .id = CauseId::unknown,
       .summary = "It fails, and no rule explains why.",
       .fix =
           "Read the log. If it works with another torch, rebuild it against this one: torch also changes "

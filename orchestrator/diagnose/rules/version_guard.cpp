@@ -7,7 +7,7 @@ Finding version_guard(const Situation& situation) {
   if (situation.guard == nullptr || python_abi(situation)) return {};
   const Evidence& evidence = situation.evidence;
   const Raised& raised = *situation.guard;
-  Cause cause{.id = "version-guard",
+  Cause cause{.id = CauseId::version_guard,
               .summary = fmt::format("The package refuses {} on purpose.", torch_name(evidence)),
               .evidence = {fmt::format("{} raises {}: {}", short_path(raised.file, evidence), raised.type,
                                        first_line(raised.message))},

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "model/cause.hpp"
 #include "model/json.hpp"
 
 template <class Value>
@@ -16,6 +17,17 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
   }
   static void from_json(const ordered_json& json, std::optional<Value>& value) {
     value = json.is_null() ? std::nullopt : std::optional(json.get<Value>());
+  }
+};
+
+/// Where there is no cause, its id is stored as an empty string.
+template <>
+struct nlohmann::adl_serializer<std::optional<matrix::CauseId>> {
+  static void to_json(ordered_json& json, const std::optional<matrix::CauseId>& value) {
+    json = matrix::to_string(value);
+  }
+  static void from_json(const ordered_json& json, std::optional<matrix::CauseId>& value) {
+    value = matrix::parse_cause_id(json.get_ref<const std::string&>());
   }
 };
 

@@ -20,7 +20,7 @@ Json side(const std::optional<Sighting>& seen) {
           {"extension", cell.extension},
           {"torch", cell.torch},
           {"state", cell.state},
-          {"cause", cell.cause.empty() ? Json() : Json(cell.cause)},
+          {"cause", cell.cause ? Json(cell.cause) : Json()},
           {"commit", seen->commit},
           {"torch_commit", seen->torch_commit}};
 }

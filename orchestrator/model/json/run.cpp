@@ -21,19 +21,25 @@ void from_json(const Json& json, State& value) {
 
 // `install` is there only where a fix was checked.
 void to_json(Json& json, const Cause& value) {
-  json = {{"id", value.id}, {"summary", value.summary}, {"evidence", value.evidence}, {"fix", value.fix}};
+  json = {{"id", to_string(value.id)},
+          {"summary", value.summary},
+          {"evidence", value.evidence},
+          {"fix", value.fix}};
   if (value.install.empty()) return;
   json["install"] = value.install;
   json["command"] = value.command;
 }
 
 void from_json(const Json& json, Cause& value) {
-  read_fields(json, {{"id", value.id, required},
+  std::optional<CauseId> id;
+  read_fields(json, {{"id", id, required},
                      {"summary", value.summary},
                      {"evidence", value.evidence},
                      {"fix", value.fix},
                      {"install", value.install},
                      {"command", value.command}});
+  if (!id) throw std::runtime_error("unknown cause " + json.at("id").dump());
+  value.id = *id;
 }
 
 MATRIX_JSON(ProbeResult, {"name", it.name, required}, {"state", it.state, required}, {"detail", it.detail},

@@ -126,7 +126,7 @@ std::string Executor::step_cell(const Action& action, ActionResult& result, bool
   sink(cell, evidence);
   if (cell.state == State::excluded) return {};
   return fmt::format("{} {} ({}{}{})", to_string(cell.state), cell.id,
-                     cell.cause ? cell.cause->id + ", " : "",
+                     cell.cause ? to_string(cell.cause->id) + ", " : "",
                      cell.flaky ? "flaky, " : (cell.expected ? "expected, " : ""),
                      cell.cached ? "cached" : duration_text(cell.seconds));
 }
