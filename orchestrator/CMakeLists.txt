@@ -30,13 +30,15 @@ matrix_layer(system/binary USES text mangling model system/files OUTSIDE PkgConf
 
 matrix_layer(gpu USES text packages model)
 matrix_embed(matrix_gpu gpu_tables "${CMAKE_CURRENT_SOURCE_DIR}/gpu/*.tsv")
+matrix_layer(fixes USES text packages model)
+matrix_embed(matrix_fixes fix_tables "${CMAKE_CURRENT_SOURCE_DIR}/fixes/*.tsv")
 matrix_layer(spec USES text packages model gpu system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
 matrix_layer(abi USES text mangling packages model system/binary)
 matrix_layer(torchdb USES text packages model system/files system/binary abi)
 matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
-matrix_layer(diagnose USES text mangling packages model gpu abi)
+matrix_layer(diagnose USES text mangling packages model gpu fixes abi)
 # Its `using namespace` must not reach other files.
 set_source_files_properties(diagnose/explain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 matrix_layer(engine USES model OUTSIDE Threads::Threads)
@@ -62,17 +64,17 @@ matrix_layer(services/scan USES packages model system/signals system/fetch syste
              torchdb engine services/tools)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/pythons services/resolve)
-matrix_layer(services/build USES text packages model system/files system/git system/cache system/binary engine
+matrix_layer(services/build USES text packages model system/files system/git system/cache system/binary fixes engine
              services/tools services/pythons services/mirrors services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
-matrix_layer(services/execute USES packages model system/cache torchdb diagnose engine services/tools services/probe
+matrix_layer(services/execute USES packages model fixes system/cache torchdb diagnose engine services/tools services/probe
              services/scan services/install services/build)
 
 matrix_layer(commands USES text mangling packages model system/files system/signals system/process system/git
-             system/cache system/binary gpu spec abi torchdb diagnose engine history store cluster services/tools services/host
-             services/probe services/project_files services/resolve services/axes services/scan services/install
-             services/build services/execute)
+             system/cache system/binary gpu fixes spec abi torchdb diagnose engine history store cluster
+             services/tools services/host services/probe services/project_files services/resolve services/axes
+             services/scan services/install services/build services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/signals system/process system/git gpu spec history store services/mirrors
              services/build commands reports OUTSIDE CLI11::CLI11)

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from support.browser import Browser, Tab
 from support.faults import Mounts
 from support.git import GitServer, Repository
 from support.index import index_with_build_tools
@@ -102,6 +103,26 @@ def real(tmp_path, nowhere):
     env = {**os.environ, "MATRIX_TORCH_INDEX": f"{nowhere}/whl", "UV_PYTHON_DOWNLOADS": "never"}
     # Packages that a test makes up are not to be asked for there.
     env["MATRIX_NO_SEARCH"] = "1"
-    # As in `isolated`, so that no fix depends on how busy the machine is.
-    env["MATRIX_NETWORK_TIMEOUT"] = "60"
     return Matrix(tmp_path / "real", env, timeout=3600)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with contextlib.closing(Browser(tmp_path_factory.mktemp("chromium"))) as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file or an address. The console must stay empty, and nothing else may be fetched."""
+    tabs = []
+
+    def open_tab(page, **settings):
+        url = page.as_uri() if isinstance(page, Path) else page
+        tabs.append((Tab(browser, url, **settings), url.partition("#")[0]))
+        return tabs[-1][0]
+
+    yield open_tab
+    for tab, url in tabs:
+        assert (tab.errors(), tab.requested()) == ([], [url])
+        tab.close()

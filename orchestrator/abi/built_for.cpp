@@ -78,14 +78,12 @@ Origin find_origin(const TorchUse& use, const Evidence& evidence, const TorchRel
     if (is_builder(*origin.releases.front())) return {origin.releases, true, true};
   }
   origin.narrow([&](const TorchRelease& one) { return has_all(one, use.imports); });
-  const std::optional<Specifier> declared = Specifier::parse(evidence.declared_torch);
   const std::string local = local_version(evidence.version);
   Origin said = origin;
   const bool named =
       !local.empty() && said.narrow([&](const TorchRelease& one) { return names(local, one); });
-  const bool limited = declared && said.narrow([&](const TorchRelease& one) {
-    return declared->admits(one.summary->version);
-  });
+  const bool limited = said.narrow(
+      [&](const TorchRelease& one) { return allows_torch(evidence.declared_torch, one.summary->version); });
   // What a package says of itself may be what it runs on, so it only chooses among what the binary allows.
   said.shown = said.shown || named || (limited && said.releases.size() == 1);
   return said;
@@ -110,6 +108,39 @@ std::vector<LayoutChange> changes_since(const Origin& origin, const TorchUse& us
   return nearest;
 }
 
+/// A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers though
+/// nothing in the binaries shows it.
+std::string find_later_torch(const Evidence& evidence, const TorchReleases& releases) {
+  const std::string here = minor_version(evidence.torch.version);
+  const auto is_later = [&](const std::string& version) {
+    return version_less(here, minor_version(version));
+  };
+  const auto next = std::ranges::find_if(releases, [&](const TorchRelease* one) {
+    return is_later(one->summary->version) && !one->summary->released.empty();
+  });
+  if (next == releases.end() || evidence.published < (*next)->summary->released) return {};
+  const std::vector<BinaryLinkage>& binaries = evidence.linkage.binaries;
+  const auto is_copy = [](const BinaryLinkage& one) { return !one.copies_for.empty(); };
+  const auto reaches_later = [&](const BinaryLinkage& one) {
+    return !one.stable_abi && !one.built_for.empty() && is_later(one.built_for.ranges.back().last);
+  };
+  if (std::ranges::any_of(binaries, is_copy) || std::ranges::none_of(binaries, reaches_later)) return {};
+  return minor_version((*next)->summary->version);
+}
+
+/// Keeps of `known` what `more` also has. Ranges that say nothing, or that contradict it, change nothing.
+void narrow_ranges(VersionRanges& known, const VersionRanges& more) {
+  VersionRanges both = known.empty() ? more : known.intersection(more);
+  if (!both.empty()) known = std::move(both);
+}
+
+bool defines_all(const PackageFacts& build, const std::vector<ImportKeys>& imports) {
+  return std::ranges::all_of(imports, [&](const ImportKeys& import) {
+    return std::ranges::any_of(build.files,
+                               [&](const auto& file) { return file.second.library.object.defines(import); });
+  });
+}
+
 }  // namespace
 
 TorchReleases releases_with(const std::vector<ImportKeys>& symbols, const TorchReleases& releases) {
@@ -130,15 +161,56 @@ void compare_with_releases(Linked& linked, const TorchReleases& releases) {
   for (const TorchUse& use : linked.uses) {
     BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
     if (binary.stable_abi) {
-      binary.built_for = version_ranges(versions_of(releases_with(use.imports, releases)), versions);
+      binary.built_for = VersionRanges::among(versions_of(releases_with(use.imports, releases)), versions);
       continue;
     }
     const Origin origin = find_origin(use, evidence, releases);
     if (!origin.shown) continue;
-    binary.built_for = version_ranges(versions_of(origin.releases), versions);
+    binary.built_for = VersionRanges::among(versions_of(origin.releases), versions);
     const bool links = std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) == 0;
     if (links && here != releases.end()) binary.layout_changes = changes_since(origin, use, **here);
   }
+  evidence.linkage.later_torch = find_later_torch(evidence, releases);
+}
+
+void find_fitting_builds(Linked& linked, const TorchReleases& releases,
+                         const std::vector<PackageFacts>& others) {
+  std::vector<ImportKeys> imports;
+  for (const TorchUse& use : linked.uses)
+    imports.insert(imports.end(), use.imports.begin(), use.imports.end());
+  Strings fitting = versions_of(releases_with(imports, releases));
+  // What fits no release is from another line of builds, whose ranges the releases would only break up.
+  Strings all = fitting.empty() ? Strings() : versions_of(releases);
+  for (const PackageFacts& build : others) {
+    append_once(all, build.metadata.version);
+    if (defines_all(build, imports)) fitting.push_back(build.metadata.version);
+  }
+  std::ranges::sort(all, version_less);
+  linked.evidence.linkage.known_builds = all.size();
+  linked.evidence.linkage.fitting_builds = VersionRanges::among(fitting, all);
+}
+
+VersionRanges package_built_for(const Linkage& linkage) {
+  VersionRanges found;
+  // The binaries of a wheel are built together, so each narrows down what the others allow.
+  for (const BinaryLinkage& binary : linkage.binaries) {
+    if (!binary.stable_abi) narrow_ranges(found, binary.built_for);
+  }
+  return found;
+}
+
+VersionRanges suitable_torches(const Linkage& linkage) {
+  VersionRanges found;
+  for (const BinaryLinkage& binary : linkage.binaries) {
+    for (const std::string& version : binary.copies_for) found.ranges.push_back({version, version});
+    if (!found.empty()) return found;
+  }
+  found = linkage.fitting_builds;
+  narrow_ranges(found, package_built_for(linkage));
+  for (const BinaryLinkage& binary : linkage.binaries) {
+    if (binary.stable_abi) narrow_ranges(found, binary.built_for);
+  }
+  return found;
 }
 
 }  // namespace matrix

@@ -4,6 +4,9 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "abi/library_names.hpp"
+#include "abi/torch_use.hpp"
+
 namespace matrix {
 namespace {
 
@@ -20,14 +23,33 @@ bool has_any(std::string_view bytes, std::initializer_list<std::string_view> mar
   });
 }
 
+/// Whether any whole C string in the bytes is the name of a library or a symbol of torch's.
+bool names_torch(std::string_view bytes) {
+  // Only strings with one of these parts are looked at, since memmem finds them much faster than a walk
+  // would.
+  for (const std::string_view part :
+       {"torch"sv, "c10"sv, "2at"sv, "@at@"sv, "caffe2"sv, "THP"sv, "libshm"sv}) {
+    for (std::size_t from = 0; from < bytes.size();) {
+      const void* hit = memmem(&bytes[from], bytes.size() - from, part.data(), part.size());
+      if (hit == nullptr) break;
+      const auto at = static_cast<std::size_t>(static_cast<const char*>(hit) - bytes.data());
+      const std::size_t before = bytes.rfind('\0', at);
+      from = bytes.find('\0', at);
+      if (before == std::string_view::npos) continue;
+      const std::string_view name = bytes.substr(before + 1, from - before - 1);
+      if (is_torch_symbol(name) || is_torch_library(name)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 bool Glance::take(std::string_view bytes) {
   window_.erase(0, window_.size() - std::min(window_.size(), overlap)).append(bytes);
   seen_ += bytes.size();
   if (names_end_ == std::string::npos && has_any(window_, {"\0GLIBC_2."sv})) names_end_ = seen_ + margin;
-  if (has_any(window_, {"\0libtorch"sv, "\0libc10"sv, "\0_ZN3c10"sv, "\0_ZN2at"sv, "\0aoti_torch_"sv,
-                        "torch_cpu.dll\0"sv, "c10.dll\0"sv})) {
+  if (names_torch(window_)) {
     answer_ = Answer::uses_torch;
   } else if (whole_) {
     return true;

@@ -316,7 +316,7 @@ class Process {
       if (!import.version.empty() && provider(rest, import) != nullptr) continue;
       if (const Mapped* lender = provider(linked_torch, import)) {
         // torch also exports parts of the libraries that are linked into it.
-        from_torch = in_torch_namespace(import.name) || !place_of(import.name).standard;
+        from_torch = is_torch_symbol(import.name) || !place_of(import.name).standard;
         if (!from_torch && !foreign_ && provider(rest, import) == nullptr)
           linkage.borrowed.push_back({import.name, lender->name});
       } else if (const Mapped* other = provider(rest, import)) {
@@ -360,11 +360,15 @@ class Process {
     if (missing.owner == Owner::runtime && foreign_ && !contains(missing.name, "St3__1")) return false;
     if (missing.owner == Owner::torch)
       return !std::ranges::any_of(linkage.missing_libraries, is_torch_library);
-    if (!linkage.missing_libraries.empty() ||
+    const SymbolPlace place = place_of(missing.name);
+    // The libraries of a GPU's driver define only C symbols without versions.
+    const auto may_define = [&](const std::string& library) {
+      return (!place.mangled && missing.version.empty()) || !is_driver_library(library);
+    };
+    if (std::ranges::any_of(linkage.missing_libraries, may_define) ||
         std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) > 0) {
       return false;
     }
-    const SymbolPlace place = place_of(missing.name);
     return std::ranges::none_of(scope, [&](const Mapped* library) {
       if (!library->library->unread || has(torch_, library)) return false;
       if (!missing.version.empty()) return library->name == missing.library;
@@ -403,7 +407,8 @@ Evidence describe(const PackageSet& set, const PackageFacts& package, const Mach
           .declared_torch = package.metadata.declared_torch(machine.with_python(set.python.version)),
           .roots = package.roots,
           .binaries = package.binaries,
-          .optional = package.optional};
+          .optional = package.optional,
+          .published = package.published};
 }
 
 Linked link(const PackageSet& set, const PackageFacts& package, const Machine& machine, LibrarySource& files,

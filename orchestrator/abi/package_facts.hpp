@@ -39,6 +39,7 @@ struct PackageFacts {
   std::map<std::string, File> files;  ///< A wheel's libraries, by their paths under `site`.
   std::vector<Owned> owned;           ///< Only for the members of a whole set.
   bool may_use_torch = false;         ///< Likewise: a glance at its libraries did not rule that out.
+  std::string published;              ///< The day on which the wheel was uploaded, if its index says.
 
   /// "name==version"
   std::string pin() const { return normal_name(metadata.name) + "==" + metadata.version; }

@@ -16,15 +16,5 @@ using TorchReleases = std::vector<const TorchRelease*>;
 
 /// Each version once.
 Strings versions_of(const TorchReleases& releases);
-/// "2.1.0 to 2.2.2, 2.4.0": `some`, as runs among `all`, which is oldest first.
-std::string version_ranges(const Strings& some, const Strings& all);
-
-/// Such a text, read back. Stored evidence has its ranges in that form.
-struct VersionRanges {
-  std::vector<std::pair<std::string, std::string>> spans;  ///< Without variants, oldest first.
-
-  static VersionRanges parse(const std::string& text);
-  bool has(const std::string& version) const;
-};
 
 }  // namespace matrix

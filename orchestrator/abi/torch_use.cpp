@@ -1,5 +1,9 @@
 #include "abi/torch_use.hpp"
 
+#include <algorithm>
+
+#include "abi/library_names.hpp"
+#include "abi/shims.hpp"
 #include "mangling/msvc_name.hpp"
 #include "mangling/symbol.hpp"
 
@@ -41,6 +45,19 @@ void TorchUse::add(const Import& import) {
   if (words.size() < 2 || (words[0] == "at" && words[1] == "_ops")) return;
   std::string type = words[0];
   for (std::size_t place = 1; place < words.size(); ++place) types.insert(type += "::" + words[place]);
+}
+
+bool is_torch_symbol(std::string_view symbol) {
+  // torch's own Python bindings begin with THP and the name of a class, and some of them are C++ functions.
+  const auto is_binding = [&] { return matches("THP[A-Z][a-z]*", demangle(std::string(symbol))); };
+  return in_torch_namespace(symbol) || symbol.starts_with("_ZN4c10d") || is_shim(symbol) ||
+         (contains(symbol, "THP") && is_binding()) ||
+         (contains(symbol, "type_caster") && is_torch_caster(symbol));
+}
+
+bool uses_torch(const SharedObject& binary) {
+  return std::ranges::any_of(binary.needed, is_torch_library) ||
+         std::ranges::any_of(binary.imports, is_torch_symbol, &Import::name);
 }
 
 bool is_registration(std::string_view symbol) {

@@ -16,6 +16,11 @@ struct TorchUse {
   void add(const Import& import);
 };
 
+/// Whether the name of a symbol shows that only torch can define it.
+bool is_torch_symbol(std::string_view symbol);
+/// Whether a binary links one of torch's libraries, or imports one of its symbols.
+bool uses_torch(const SharedObject& binary);
+
 /// Whether a binary that imports this symbol adds operators or classes to torch when it is loaded.
 bool is_registration(std::string_view symbol);
 

@@ -6,6 +6,7 @@
 
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
+#include "abi/torch_use.hpp"
 #include "mangling/symbol.hpp"
 
 namespace matrix {
@@ -198,7 +199,7 @@ MissingSymbol trace_symbol(const Import& import, const Mapped& user, const Neigh
   if (home) {
     missing.owner = home->owner;
     missing.library = home->library->name;
-  } else if (in_torch_namespace(import.name) || shim || is_torch_caster(import.name)) {
+  } else if (shim || is_torch_symbol(import.name)) {
     // An older torch may export no shim, and nothing of pybind11's, to claim the prefix with.
     missing.owner = Owner::torch;
   }

@@ -38,7 +38,8 @@ int doctor(Arguments& arguments) {
   }
   const auto [found, secrets] = examine_environment(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, doctor_report);
-  return found.findings.empty() ? 0 : 1;
+  if (!found.findings.empty()) return 1;
+  return found.not_judged.empty() ? 0 : 3;
 }
 
 int explain(Arguments& arguments) {

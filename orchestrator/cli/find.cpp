@@ -19,7 +19,7 @@ int execute(Arguments& arguments) {
   const auto [found, secrets] = find_set(arguments, Progress().listener());
   emit(arguments.json ? mask_json(secrets, to_json_text(found, JsonLayout::indented)) + "\n"
                       : secrets.mask(found_report(found, output_terminal())));
-  if (found.found) return 0;
+  if (found.found) return arguments.verify && !found.verified ? 3 : 0;
   return found.complete ? 1 : 3;
 }
 

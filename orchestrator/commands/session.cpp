@@ -129,15 +129,16 @@ Run Session::new_run(const Grid& grid) const {
     if (!named.insert(column.name).second) continue;
     const Indexes indexes =
         resolver.places_for(column.settings.sources, column.variant, column.nightly).front();
-    run.info.columns.push_back(
-        {column.name, column.version, column.variant, "", install_hint(column, indexes)});
+    run.info.columns.push_back({column.name, column.version, column.variant});
+    describe_install(column, indexes, false, run.info.columns.back());
   }
   named.clear();
   for (const RowId id : rows) {
     const Row& row = grid.rows[id];
     if (!named.insert(row.name).second) continue;
-    run.info.rows.push_back({row.name, row.recipe->name, row.ref, "", row.built_with, row.settings.toolchain,
-                             "", install_hint(row, "", places_of(resolver, row).front())});
+    run.info.rows.push_back(
+        {row.name, row.recipe->name, row.ref, "", row.built_with, row.settings.toolchain});
+    describe_install(row, places_of(resolver, row).front(), run.info.rows.back());
   }
   return run;
 }

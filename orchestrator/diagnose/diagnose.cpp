@@ -80,7 +80,10 @@ std::vector<Cause> dormant_faults(Situation situation, const Binaries& binaries,
   situation.said.clear();
   std::vector<Cause> warnings =
       binaries.empty() ? std::vector<Cause>() : apply_rules(symbol_rules, situation);
-  for (Cause& warning : warnings) warning.summary = fmt::format("{} {}", opening, warning.summary);
+  for (Cause& warning : warnings) {
+    warning.summary = fmt::format("{} {}", opening, warning.summary);
+    append(warning.evidence, exemption_lines(situation, binaries));
+  }
   return warnings;
 }
 

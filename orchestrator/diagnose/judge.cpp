@@ -190,24 +190,33 @@ std::vector<Cause> add_machine_causes(const Situation& situation, Verdict& verdi
   return std::exchange(verdict.causes, std::move(found));
 }
 
-}  // namespace
-
-std::optional<Shadow> find_shadow(const Evidence& evidence) {
-  for (const auto& [module, file] : evidence.modules) {
-    const std::string package = module.substr(0, module.find('.'));
-    Strings homes;
-    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
-    for (const std::string& root : evidence.roots) {
-      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
-    }
-    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
-    if (!homes.empty() && file.starts_with('/') && std::ranges::none_of(homes, holds))
-      return Shadow{package, file, homes.front()};
+/// The library of the GPU's driver for want of which a load failed; empty if none did.
+std::string missing_driver(const Evidence& evidence) {
+  for (const std::string& text : load_errors(evidence)) {
+    const std::optional<LoaderError> error = find_loader_error(text);
+    if (error && is_driver_library(file_name(error->subject))) return file_name(error->subject);
   }
-  return std::nullopt;
+  return {};
 }
 
-Verdict judge(const Evidence& evidence) {
+/// The evidence that `check` would have had: no probe has run, and the driver is taken to be there.
+Evidence as_if_only_linked(Evidence evidence) {
+  evidence.depth = Depth::linked;
+  evidence.probes.clear();
+  evidence.failed_loads.clear();
+  evidence.entered.clear();
+  evidence.loaded.clear();
+  for (BinaryLinkage& binary : evidence.linkage.binaries) {
+    std::ranges::copy_if(binary.missing_libraries, std::back_inserter(binary.driver_libraries),
+                         is_driver_library);
+    std::erase_if(binary.missing_libraries, is_driver_library);
+    binary.preloaded.clear();
+  }
+  return evidence;
+}
+
+/// The verdict for a machine like the one that the evidence is from, even if that lacks a GPU driver.
+Verdict judge_as_seen(const Evidence& evidence) {
   Verdict verdict{.excerpt = last_lines(evidence.output, excerpt_lines)};
   std::ranges::transform(evidence.probes, std::back_inserter(verdict.probes), result_of);
   if (const auto obstacle = find_obstacle(evidence)) {
@@ -229,18 +238,48 @@ Verdict judge(const Evidence& evidence) {
   const GpuBuild torch = torch_build(situation);
   verdict.gpu = coverage_of(own.code, own.cuda, system_of(situation));
   verdict.torch_gpu = coverage_of(torch.code, torch.cuda, system_of(situation));
-  for (const std::string& text : load_errors(evidence)) {
-    const std::optional<LoaderError> error = find_loader_error(text);
-    if (!error || !is_driver_library(file_name(error->subject))) continue;
-    verdict.state = State::unavailable;
-    verdict.detail = "needs a GPU driver: there is no " + file_name(error->subject);
-  }
   if (verdict.state == State::pass) {
     verdict.partial = std::ranges::count(evidence.probes, Ending::no_gpu, &ProbeEvidence::ending) > 0;
     verdict.flaky = evidence.tries > 1;
     verdict.excerpt.clear();
   }
   return verdict;
+}
+
+}  // namespace
+
+std::optional<Shadow> find_shadow(const Evidence& evidence) {
+  for (const auto& [module, file] : evidence.modules) {
+    const std::string package = module.substr(0, module.find('.'));
+    Strings homes;
+    if (package == "torch" && !evidence.torch.folder.empty()) homes.push_back(evidence.torch.folder);
+    for (const std::string& root : evidence.roots) {
+      if ((file_name(root) + '.').starts_with(package + '.')) homes.push_back(root);
+    }
+    const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
+    if (!homes.empty() && file.starts_with('/') && std::ranges::none_of(homes, holds))
+      return Shadow{package, file, homes.front()};
+  }
+  return std::nullopt;
+}
+
+Verdict judge(const Evidence& evidence) {
+  Verdict verdict = judge_as_seen(evidence);
+  const std::string driver = find_obstacle(evidence) ? "" : missing_driver(evidence);
+  if (driver.empty()) return verdict;
+  // The probes say nothing without the driver, but a fault that the files prove is there on any machine.
+  Verdict of_files = evidence.torch.failure.empty() ? judge_as_seen(as_if_only_linked(evidence)) : Verdict();
+  if (of_files.state != State::fail) {
+    verdict.state = State::unavailable;
+    verdict.detail = "needs a GPU driver: there is no " + driver;
+    verdict.partial = verdict.flaky = false;
+    return verdict;
+  }
+  of_files.probes = std::move(verdict.probes);
+  for (ProbeResult& probe : of_files.probes) {
+    if (probe.state == State::fail) probe.cause = of_files.causes.front().id;
+  }
+  return of_files;
 }
 
 void record(Verdict verdict, Cell& cell) {

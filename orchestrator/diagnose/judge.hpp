@@ -19,6 +19,9 @@ struct Verdict {
   std::string excerpt;
   std::optional<GpuCoverage> gpu;
   std::optional<GpuCoverage> torch_gpu;
+
+  /// Whether the package can be recommended beside this torch.
+  Compatibility compatibility() const { return compatibility_of(state, ids_of(causes), ids_of(warnings)); }
 };
 
 /// The verdict of every command. Only probes earn a `pass`; without them the best is `links`, and `fail` has

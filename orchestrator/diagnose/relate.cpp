@@ -5,6 +5,7 @@
 
 #include "diagnose/diagnose.hpp"
 #include "diagnose/wording.hpp"
+#include "fixes/fix.hpp"
 #include "packages/version.hpp"
 
 namespace matrix {
@@ -25,13 +26,8 @@ void relate(Run& run) {
     if (cell.state != State::fail || !cell.cause) continue;
     const auto found = working.find(binary_of(cell));
     if (found == working.end()) continue;
-    const std::string advice =
-        fmt::format("The same binary {} {}.", probed ? "passes on" : "links with", listed(found->second));
-    if (cell.cause->command.empty()) {
-      cell.cause->fix = trim(advice + ' ' + cell.cause->fix);
-    } else {
-      cell.cause->evidence.insert(cell.cause->evidence.begin(), advice.substr(0, advice.size() - 1));
-    }
+    add_to_fix(*cell.cause, fmt::format("The same binary {} {}", probed ? "passes on" : "links with",
+                                        listed(found->second)));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "fixes/install.hpp"
 #include "mangling/symbol.hpp"
 
 namespace matrix {
@@ -86,6 +87,16 @@ std::string short_path(const std::string& path, const Evidence& evidence) {
   return is_inside(path, torch) ? path.substr(torch.rfind('/') + 1) : path;
 }
 
+Strings exemption_lines(const Situation& situation, const Binaries& binaries) {
+  Strings text;
+  for (const BinaryLinkage* binary : binaries) {
+    if (const auto found = situation.exemptions.find(binary); found != situation.exemptions.end())
+      text.push_back(fmt::format("{} does not count, since {}", short_path(binary->path, situation.evidence),
+                                 found->second->reason));
+  }
+  return text;
+}
+
 std::string torch_name(const Evidence& evidence) {
   return evidence.torch.version.empty() ? "this torch" : "torch " + evidence.torch.version;
 }
@@ -100,7 +111,7 @@ Strings provenance(const Situation& situation, const BinaryLinkage& binary) {
     facts.push_back(fmt::format(
         fmt::runtime(binary.stable_abi ? "It uses only the stable ABI, and torch {} has all its shims"
                                        : "It was built for torch {}"),
-        binary.built_for));
+        binary.built_for.text()));
   }
   if (!binary.other_torch.empty() && (!evidence.build || evidence.build->torch.empty())) {
     facts.push_back(
@@ -113,8 +124,8 @@ Strings provenance(const Situation& situation, const BinaryLinkage& binary) {
 }
 
 std::string rebuild_here(const Evidence& evidence) {
-  return fmt::format("rebuild it against {} (in its source: pip install --no-build-isolation --no-deps .)",
-                     torch_name(evidence));
+  return fmt::format("rebuild it against {} (in its source: {})", torch_name(evidence),
+                     Installer().command({.requirements = {"."}, .no_deps = true, .builds_in_place = true}));
 }
 
 std::string listed(const Strings& items, std::size_t limit) {

@@ -25,6 +25,8 @@ bool shows_stdlib(const MissingSymbol& symbol, const Traits& torch);
 
 /// A path from its package's folder on: "functorch/_C.so".
 std::string short_path(const std::string& path, const Evidence& evidence);
+/// For each of these binaries that an exemption spares, a line that says why it does not count.
+Strings exemption_lines(const Situation& situation, const Binaries& binaries);
 /// "torch 1.12.0+cpu"
 std::string torch_name(const Evidence& evidence);
 /// What is known of the torch that the binary was built against, a fact a line.

@@ -1,15 +1,18 @@
 #include "gpu/drivers.hpp"
 
-#include "gpu/table.hpp"
 #include "packages/version.hpp"
+#include "text/table.hpp"
 
 namespace matrix {
+
+const EmbeddedFiles& gpu_tables();
+
 namespace {
 
 enum Field : std::size_t { release, ptx, branch, on_linux, on_windows };
 
 const std::vector<Strings>& releases() {
-  static const std::vector<Strings> rows = read_table("drivers.tsv");
+  static const std::vector<Strings> rows = read_table(gpu_tables(), "drivers.tsv");
   return rows;
 }
 

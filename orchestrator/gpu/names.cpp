@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <cctype>
 
-#include "gpu/table.hpp"
 #include "model/state.hpp"
+#include "text/table.hpp"
 
 namespace matrix {
+
+const EmbeddedFiles& gpu_tables();
+
 namespace {
 
 constexpr std::string_view digits = "0123456789";
@@ -38,7 +41,7 @@ bool is_variant(const std::string& word) {
 const std::vector<Gpu>& all_gpus() {
   static const std::vector<Gpu> gpus = [] {
     std::vector<Gpu> found;
-    for (const Strings& row : read_table("gpus.tsv")) {
+    for (const Strings& row : read_table(gpu_tables(), "gpus.tsv")) {
       for (const std::string& name : split(row.at(1), ',')) found.push_back({trim(name), row[0]});
     }
     return found;

@@ -184,6 +184,12 @@ std::optional<CauseId> parse_cause_id(std::string_view name) {
   return found == all_traits.end() ? std::nullopt : std::optional(found->id);
 }
 
+std::vector<CauseId> ids_of(const std::vector<Cause>& causes) {
+  std::vector<CauseId> ids;
+  std::ranges::transform(causes, std::back_inserter(ids), &Cause::id);
+  return ids;
+}
+
 Strings cause_names() {
   Strings names;
   for (const CauseTraits& traits : all_traits) names.emplace_back(traits.name);

@@ -74,4 +74,7 @@ struct Cause {
   std::string command;  ///< The shell command that installs those requirements.
 };
 
+/// The ids of these causes, in their order.
+std::vector<CauseId> ids_of(const std::vector<Cause>& causes);
+
 }  // namespace matrix

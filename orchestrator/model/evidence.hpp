@@ -132,6 +132,7 @@ struct Evidence {
   Strings roots;               ///< The row's top-level folders and files.
   Strings binaries;            ///< The row's ELF files.
   Strings optional;            ///< The recipe's patterns of libraries that may fail to load.
+  std::string published;       ///< The day on which the package's wheel was uploaded, if the index says.
 
   std::vector<ProbeEvidence> probes;
   std::vector<FailedLoad> failed_loads;
@@ -148,5 +149,12 @@ struct Evidence {
   Linkage linkage;
   std::vector<Clash> clashes;  ///< Those of its set that concern it.
 };
+
+/// Whether a package that declares this specifier for torch, such as ">=2.1", allows that version. A
+/// specifier or a version that cannot be read rules nothing out.
+inline bool allows_torch(const std::string& declared, const std::string& version) {
+  const std::optional<Specifier> range = Specifier::parse(declared);
+  return !range || !Version::parse(version) || range->admits(version);
+}
 
 }  // namespace matrix

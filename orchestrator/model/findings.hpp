@@ -13,6 +13,7 @@ struct Findings {
   std::vector<Cause> warnings;
   Strings examined;                    ///< What was looked at, a line each.
   std::optional<MachineSpec> machine;  ///< The one that an environment was judged for.
+  Strings not_judged;                  ///< A sentence for each package that got no verdict, with the reason.
 };
 
 /// One of the places where an interpreter could find a package.

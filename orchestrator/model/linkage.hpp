@@ -4,6 +4,7 @@
 
 #include "mangling/symbol.hpp"
 #include "model/gpu.hpp"
+#include "packages/version_ranges.hpp"
 
 namespace matrix {
 
@@ -94,7 +95,8 @@ struct BinaryLinkage {
   Strings driver_libraries;  ///< What it needs of a GPU's driver, where that was taken to be there.
   /// Where the package has it once for each of several torch versions and none is this torch's: those.
   Strings copies_for;
-  std::string built_for;  ///< The releases that it may have been built for; on the stable ABI, that it suits.
+  VersionRanges
+      built_for;  ///< The releases that it may have been built for; on the stable ABI, that it suits.
   std::vector<LayoutChange> layout_changes;  ///< The certain ones first.
 };
 
@@ -105,7 +107,10 @@ struct Linkage {
   Traits torch;
   std::vector<BinaryLinkage> binaries;
   std::size_t known_builds = 0;  ///< How many recorded torch builds were searched for missing symbols.
-  std::string fitting_builds;    ///< Those that have them all, as ranges: "1.12.0 to 1.12.1".
+  VersionRanges fitting_builds;  ///< Those that have them all.
+  /// A later minor release of torch, such as "2.8", that was out when the package was published, and that its
+  /// binaries may just as well have been built for. Empty if there is none.
+  std::string later_torch;
 };
 
 }  // namespace matrix

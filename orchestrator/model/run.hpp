@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/cause.hpp"
+#include "model/compatibility.hpp"
 #include "model/machine.hpp"
 #include "model/state.hpp"
 
@@ -58,6 +58,12 @@ struct Cell {
 
   /// The id of `cause`, if the cell has one.
   std::optional<CauseId> cause_id() const { return cause ? std::optional(cause->id) : std::nullopt; }
+  /// Whether the row can be recommended on this column. It is derived, so stored cells of any age have it.
+  Compatibility compatibility() const {
+    std::vector<CauseId> causes = ids_of(also);
+    if (cause) causes.insert(causes.begin(), cause->id);
+    return compatibility_of(state, causes, ids_of(warnings));
+  }
 
   static Cell of(const std::string& row, const std::string& column, const std::string& python) {
     return {row + "/" + column + "/" + python, row, column, python};
@@ -76,14 +82,16 @@ struct RowInfo {
   StringMap needs;           ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
   std::string nvcc;          ///< Its version, where the build had one that fits its torch.
   bool uncommitted = false;  ///< It is a working tree whose tracked files differ from `commit`.
+  std::string requirement;   ///< The pin that installs this row, if the default index is all that it takes.
 };
 
 struct ColumnInfo {
   std::string name;
-  std::string version;  ///< Without the variant.
-  std::string variant;  ///< "cpu", "cu113", "conda"; empty for the default index.
-  std::string commit;   ///< torch's own.
-  std::string install;  ///< The shell command that gets a user this torch.
+  std::string version;      ///< Without the variant.
+  std::string variant;      ///< "cpu", "cu113", "conda"; empty for the default index.
+  std::string commit;       ///< torch's own.
+  std::string install;      ///< The shell command that gets a user this torch.
+  std::string requirement;  ///< The pin that installs this torch, if the default index is all that it takes.
 };
 
 /// One of the parts that a grid is split into.

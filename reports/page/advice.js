@@ -6,20 +6,16 @@ const isOrdinary = (row) => !row.ref || row.name.endsWith(`==${row.ref}`) || `${
 const hasWarning = (cell, ...ids) => cell.warnings.some(({ id }) => ids.includes(id));
 const serves = (coverage, gpu) => coverage.native[0].split(" ").includes(gpu.value);
 
-/** Without probes, a likely fault or a declared range that leaves this torch out is reason enough to pass over. */
+/** The verdict's own `compatibility` says whether a pair can be recommended. Only the GPU is the reader's choice. */
 function works(cell, gpu) {
   if (gpu && cell.gpu && !serves(cell.gpu, gpu)) return false;
-  const links = cell.state === "links" || (cell.state === "unknown" && cell.warnings[0]?.id === "missing-library");
-  return cell.state === "pass" || (links && !hasWarning(cell, "torch-layout", "torch-version"));
+  return cell.compatibility === "compatible" || cell.compatibility === "needs-host-library";
 }
-
-/** The requirement of a command that installs one release from the default index. */
-const plainPin = (command) => command?.match(/^pip install (?:--no-deps )?([\w.-]+==[\w.!]+)$/)?.[1];
 
 /** Higher for a better thing to recommend. Each test outweighs all that follow it. */
 function merit(cell, row) {
   const quiet = cell.state === "pass" ? cell.warnings.length === 0 : !hasWarning(cell, "pybind11-abi");
-  const tests = [cell.state === "pass", cell.state !== "unknown", !cell.flaky, isOrdinary(row), quiet, !row.built_with];
+  const tests = [cell.state === "pass", cell.compatibility === "compatible", !cell.flaky, isOrdinary(row), quiet, !row.built_with];
   return tests.reduce((sum, holds) => 2 * sum + Number(holds), 0);
 }
 
@@ -59,11 +55,11 @@ function recommendation(extension, tried, gpu) {
 }
 
 /** One line for a torch and the published releases that the reader ticks. */
-function installLine(torchPin, extensions, gpu) {
+function installLine(torchCommand, extensions, gpu) {
   const line = element("div");
   const boxes = [];
   const redraw = () =>
-    line.replaceChildren(commandBox(["pip install", torchPin, ...boxes.filter((box) => box.checked).map((box) => box.value)].join(" ")));
+    line.replaceChildren(commandBox([torchCommand, ...boxes.filter((box) => box.checked).map((box) => box.value)].join(" ")));
   const choices = [];
   const absent = [];
   for (const [extension, tried] of extensions) {
@@ -72,12 +68,12 @@ function installLine(torchPin, extensions, gpu) {
       absent.push(extension);
       continue;
     }
-    const box = Object.assign(element("input"), { type: "checkbox", value: plainPin(best.row.install), checked: boxes.length === 0 });
+    const box = Object.assign(element("input"), { type: "checkbox", value: best.row.requirement, checked: boxes.length === 0 });
     box.addEventListener("change", redraw);
     boxes.push(box);
     const notes = [
       gpu && !best.cell.gpu && "no GPU code",
-      best.cell.state === "unknown" && "needs a library of the host's",
+      best.cell.compatibility === "needs-host-library" && "needs a library of the host's",
     ].filter(Boolean);
     choices.push(element("li", element("label", box, " ", box.value), " ",
       Object.assign(cellLink(best), { textContent: "details" }), notes.length > 0 && element("small", ` ${notes.join(", ")}`)));
@@ -106,10 +102,10 @@ function advice(details, places, gpu) {
   if (gpu && !(coverage && serves(coverage, gpu))) {
     return [element("div.fail", element("p", shapeOf("fail"), ` torch ${cells[0].torch} has no code for ${gpu.text}. Choose another torch.`))];
   }
-  const install = details.info.columns.find(({ name }) => name === cells[0].torch)?.install;
-  const isPlain = document.getElementById("nothing-ran") && plainPin(install) &&
-    [...extensions.values()].flat().every(({ row }) => plainPin(row.install));
-  const answers = isPlain ? [installLine(plainPin(install), extensions, gpu)]
+  const { install, requirement } = details.info.columns.find(({ name }) => name === cells[0].torch) ?? {};
+  const isPlain = document.getElementById("nothing-ran") && requirement &&
+    [...extensions.values()].flat().every(({ row }) => row.requirement);
+  const answers = isPlain ? [installLine(install, extensions, gpu)]
     : [...extensions].map(([extension, tried]) => recommendation(extension, tried, gpu));
   if (gpu && coverage.oldest_driver) answers.push(element("div", element("p.where", `It needs driver ${coverage.oldest_driver} or later.`)));
   if (install && !isPlain) answers.push(element("div", element("p.where", "The torch that was tested:"), commandBox(install)));

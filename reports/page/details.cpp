@@ -117,13 +117,13 @@ RunInfo packed(RunInfo info, const Table& grid, LinePool& pool) {
   for (std::string* text : {&info.name, &info.file, &info.host}) pool.pack(*text);
   for (RowInfo& row : info.rows) {
     for (std::string* text : {&row.name, &row.recipe, &row.ref, &row.commit, &row.built_with, &row.toolchain,
-                              &row.compiler, &row.install}) {
+                              &row.compiler, &row.install, &row.requirement}) {
       pool.pack(*text);
     }
   }
   for (ColumnInfo& column : info.columns) {
     column.name = printable_line(column.name);
-    for (std::string* text : {&column.commit, &column.install}) pool.pack(*text);
+    for (std::string* text : {&column.commit, &column.install, &column.requirement}) pool.pack(*text);
   }
   return info;
 }

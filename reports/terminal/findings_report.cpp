@@ -23,6 +23,8 @@ void write_warnings(Screen& screen, const std::vector<Cause>& warnings) {
 
 void write_scope(Screen& screen, const Findings& findings) {
   screen.gap();
+  for (const std::string& line : findings.not_judged)
+    screen.paragraph(0, {line}, {"no verdict: ", Ink::yellow});
   if (findings.machine)
     screen.paragraph(0, {findings.machine->text(), Ink::faint}, {"machine: ", Ink::faint});
   if (findings.examined.empty()) return;
@@ -38,7 +40,9 @@ void write_scope(Screen& screen, const Findings& findings) {
 std::string doctor_report(const Findings& findings, const Terminal& terminal) {
   Screen screen(terminal);
   const std::string warnings = counted(findings.warnings.size(), "warning");
-  if (findings.findings.empty()) {
+  if (findings.findings.empty() && !findings.not_judged.empty()) {
+    screen.paragraph(0, {fmt::format("No finding, {}, but not all could be judged.", warnings), Ink::bold});
+  } else if (findings.findings.empty()) {
     screen.paragraph(
         0,
         {fmt::format("No finding, {}. That is not yet a pass: nothing was called. `matrix run` tests that.",

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from support.causes import ids, library, text_of, warning
 from support.environments import make_prefix, snapshot, user_site
-from support.product import INTERPRETER
+from support.product import INTERPRETER, make_venv
 from support.standin import GCC7, IMPORTS, SWALLOWS, Extension, Torch
 from support.wheels import Wheel, pure, write_files
 
@@ -159,3 +159,17 @@ def test_no_python_is_wrong_usage(matrix):
     for python in ("/nonexistent/python", "/bin/true"):
         outcome = matrix("doctor", python)
         assert outcome.status == 2 and python in outcome.stderr
+
+
+@pytest.mark.parametrize(("others", "status"), [((), 3), (("old",), 1)])
+def test_an_import_that_is_killed_costs_only_its_own_verdict(matrix, tmp_path, others, status):
+    killed = Extension("killed", init="import os\nos.kill(os.getpid(), 9)\n")
+    packages = [Torch(), killed, *(Extension(name, against=Torch("1.11.0")) for name in others)]
+    python = make_venv(tmp_path / "venv", *(one.wheel().save(tmp_path) for one in packages), env=matrix.env)
+    outcome = matrix("doctor", python, "--json")
+    assert (outcome.status, [one["id"] for one in outcome.json["findings"]]) == (
+        status,
+        ["torch-version"] * len(others),
+    )
+    assert [line.partition(":")[0] for line in outcome.json["not_judged"]] == ["killed 1.0"]
+    assert "no verdict: killed 1.0" in matrix("doctor", python).stdout

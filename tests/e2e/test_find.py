@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import pytest
 from packaging.requirements import Requirement
-from support.causes import cause_of
+from support.causes import cause_of, library
 from support.gpus import cuda_torch, kernels
 from support.loopback import Response
 from support.product import PYTHON, UV, make_venv
 from support.shapes import grid, published
 from support.standin import Extension, Torch
-from support.wheels import Wheel, pure, write_files
+from support.wheels import PLATFORM, Wheel, pure, write_files
 
 TORCHES = [Torch(f"1.{minor}.0") for minor in (11, 12, 13)]
 OLD, MIDDLE, NEW = TORCHES
@@ -279,14 +279,69 @@ def test_an_index_that_is_away_costs_the_fix_and_not_the_verdict(matrix, index, 
     assert "the default index was left out" in outcome.stderr
 
 
-@pytest.mark.parametrize("patient", [False, True])
-def test_a_fix_waits_for_a_slow_index_only_when_told(matrix, index, releases, tmp_path, patient):
+def test_a_slow_index_changes_no_fix(matrix, index, releases, tmp_path):
     python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    if not patient:
-        del matrix.env["MATRIX_NETWORK_TIMEOUT"]
     delays = iter([3])
     index.before = lambda request: time.sleep(next(delays, 0))
     outcome = matrix("doctor", python, "--json")
     (finding,) = outcome.json["findings"]
-    assert (finding["id"], finding.get("install")) == ("torch-version", ["ext==1.0"] if patient else None)
-    assert ("the default index was left out" in outcome.stderr) != patient
+    assert (finding["id"], finding["install"]) == ("torch-version", ["ext==1.0"])
+    assert "left out" not in outcome.stderr
+
+
+def test_many_failures_cost_no_package_its_fix(matrix, index, releases):
+    index.publish(*(Extension("ext", f"2.{n}", MIDDLE) for n in range(1, 14)))
+    index.publish(Extension("last", "1.0", OLD), Extension("last", "2.0", MIDDLE))
+    failing = [*(f"ext==2.{n}" for n in range(1, 14)), "last==2.0"]
+    outcome = matrix("check", *failing, "--torch", "1.11.0", "--python", PYTHON, "--json")
+    fixes = [cell["cause"].get("install") for cell in outcome.cells]
+    assert fixes == [["ext==1.0"]] * 11 + [None] * 2 + [["last==1.0"]]
+    assert "no other release was looked for in 2 more failing cells" in outcome.stderr
+
+
+def test_trouble_in_the_search_for_a_fix_leaves_the_answer(matrix, index, tmp_path):
+    cut = replace(OLD, files={"torch/lib/libtorch_cuda_linalg.so": OLD.libraries()["libc10.so"][:100]})
+    index.publish(cut, Extension("ext", "1.0", OLD), Extension("ext", "2.0", MIDDLE))
+    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
+    doctor = matrix("doctor", python, "--json")
+    assert (doctor.status, doctor.json["findings"][0]["id"]) == (1, "torch-version")
+    run = matrix.run(grid(published(releases="2.0"), torch="1.11.0"))
+    assert (run.status, cause_of(run.cell())) == (1, "torch-version")
+    assert all("no other release of ext was looked for" in one.stderr for one in (doctor, run))
+
+
+def test_a_fix_that_lowers_torch_lowers_numpy_too(matrix, index, tmp_path):
+    index.publish(
+        OLD, Torch("2.4.0"), Extension("ext", "1.0", OLD), pure("numpy", "1.26"), pure("numpy", "2.0")
+    )
+    python = make_venv(tmp_path / "venv", "torch==2.4.0", "ext", "numpy", env=matrix.env)
+    findings = matrix("doctor", python, "--json").json["findings"]
+    (finding,) = (one for one in findings if one["id"] == "torch-version")
+    assert finding["install"] == ["torch==1.11.0", "ext==1.0", "numpy<2"]
+
+
+def test_verify_does_not_call_a_set_working_that_it_could_not_import(find, index):
+    # No machine has a driver of this version.
+    index.publish(Torch(), Extension(needs={"libcuda.so.99": library("libcuda.so.99", "")}))
+    outcome = find("ext", "--verify")
+    assert (outcome.status, outcome.json["verified"]) == (3, False)
+    assert outcome.json["install"] == ["torch==1.12.0", "ext==1.0"] and "works" not in outcome.json["summary"]
+    assert any("ext==1.0: needs a GPU driver" in warning for warning in outcome.json["warnings"])
+
+
+def test_an_unreadable_dependency_is_no_missing_library(find, matrix, index):
+    helper = library("libhelper.so", "")
+    supplier = Wheel("supplier", "1.0", {"supplier/libhelper.so": helper}, tag=f"py3-none-{PLATFORM}")
+    keys = {
+        "requires": ("supplier",),
+        "needs": {"libhelper.so": helper},
+        "flags": ("-Wl,-rpath,$ORIGIN/../supplier",),
+    }
+    index.publish(Torch(), supplier, Extension(**keys), Extension("old", against=OLD, **keys))
+    index.fail("/simple/supplier/*.whl", 503)
+    outcome = matrix("check", "ext", "old", "--torch", "1.12.0", "--python", PYTHON, "--json")
+    cell = outcome.cell("ext==1.0")
+    assert cell["compatibility"] == "not-judged" and "supplier could not be searched" in cell["detail"]
+    assert cause_of(outcome.cell("old==1.0")) == "torch-version"
+    answer = find("ext")
+    assert (answer.status, answer.json["complete"]) == (3, False)

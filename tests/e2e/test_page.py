@@ -10,7 +10,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support.browser import Browser, Tab
 from support.gpus import cuda_torch, kernels
 from support.product import PYTHON
 from support.standin import GCC7, IMPORTS, Extension, Torch, recipe
@@ -94,28 +93,6 @@ def reports(kept, request, tmp_path_factory):
             tmp_path_factory.mktemp("page"),
         )
     return kept["reports"]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with contextlib.closing(Browser(tmp_path_factory.mktemp("chromium"))) as started:
-        yield started
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file or an address. The console must stay empty, and nothing else may be fetched."""
-    tabs = []
-
-    def open_tab(page, **settings):
-        url = page.as_uri() if isinstance(page, Path) else page
-        tabs.append((Tab(browser, url, **settings), url.partition("#")[0]))
-        return tabs[-1][0]
-
-    yield open_tab
-    for tab, url in tabs:
-        assert (tab.errors(), tab.requested()) == ([], [url])
-        tab.close()
 
 
 ID = "new URLSearchParams(node.hash.slice(1)).get('cell')"
@@ -298,6 +275,8 @@ def test_a_torch_and_a_gpu_give_an_install_line(matrix, index, visit):
     tab = choose("sm_80")
     assert "nothing was" in tab.text("#nothing-ran").lower()
     tab.click("#answer input:not(:checked)")
-    assert "pip install torch==1.12.0 ext==2.0 other==1.0" in tab.text("#answer")
+    assert "pip install torch==1.12.0 'numpy<2' ext==2.0 other==1.0" in tab.text("#answer")
     answer = choose("sm_70").text("#answer")
-    assert "pip install torch==1.12.0 ext==1.0" in answer and "No release here fits: other" in answer
+    assert (
+        "pip install torch==1.12.0 'numpy<2' ext==1.0" in answer and "No release here fits: other" in answer
+    )

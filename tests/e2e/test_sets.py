@@ -125,3 +125,15 @@ def test_a_cuda_library_that_is_too_old_is_named(check, matrix, toolkit, tmp_pat
     subprocess.run([UV, "pip", "install", "-q", "--python", python, planted], check=True, env=matrix.env)
     (finding,) = matrix("doctor", python, "--json").json["findings"]
     assert finding["id"] == "cuda-libraries" and planted in text_of(finding)
+
+
+def test_one_unreadable_library_costs_only_the_cells_that_need_it(check, index):
+    helper = library("libhelper.so", "")
+    supplier = Wheel("supplier", "1.0", {"supplier/libhelper.so": helper[:100]}, tag=f"py3-none-{PLATFORM}")
+    user = Extension("user", needs={"libhelper.so": helper}, flags=("-Wl,-rpath,$ORIGIN/../supplier",))
+    index.publish(supplier, user)
+    assert causes(check(CLEAN + "supplier\nuser\n")) == {
+        **ANSWER,
+        "supplier==1.0": "error",
+        "user==1.0": "error",
+    }

@@ -28,7 +28,9 @@ std::vector<Cause> explained(const std::string& text) {
   static const TorchDb shipped(ScratchFolder().path(), true);
   const auto releases_with_symbol = [](const std::string& symbol) {
     const TorchReleases all = shipped.releases("x86_64");
-    return version_ranges(versions_of(releases_with({Import(symbol, "", false)}, all)), versions_of(all));
+    return VersionRanges::among(versions_of(releases_with({Import(symbol, "", false)}, all)),
+                                versions_of(all))
+        .text();
   };
   return explain_text(text, releases_with_symbol).findings;
 }

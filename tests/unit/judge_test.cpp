@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "diagnose/package_binaries.hpp"
 #include "model/json.hpp"
 
 namespace matrix {
@@ -100,6 +101,72 @@ TEST(Judge, NeverHoldsOurTroubleAgainstThePackage) {
   killed.probes = {{.name = "import", .ending = Ending::killed}};
   EXPECT_EQ(outcome(killed), "error");
   EXPECT_FALSE(is_repeatable(killed, judge(killed)));
+}
+
+TEST(Judge, KeepsAProvenFailureWhereThereIsNoDriver) {
+  const std::string no_driver = R"(, "missing_libraries": ["libcuda.so.1"])";
+  for (const Depth depth : {Depth::imported, Depth::probed}) {
+    for (const bool swallowed : {false, true}) {
+      const auto without_driver = [&](const std::string& fields) {
+        return judge(tried(linked(no_driver + fields), depth, "libcuda.so.1: cannot open shared object file",
+                           swallowed));
+      };
+      EXPECT_EQ(without_driver("").compatibility(), Compatibility::not_judged);
+      const Verdict verdict = without_driver(symbol(R"("owner": "torch")"));
+      EXPECT_EQ(verdict.state, State::fail);
+      EXPECT_EQ(ids_of(verdict.causes), std::vector{CauseId::torch_version});
+    }
+  }
+}
+
+TEST(Judge, SaysWhetherAPairCanBeRecommended) {
+  const auto changed = [](void (*change)(Evidence&)) {
+    Evidence evidence = linked();
+    change(evidence);
+    return evidence;
+  };
+  const Evidence excluded = changed([](Evidence& one) { one.declared_torch = ">=2"; });
+  const std::vector<std::pair<Evidence, std::string_view>> cases{
+      {linked(), "compatible"},
+      {linked(R"(, "driver_libraries": ["libcuda.so.1"])"), "compatible"},
+      {linked(R"(, "missing_libraries": ["libavcodec.so.58"])"), "needs-host-library"},
+      {linked(R"(, "layout_changes": [{"subject": "the size of c10::Stream", "built": 8}])"), "doubtful"},
+      {changed([](Evidence& one) { one.linkage.later_torch = "1.13"; }), "doubtful"},
+      {excluded, "doubtful"},
+      {tried(excluded, Depth::probed), "compatible"},
+      {changed([](Evidence& one) { one.machine.gpus = {{"H100", "sm_90"}}; }), "needs-other-gpu"},
+      {linked(symbol(R"("owner": "torch")")), "incompatible"},
+      {changed([](Evidence& one) { one.obstacle = NoVerdict(); }), "not-judged"}};
+  for (const auto& [evidence, expected] : cases) {
+    Cell cell;
+    record(judge(evidence), cell);
+    EXPECT_EQ(to_string(judge(evidence).compatibility()), expected) << to_json_text(evidence);
+    EXPECT_EQ(to_string(from_json_text<Cell>(to_json_text(cell)).compatibility()), expected);
+  }
+}
+
+TEST(Exemptions, SayWhyABinaryDoesNotCount) {
+  const std::string lacks_symbol = R"(, "uses_torch": true)" + symbol(R"("owner": "torch")");
+  const std::vector<std::array<std::string, 3>> cases{
+      {"other.so", lacks_symbol, ""},
+      {"extra/trial.so", lacks_symbol, "optional"},
+      {"_C_cuda.so", lacks_symbol, "alternative"},
+      {"libplain.so", R"(, "is_module": false)" + symbol(R"("owner": "own")"), "no-extension"},
+      {"libplain.so", R"(, "unreadable": "it is cut short")", ""},
+      {"libhelp.so", R"(, "uses_torch": true, "is_module": false, "missing_libraries": ["libcublas.so.12"])",
+       "gpu-helper"},
+      {"libhelp.so", R"(, "uses_torch": true, "registers": true, "missing_libraries": ["libcublas.so.12"])",
+       ""},
+      {"stray.cpython-39-x86_64-linux-gnu.so", "", "stray-module"},
+      {"video.so", R"(, "uses_torch": true, "missing_libraries": ["libavcodec.so.58"])", "host-feature"}};
+  for (const auto& [name, fields, expected] : cases) {
+    Evidence evidence = linked(R"(}, {"path": "/env/ext/)" + name + '"' + fields);
+    evidence.linkage.binaries.front().path = "/env/ext/_C.abi3.so";
+    evidence.optional = {"extra/*"};
+    const Exemption* exemption = PackageBinaries(evidence).exemption_of(evidence.linkage.binaries.back());
+    EXPECT_EQ(exemption == nullptr ? "" : exemption->name, expected) << name << fields;
+    EXPECT_EQ(judge(evidence).state == State::links, !expected.empty()) << name << fields;
+  }
 }
 
 TEST(Judge, TakesEvidenceWithoutADepthForThatOfProbes) {

@@ -107,7 +107,7 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   auto [run, evidence] = check_pairs(session, pairing);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
   find_fixes(session, ailing_wheels(pairing, run, evidence, set ? set->requirements.indexes : Indexes()),
-             Installer::on_path(session.tools));
+             installer_on_path(session.tools));
   relate(run);
   run.info.finished = time_now();
   run.info.seconds = watch.seconds();

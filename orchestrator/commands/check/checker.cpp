@@ -4,8 +4,10 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 
+#include "abi/built_for.hpp"
 #include "abi/cuda_wheels.hpp"
 #include "commands/check/dependencies.hpp"
 #include "diagnose/judge.hpp"
@@ -41,45 +43,33 @@ std::optional<NoVerdict> attempt(const Side& side, const std::function<void()>& 
   }
 }
 
-/// Of ranges such as "2.1.0 to 2.2.2", the one that starts last and, of those, ends first.
-std::string narrowest(const Strings& ranges) {
-  const auto start = [](const std::string& range) { return range.substr(0, range.find_first_of(" ,")); };
-  const auto end = [](const std::string& range) { return range.substr(range.rfind(' ') + 1); };
-  return std::ranges::min(ranges, [&](const std::string& left, const std::string& right) {
-    return start(left) == start(right) ? version_less(end(left), end(right))
-                                       : version_less(start(right), start(left));
-  });
-}
-
-/// Adds what these binaries ask of any torch and any host to what is known of their extension.
-void note_needs(const Linkage& linkage, StringMap& needs) {
+/// What the binaries of one row ask of any torch and any host, given their linkage with each torch.
+StringMap needs_of(const std::vector<const Linkage*>& linkages) {
   static const std::map<CxxAbi, std::string> abi_names{
       {CxxAbi::old_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=0"},
       {CxxAbi::new_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=1"},
       {CxxAbi::libcxx, "libc++"}};
-  Strings origins;
-  for (const BinaryLinkage& binary : linkage.binaries) {
-    const Traits& traits = binary.traits;
-    keep_newest(needs["glibc"], traits.glibc);
-    keep_newest(needs["glibcxx"], traits.glibcxx);
-    keep_newest(needs["cuda"], traits.cuda);
-    keep_newest(needs["pybind11"], traits.pybind11);
-    if (!binary.uses_torch) continue;
-    if (!binary.built_for.empty() && binary.stable_abi) {
-      keep_newest(needs["oldest-torch"], binary.built_for.substr(0, binary.built_for.find_first_of(" ,")));
-    } else if (!binary.built_for.empty()) {
-      origins.push_back(binary.built_for);
+  StringMap needs;
+  Strings built_for;
+  for (const Linkage* linkage : linkages) {
+    for (const BinaryLinkage& binary : linkage->binaries) {
+      const Traits& traits = binary.traits;
+      keep_newest(needs["glibc"], traits.glibc);
+      keep_newest(needs["glibcxx"], traits.glibcxx);
+      keep_newest(needs["cuda"], traits.cuda);
+      keep_newest(needs["pybind11"], traits.pybind11);
+      if (!binary.uses_torch) continue;
+      if (!binary.built_for.empty() && binary.stable_abi)
+        keep_newest(needs["oldest-torch"], binary.built_for.ranges.front().first);
+      if (traits.abi != CxxAbi::unknown) needs.emplace("c++", abi_names.at(traits.abi));
+      needs["stable-abi"] = binary.stable_abi && needs["stable-abi"] != "no" ? "yes" : "no";
     }
-    if (traits.abi != CxxAbi::unknown) needs.emplace("c++", abi_names.at(traits.abi));
-    needs["stable-abi"] = binary.stable_abi && needs["stable-abi"] != "no" ? "yes" : "no";
+    if (const VersionRanges ranges = package_built_for(*linkage); !ranges.empty())
+      append_once(built_for, ranges.text());
   }
-  if (!origins.empty()) {
-    // The binaries of a wheel are built together, and the largest tells the most.
-    Strings all = split(replace_all(needs["built-for"], "; ", ";"), ';');
-    append_once(all, narrowest(origins));
-    needs["built-for"] = join(all, "; ");
-  }
+  needs["built-for"] = join(built_for, "; ");
   std::erase_if(needs, [](const auto& need) { return need.second.empty(); });
+  return needs;
 }
 
 class Checker {
@@ -112,17 +102,18 @@ class Checker {
     for_each_index(columns.size(), cores, [&](std::size_t column) {
       for (const std::size_t i : columns[column]) {
         results_[i] = {among_known_torches(std::move(results_[i]), records_)};
-        record(judge(results_[i].evidence), pairing_.run.cells[pairing_.pairs[i].cell]);
+        record(verdict_of(pairing_.pairs[i], results_[i].evidence),
+               pairing_.run.cells[pairing_.pairs[i].cell]);
       }
     });
 
-    std::map<std::string, StringMap> needs;
+    std::map<std::string, std::vector<const Linkage*>> linkages;
     for (std::size_t i = 0; i < results_.size(); ++i) {
       const Evidence& evidence = results_[i].evidence;
       if (evidence.torch.failure.empty())
-        note_needs(evidence.linkage, needs[pairing_.extensions[pairing_.pairs[i].extension].name]);
+        linkages[pairing_.extensions[pairing_.pairs[i].extension].name].push_back(&evidence.linkage);
     }
-    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs[row.name];
+    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs_of(linkages[row.name]);
     std::vector<Evidence> evidence;
     evidence.reserve(results_.size());
     for (Linked& result : results_) evidence.push_back(std::move(result.evidence));
@@ -130,6 +121,30 @@ class Checker {
   }
 
  private:
+  /// Why a wheel that may hold a library of the package's could not be read, if there is such a wheel.
+  std::optional<NoVerdict> unread_supplier(const Pair& pair, const Verdict& verdict) const {
+    const auto needs = [&](const std::string& path) {
+      return std::ranges::any_of(extensions_[pair.extension].files, [&](const auto& file) {
+        return contains(file.second.library.object.needed, file_name(path));
+      });
+    };
+    for (const Member& member : pairing_.members) {
+      if (!member.trouble) continue;
+      const bool may_supply = verdict.compatibility() == Compatibility::needs_host_library ||
+                              std::ranges::any_of(member.facts.files | std::views::keys, needs);
+      if (may_supply) return unsearched(member.wheel.name, *member.trouble);
+    }
+    return dependencies_[pair.extension].trouble;
+  }
+
+  /// Where a wheel that the package may take libraries from could not be read, only a proven failure stands.
+  Verdict verdict_of(const Pair& pair, Evidence& evidence) const {
+    Verdict verdict = judge(evidence);
+    if (verdict.state == State::fail || evidence.obstacle) return verdict;
+    evidence.obstacle = unread_supplier(pair, verdict);
+    return evidence.obstacle ? judge(evidence) : verdict;
+  }
+
   void open_extension(const Side& side, std::size_t index) {
     if (side.member || side.is_torch_itself) {
       extensions_[index] = side.member ? pairing_.members[*side.member].facts : PackageFacts{{"torch"}};
@@ -137,6 +152,7 @@ class Checker {
     }
     PackageFacts& facts = extensions_[index] =
         side.wheel ? reader_.extension(*side.wheel) : scan_extension(side.path);
+    if (side.wheel) facts.published = side.wheel->uploaded;
     if (side.row != nullptr) {
       facts.optional = side.row->recipe->optional;
       for (const Strings* list : {&side.row->recipe->requirements, &side.row->settings.requirements}) {
@@ -198,7 +214,8 @@ class Checker {
     const std::string& python = pairing_.run.cells[pair.cell].python;
     PackageSet set = sets_[pair.torch];
     set.packages.insert(set.packages.begin(), &extensions_[pair.extension]);
-    for (const PackageFacts& dependency : dependencies_[pair.extension]) set.packages.push_back(&dependency);
+    for (const PackageFacts& dependency : dependencies_[pair.extension].packages)
+      set.packages.push_back(&dependency);
     add_members(set, torch);
     if (set.python.version.empty() && Version::parse(python)) set.python.version = python;
     set.library_path = split(torch.runtime, ':');
@@ -251,8 +268,7 @@ class Checker {
   LibraryMemory memory_;
   Pairing& pairing_;
   std::vector<PackageFacts> extensions_;
-  std::vector<std::vector<PackageFacts>>
-      dependencies_;  ///< Of each extension, those that it takes libraries from.
+  std::vector<Dependencies> dependencies_;  ///< Of each extension, those that it takes libraries from.
   std::vector<PackageFacts> torches_;
   std::vector<PackageSet> sets_;  ///< Of each torch alone.
   std::vector<Linked> results_;

@@ -42,11 +42,15 @@ Package find_wheel(Resolver& resolver, const std::string& requirement, const Ind
 
 }  // namespace
 
-std::vector<PackageFacts> dependencies_with_libraries(Session& session, const WheelReader& reader,
-                                                      const PackageFacts& package, const Indexes& indexes,
-                                                      const std::string& python) {
+NoVerdict unsearched(const std::string& name, const NoVerdict& trouble) {
+  return {trouble.state, fmt::format("{} could not be searched for libraries: {}", name, trouble.reason)};
+}
+
+Dependencies dependencies_with_libraries(Session& session, const WheelReader& reader,
+                                         const PackageFacts& package, const Indexes& indexes,
+                                         const std::string& python) {
   std::set<std::string> wanted = outside_needs(package, session.machine);
-  std::vector<PackageFacts> found;
+  Dependencies found;
   std::vector<Requirement> queue = package.metadata.requirements;
   std::set<std::string> seen{"torch", normal_name(package.metadata.name)};
   for (std::size_t next = 0; next < queue.size() && !wanted.empty(); ++next) {
@@ -63,15 +67,18 @@ std::vector<PackageFacts> dependencies_with_libraries(Session& session, const Wh
       std::size_t met = 0;
       for (const std::string& name : reader.library_names(wheel)) met += wanted.erase(name);
       if (met == 0) continue;
-      const PackageFacts& dependency = found.emplace_back(reader.extension(wheel));
+      const PackageFacts& dependency = found.packages.emplace_back(reader.extension(wheel));
       wanted.merge(outside_needs(dependency, session.machine));
       queue.insert(queue.end(), dependency.metadata.requirements.begin(),
                    dependency.metadata.requirements.end());
-    } catch (const InfrastructureError& trouble) {
+    } catch (const NotPublished& trouble) {
       session.listener(
           Event::note(fmt::format("note: {} was not searched for libraries: {}", one.name, trouble.what())));
+    } catch (...) {
+      found.trouble = unsearched(one.name, current_obstacle());
     }
   }
+  if (wanted.empty()) found.trouble.reset();
   return found;
 }
 

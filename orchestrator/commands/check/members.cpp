@@ -5,7 +5,7 @@
 #include <set>
 
 #include "abi/library_names.hpp"
-#include "abi/shims.hpp"
+#include "abi/torch_use.hpp"
 #include "engine/workers.hpp"
 #include "mangling/symbol.hpp"
 #include "services/scan/wheel_reader.hpp"
@@ -16,18 +16,26 @@ namespace {
 // Most of the time goes to waiting for small answers.
 constexpr int members_at_once = 12;
 
-bool uses_torch(const PackageFacts& package) {
+bool may_use_torch(const PackageFacts& package) {
   return std::ranges::any_of(package.files, [](const auto& file) {
-    const SharedObject& object = file.second.library.object;
-    return !file.second.unreadable.empty() || std::ranges::any_of(object.needed, is_torch_library) ||
-           std::ranges::any_of(object.imports, [](const Import& one) {
-             return in_torch_namespace(one.name) || is_shim(one.name);
-           });
+    return !file.second.unreadable.empty() || uses_torch(file.second.library.object);
   });
 }
 
+/// What the exception in flight means for this wheel. A local file that is no wheel is the user's mistake.
+NoVerdict obstacle_of(const Package& wheel) {
+  try {
+    throw;
+  } catch (const BadBinary& error) {
+    if (wheel.url.is_local()) throw BadInput(error.what());
+    return {State::error, error.what()};
+  } catch (...) {
+    return current_obstacle();
+  }
+}
+
 /// Reads the libraries that one member takes from another. Of the CUDA toolkit only the runtime is small
-/// enough.
+/// enough. A member whose library cannot be read gets a `trouble`.
 void read_needed(const WheelReader& reader, std::vector<Member>& members) {
   std::set<std::string> settled;
   for (bool more = true; more;) {
@@ -49,7 +57,12 @@ void read_needed(const WheelReader& reader, std::vector<Member>& members) {
             is_driver_library(name) || (is_gpu_library(name) && !contains(name, "cudart")) ||
             !settled.insert(path).second)
           continue;
-        reader.read_member(member.wheel, member.facts, path);
+        try {
+          reader.read_member(member.wheel, member.facts, path);
+        } catch (...) {
+          member.trouble = obstacle_of(member.wheel);
+          continue;
+        }
         member.facts.binaries.push_back(std::string(PackageFacts::site) + path);
         more = true;
       }
@@ -81,19 +94,21 @@ std::vector<Side> read_members(Session& session, const Packages& wheels, const s
     try {
       member.facts = reader.outline(wheel, of_torch.needs(wheel.name, session.machine.with_python(python)));
       PackageFacts whole = member.facts.may_use_torch ? reader.extension(wheel) : PackageFacts();
-      if (!uses_torch(whole)) return;
+      if (!may_use_torch(whole)) return;
       whole.owned = std::move(member.facts.owned);
+      whole.published = wheel.uploaded;
       member.facts = std::move(whole);
       sides[place] = {.name = member.facts.pin(), .member = place};
-    } catch (const BadBinary& error) {
-      if (wheel.url.is_local()) throw BadInput(error.what());
-      sides[place] = {.name = wheel.name + "==" + wheel.version,
-                      .obstacle = NoVerdict{State::error, error.what()}};
     } catch (...) {
-      sides[place] = {.name = wheel.name + "==" + wheel.version, .obstacle = current_obstacle()};
+      member.trouble = obstacle_of(wheel);
     }
   });
   read_needed(reader, members);
+  for (std::size_t place = 0; place < members.size(); ++place) {
+    const Member& member = members[place];
+    if (member.trouble)
+      sides[place] = {.name = member.wheel.name + "==" + member.wheel.version, .obstacle = member.trouble};
+  }
   std::erase_if(sides, [](const Side& side) { return side.name.empty(); });
   return sides;
 }

@@ -28,6 +28,7 @@ struct Side {
 struct Member {
   Package wheel;
   PackageFacts facts;
+  std::optional<NoVerdict> trouble;  ///< Why the wheel, or a library of it that is needed, could not be read.
 };
 
 /// What `check` is to answer: both sides, found but not yet read, and a cell for each pair.

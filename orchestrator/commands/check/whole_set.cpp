@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "abi/clashes.hpp"
 #include "commands/check/members.hpp"
@@ -115,9 +116,14 @@ Pairing pair_set(Session& session, const SetFiles& files, const CheckOptions& op
   const RequirementsFile requirements = with_variant_index(files.requirements, session.resolver);
   ResolvedSet set = files.lock ? files.lock->select(session.machine, python, options.extras)
                                : session.resolver.resolve(requirements, session.pythons.get(python));
-  for (Package& wheel : set.wheels) {
-    if (files.lock) session.resolver.stamp(wheel, {});
-    wheel.url = session.resolver.authorize(wheel.url, requirements.indexes);
+  for (Package& wheel : std::exchange(set.wheels, {})) {
+    try {
+      if (files.lock) session.resolver.stamp(wheel, {});
+      wheel.url = session.resolver.authorize(wheel.url, requirements.indexes);
+      set.wheels.push_back(std::move(wheel));
+    } catch (...) {
+      set.unpublished.emplace_back(wheel.name + "==" + wheel.version, current_obstacle());
+    }
   }
   Pairing pairing = columns_of(session, columns, torch_of(set), set);
   add_set(session, std::move(set), python, pairing);

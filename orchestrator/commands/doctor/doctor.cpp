@@ -18,7 +18,7 @@ std::string releases_with_symbol(const std::string& symbol) {
   for (const std::string& cpu : Strings{detect_machine().cpu, "x86_64", "aarch64"}) {
     const TorchReleases all = TorchDb::standard().releases(cpu);
     const TorchReleases some = releases_with({Import(symbol, "", false)}, all);
-    if (!some.empty()) return version_ranges(versions_of(some), versions_of(all));
+    if (!some.empty()) return VersionRanges::among(versions_of(some), versions_of(all)).text();
   }
   return {};
 }
@@ -42,7 +42,7 @@ void mend(Session& session, Checkup& checkup) {
         ailing.beside.push_back(other.evidence.package + "==" + other.evidence.version);
     }
   }
-  find_fixes(session, cases, Installer::of(checkup.interpreter, checkup.python), &python);
+  find_fixes(session, cases, installer_of(checkup.interpreter, checkup.python), &python);
 }
 
 }  // namespace

@@ -122,6 +122,7 @@ class Examination {
     result_.examined.push_back(fmt::format("torch {}: {}", base_.torch.version, base_.torch.folder));
     const Verdict of_torch =
         checkup_.packages.emplace_back(examine({{{"torch", base_.torch.version}}}, false)).verdict;
+    if (of_torch.state == State::error) throw InfrastructureError(State::error, "torch: " + of_torch.detail);
     add(of_torch, "");
     for (const auto* causes : {&of_torch.causes, &of_torch.warnings}) {
       for (const Cause& cause : *causes) said_of_torch_.push_back(cause.summary);
@@ -160,15 +161,19 @@ class Examination {
     }
     evidence = linker_.link(base_, subject, std::move(evidence));
     Verdict verdict = judge(evidence);
-    if (verdict.state == State::error)
-      throw InfrastructureError(State::error, label_of(subject) + ": " + verdict.detail);
     return {.evidence = std::move(evidence), .verdict = std::move(verdict), .published = subject.published};
   }
 
   void examine_subjects() {
     std::vector<Examined> results(subjects_.size());
     for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
-                   [&](std::size_t i) { results[i] = examine(subjects_[i], i < outside_); });
+                   [&](std::size_t i) {
+                     try {
+                       results[i] = examine(subjects_[i], i < outside_);
+                     } catch (...) {
+                       results[i].verdict = judge({.obstacle = current_obstacle()});
+                     }
+                   });
     Subjects working;
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       const FoundExtension& subject = subjects_[i];
@@ -179,13 +184,19 @@ class Examination {
       if (!subject.modules.empty()) tried = ", and import " + join(subject.modules, ", ");
       result_.examined.push_back(fmt::format("{}: {} ({} read{})", label_of(subject), subject.roots.front(),
                                              counted(subject.binaries.size(), "file"), tried));
+      if (results[i].verdict.state == State::error)
+        result_.not_judged.push_back(label_of(subject) + ": " + results[i].verdict.detail);
       const std::size_t before = result_.findings.size();
       add(results[i].verdict, label_of(subject) + ": ");
       results[i].first_finding = before;
       results[i].findings = result_.findings.size() - before;
       checkup_.packages.push_back(std::move(results[i]));
     }
-    if (working.size() > 1) examine_together(std::move(working));
+    try {
+      if (working.size() > 1) examine_together(std::move(working));
+    } catch (...) {
+      result_.not_judged.push_back("importing all together: " + current_obstacle().reason);
+    }
   }
 
   /// Why these, each of which imports alone, do not in one process.
@@ -202,8 +213,7 @@ class Examination {
     if (evidence.probes.front().passed && std::ranges::none_of(evidence.failed_loads, has_no_room))
       return std::nullopt;
     const Verdict verdict = judge(linker_.link(base_, all, std::move(evidence)));
-    if (verdict.state == State::error)
-      throw InfrastructureError(State::error, "importing all together: " + verdict.detail);
+    if (verdict.state == State::error) throw InfrastructureError(State::error, verdict.detail);
     return verdict.causes.empty() ? std::nullopt : std::optional(verdict.causes.front());
   }
 

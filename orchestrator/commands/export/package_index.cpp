@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fixes/install.hpp"
 #include "model/state.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
@@ -104,10 +105,12 @@ void write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, 
   const std::string torch = std::ranges::find(run.columns, index.torch, &ColumnInfo::name)->install;
   const std::string address =
       fmt::format("{}{}{}/", url, url.ends_with('/') ? "" : "/", percent_encoded(index.folder, "._-/"));
-  index.install = fmt::format(
-      "{0}{1}pip install --force-reinstall --no-deps --index-url {2} --extra-index-url {2} {3} && pip "
-      "install {3}",
-      torch, torch.empty() ? "" : " && ", shell_quote(address), shell_command(pins));
+  const Install own{.requirements = pins,
+                    .from = {.index = address, .extra_indexes = {address}},
+                    .reinstall = true,
+                    .no_deps = true};
+  index.install = fmt::format("{}{}{} && {}", torch, torch.empty() ? "" : " && ", Installer().command(own),
+                              Installer().command({pins}));
 }
 
 }  // namespace matrix

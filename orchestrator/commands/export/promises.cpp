@@ -31,7 +31,7 @@ std::string untested_torches(const ExportedBuild& build, const Specifier& declar
     return declared.admits(version) &&
            (!contains(passed, minor_version(version)) || contains(build.failed, version));
   });
-  return version_ranges(untested, all);
+  return VersionRanges::among(untested, all).text();
 }
 
 /// "2.17" of manylinux2014_x86_64; empty for a tag that promises none.

@@ -6,6 +6,7 @@
 
 #include "commands/check/whole_set.hpp"
 #include "diagnose/wording.hpp"
+#include "fixes/torch_needs.hpp"
 
 namespace matrix {
 namespace {
@@ -91,7 +92,7 @@ bool Composer::avoid_other_torches(const Packages& wheels) {
   for (Package wheel : wheels) {
     wheel.url = stock_.resolver().authorize(wheel.url, torch_.indexes);
     const Fitting said = fitter_.declared(wheel, torch_);
-    if (said.fit == Fit::links) continue;
+    if (said.fit == Compatibility::compatible) continue;
     reject({pin_of(wheel)}, said.cause);
     append_once(steered_, wheel.name);
     constraints_.push_back(fmt::format("{}!={}", wheel.name, wheel.version));
@@ -148,7 +149,7 @@ Solution Composer::solution(const Packages& wheels, Checked checked) {
     if (choice == choices_.end()) {
       if (!has_cell(run, *wheel)) unread.push_back(pin_of(*wheel));
     } else if (const Fitting& fitting = fitter_.linked(*choice->shelf, choice->place, torch_);
-               fitting.fit != Fit::links) {
+               fitting.fit != Compatibility::compatible) {
       found.fit = std::max(found.fit, fitting.fit);
       found.warnings.push_back(fmt::format("{}: {}", pin_of(*wheel), fitting.cause.summary));
     }
@@ -177,9 +178,7 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
     if (!first) return std::nullopt;
     choices_.push_back({shelf, *first, *first});
   }
-  // NumPy's C interface is no matter of symbols, so the binaries do not tell.
-  if (version_less(minor_version(torch_.version), "2.3")) constraints_.emplace_back("numpy<2");
-
+  append(constraints_, needs_of_torch(torch_.version).to_run);
   for (int sets = 0; sets < set_limit; ++sets) {
     const Packages* wheels = nullptr;
     try {
@@ -202,14 +201,13 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       const Cell& cell = checked.run.cells[i];
       const Evidence& evidence = checked.evidence[i];
       Fitting fitting = fitting_of(cell, evidence, {});
-      if (const auto range = Specifier::parse(evidence.declared_torch);
-          range && !range->admits(torch_.version))
+      if (!allows_torch(evidence.declared_torch, torch_.version))
         fitting = {
-            .fit = Fit::none,
+            .fit = Compatibility::incompatible,
             .cause = {CauseId::torch_version, fmt::format("It declares torch{}.", evidence.declared_torch)}};
       // What a dependency may or may not need is no reason to give up a set.
       if (fitting.fit <= tolerated_ ||
-          (fitting.fit <= Fit::doubtful && fitting.cause.id != CauseId::torch_layout))
+          (fitting.fit <= Compatibility::doubtful && fitting.cause.id != CauseId::torch_layout))
         continue;
       sound = false;
       const std::string name = required_name(cell.extension);

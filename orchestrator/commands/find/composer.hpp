@@ -9,7 +9,7 @@ namespace matrix {
 class Composer {
  public:
   Composer(Session& session, Stock& stock, Fitter& fitter, Picker& picker, const Wishes& wishes,
-           const Offer& torch, Fit tolerated, const Bans& bans, std::vector<Rejection>& rejected)
+           const Offer& torch, Compatibility tolerated, const Bans& bans, std::vector<Rejection>& rejected)
       : session_(session),
         stock_(stock),
         fitter_(fitter),
@@ -52,7 +52,7 @@ class Composer {
   Picker& picker_;
   const Wishes& wishes_;
   const Offer& torch_;
-  Fit tolerated_;
+  Compatibility tolerated_;
   const Bans& bans_;
   std::vector<Rejection>& rejected_;
   std::vector<Choice> choices_;

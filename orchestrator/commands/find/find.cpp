@@ -71,8 +71,10 @@ class Finder {
         options_(options),
         found_(found),
         stock_(session, session.pythons.get(found.python)),
-        installer_(options.installer.empty() ? Installer::on_path(session.tools)
-                                             : Installer{options.installer == "uv"}) {}
+        installer_(
+            options.installer.empty()
+                ? installer_on_path(session.tools)
+                : Installer{options.installer == "uv" ? Installer::Program::uv : Installer::Program::pip}) {}
 
   void answer(Wishes wishes) {
     try {
@@ -110,15 +112,19 @@ class Finder {
       found_.rejected = std::move(outlook.rejected);
       if (!outlook.solution) return explain_conflict(session_, search_, wishes, installer_, found_);
       Solution& solution = *outlook.solution;
-      if (options_.verify && !verify(session_, stock_.python(), solution, search_.bans)) continue;
+      const Verification tried =
+          options_.verify ? verify(session_, stock_.python(), solution, search_.bans) : Verification();
+      if (tried.failed) continue;
       found_.found = true;
-      found_.verified = options_.verify;
-      found_.summary = options_.verify ? "This set was installed here, and works:"
-                       : solution.fit == Fit::links
+      found_.verified = options_.verify && tried.not_judged.empty();
+      append(found_.warnings, tried.not_judged);
+      found_.summary = found_.verified   ? "This set was installed here, and works:"
+                       : options_.verify ? "This set links, but this machine could not try all of it:"
+                       : solution.fit == Compatibility::compatible
                            ? "This is the newest set that links; nothing was run:"
                            : "No set is known to link as it is. This one comes nearest:";
       found_.install = solution.install;
-      found_.command = installer_.line(solution.install, solution.indexes);
+      found_.command = installer_.command({solution.install, options_of(solution.indexes)});
       found_.cells = std::move(solution.cells);
       return append(found_.warnings, solution.warnings);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "abi/built_for.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {
@@ -28,32 +29,11 @@ Lean lean_of(const Strings& homes, const std::string& torch) {
   return Lean::unknown;
 }
 
-/// The ends of the ranges of torch that its binaries point to.
-Strings homes_of(const Evidence& evidence) {
-  Strings homes;
-  Strings texts{evidence.linkage.fitting_builds};
-  for (const BinaryLinkage& binary : evidence.linkage.binaries) {
-    if (!binary.copies_for.empty()) return binary.copies_for;
-    if (evidence.linkage.fitting_builds.empty()) texts.push_back(binary.built_for);
-  }
-  for (const std::string& text : texts) {
-    for (const auto& [first, last] : VersionRanges::parse(text).spans) append(homes, {first, last});
-  }
-  return homes;
-}
-
-/// Its binaries look the same whether built for this torch or a later one.
-bool may_be_newer(const Evidence& evidence) {
-  const auto is_for_later = [&](const VersionRanges& ranges) {
-    return std::ranges::any_of(ranges.spans, [&](const auto& span) {
-      return lean_of(Strings{span.second}, evidence.torch.version) == Lean::newer;
-    });
-  };
-  const auto& binaries = evidence.linkage.binaries;
-  return std::ranges::all_of(binaries, [](const BinaryLinkage& one) { return one.copies_for.empty(); }) &&
-         std::ranges::any_of(binaries, [&](const BinaryLinkage& one) {
-           return !one.stable_abi && is_for_later(VersionRanges::parse(one.built_for));
-         });
+/// Whether the torches that suit the package are all newer than this one, or all older.
+Lean lean_of(const Evidence& evidence) {
+  Strings ends;
+  for (const auto& [first, last] : suitable_torches(evidence.linkage).ranges) append(ends, {first, last});
+  return lean_of(ends, evidence.torch.version);
 }
 
 /// Of a range that leaves the torch out.
@@ -71,8 +51,6 @@ Lean lean_of(const Specifier& range, const std::string& torch) {
   return Lean::unknown;
 }
 
-bool is_about_gpu(const Cause& cause) { return traits_of(cause.id).about_gpu; }
-
 }  // namespace
 
 std::string day_of_successor(const std::string& torch) {
@@ -83,27 +61,26 @@ std::string day_of_successor(const std::string& torch) {
 }
 
 Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& scruples) {
-  if (!is_verdict(cell.state) && cell.state != State::unknown)
-    throw InfrastructureError(cell.state, cell.detail);
-  Fitting fitting{.lean = lean_of(homes_of(evidence), evidence.torch.version),
+  Fitting fitting{.fit = cell.compatibility(),
+                  .lean = lean_of(evidence),
                   .outside_database = std::ranges::count(TorchDb::standard().summaries(),
                                                          evidence.torch.commit, &TorchSummary::commit) == 0};
-  const auto warning = std::ranges::find_if(cell.warnings, [&](const Cause& one) {
-    return one.id == CauseId::torch_layout || one.id == scruples.warning;
-  });
+  if (fitting.fit == Compatibility::not_judged) throw InfrastructureError(cell.state, cell.detail);
+  const auto ruled_out = std::ranges::find(cell.warnings, scruples.warning, &Cause::id);
   if (cell.cause) {
     fitting.cause = *cell.cause;
-    fitting.fit = is_about_gpu(*cell.cause) && std::ranges::all_of(cell.also, is_about_gpu) ? Fit::wrong_gpu
-                                                                                            : Fit::none;
   } else if (scruples.other_torch && fitting.lean != Lean::unknown) {
     fitting.cause = {CauseId::torch_version, "It was built for another torch."};
-    fitting.fit = Fit::none;
-  } else if (warning != cell.warnings.end()) {
-    fitting.cause = *warning;
-    fitting.fit = warning->id == scruples.warning ? Fit::none : Fit::doubtful;
-  } else if (cell.state == State::unknown) {
-    fitting.cause = cell.warnings.empty() ? Cause{CauseId::unknown, cell.detail} : cell.warnings.front();
-    fitting.fit = fitting.cause.id == CauseId::missing_library ? Fit::needs_host : Fit::doubtful;
+    fitting.fit = Compatibility::incompatible;
+  } else if (ruled_out != cell.warnings.end()) {
+    fitting.cause = *ruled_out;
+    fitting.fit = Compatibility::incompatible;
+  } else if (fitting.fit != Compatibility::compatible) {
+    auto reason = std::ranges::find_if(
+        cell.warnings, [](const Cause& one) { return traits_of(one.id).doubtful_as_warning; });
+    if (reason == cell.warnings.end()) reason = cell.warnings.begin();
+    fitting.cause = reason == cell.warnings.end() ? Cause{CauseId::unknown, cell.detail} : *reason;
+    if (fitting.lean == Lean::unknown && !evidence.linkage.later_torch.empty()) fitting.lean = Lean::newer;
   }
   return fitting;
 }
@@ -152,7 +129,7 @@ const Fitting& Fitter::remember(std::map<Key, Fitting>& known, const Key& key, c
         dynamic_cast<const BadBinary*>(&error) == nullptr)
       throw;
     append_once(unread_, fmt::format("{} could not be read: {}", label, error.what()));
-    return known[key] = {.fit = Fit::none,
+    return known[key] = {.fit = Compatibility::incompatible,
                          .cause = {CauseId::unknown, fmt::format("It could not be read: {}", error.what())},
                          .says_little = true};
   }
@@ -168,10 +145,9 @@ const Fitting& Fitter::of_torch(const Offer& torch) {
 Fitting Fitter::declared(const Package& wheel, const Offer& torch) const {
   const std::string text =
       reader_.outline(wheel, true).metadata.declared_torch(session_.machine.with_python(python_.wanted));
-  const std::optional<Specifier> range = Specifier::parse(text);
-  if (!range || range->admits(torch.version)) return {};
-  return {Fit::none,
-          lean_of(*range, torch.version),
+  if (allows_torch(text, torch.version)) return {};
+  return {Compatibility::incompatible,
+          lean_of(Specifier::parse(text).value_or(Specifier()), torch.version),
           {CauseId::torch_version, fmt::format("It declares torch{}.", text)}};
 }
 
@@ -181,26 +157,18 @@ const Fitting& Fitter::declared(Shelf& shelf, std::size_t place, const Offer& to
 }
 
 const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torch) {
-  if (const Fitting& said = declared(shelf, place, torch); said.fit != Fit::links) return said;
+  if (const Fitting& said = declared(shelf, place, torch); said.fit != Compatibility::compatible) return said;
   return remember(linked_, {&shelf, place, torch.version}, shelf.pin(place), [&]() -> Fitting {
     if (!has_binaries(shelf, place)) {
       bool is_late = place <= releases_looked_back;
       for (std::size_t newer = 0; is_late && newer < place; ++newer) is_late = !has_binaries(shelf, newer);
-      return {.fit = is_late ? Fit::doubtful : Fit::none,
+      return {.fit = is_late ? Compatibility::doubtful : Compatibility::incompatible,
               .cause = {CauseId::unknown, "It has no binaries, and other releases have."},
               .says_little = true};
     }
     const Checked checked = check(
         {.name = shelf.pin(place), .wheel = shelf.wheel(place), .indexes = shelf.indexes()}, {torch.side});
-    Fitting found = fitting_of(checked.run.cells.front(), checked.evidence.front(), scruples_);
-    if (found.fit >= Fit::doubtful || !may_be_newer(checked.evidence.front())) return found;
-    // A publisher builds for the newest torch of the day, whose dispatch keys may have other numbers.
-    const std::string day = day_of_successor(torch.version);
-    if (day.empty() || shelf.at(place)->uploaded < day) return found;
-    return {.fit = Fit::doubtful,
-            .lean = Lean::newer,
-            .cause = {CauseId::torch_layout,
-                      "It links, but came out after a later torch and may be built for that."}};
+    return fitting_of(checked.run.cells.front(), checked.evidence.front(), scruples_);
   });
 }
 

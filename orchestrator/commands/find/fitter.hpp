@@ -14,20 +14,11 @@ struct Offer {
   Side side;
 };
 
-/// How well a release does beside a torch, the best first.
-enum class Fit {
-  links,
-  needs_host,  ///< It wants a library that the machine may yet be given.
-  doubtful,    ///< A fault is likely, or it has no binaries where earlier releases have.
-  wrong_gpu,   ///< Nothing but the GPU or its driver stands in the way.
-  none
-};
-
 /// Which way from a torch those lie that a release was made for.
 enum class Lean { unknown, newer, older };
 
 struct Fitting {
-  Fit fit = Fit::links;
+  Compatibility fit = Compatibility::compatible;
   Lean lean = Lean::unknown;
   Cause cause;                    ///< Unless it links.
   bool says_little = false;       ///< It has no binaries, or could not be read.

@@ -7,6 +7,7 @@
 
 #include "diagnose/wording.hpp"
 #include "engine/workers.hpp"
+#include "fixes/torch_needs.hpp"
 #include "gpu/reach.hpp"
 #include "torchdb/database.hpp"
 
@@ -38,14 +39,6 @@ Wishes without(Wishes wishes, const Demand& demand) {
   if (demand.kind == Demand::Kind::torch) wishes.torch = Wishes().torch;
   wishes.any_gpu = wishes.any_gpu || demand.kind == Demand::Kind::gpu;
   return wishes;
-}
-
-/// What torch's headers ask of a compiler.
-std::string compiler_for(const std::string& torch) {
-  const std::string minor = minor_version(torch);
-  if (version_less(minor, "2.1")) return "a C++14 compiler";
-  return version_less(minor, "2.13") ? "a C++17 compiler (g++ 9 or later)"
-                                     : "a C++20 compiler (g++ 11 or later)";
 }
 
 /// Ranges of torch, each wider by a minor release: first what had come out by that day.
@@ -84,18 +77,17 @@ void explain_build(const Session& session, Search& search, Wishes wishes, const 
   if (!base) return;
 
   const std::vector<Gpu>& gpus = session.machine.stated.gpus;
-  found.summary += fmt::format(" Building takes {}{}, and was not tried:", compiler_for(base->torch),
+  const TorchNeeds needs = needs_of_torch(base->torch);
+  found.summary += fmt::format(" Building takes {}{}, and was not tried:", needs.compiler,
                                gpus.empty() ? ""
                                : is_amd(gpus.front().architecture)
                                    ? " and ROCm's hipcc"
                                    : fmt::format(" and CUDA {}'s nvcc on PATH", base->cuda));
-  Strings first = base->install;
-  append(first, {version_less(minor_version(base->torch), "2.2") ? "setuptools<70" : "setuptools", "wheel",
-                 "ninja"});
-  pins.insert(pins.begin(), "--no-build-isolation");
-  found.command = fmt::format("{} && CXX=g++ {}{}", installer.line(first, base->indexes),
-                              gpus.empty() ? "" : fmt::format("FORCE_CUDA=1 {} ", architecture_setting(gpus)),
-                              installer.line(pins, base->indexes));
+  Install tools{base->install, options_of(base->indexes)};
+  append(tools.requirements, with_limits({"setuptools", "wheel", "ninja"}, needs.to_build));
+  Install build{.requirements = pins, .from = tools.from, .builds_in_place = true, .variables = {"CXX=g++"}};
+  if (!gpus.empty()) append(build.variables, {"FORCE_CUDA=1", architecture_setting(gpus)});
+  found.command = installer.command(tools) + " && " + installer.command(build);
 }
 
 }  // namespace
@@ -159,7 +151,8 @@ void explain_conflict(const Session& session, Search& search, const Wishes& wish
       if (only_range ? !has_range && demand.kind != Demand::Kind::torch : demand.kind == Demand::Kind::torch)
         continue;
       if (const std::optional<Solution> near = search.best(fewer).solution) {
-        found.nearest = {demand.text, near->install, installer.line(near->install, near->indexes)};
+        found.nearest = {demand.text, near->install,
+                         installer.command({near->install, options_of(near->indexes)})};
         return;
       }
     }

@@ -11,7 +11,7 @@ bool is_variant(const Package& release) { return !local_version(release.version)
 
 Fitting Picker::fitting(Shelf& shelf, std::size_t place, bool reads) {
   const auto ban = bans_.find({torch_.version, shelf.requirement().name + "==" + shelf.at(place)->version});
-  if (ban != bans_.end()) return {.fit = Fit::none, .cause = ban->second};
+  if (ban != bans_.end()) return {.fit = Compatibility::incompatible, .cause = ban->second};
   return reads ? fitter_.linked(shelf, place, torch_) : fitter_.declared(shelf, place, torch_);
 }
 

@@ -16,7 +16,7 @@ using Bans = std::map<std::pair<std::string, std::string>, Cause>;
 /// version.
 class Picker {
  public:
-  Picker(Stock& stock, Fitter& fitter, const Offer& torch, Fit tolerated, const Bans& bans)
+  Picker(Stock& stock, Fitter& fitter, const Offer& torch, Compatibility tolerated, const Bans& bans)
       : stock_(stock), fitter_(fitter), torch_(torch), tolerated_(tolerated), bans_(bans) {}
 
   /// Whether metadata leaves any release a chance. It reads no binary.
@@ -36,7 +36,7 @@ class Picker {
   Stock& stock_;
   Fitter& fitter_;
   const Offer& torch_;
-  Fit tolerated_;
+  Compatibility tolerated_;
   const Bans& bans_;
   std::optional<Rejection> miss_;
 };

@@ -4,6 +4,7 @@
 
 #include "commands/find/composer.hpp"
 #include "engine/workers.hpp"
+#include "gpu/variants.hpp"
 
 namespace matrix {
 namespace {
@@ -34,7 +35,7 @@ std::vector<Offer> Search::variants_of(const std::string& version, const Indexes
   return offers;
 }
 
-std::optional<Solution> Search::on_torch(const Wishes& wishes, const Offer& torch, Fit tolerated,
+std::optional<Solution> Search::on_torch(const Wishes& wishes, const Offer& torch, Compatibility tolerated,
                                          std::vector<Rejection>& rejected) {
   const auto refuse = [&](const Cause& cause) {
     rejected.push_back({{"torch==" + torch.version}, cause});
@@ -56,21 +57,22 @@ std::optional<Solution> Search::on_torch(const Wishes& wishes, const Offer& torc
       .compose(extensions);
 }
 
-Outlook Search::newest(const Wishes& wishes, Fit tolerated, std::size_t torches) {
+Outlook Search::newest(const Wishes& wishes, Compatibility tolerated, std::size_t torches) {
   Outlook outlook;
   if (wishes.kept) {
     outlook.solution = on_torch(wishes, *wishes.kept, tolerated, outlook.rejected);
     return outlook;
   }
   const MachineSpec& machine = session_.machine.stated;
-  const bool has_gpu = tolerated < Fit::wrong_gpu && !(machine.gpus.empty() && machine.driver.empty());
+  const bool has_gpu =
+      tolerated < Compatibility::needs_other_gpu && !(machine.gpus.empty() && machine.driver.empty());
   Shelf& shelf = stock_.shelf(wishes.torch, wishes.indexes);
   for (torches_seen_ = 0;
        !outlook.solution && shelf.at(torches_seen_) != nullptr && (torches == 0 || torches_seen_ < torches);
        ++torches_seen_) {
     const Offer torch = offer_of(shelf, torches_seen_);
     const bool has_choice = has_gpu && local_version(torch.version).empty() && wishes.torch.url.empty();
-    if (!has_choice || fitter_.of_torch(torch).fit != Fit::wrong_gpu) {
+    if (!has_choice || fitter_.of_torch(torch).fit != Compatibility::needs_other_gpu) {
       outlook.solution = on_torch(wishes, torch, tolerated, outlook.rejected);
       continue;
     }
@@ -93,12 +95,13 @@ Outlook Search::best(const Wishes& wishes) {
     if (shelves[i]->at(0) != nullptr && i < wishes.packages.size()) fitter_.is_extension(*shelves[i]);
   });
 
-  if (wishes.any_gpu) return newest(wishes, Fit::wrong_gpu);
-  Outlook outlook = newest(wishes, std::min(wishes.tolerated, Fit::needs_host));
-  if (outlook.solution && outlook.solution->fit == Fit::links) return outlook;
-  if (!outlook.solution && wishes.tolerated < Fit::doubtful) return outlook;
-  Outlook other = outlook.solution ? newest(wishes, Fit::links, torches_seen_ + further_torches)
-                                   : newest(wishes, Fit::doubtful);
+  if (wishes.any_gpu) return newest(wishes, Compatibility::needs_other_gpu);
+  Outlook outlook = newest(wishes, std::min(wishes.tolerated, Compatibility::needs_host_library));
+  if (outlook.solution && outlook.solution->fit == Compatibility::compatible) return outlook;
+  if (!outlook.solution && wishes.tolerated < Compatibility::doubtful) return outlook;
+  Outlook other = outlook.solution
+                      ? newest(wishes, Compatibility::compatible, torches_seen_ + further_torches)
+                      : newest(wishes, Compatibility::doubtful);
   return other.solution ? other : outlook;
 }
 

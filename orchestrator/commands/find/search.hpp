@@ -11,8 +11,9 @@ struct Wishes {
   std::optional<Offer> kept;  ///< The one torch that will do, in place of those.
   Strings constraints;
   Indexes indexes;
-  bool any_gpu = false;           ///< The machine's GPUs and driver need not be served.
-  Fit tolerated = Fit::doubtful;  ///< At the most, and only where nothing better is there.
+  bool any_gpu = false;  ///< The machine's GPUs and driver need not be served.
+  Compatibility tolerated =
+      Compatibility::doubtful;  ///< At the most, and only where nothing better is there.
 };
 
 /// A set that works, as far as its binaries tell.
@@ -24,7 +25,7 @@ struct Solution {
   std::vector<Cell> cells;
   Strings warnings;
   Packages wheels;  ///< All that it comes to.
-  Fit fit = Fit::links;
+  Compatibility fit = Compatibility::compatible;
 };
 
 struct Outlook {
@@ -47,10 +48,10 @@ class Search {
 
  private:
   /// Over so many releases of torch; all, for 0.
-  Outlook newest(const Wishes& wishes, Fit tolerated, std::size_t torches = 0);
+  Outlook newest(const Wishes& wishes, Compatibility tolerated, std::size_t torches = 0);
   /// The builds of that version on PyTorch's index.
   std::vector<Offer> variants_of(const std::string& version, const Indexes& indexes);
-  std::optional<Solution> on_torch(const Wishes& wishes, const Offer& torch, Fit tolerated,
+  std::optional<Solution> on_torch(const Wishes& wishes, const Offer& torch, Compatibility tolerated,
                                    std::vector<Rejection>& rejected);
 
   Session& session_;

@@ -5,14 +5,11 @@
 #include <algorithm>
 
 #include "engine/workers.hpp"
-#include "gpu/drivers.hpp"
-#include "gpu/reach.hpp"
 
 namespace matrix {
 
-const std::string& Stock::silence_of(Indexes one, const std::string& name) {
+const std::string& Stock::silence_of(const Indexes& one, const std::string& name) {
   return silences_.get(one.arguments(), [&]() -> std::string {
-    one.patience = patience_;
     try {
       resolver_.knock(name, one, python_);
       return "";
@@ -22,9 +19,8 @@ const std::string& Stock::silence_of(Indexes one, const std::string& name) {
   });
 }
 
-std::optional<Indexes> Stock::reachable(const Indexes& wanted, const std::string& name) {
-  // The only index shows soon enough whether it is there, unless time is short.
-  if (wanted.arguments().empty() && patience_ == 0) return wanted;
+std::optional<Indexes> Stock::reachable(const Indexes& wanted, const std::string& name, bool asks_default) {
+  if (wanted.arguments().empty() && !asks_default) return wanted;
   std::vector<std::pair<std::string, Indexes>> places;
   for (const std::string& url : wanted.urls) places.push_back({url, {.urls = {url}, .exclusive = true}});
   for (const std::string& link : wanted.find_links)
@@ -68,28 +64,6 @@ Shelf& Stock::shelf(const Requirement& requirement, const Indexes& indexes) {
   return shelves_
       .try_emplace({requirement.text, indexes.arguments()}, resolver_, python_, requirement, indexes)
       .first->second;
-}
-
-Strings variants_for(const Machine& machine) {
-  const std::vector<Gpu>& gpus = machine.stated.gpus;
-  if (std::ranges::any_of(gpus, is_amd, &Gpu::architecture))
-    return {"rocm7.2",   "rocm7.1", "rocm7.0", "rocm6.4", "rocm6.3",
-            "rocm6.2.4", "rocm6.2", "rocm6.1", "rocm6.0", "rocm5.7"};
-  Strings variants;
-  for (const std::string cuda :
-       {"13.2", "13.0", "12.9", "12.8", "12.6", "12.4", "12.1", "11.8", "11.7", "11.6", "11.3"}) {
-    // What a CUDA cannot compile for is not worth reading: 13 starts at sm_75, and sm_100 came with 12.8.
-    const auto is_beyond = [&](const Gpu& gpu) {
-      return version_less(gpu.architecture, "sm_75")
-                 ? !version_less(cuda, "13.0")
-                 : !version_less(gpu.architecture, "sm_100") && version_less(cuda, "12.8");
-    };
-    if (std::ranges::none_of(gpus, is_beyond) &&
-        (machine.stated.driver.empty() ||
-         !is_older_driver(machine.stated.driver, driver_for_cuda(cuda, machine.system))))
-      variants.push_back("cu" + replace_all(cuda, ".", ""));
-  }
-  return variants;
 }
 
 }  // namespace matrix

@@ -9,7 +9,7 @@
 
 namespace matrix {
 
-bool verify(Session& session, const Interpreter& python, Solution& solution, Bans& bans) {
+Verification verify(Session& session, const Interpreter& python, Solution& solution, Bans& bans) {
   const Toolbox& tools = session.tools;
   session.listener(Event::note("installing " + join(solution.install, " ")));
   ExaminationOptions options{.machine = session.machine.stated};
@@ -30,22 +30,25 @@ bool verify(Session& session, const Interpreter& python, Solution& solution, Ban
          solution.indexes.command(tools, {"pip", "install", "--python", options.python, "--requirements",
                                           write_requirements(folder, "in.txt", requirements)}));
 
-  bool sound = true;
-  for (Examined& one : examine_packages(tools, options).packages) {
+  Checkup report = examine_packages(tools, options);
+  Verification result{.not_judged = report.findings.not_judged};
+  for (Examined& one : report.packages) {
     const std::string pin = normal_name(one.evidence.package) + "==" + one.evidence.version;
     const bool is_torch = one.evidence.package == "torch";
-    if (one.verdict.state == State::fail) {
+    const Compatibility compatibility = one.verdict.compatibility();
+    if (one.verdict.state == State::unavailable) result.not_judged.push_back(pin + ": " + one.verdict.detail);
+    if (compatibility == Compatibility::incompatible || compatibility == Compatibility::needs_other_gpu) {
       const Cause& cause = one.verdict.causes.front();
       session.listener(Event::note(fmt::format("{} fails there: {}", pin, cause.summary)));
       // What is wrong with torch is wrong with each package, and none of them is to blame.
-      if (sound) bans.emplace(std::pair(solution.torch, is_torch ? "" : pin), cause);
-      sound = false;
+      if (!result.failed) bans.emplace(std::pair(solution.torch, is_torch ? "" : pin), cause);
+      result.failed = true;
     }
     const auto cell = std::ranges::find(solution.cells, pin, &Cell::extension);
     if (cell != solution.cells.end() && one.verdict.state == State::pass)
       record(std::move(one.verdict), *cell);
   }
-  return sound;
+  return result;
 }
 
 }  // namespace matrix

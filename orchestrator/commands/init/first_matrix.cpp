@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fixes/torch_needs.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
 
@@ -32,10 +33,10 @@ std::string torch_entries(const Project& project, const Proposal& proposal) {
   }
   std::string text;
   for (const std::string& version : proposal.torches) {
-    const bool is_old = Version::parse(version) && version_less(version, "2.3");
-    text +=
-        fmt::format("  - {{version: {}{}{}}}\n", scalar(version),
-                    local_version(version).empty() ? variants : "", is_old ? ", requires: ['numpy<2']" : "");
+    const Strings limits = Version::parse(version) ? needs_of_torch(version).to_run : Strings();
+    text += fmt::format("  - {{version: {}{}{}}}\n", scalar(version),
+                        local_version(version).empty() ? variants : "",
+                        limits.empty() ? "" : fmt::format(", requires: ['{}']", join(limits, "', '")));
   }
   return text;
 }

@@ -43,7 +43,7 @@ PublishedFailures::Cells PublishedFailures::mended(Session& session, const Execu
   MatrixOptions places{{.cache = session.tools.cache.root()}};
   places.machine = session.matrix.machine;
   Session on_machine(session.matrix, places, session.listener);
-  find_fixes(on_machine, cases, Installer::on_path(session.tools));
+  find_fixes(on_machine, cases, installer_on_path(session.tools));
   Cells changed;
   for (auto& [id, one] : cells_) {
     if (one.first.cause && one.first.cause->fix != before[id]) changed.push_back(std::move(one));

@@ -2,6 +2,7 @@
 
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
+#include "abi/torch_use.hpp"
 #include "diagnose/messages/messages.hpp"
 #include "mangling/symbol.hpp"
 
@@ -164,9 +165,8 @@ Reading read_symbol(const LoaderError& error, System system, bool in_torch,
   const std::string releases = releases_with && !place_of(symbol).standard && error.version.empty()
                                    ? releases_with(symbol)
                                    : std::string();
-  const bool of_torch = in_torch_namespace(symbol) || symbol.starts_with("_ZN4c10d") || is_shim(symbol) ||
-                        demangle(symbol).starts_with("THP") || is_torch_caster(symbol) ||
-                        (!releases.empty() && (may_be_shim(symbol) || place_of(symbol).mangled));
+  const bool of_torch =
+      is_torch_symbol(symbol) || (!releases.empty() && (may_be_shim(symbol) || place_of(symbol).mangled));
   in_torch = in_torch || is_part_of_torch(file);
   if (const std::string library = cuda_library_of(error); !library.empty()) {
     read_cuda_symbol(reading, error, library, in_torch);

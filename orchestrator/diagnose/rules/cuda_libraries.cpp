@@ -20,13 +20,13 @@ std::string fix_for(const Clash& clash, const Evidence& evidence) {
   const std::string name = required_name(clash.package);
   if (clash.kind == Kind::shared_path || !clash.victim.empty()) {
     const std::string& kept = clash.kind == Kind::shared_path ? clash.other : clash.victim;
-    return fmt::format(
-        "Remove {}, then install {} again: pip uninstall -y {} && pip install --force-reinstall --no-deps {}",
-        name, required_name(kept), shell_quote(name), shell_quote(kept));
+    return fmt::format("Remove {}, then install {} again: {} && {}", name, required_name(kept),
+                       Installer().remove_command(name),
+                       Installer().command({.requirements = {kept}, .reinstall = true, .no_deps = true}));
   }
   if (clash.kind == Kind::other_cuda) return fmt::format("Remove {}, unless another package needs it.", name);
   if (clash.wanted.empty()) return "Install the CUDA libraries that torch was built with.";
-  return "Install the one that goes with this torch: pip install " + shell_quote(clash.wanted);
+  return "Install the one that goes with this torch: " + Installer().command({{clash.wanted}});
 }
 
 std::string sentence_of(const Clash& clash, const Evidence& evidence) {

@@ -138,10 +138,12 @@ Finding warn_of_missing_libraries(const Situation& situation) {
     if (!binary->missing_libraries.empty())
       facts.push_back(path + " needs " + listed(binary->missing_libraries));
   }
-  if (facts.empty()) return {};
+  const std::size_t files = facts.size();
+  if (files == 0) return {};
+  append(facts, exemption_lines(situation, situation.spared));
   return Cause{.id = CauseId::missing_library,
                .summary = fmt::format("{} that the package seems able to do without cannot load here.",
-                                      counted(facts.size(), "file")),
+                                      counted(files, "file")),
                .evidence = facts,
                .fix = "Nothing, unless you need what they offer: then install the libraries that they name."};
 }

@@ -1,6 +1,12 @@
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
+namespace {
+
+std::string newer_numpy() { return Installer().command({.requirements = {"numpy"}, .upgrade = true}); }
+std::string first_numpy() { return Installer().command({{"numpy<2"}}); }
+
+}  // namespace
 
 Strings numpy_complaints(std::string_view text) {
   return lines_with(text, {"compiled using NumPy 1.x", "_ARRAY_API not found", "numpy.dtype size changed",
@@ -20,11 +26,12 @@ Finding numpy_abi(const Situation& situation) {
   if (facts.empty() || !failed_on_it || numpy.empty()) return {};
   facts.push_back(fmt::format("NumPy {} is installed", numpy));
   const bool too_old = numpy.starts_with("1.") || contains(situation.said, "against API version");
-  return Cause{.id = CauseId::numpy_abi,
-               .summary = fmt::format("A module was built for another NumPy than {}.", numpy),
-               .evidence = facts,
-               .fix = too_old ? "Install a newer NumPy (pip install -U numpy), or rebuild against this one."
-                              : "Install NumPy 1 (pip install 'numpy<2'), or rebuild against NumPy 2."};
+  return Cause{
+      .id = CauseId::numpy_abi,
+      .summary = fmt::format("A module was built for another NumPy than {}.", numpy),
+      .evidence = facts,
+      .fix = too_old ? fmt::format("Install a newer NumPy ({}), or rebuild against this one.", newer_numpy())
+                     : fmt::format("Install NumPy 1 ({}), or rebuild against NumPy 2.", first_numpy())};
 }
 
 Finding numpy_of_torch(const Situation& situation) {
@@ -35,8 +42,8 @@ Finding numpy_of_torch(const Situation& situation) {
                .summary = fmt::format("{} cannot use NumPy {}: it was built for another.",
                                       torch_name(situation.evidence), torch.numpy),
                .evidence = {"torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},
-               .fix = too_old ? "Install a newer NumPy: pip install -U numpy"
-                              : "Install NumPy 1 (pip install 'numpy<2'), or torch 2.3 or later."};
+               .fix = too_old ? "Install a newer NumPy: " + newer_numpy()
+                              : fmt::format("Install NumPy 1 ({}), or torch 2.3 or later.", first_numpy())};
 }
 
 }  // namespace matrix::rules

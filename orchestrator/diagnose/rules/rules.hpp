@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "diagnose/wording.hpp"
+#include "fixes/install.hpp"
 #include "model/findings.hpp"
 #include "packages/requirement.hpp"
 

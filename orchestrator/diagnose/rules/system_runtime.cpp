@@ -42,14 +42,15 @@ Finding system_runtime(const Situation& situation) {
   if (!symbols.empty()) append(facts, list_symbols(situation, symbols));
   if (facts.empty()) return executable_stack(situation);
   for (const Wanted& wanted : symbols) glibc = glibc || wanted.symbol->version.starts_with("GLIBC_");
-  return Cause{
-      .id = CauseId::system_runtime,
-      .summary = fmt::format("The {} here is older than the one that it was built with.",
-                             glibc ? "glibc" : "compiler runtime (libstdc++, libgcc or libgomp)"),
-      .evidence = facts,
-      .fix = glibc ? "Rebuild it on this host or in a manylinux image, or run it on a newer system."
-                   : "Install a newer runtime (with conda: conda install -c conda-forge libstdcxx-ng), or "
-                     "rebuild it with an older compiler."};
+  return Cause{.id = CauseId::system_runtime,
+               .summary = fmt::format("The {} here is older than the one that it was built with.",
+                                      glibc ? "glibc" : "compiler runtime (libstdc++, libgcc or libgomp)"),
+               .evidence = facts,
+               .fix = glibc ? "Rebuild it on this host or in a manylinux image, or run it on a newer system."
+                            : "Install a newer runtime (with conda: " +
+                                  Installer{Installer::Program::conda}.command({{"libstdcxx-ng"}}) +
+                                  "), or "
+                                  "rebuild it with an older compiler."};
 }
 
 Finding old_glibc(const Situation& situation) {

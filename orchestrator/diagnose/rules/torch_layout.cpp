@@ -1,3 +1,4 @@
+#include "abi/built_for.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
@@ -33,10 +34,10 @@ Cause cause_of(const Situation& situation, const Binaries& binaries, std::string
   Cause cause{
       .id = CauseId::torch_layout,
       .summary = fmt::format("It links with {}, but was built for torch {}: {}.{}", torch_name(evidence),
-                             first.built_for, describe(first.layout_changes.front()), outlook),
+                             first.built_for.text(), describe(first.layout_changes.front()), outlook),
       .evidence = provenance(situation, first),
       .fix = fmt::format("Install torch {}, or the release of it that was made for this torch; or {}.",
-                         first.built_for, rebuild_here(evidence))};
+                         package_built_for(evidence.linkage).text(), rebuild_here(evidence))};
   Strings said;
   for (const BinaryLinkage* binary : binaries) {
     const std::size_t before = said.size();
@@ -49,6 +50,21 @@ Cause cause_of(const Situation& situation, const Binaries& binaries, std::string
     }
   }
   return cause;
+}
+
+Finding warn_of_later_torch(const Situation& situation) {
+  const Evidence& evidence = situation.evidence;
+  const std::string& later = evidence.linkage.later_torch;
+  if (later.empty()) return {};
+  return Cause{
+      .id = CauseId::torch_layout,
+      .summary =
+          fmt::format("It links with {}, but was published after torch {}, and may have been built for that.",
+                      torch_name(evidence), later),
+      .evidence = {"It was published on " + evidence.published,
+                   "Its binaries look the same for torch " + package_built_for(evidence.linkage).text()},
+      .fix =
+          fmt::format("Prefer a release of it from before torch {}, or test it with `matrix run`.", later)};
 }
 
 }  // namespace
@@ -69,7 +85,8 @@ Finding torch_layout(const Situation& situation) {
 
 Finding warn_of_layouts(const Situation& situation) {
   const Binaries binaries = affected(situation);
-  if (binaries.empty() || torch_version(situation)) return {};
+  if (torch_version(situation)) return {};
+  if (binaries.empty()) return warn_of_later_torch(situation);
   return cause_of(situation, binaries,
                   has_wrong_layout(*binaries.front())
                       ? " Code that relies on it goes wrong, perhaps without an error."

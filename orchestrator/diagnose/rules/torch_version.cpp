@@ -3,28 +3,29 @@
 #include <algorithm>
 #include <optional>
 
+#include "abi/built_for.hpp"
 #include "diagnose/rules/rules.hpp"
+#include "fixes/torch_needs.hpp"
 #include "packages/version.hpp"
 
 namespace matrix::rules {
 namespace {
 
 bool is_outside_declared(const Evidence& evidence) {
-  const std::optional<Specifier> declared = Specifier::parse(evidence.declared_torch);
-  return declared && Version::parse(evidence.torch.version) && !declared->admits(evidence.torch.version);
+  return !allows_torch(evidence.declared_torch, evidence.torch.version);
 }
 
 /// The best-founded advice on which torch to install.
-std::string torch_to_install(const Evidence& evidence, const BinaryLinkage& binary) {
+std::string torch_to_install(const Evidence& evidence) {
   if (evidence.build && !evidence.build->torch.empty() && evidence.build->torch != evidence.torch.version) {
     return fmt::format("Install torch {}, which it was built against", evidence.build->torch);
   }
   if (is_outside_declared(evidence)) {
-    return "Install the torch that it declares: pip install " +
-           shell_quote("torch" + evidence.declared_torch);
+    return "Install the torch that it declares: " +
+           Installer().command(install_of_torch(evidence.declared_torch));
   }
-  if (!binary.built_for.empty() && !binary.stable_abi) return "Install torch " + binary.built_for;
-  if (!evidence.linkage.fitting_builds.empty()) return "Install torch " + evidence.linkage.fitting_builds;
+  if (const VersionRanges suitable = suitable_torches(evidence.linkage); !suitable.empty())
+    return "Install torch " + suitable.text();
   return "Install the release of it that was made for this torch";
 }
 
@@ -60,12 +61,11 @@ Finding torch_version(const Situation& situation) {
                   counted(symbols.size(), "symbol"),
                   changed == 0 ? "" : fmt::format(", and has {} of them with other parameters", changed)),
               .evidence = provenance(situation, *symbols.front().binary),
-              .fix = fmt::format("{}; or {}.", torch_to_install(evidence, *symbols.front().binary),
-                                 rebuild_here(evidence))};
+              .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
   if (const Linkage& linkage = situation.linkage; !linkage.fitting_builds.empty()) {
     cause.evidence.push_back(fmt::format("Of {} on record, these have all that it takes from torch: {}",
                                          counted(linkage.known_builds, "torch build"),
-                                         linkage.fitting_builds));
+                                         linkage.fitting_builds.text()));
   }
   append(cause.evidence, list_symbols(situation, symbols));
   return cause;

@@ -65,7 +65,7 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"modules", it.modules}, {"borrowed", it.borrowed}, {"misplaced", it.misplaced},
             {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth},
             {"machine", it.machine}, {"library_path", it.library_path}, {"clashes", it.clashes},
-            {"gil_takers", it.gil_takers})
+            {"gil_takers", it.gil_takers}, {"published", it.published})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

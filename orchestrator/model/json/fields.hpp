@@ -48,8 +48,14 @@ Value from_json_text(std::string_view text) {
 
 inline constexpr bool required = true;
 
+/// A field that is computed from the others. It is written, and never read.
+struct Derived {
+  std::string_view text;
+};
+
 /// Writes a member under its key.
 struct Write {
+  Write(const char* key, Derived derived) : key(key), value(derived.text) {}
   template <class Value>
   Write(const char* key, const Value& member, bool /*is_required*/ = false) : key(key), value(member) {}
   const char* key;
@@ -59,6 +65,7 @@ void write_fields(Json& json, std::span<Write> fields);
 
 /// Reads a member from its key.
 struct Read {
+  Read(const char* key, Derived /*derived*/) : key(key), is_required(false), take([](const Json&) {}) {}
   template <class Value>
   Read(const char* key, Value& member, bool is_required = false)
       : key(key), is_required(is_required), take([&member](const Json& json) { json.get_to(member); }) {}

@@ -27,6 +27,15 @@ MATRIX_JSON(BorrowedSymbol, {"name", it.name}, {"library", it.library}, {"since"
 MATRIX_JSON(Traits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc}, {"glibcxx", it.glibcxx},
             {"cuda", it.cuda}, {"machine", it.machine}, {"executable_stack", it.executable_stack},
             {"static_tls", it.static_tls}, {"device_code", it.device_code})
+void to_json(Json& json, const VersionRanges& value) { json = value.text(); }
+void from_json(const Json& json, VersionRanges& value) {
+  value = {};
+  for (const std::string& range : split(json.get<std::string>(), ',')) {
+    const Strings words = split(trim(range), ' ');
+    if (!words.empty() && !words.front().empty()) value.ranges.push_back({words.front(), words.back()});
+  }
+}
+
 MATRIX_JSON(LayoutChange, {"subject", it.subject}, {"built", it.built}, {"here", it.here},
             {"certain", it.certain})
 MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"traits", it.traits},
@@ -37,9 +46,10 @@ MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"t
             {"registers", it.registers}, {"driver_libraries", it.driver_libraries},
             {"copies_for", it.copies_for}, {"built_for", it.built_for}, {"layout_changes", it.layout_changes})
 MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
-            {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds})
+            {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds},
+            {"later_torch", it.later_torch})
 MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined},
-            {"machine", it.machine})
+            {"not_judged", it.not_judged}, {"machine", it.machine})
 
 MATRIX_JSON_DOCUMENT(Findings);
 

@@ -9,14 +9,15 @@ namespace {
 /// The keys of names, paths and hashes, by which things are found again. All other strings are text.
 bool is_identity(const std::string& key) {
   static const std::set<std::string> keys{
-      "id",       "name",    "extension",  "torch",     "python",       "state",         "cause",
-      "change",   "recipe",  "ref",        "commit",    "torch_commit", "built_with",    "toolchain",
-      "version",  "variant", "baseline",   "plan",      "only",         "started",       "finished",
-      "resolved", "binary",  "sha256",     "stamp",     "url",          "hashes",        "log",
-      "file",     "folder",  "path",       "package",   "roots",        "binaries",      "libraries",
-      "loaded",   "entered", "modules",    "siblings",  "preloaded",    "optional",      "kind",
-      "ending",   "owner",   "difference", "last_good", "first_bad",    "first_failing", "undecided",
-      "followed", "row",     "columns",    "pythons",   "uncovered"};
+      "id",        "name",          "extension",  "torch",     "python",       "state",         "cause",
+      "change",    "recipe",        "ref",        "commit",    "torch_commit", "built_with",    "toolchain",
+      "version",   "variant",       "baseline",   "plan",      "only",         "started",       "finished",
+      "resolved",  "binary",        "sha256",     "stamp",     "url",          "hashes",        "log",
+      "file",      "folder",        "path",       "package",   "roots",        "binaries",      "libraries",
+      "loaded",    "entered",       "modules",    "siblings",  "preloaded",    "optional",      "kind",
+      "ending",    "owner",         "difference", "last_good", "first_bad",    "first_failing", "undecided",
+      "followed",  "row",           "columns",    "pythons",   "uncovered",    "compatibility", "requirement",
+      "built_for", "fitting_builds"};
   return keys.contains(key);
 }
 

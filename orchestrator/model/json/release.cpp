@@ -1,6 +1,6 @@
 #include "model/cover.hpp"
 #include "model/export_manifest.hpp"
-#include "model/json/fields.hpp"
+#include "model/json/shared.hpp"
 
 namespace matrix {
 

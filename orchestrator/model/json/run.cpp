@@ -52,13 +52,14 @@ MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required}
             {"expected", it.expected}, {"unexpected", it.unexpected}, {"reason", it.reason},
             {"change", it.change}, {"cause", it.cause}, {"also", it.also}, {"warnings", it.warnings},
             {"probes", it.probes}, {"binary", it.binary}, {"log", it.log}, {"excerpt", it.excerpt},
-            {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu})
+            {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu},
+            {"compatibility", Derived{to_string(it.compatibility())}})
 MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
             {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
             {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc},
-            {"uncommitted", it.uncommitted})
+            {"uncommitted", it.uncommitted}, {"requirement", it.requirement})
 MATRIX_JSON(ColumnInfo, {"name", it.name, required}, {"version", it.version}, {"variant", it.variant},
-            {"commit", it.commit}, {"install", it.install})
+            {"commit", it.commit}, {"install", it.install}, {"requirement", it.requirement})
 MATRIX_JSON(Shard, {"index", it.index, required}, {"count", it.count, required}, {"plan", it.plan, required})
 MATRIX_JSON(RunInfo, {"id", it.id}, {"name", it.name, required}, {"file", it.file}, {"started", it.started},
             {"finished", it.finished}, {"seconds", it.seconds}, {"host", it.host}, {"version", it.version},

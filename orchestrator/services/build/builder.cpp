@@ -7,6 +7,7 @@
 #include <fstream>
 #include <optional>
 
+#include "fixes/torch_needs.hpp"
 #include "packages/requirement.hpp"
 #include "packages/version.hpp"
 #include "services/build/architectures.hpp"
@@ -48,10 +49,7 @@ Strings build_requirements(const Build& build, const std::string& torch_version)
   Strings requirements = build.requirements;
   if (requirements.empty() && build.kind == BuildKind::wheel) requirements = {"setuptools", "wheel"};
   std::erase_if(requirements, [](const std::string& one) { return required_name(one) == "torch"; });
-  // Until torch 2.2, cpp_extension imports what setuptools 70 removed.
-  if (version_less(torch_version, "2.2.0.dev0"))
-    std::ranges::replace(requirements, "setuptools", "setuptools<70");
-  return requirements;
+  return with_limits(std::move(requirements), needs_of_torch(torch_version).to_build);
 }
 
 /// Makes the clone's `python` another interpreter of the same version, which may exist only in a container.

@@ -221,7 +221,7 @@ void Executor::annotate(RunInfo& info) const {
       const auto found = std::ranges::find(info.columns, column.name, &ColumnInfo::name);
       if (found == info.columns.end()) continue;
       found->commit = result.column->torch.commit;
-      found->install = install_hint(column, result.column->indexes);
+      describe_install(column, result.column->indexes, true, *found);
       const auto warn = [&](const std::string& text) {
         const std::string warning = column.name + text;
         if (!contains(info.warnings, warning)) info.warnings.push_back(warning);
@@ -244,8 +244,7 @@ void Executor::annotate(RunInfo& info) const {
       described.compiler = result.pinned_build->compiler.version;
       described.nvcc = result.pinned_build->compiler.nvcc_version;
     }
-    described.install =
-        install_hint(row, described.commit, result.pinned_row ? result.pinned_row->indexes : Indexes());
+    describe_install(row, result.pinned_row ? result.pinned_row->indexes : Indexes(), described);
   }
 }
 

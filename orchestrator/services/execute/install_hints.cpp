@@ -2,53 +2,76 @@
 
 #include <fmt/format.h>
 
+#include "fixes/torch_needs.hpp"
+#include "packages/requirement.hpp"
+
 namespace matrix {
 namespace {
 
-std::string pip_install(Strings words, const Indexes& indexes) {
-  words.insert(words.begin(), {"pip", "install"});
-  for (const std::string& url : indexes.urls) append(words, {"--index-url", Url(url).anonymous()});
-  for (const std::string& link : indexes.find_links) append(words, {"--find-links", Url(link).anonymous()});
-  return shell_command(words);
+/// The first index alone is where the package was taken from.
+IndexOptions first_index_of(const Indexes& indexes) {
+  return {.index = indexes.urls.empty() ? "" : indexes.urls.front(), .find_links = indexes.find_links};
 }
 
+bool is_default_index(const Indexes& indexes) { return indexes.urls.empty() && indexes.find_links.empty(); }
+
 std::string conda_install(const std::string& spec, const Strings& channels) {
-  Strings words{"conda", "install"};
-  for (const std::string& channel : channels.empty() ? Strings{"conda-forge"} : channels)
-    append(words, {"-c", channel});
-  words.push_back(spec);
-  return shell_command(words);
+  return Installer{Installer::Program::conda}.command({{spec}, {.channels = channels}});
+}
+
+/// The install of a row that pip can make, if there is one.
+std::optional<Install> pip_install_of(const Row& row, const std::string& commit, const Indexes& indexes) {
+  // Without --no-deps, pip would swap the user's torch for the one that the row declares.
+  Install install{.requirements = {row.source}, .no_deps = true};
+  if (row.kind == RowKind::wheel) return install;
+  const Build& build = row.recipe->build;
+  install.builds_in_place = row.kind != RowKind::release;
+  if (row.kind == RowKind::release) {
+    install.requirements = {row.recipe->package + "==" + row.ref};
+    install.from = first_index_of(indexes);
+  } else if (build.kind != BuildKind::wheel ||
+             (row.kind == RowKind::bundled && !row.source.starts_with('/'))) {
+    return std::nullopt;
+  } else if (row.kind == RowKind::sdist && !row.source.starts_with('/')) {
+    install.requirements = {row.source + "==" + row.ref};
+    install.from = first_index_of(indexes);
+    install.no_binary = row.source;
+  } else if (row.kind == RowKind::commit) {
+    install.requirements = {fmt::format("git+{}{}@{}{}{}", row.source.starts_with('/') ? "file://" : "",
+                                        Url(row.source).anonymous(), commit.empty() ? row.ref : commit,
+                                        build.folder.empty() ? "" : "#subdirectory=", build.folder)};
+  } else if (!build.folder.empty()) {
+    install.requirements = {row.source + "/" + build.folder};
+  }
+  return install;
 }
 
 }  // namespace
 
-std::string install_hint(const Column& column, const Indexes& indexes) {
-  if (column.kind == ColumnKind::conda) return conda_install(column.source, column.settings.sources.channels);
-  if (column.kind == ColumnKind::wheel) return pip_install({column.source}, {});
-  if (column.kind == ColumnKind::installed || column.version.empty()) return {};
-  return pip_install({"torch==" + column.version}, indexes);
+void describe_install(const Column& column, const Indexes& indexes, bool probed, ColumnInfo& info) {
+  if (column.kind == ColumnKind::conda)
+    info.install = conda_install(column.source, column.settings.sources.channels);
+  if (column.kind == ColumnKind::wheel) info.install = Installer().command({{column.source}});
+  if (column.kind != ColumnKind::index || column.version.empty()) return;
+  Install install{{"torch==" + column.version}, first_index_of(indexes)};
+  const Strings& own = column.settings.requirements;
+  for (const std::string& limit : needs_of_torch(column.version).to_run) {
+    const auto stated = std::ranges::find(own, required_name(limit), required_name);
+    if (stated != own.end() || !probed) install.requirements.push_back(stated == own.end() ? limit : *stated);
+  }
+  info.install = Installer().command(install);
+  info.requirement = is_default_index(indexes) ? install.requirements.front() : "";
 }
 
-std::string install_hint(const Row& row, const std::string& commit, const Indexes& indexes) {
-  // Always --no-deps: pip would otherwise swap the user's torch for the one that the row declares.
-  if (row.kind == RowKind::conda) return conda_install(row.source, row.settings.sources.channels);
-  if (row.kind == RowKind::wheel) return pip_install({"--no-deps", row.source}, {});
-  if (row.kind == RowKind::release)
-    return pip_install({"--no-deps", row.recipe->package + "==" + row.ref}, indexes);
-  const Build& build = row.recipe->build;
-  if (build.kind != BuildKind::wheel || (row.kind == RowKind::bundled && !row.source.starts_with('/')))
-    return {};
-  if (row.kind == RowKind::sdist && !row.source.starts_with('/'))
-    return pip_install(
-        {"--no-deps", "--no-build-isolation", "--no-binary", row.source, row.source + "==" + row.ref},
-        indexes);
-  std::string project = build.folder.empty() ? row.source : row.source + "/" + build.folder;
-  if (row.kind == RowKind::commit) {
-    project = fmt::format("git+{}{}@{}{}{}", row.source.starts_with('/') ? "file://" : "",
-                          Url(row.source).anonymous(), commit.empty() ? row.ref : commit,
-                          build.folder.empty() ? "" : "#subdirectory=", build.folder);
+void describe_install(const Row& row, const Indexes& indexes, RowInfo& info) {
+  if (row.kind == RowKind::conda) {
+    info.install = conda_install(row.source, row.settings.sources.channels);
+  } else if (const std::optional<Install> install = pip_install_of(row, info.commit, indexes)) {
+    info.install = Installer().command(*install);
+    const bool is_plain =
+        row.kind == RowKind::release && is_default_index(indexes) && local_version(row.ref).empty();
+    info.requirement = is_plain ? install->requirements.front() : "";
   }
-  return pip_install({"--no-deps", "--no-build-isolation", project}, {});
 }
 
 }  // namespace matrix

@@ -8,30 +8,6 @@
 namespace matrix {
 namespace {
 
-bool has_all(const PackageFacts& build, const std::vector<ImportKeys>& imports) {
-  return std::ranges::all_of(imports, [&](const ImportKeys& import) {
-    return std::ranges::any_of(build.files,
-                               [&](const auto& file) { return file.second.library.object.defines(import); });
-  });
-}
-
-/// A version fits if any build of it does, whichever Python that is for.
-void name_fitting_builds(Linked& linked, const TorchReleases& releases, Records& records) {
-  std::vector<ImportKeys> imports;
-  for (const TorchUse& use : linked.uses)
-    imports.insert(imports.end(), use.imports.begin(), use.imports.end());
-  Strings fitting = versions_of(releases_with(imports, releases));
-  // What fits no release is from another line of builds, whose ranges the releases would only break up.
-  Strings all = fitting.empty() ? Strings() : versions_of(releases);
-  for (const PackageFacts& build : records.torches()) {
-    append_once(all, build.metadata.version);
-    if (has_all(build, imports)) fitting.push_back(build.metadata.version);
-  }
-  std::ranges::sort(all, version_less);
-  linked.evidence.linkage.known_builds = all.size();
-  linked.evidence.linkage.fitting_builds = version_ranges(fitting, all);
-}
-
 bool is_recorded(const TorchFacts& torch) {
   return std::ranges::count(TorchDb::standard().summaries(), torch.commit, &TorchSummary::commit) > 0;
 }
@@ -57,7 +33,7 @@ Evidence among_known_torches(Linked linked, Records& records) {
   if (!lacks && !compares) return std::move(linked.evidence);
   const TorchReleases releases = database.releases(replace_all(evidence.linkage.torch.machine, "-", "_"));
   compare_with_releases(linked, releases);
-  if (lacks) name_fitting_builds(linked, releases, records);
+  if (lacks) find_fitting_builds(linked, releases, records.torches());
   return std::move(linked.evidence);
 }
 

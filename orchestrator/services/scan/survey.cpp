@@ -6,7 +6,7 @@
 #include <map>
 
 #include "abi/library_names.hpp"
-#include "abi/shims.hpp"
+#include "abi/torch_use.hpp"
 #include "services/scan/files.hpp"
 #include "system/binary/elf.hpp"
 
@@ -74,13 +74,9 @@ Distribution read_distribution(const fs::path& info) {
 }
 
 /// Whether a binary takes anything from torch. One that cannot be read may.
-bool uses_torch(const std::string& path, bool declares_torch) {
+bool may_use_torch(const std::string& path, bool declares_torch) {
   try {
-    const SharedObject object = read_elf(path, ReadDepth::without_exports);
-    return std::ranges::any_of(object.needed, is_torch_library) ||
-           std::ranges::any_of(object.imports, [](const Import& import) {
-             return in_torch_namespace(import.name) || is_shim(import.name);
-           });
+    return uses_torch(read_elf(path, ReadDepth::without_exports));
   } catch (const BadBinary&) {
     return declares_torch;
   }
@@ -189,7 +185,7 @@ class Surveyor {
     const bool declares_torch = std::ranges::any_of(
         root.owners, [](const Distribution* owner) { return owner->metadata.needs("torch", {}); });
     std::ranges::copy_if(root.binaries, std::back_inserter(root.torch_binaries),
-                         [&](const std::string& path) { return uses_torch(path, declares_torch); });
+                         [&](const std::string& path) { return may_use_torch(path, declares_torch); });
   }
 
   /// Its last owner other than torch, which has packages of its own beside `torch`.

@@ -68,8 +68,7 @@ Strings Indexes::arguments() const {
 Command Indexes::command(const Toolbox& tools, const Strings& words) const {
   Command command = uv_command(tools, words);
   append(command.words, arguments());
-  command.timeout = patience > 0 ? patience : resolve_timeout;
-  if (patience > 0) command.env["UV_HTTP_RETRIES"] = "0";
+  command.timeout = resolve_timeout;
   if (exclusive && (links_only || !urls.empty())) {
     for (const char* name : {"UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"})
       command.env.erase(name);

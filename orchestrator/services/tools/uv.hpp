@@ -18,7 +18,6 @@ struct Indexes {
 
   std::string default_url;  ///< In place of the user's default index.
   bool no_index = false;    ///< Nothing but `find_links`.
-  double patience = 0;      ///< The seconds after which they count as away, if not the usual.
 
   /// These, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;

@@ -145,8 +145,6 @@ def isolated(folder, index, nowhere):
         "HOME": str(folder / "home"),
         "LANG": "C.UTF-8",
         "MATRIX_CACHE": str(folder / "cache"),
-        # Left to itself, the search for a fix soon gives up on an index that is slow, as on a busy machine.
-        "MATRIX_NETWORK_TIMEOUT": "30",
         "MATRIX_TORCH_INDEX": index.torch,
         "UV_DEFAULT_INDEX": index.default,
         "UV_PYTHON_DOWNLOADS": "never",

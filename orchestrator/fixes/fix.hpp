@@ -1,0 +1,23 @@
+#pragma once
+
+// A rule gives each cause its first advice. Only the functions here change it afterwards.
+
+#include "fixes/install.hpp"
+#include "model/cause.hpp"
+
+namespace matrix {
+
+/// A change of packages that was checked, and that mends a failure.
+struct Fix {
+  std::string advice;  ///< What the change is, as a sentence without its full stop.
+  Install install;
+};
+
+/// Replaces the cause's advice by this fix, written as a command for `installer`.
+void set_fix(Cause& cause, const Fix& fix, const Installer& installer);
+
+/// Adds a fact that helps to choose a fix, such as where the same binary passes. The fact has no full stop.
+/// It opens the advice, or becomes evidence where the cause has a command already.
+void add_to_fix(Cause& cause, const std::string& fact);
+
+}  // namespace matrix
