@@ -12,10 +12,11 @@ namespace {
 /// The releases that a binary may have been built for.
 struct Origin {
   TorchReleases releases;
-  bool shown = false;   ///< Something speaks for them, beyond their having its symbols.
-  bool proven = false;  ///< Its build is known, or they explain every landmark that any release does.
+  bool shown = false;  ///< Some evidence points to these releases, beyond their having the binary's symbols.
+  /// The build's torch is known, or these releases explain every landmark that any release does.
+  bool proven = false;
 
-  /// Keeps those that pass, unless none does. Says whether that left any out.
+  /// Keeps the releases that pass the test, unless none does. Returns whether any release was dropped.
   bool narrow(const std::function<bool(const TorchRelease&)>& test) {
     TorchReleases kept;
     std::ranges::copy_if(releases, std::back_inserter(kept),
@@ -32,7 +33,7 @@ bool has_all(const TorchRelease& release, const std::vector<ImportKeys>& symbols
   });
 }
 
-/// Those whose headers have the most of the binary's landmarks, if that is nearly all.
+/// The releases whose headers have the most of the binary's landmarks, if that is nearly all of them.
 Origin by_landmarks(const Imprints& imprints, const TorchReleases& releases) {
   std::map<const TorchRelease*, std::size_t> scores;
   std::size_t explained = 0;
@@ -89,7 +90,8 @@ Origin find_origin(const TorchUse& use, const Evidence& evidence, const TorchRel
   return said;
 }
 
-/// The changes since the likeliest origin. None is certain unless every possible origin has one that is.
+/// The layout changes since the release that the binary was most likely built for. A change is certain only
+/// if every candidate release has a certain change.
 std::vector<LayoutChange> changes_since(const Origin& origin, const TorchUse& use, const TorchRelease& here) {
   std::vector<LayoutChange> nearest;
   bool certain = origin.proven;
@@ -128,7 +130,7 @@ std::string find_later_torch(const Evidence& evidence, const TorchReleases& rele
   return minor_version((*next)->summary->version);
 }
 
-/// Keeps of `known` what `more` also has. Ranges that say nothing, or that contradict it, change nothing.
+/// Intersects `known` with `more`. If `more` is empty or contradicts `known`, nothing changes.
 void narrow_ranges(VersionRanges& known, const VersionRanges& more) {
   VersionRanges both = known.empty() ? more : known.intersection(more);
   if (!both.empty()) known = std::move(both);
@@ -179,7 +181,8 @@ void find_fitting_builds(Linked& linked, const TorchReleases& releases,
   for (const TorchUse& use : linked.uses)
     imports.insert(imports.end(), use.imports.begin(), use.imports.end());
   Strings fitting = versions_of(releases_with(imports, releases));
-  // What fits no release is from another line of builds, whose ranges the releases would only break up.
+  // A package that fits no release is from another line of builds, whose ranges the releases would only break
+  // up.
   Strings all = fitting.empty() ? Strings() : versions_of(releases);
   for (const PackageFacts& build : others) {
     append_once(all, build.metadata.version);

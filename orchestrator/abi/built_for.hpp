@@ -5,9 +5,11 @@
 
 namespace matrix {
 
-/// Works out, for each binary that uses torch, which of the releases it was built for, and which of the
-/// layouts that it has compiled in are otherwise in the torch at hand. That takes a record of this torch's
-/// very commit. `releases` are those for its processor, oldest first.
+// These functions work out which torch releases a package was built for, and which releases it can run with.
+
+/// Sets `built_for` and `layout_changes` for each binary in `linked` that uses torch. Layout changes are
+/// found only if `releases` has a record of the exact commit of the torch being checked. `releases` are the
+/// recorded releases for that torch's processor, oldest first.
 void compare_with_releases(Linked& linked, const TorchReleases& releases);
 
 /// Records in the linkage which torch versions have every symbol that the package takes from torch. `others`
@@ -20,7 +22,7 @@ VersionRanges package_built_for(const Linkage& linkage);
 /// The torch releases to recommend for the package: it was built for them, and they have all its symbols.
 VersionRanges suitable_torches(const Linkage& linkage);
 
-/// Those of the releases that have all of these symbols.
+/// The releases that export all of these symbols.
 TorchReleases releases_with(const std::vector<ImportKeys>& symbols, const TorchReleases& releases);
 
 }  // namespace matrix

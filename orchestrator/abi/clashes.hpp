@@ -1,15 +1,15 @@
 #pragma once
 
-// What shows only when packages are together.
+// These functions find conflicts that show only when packages are installed together.
 
 #include "abi/package_facts.hpp"
 
 namespace matrix {
 
-/// The pairs of packages that install different files at one path. A clash over a library of the CUDA toolkit
-/// names that `library`.
+/// One clash for each pair of packages that install different files at one path. If such a file is a library
+/// of the CUDA toolkit, the clash names the file in `library`.
 std::vector<Clash> find_shared_paths(const std::vector<const PackageFacts*>& packages);
-/// The pairs whose binaries claim one operator namespace.
+/// One clash for each pair of packages whose binaries register the same operator namespace with torch.
 std::vector<Clash> find_shared_namespaces(const std::vector<const PackageFacts*>& packages);
 
 }  // namespace matrix

@@ -4,14 +4,16 @@
 
 namespace matrix {
 
-/// A binary that counts beside the torch at hand.
+/// A binary that is to be checked against the torch at hand.
 struct ChosenBinary {
   std::string path;
-  Strings copies_for;  ///< See BinaryLinkage.
+  /// The torch versions for which the package has copies of the binary, if none is for this torch.
+  Strings copies_for;
 };
 
-/// Some packages have a folder for each torch, such as torch-2.6/ and torch-2.7/, and load from one. Of
-/// such copies this keeps those that a probe came to; or else the one for this torch, or the nearest.
+/// Chooses which of a package's binaries to check. Some packages have a copy for each torch, such as
+/// torch-2.6/ and torch-2.7/, and load only one. Of such copies, the result keeps those that a probe tried to
+/// load, and the copy for this torch or else the nearest version. All other binaries are kept.
 std::vector<ChosenBinary> choose_copies(const Strings& paths, const Evidence& evidence);
 
 }  // namespace matrix

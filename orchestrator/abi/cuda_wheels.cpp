@@ -46,7 +46,8 @@ class Examination {
       const Requirement one = Requirement::lenient(text);
       if (one.marker.holds(platform) != false) pins_.try_emplace(one.name, one);
     }
-    // From CUDA 13 on, torch names most of them through the extras of a package that holds nothing.
+    // From CUDA 13 on, torch names most of NVIDIA's wheels through the extras of a package that holds
+    // nothing.
     for (const PackageFacts* package : set_.packages) {
       if (brings_gpu_library(*package)) wheels_.push_back(package);
       if (!package->owned.empty() || !pins_.contains(normal_name(package->metadata.name))) continue;
@@ -77,7 +78,8 @@ class Examination {
     return found == pins_.end() ? nullptr : &found->second;
   }
 
-  /// What torch asks for, or where it says nothing, the release that came with its CUDA.
+  /// The requirement that the wheel should meet: torch's own, or else the release that came with torch's
+  /// CUDA.
   std::string wanted_of(const PackageFacts& wheel) const {
     if (const Requirement* pin = pin_of(wheel)) return pin->name + pin->specifier.text();
     if (!wheel.metadata.version.starts_with(major_ + '.')) return {};
@@ -107,7 +109,8 @@ class Examination {
       doubted_.insert(&wheel);
   }
 
-  /// With `replaced`, the package whose file at that path is not the one that counts.
+  /// The package that provides the library; null if none does. With `replaced`, the result is the package
+  /// whose file at that path is overwritten.
   const PackageFacts* owner_of(const Mapped& library, bool replaced = false) const {
     if (!library.path.starts_with(site_)) return nullptr;
     const std::string path = library.path.substr(site_.size());
@@ -173,11 +176,11 @@ class Examination {
       clash.package = name;
       clash.wanted = name + pin.specifier.text();
     }
-    // A torch that asks for no wheel of it takes it from the machine.
+    // A torch that requires no wheel for the library takes the library from the machine.
     if (!clash.wanted.empty() || !set_.torch.failure.empty()) result_.clashes.push_back(std::move(clash));
   }
 
-  /// On a wheel that is doubted or overwritten, or on one of NVIDIA's that is not there.
+  /// Whether the wheel depends on a wheel that is doubted or overwritten, or on a missing wheel of NVIDIA's.
   bool builds_on_doubted(const PackageFacts& wheel) const {
     const auto is_absent = [&](const Requirement& one) {
       if (contains(overwritten_, one.name)) return true;

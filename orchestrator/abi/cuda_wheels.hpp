@@ -4,15 +4,17 @@
 
 namespace matrix {
 
+/// The result of checking the CUDA libraries of a set of packages.
 struct CudaFindings {
-  std::vector<Clash> clashes;
-  /// The libraries, by their wheels and their paths in them, that would settle what the versions only
-  /// suggest.
+  std::vector<Clash> clashes;  ///< The conflicts that were found.
+  /// The libraries that must be read to confirm what the versions only suggest. Each is given as its wheel
+  /// and its path in the wheel.
   std::vector<std::pair<const PackageFacts*, std::string>> unread;
 };
 
-/// Whether the CUDA libraries of a set suit its torch and one another. The packages must know what they own.
-/// Of wheels, only those are asked for whose version or path gives ground for doubt: the rest are gigabytes.
+/// Checks that the CUDA libraries of a set suit its torch and one another. Each package's `owned` must be
+/// filled. The result asks for the libraries of a wheel only if its version or its paths give ground for
+/// doubt, since these wheels are gigabytes.
 CudaFindings examine_cuda_wheels(PackageSet set, const Machine& machine, LibrarySource& files);
 
 }  // namespace matrix

@@ -18,11 +18,11 @@ std::string subject_of(const std::string& type, const std::string& fact) {
   return fmt::format("the {} of {}::{}", noun, type, fact.substr(kind.size() + 1));
 }
 
-/// Whether the binary goes wrong over this, whatever it is asked to do.
+/// Whether a change of this fact breaks the binary, whatever the binary is asked to do.
 bool is_certain(const TorchUse& use, const std::string& type, const std::string& fact, bool grew) {
   // Its inline accessors read a tensor's sizes, type and data straight from the object.
   if (type == tensor) return use.handles_tensors && fact.starts_with("offset ");
-  // It makes room for these while it is loaded, and torch's constructors fill them.
+  // The binary allocates these objects while it is loaded, and torch's constructors fill them.
   return fact == "size" && grew && (type == "torch::CppFunction" || type == "torch::Library");
 }
 

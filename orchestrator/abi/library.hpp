@@ -5,31 +5,32 @@
 
 namespace matrix {
 
-/// An ELF file, with what it was compiled for.
+/// A shared library, with a summary of what it was compiled for.
 struct Library {
   Library() = default;
   explicit Library(SharedObject file);
-  /// For a file whose symbols have been asked for their ABI before.
+  /// Takes the ABI as given, for a file whose ABI was worked out from its symbols earlier.
   Library(SharedObject file, CxxAbi abi);
 
   SharedObject object;
   Traits traits;
-  bool unread = false;  ///< It is known to exist, and nothing more.
+  bool unread = false;  ///< The file is known to exist but was not read, so the other fields are empty.
 };
 
 /// Where the simulated loader gets its files from: the disk, or records of wheels.
 class LibrarySource {
  public:
   virtual ~LibrarySource() = default;
-  /// Null if there is no such file; throws BadBinary if it cannot be read. One file gives one pointer, which
-  /// lives as long as the source.
+  /// The library at `path`; null if there is no such file. Throws BadBinary if the file cannot be read. One
+  /// file always gives the same pointer, which lives as long as the source.
   virtual const Library* open(const std::string& path) = 0;
   virtual bool exists(const std::string& path) = 0;
 };
 
-/// "2.17" of "GLIBC_2.17", given "GLIBC_"; empty for another family or a version that is not a number.
+/// The number in a symbol version: "2.17" for the family "GLIBC_" and the version "GLIBC_2.17". Empty for
+/// another family, or for a version that is not a number.
 std::string version_in(std::string_view family, std::string_view version);
-/// Makes `newest` the later of itself and `version`, where empty is earliest.
+/// Sets `newest` to `version` if that is later. An empty string is earlier than any version.
 void keep_newest(std::string& newest, const std::string& version);
 
 }  // namespace matrix

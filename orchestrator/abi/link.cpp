@@ -78,8 +78,8 @@ class Process {
     }
   }
 
-  /// Takes it that the package's own requirements will bring the GPU libraries that it needs.
-  /// Of a complete set, only those that it has.
+  /// Assumes that the package's own requirements will bring the GPU libraries that it needs. For a complete
+  /// set, only the libraries that the set has are assumed.
   void assume_toolkit(const PackageFacts& package, const PackageSet& set) {
     for (const PackageFacts* other : complete_ ? set.packages : std::vector{&package}) {
       for (const auto& [path, file] : other->files) {
@@ -90,7 +90,7 @@ class Process {
     }
   }
 
-  /// Takes it that the package imports this dependency, which loads its own libraries.
+  /// Assumes that the package imports this dependency, which loads its own libraries.
   void offer(const PackageFacts& dependency) {
     for (const std::string& path : dependency.binaries) {
       if (complete_ && is_gpu_library(file_name(path))) continue;
@@ -163,8 +163,8 @@ class Process {
 
   bool is_windows() const { return linkage_.torch.machine.starts_with("Windows"); }
 
-  /// Whether a version is the business of a library that we do not have. The stated glibc is judged by
-  /// number.
+  /// Whether a symbol version belongs to a system library that is not at hand. A stated glibc is compared by
+  /// its version number instead.
   bool is_elsewhere(const std::string& version) const {
     if (foreign_) return starts_with_any(version, {"GLIBC", "CXXABI_", "GCC_"});
     return !machine_.stated.glibc.empty() && version.starts_with("GLIBC_");
@@ -192,7 +192,8 @@ class Process {
     }
   }
 
-  /// A library that another of the row's needs is loaded with it, and sees all that the other brings.
+  /// Fills `parents_`. A library that another binary of the package needs is loaded with that binary, and
+  /// sees every library that the binary loads.
   void find_parents() {
     for (BinaryLinkage& linkage : linkage_.binaries) {
       if (!linkage.unreadable.empty()) continue;
@@ -387,7 +388,7 @@ class Process {
   bool foreign_ = false;  ///< The libraries of its system are not at hand.
   Loader loader_;
   bool knows_python_ = false;
-  /// Of those that need a library, the one that brings the most, and how many.
+  /// For each library, the dependent binary that loads the most libraries, and their number.
   std::unordered_map<const Mapped*, std::pair<const Mapped*, std::size_t>> parents_;
   Libraries global_;
   Libraries torch_;

@@ -10,52 +10,57 @@ namespace matrix {
 /// A library at the path by which it was found.
 struct Mapped {
   std::string path;
-  std::string name;  ///< Its file name; that of a DLL in lower case.
+  std::string name;  ///< The file name, in lower case for a DLL.
   const Library* library = nullptr;
-  Strings folders;  ///< Those of its RPATH or RUNPATH, with $ORIGIN filled in.
+  Strings folders;  ///< The folders of the library's RPATH or RUNPATH, with $ORIGIN filled in.
 
   const SharedObject& object() const { return library->object; }
 };
 using Libraries = std::vector<const Mapped*>;
 
-/// What loading one file brings with it.
+/// A library with everything that it needs, directly or indirectly.
 struct Closure {
-  Libraries libraries;  ///< The file and then all that it needs, in the loader's order.
-  std::map<std::string, const Mapped*, std::less<>> by_name;  ///< By the name that was asked for.
-  Strings missing;
+  Libraries libraries;  ///< The library and then all its dependencies, in the loader's order.
+  std::map<std::string, const Mapped*, std::less<>> by_name;  ///< The dependencies, by their DT_NEEDED names.
+  Strings missing;                                            ///< The needed names that were not found.
 };
 
-/// Finds needed libraries as glibc's loader does: among those that are loaded, then along RPATH,
-/// LD_LIBRARY_PATH, RUNPATH and the system's folders. For a Windows library it looks beside those that need
-/// the name, and then in the system's folders. Case does not matter among the files that were opened before.
+/// Simulates how glibc's loader finds needed libraries: among the loaded libraries, then along RPATH,
+/// LD_LIBRARY_PATH, RUNPATH and the system's folders. A Windows DLL is looked for beside the libraries that
+/// need it, and then in the system's folders. For DLLs that were opened before, case does not matter.
 class Loader {
  public:
   Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders);
 
-  /// Null if there is no such file. Throws BadBinary.
+  /// The library at `path`; null if there is no such file. Throws BadBinary if the file cannot be read.
   const Mapped* open(const std::string& path);
-  /// Null too if it cannot be read.
+  /// Works as `open`, but also returns null if the file cannot be read.
   const Mapped* try_open(const std::string& path);
 
-  /// The program, whose RPATH serves every library that has no RUNPATH.
+  /// Sets the executable, whose RPATH serves every library that has no RUNPATH.
   void set_program(const Mapped* program) { program_ = program; }
-  /// From now on a need for this library's SONAME is met by it, unless an earlier one has that name.
+  /// Treats the library as loaded: it meets every later need for its SONAME, unless a library that was
+  /// preloaded earlier has that name.
   void preload(const Mapped& library);
-  /// Likewise, but only where no search finds the name: a package may load such a library by its path first.
+  /// Makes the library a fallback for its SONAME, used only if no search finds the name. A package may load
+  /// such a library by its path first.
   void offer(const Mapped& library);
-  /// Names that count as present, though unread, when nothing else has them.
+  /// Treats a library of this name as present but unread, if nothing else provides the name.
   void assume(const std::string& name);
-  /// Likewise for every library that a system has, where that system is not at hand.
+  /// Treats every standard system library as present, for a target system whose files are not at hand.
   void assume_system() { assumes_system_ = true; }
-  /// Keeps the search out of a folder.
+  /// Keeps all later searches out of a folder.
   void shun(const std::string& folder) { shunned_.push_back(folder); }
 
+  /// Finds every library that `root` needs, directly or indirectly.
   Closure load(const Mapped& root);
-  /// What a search on behalf of `user` finds without help from what is loaded; null for nothing.
+  /// Searches the folders for a library that `user` needs, ignoring preloaded and fallback libraries. Null if
+  /// none is found.
   const Mapped* find_for(const std::string& name, const Mapped& user) { return search(name, {&user}); }
 
  private:
-  /// `chain` is the library that needs the name, then the one that needed that, and so on.
+  /// Searches the folders for `name`. `chain` is the library that needs the name, then the library that
+  /// needed that one, and so on.
   const Mapped* search(const std::string& name, const Libraries& chain);
   const Mapped* search_windows(const std::string& name, const Libraries& chain);
   const Mapped* find(const std::string& name, const Libraries& chain);
@@ -67,7 +72,7 @@ class Loader {
   bool assumes_system_ = false;
   const Mapped* program_ = nullptr;
   std::unordered_map<std::string, Mapped> opened_;
-  std::unordered_map<std::string, const Mapped*> dlls_;  ///< By their paths in lower case.
+  std::unordered_map<std::string, const Mapped*> dlls_;  ///< The opened DLLs, by their paths in lower case.
   std::unordered_map<std::string, const Mapped*> preloaded_;
   std::unordered_map<std::string, const Mapped*> offered_;
 };

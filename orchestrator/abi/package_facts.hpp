@@ -10,44 +10,48 @@ namespace matrix {
 
 /// What is known of a package without running it.
 struct PackageFacts {
-  /// Where the files of a wheel that is not installed appear to be. Nothing on the disk is looked for there.
+  /// The imaginary folder where the files of a wheel that is not installed appear to be. The disk is never
+  /// searched there.
   static constexpr std::string_view site = "/site-packages/";
 
+  /// One shared library in the wheel.
   struct File {
     Library library;
-    std::string unreadable;  ///< Why the member is no library.
-    Strings device_code;     ///< Read only for the torch database.
+    std::string unreadable;  ///< Why the file cannot be read as a library; empty if it can.
+    Strings device_code;     ///< The file's GPU targets. They are read only for the torch database.
   };
 
-  /// A library or a Python file that it installs.
+  /// A library or a Python file that the package installs.
   struct Owned {
-    std::string path;          ///< From site-packages on.
-    std::uint64_t digest = 0;  ///< Its size, above its CRC.
-    bool replaced = false;     ///< It is installed, and the disk has another's file there.
+    std::string path;          ///< The path, relative to site-packages.
+    std::uint64_t digest = 0;  ///< The file's size in the upper 32 bits, and its CRC in the lower.
+    bool replaced = false;     ///< The package is installed, but the file on the disk is another package's.
 
     std::uint64_t size() const { return digest >> 32U; }
   };
 
   Metadata metadata;
-  Strings roots;       ///< Its top-level folders and files.
-  Strings binaries;    ///< Its shared libraries.
-  Strings optional;    ///< Patterns of those that may fail to load.
-  std::string cuda;    ///< Of a torch.
-  std::string commit;  ///< Likewise.
+  Strings roots;       ///< The package's top-level folders and files.
+  Strings binaries;    ///< The paths of the package's shared libraries.
+  Strings optional;    ///< Patterns of the libraries that may fail to load.
+  std::string cuda;    ///< The CUDA version, if the package is torch.
+  std::string commit;  ///< The git commit, if the package is torch.
 
-  std::string identity;               ///< A wheel's hash, or where the index gives none, its URL and stamp.
+  std::string identity;  ///< The wheel's hash, or if the index gives none, the wheel's URL, size and age.
   std::map<std::string, File> files;  ///< A wheel's libraries, by their paths under `site`.
-  std::vector<Owned> owned;           ///< Only for the members of a whole set.
-  bool may_use_torch = false;         ///< Likewise: a glance at its libraries did not rule that out.
-  std::string published;              ///< The day on which the wheel was uploaded, if its index says.
+  std::vector<Owned> owned;           ///< Filled only when a whole set of packages is checked together.
+  /// A quick scan of the libraries did not rule out torch. Set only when `owned` is filled.
+  bool may_use_torch = false;
+  std::string published;  ///< The day on which the wheel was uploaded, if its index says.
 
-  /// "name==version"
+  /// The requirement "name==version" for this package.
   std::string pin() const { return normal_name(metadata.name) + "==" + metadata.version; }
 };
 
-/// Packages that share one environment, whether it exists or not.
+/// Packages that share one environment, which may be installed or only planned.
 struct PackageSet {
-  PythonFacts python;  ///< Without an `executable`, Python's own symbols are taken on trust.
+  /// The interpreter. Without an `executable`, Python's own symbols are assumed to exist.
+  PythonFacts python;
   TorchFacts torch;
   std::vector<const PackageFacts*> packages;
   Strings library_path;   ///< LD_LIBRARY_PATH

@@ -7,10 +7,10 @@
 namespace matrix {
 namespace {
 
-// Asking this many is quicker than reading all that they export.
+// Searching up to this many libraries one by one is quicker than indexing their exports.
 constexpr std::size_t few = 16;
 
-/// What a symbol shares with its overloads, and with its twin of the other linkage.
+/// The part of a name that a symbol shares with its overloads, and with its counterpart of C or C++ linkage.
 std::string stem_of(std::string_view name, const SymbolPlace& place) {
   if (!place.scopes.empty()) return std::string(place.scopes.back());
   name = name.substr(0, name.find('@'));

@@ -7,22 +7,27 @@
 
 namespace matrix {
 
-/// A row's own libraries, which answer for a symbol in a time that does not grow with their number.
+/// An index of a package's own libraries. It finds the libraries that are relevant to a symbol in a time that
+/// does not grow with their number.
 class RowLibraries {
  public:
-  /// All are added before `about` is asked.
+  /// Adds a library. All libraries must be added before `about` is called.
   void add(const Mapped* library);
   bool has(const Mapped* library) const { return members_.contains(library); }
-  /// In their order, at least those that export the symbol or an overload of it, and the first that is at
-  /// home in each of its scopes.
+  /// The libraries that may explain a missing symbol, in the order in which they were added. The result has
+  /// at least those that export the symbol or an overload, and the first that owns each of the symbol's
+  /// scopes.
   Libraries about(const std::string& symbol);
 
  private:
+  /// Fills `exporters_` and `scope_owners_`.
   void index();
 
   Libraries all_;
   std::unordered_set<const Mapped*> members_;
-  std::unordered_map<std::string, std::vector<std::size_t>> exporters_;  ///< By the name without parameters.
+  /// The indexes in `all_` of the libraries that export a name, by the name without its parameters.
+  std::unordered_map<std::string, std::vector<std::size_t>> exporters_;
+  /// The index of the first library that owns each scope.
   std::unordered_map<std::string, std::size_t> homes_;
   bool indexed_ = false;
 };

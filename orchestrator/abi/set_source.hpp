@@ -4,8 +4,8 @@
 
 namespace matrix {
 
-/// The files of a set's wheels as if they were installed, and behind them the machine's. Where two wheels
-/// have one path, the earlier counts.
+/// Serves the files of a set's wheels as if they were installed under `PackageFacts::site`, and every other
+/// path from `machine`. If two wheels have the same path, the earlier wheel wins.
 class SetSource : public LibrarySource {
  public:
   SetSource(const PackageSet& set, LibrarySource& machine) : set_(set), machine_(machine) {}

@@ -5,14 +5,17 @@
 
 namespace matrix {
 
+// These functions recognize shims, which are the C functions that make up torch's stable ABI.
+
 struct SharedObject;
 
-/// How the C functions of torch's stable ABI begin. An extension's own may too.
+/// The prefixes of the names of shims. An extension's own functions may have these prefixes too.
 inline constexpr std::array<std::string_view, 2> shim_prefixes{"aoti_torch_", "torch_"};
+/// Whether the name starts with one of `shim_prefixes`.
 bool may_be_shim(std::string_view name);
 
-/// Whether an imported symbol is one of them. Where its name leaves that open, the binary that wants it
-/// tells, if it is at hand: it takes other shims, and defines nothing that is named like this one.
+/// Whether an imported symbol is a shim. If the name alone does not tell, the importing binary `user`
+/// decides, unless it is null: that binary must import known shims, and define nothing with a similar name.
 bool is_shim(std::string_view name, const SharedObject* user = nullptr);
 
 }  // namespace matrix

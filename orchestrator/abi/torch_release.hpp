@@ -5,16 +5,17 @@
 
 namespace matrix {
 
-/// What a recorded torch offers to extensions, and what its headers compile into them.
+/// What a recorded torch release offers to extensions, and what its headers compile into them.
 struct TorchRelease {
   const TorchSummary* summary = nullptr;
-  SymbolSet exports;    ///< Of all its own libraries.
-  SymbolSet layouts;    ///< As `layout_entries` writes them. Empty if its headers were not compiled.
-  SymbolSet landmarks;  ///< See Imprints.
+  SymbolSet exports;  ///< The symbols that torch's own libraries export.
+  /// The layouts of torch's types, as `layout_entries` writes them. Empty if the headers were not compiled.
+  SymbolSet layouts;
+  SymbolSet landmarks;  ///< The "file:line" of each assertion in torch's headers. See BuildFingerprint.
 };
 using TorchReleases = std::vector<const TorchRelease*>;
 
-/// Each version once.
+/// The versions of the releases, in their order and without repeats.
 Strings versions_of(const TorchReleases& releases);
 
 }  // namespace matrix

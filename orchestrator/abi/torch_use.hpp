@@ -4,15 +4,16 @@
 
 namespace matrix {
 
-/// What one binary takes, or wants, from torch.
+/// What one binary imports from torch, whether or not the torch at hand defines it.
 struct TorchUse {
-  std::size_t binary = 0;  ///< Its place in the Linkage.
-  Imprints imprints;
-  std::vector<ImportKeys> imports;
-  std::set<std::string> types;  ///< The scopes of those symbols, such as "c10::IValue".
-  bool handles_tensors = false;
-  bool adds_kernels = false;
+  std::size_t binary = 0;           ///< The binary's index in `Linkage::binaries`.
+  Imprints imprints;                ///< What torch's headers left in the binary.
+  std::vector<ImportKeys> imports;  ///< The symbols that the binary imports from torch.
+  std::set<std::string> types;      ///< The scopes of those symbols, such as "c10::IValue".
+  bool handles_tensors = false;     ///< Some imported symbol mentions a tensor type.
+  bool adds_kernels = false;        ///< The binary registers kernels with torch's dispatcher.
 
+  /// Records one imported symbol, and updates the fields that follow from its name.
   void add(const Import& import);
 };
 

@@ -20,7 +20,7 @@ struct Place {
   const Mapped* library = nullptr;
 };
 
-/// In the order in which they win a tie.
+/// Lists the visible libraries with their owners. An earlier library wins a tie.
 std::vector<Place> places_of(const Neighbours& neighbours) {
   std::vector<Place> places;
   for (const Mapped* library : neighbours.torch) places.push_back({Owner::torch, library});
@@ -29,7 +29,7 @@ std::vector<Place> places_of(const Neighbours& neighbours) {
   return places;
 }
 
-/// The library that is at home in the symbol's longest enclosing scope.
+/// The library that owns the symbol's longest enclosing scope; empty if none does.
 std::optional<Place> find_home(const SymbolPlace& symbol, const std::vector<Place>& places) {
   for (const auto* scopes : {&symbol.scopes, &symbol.words}) {
     for (const std::string& scope : Strings(scopes->rbegin(), scopes->rend())) {
@@ -66,7 +66,7 @@ std::size_t likeness(std::string_view left, std::string_view right) {
   return static_cast<std::size_t>(front + back);
 }
 
-/// An export's name. MSVC's hold '@' themselves, and always have a DLL behind them.
+/// An export's name without its version. MSVC's names hold '@' themselves, and always end in a DLL's name.
 std::string without_version(const std::string& name) {
   return name.substr(0, name.starts_with('?') ? name.rfind('@') : name.find('@'));
 }
@@ -78,7 +78,8 @@ void set_twin(MissingSymbol& missing, const Place& place, Difference difference,
   missing.twin = std::move(twin);
 }
 
-/// The same function for another ABI, wherever it is; else the owner's most similar overload.
+/// Looks for the same function with another ABI in any library, or else for the owner's most similar
+/// overload.
 void find_overload(MissingSymbol& missing, const SymbolPlace& symbol, const std::vector<Place>& places) {
   const Strings prefixes = overload_prefixes(missing.name);
   if (prefixes.empty()) return;
@@ -110,7 +111,7 @@ void find_overload(MissingSymbol& missing, const SymbolPlace& symbol, const std:
   }
 }
 
-/// The same name with C linkage for C++ linkage, or the reverse.
+/// Looks for the same name with C linkage in place of C++ linkage, or the reverse.
 void find_other_linkage(MissingSymbol& missing, const SymbolPlace& symbol, const Libraries& own) {
   const std::string plain(before_parameters(demangle(missing.name)));
   for (const Mapped* library : own) {
@@ -126,7 +127,7 @@ void find_other_linkage(MissingSymbol& missing, const SymbolPlace& symbol, const
   }
 }
 
-/// Windows looks for a name in one DLL, so that is its owner, and only there can it have a twin.
+/// Windows looks for a name in one DLL, so that DLL owns the symbol, and only there can a similar symbol be.
 void trace_to_dll(MissingSymbol& missing, const Neighbours& neighbours) {
   const std::string& dll = missing.version;
   missing.library = dll;

@@ -4,14 +4,15 @@
 
 namespace matrix {
 
-/// The libraries in sight of a binary, whether or not it links them, by whose they are.
+/// The libraries that are visible to a binary, whether or not the binary links them.
 struct Neighbours {
-  Libraries torch;
-  Libraries own;
-  Libraries others;
+  Libraries torch;   ///< torch's libraries.
+  Libraries own;     ///< The libraries of the binary's own package.
+  Libraries others;  ///< All other libraries, such as the system's.
 };
 
-/// Works out whose an unresolved symbol is and what comes nearest to it, from what the libraries export.
+/// Works out which library should have defined a symbol that `user` imports in vain, and which exported
+/// symbol is most similar.
 MissingSymbol trace_symbol(const Import& import, const Mapped& user, const Neighbours& neighbours);
 
 }  // namespace matrix

@@ -35,7 +35,8 @@ constexpr std::array rules_in_order{rules::shadowed_install,
                                     rules::crash,
                                     rules::timeout,
                                     rules::slowdown};
-// What keeps it from working on the machine that is meant, whatever the probes did on this one.
+// These rules find what keeps the package from working on the target machine, whatever the probes did on this
+// one.
 constexpr std::array machine_rules{rules::platform,      rules::cuda_libraries, rules::old_glibc,
                                    rules::cpu_only,      rules::gpu_arch,       rules::gpu_driver,
                                    rules::numpy_of_torch};
@@ -99,7 +100,7 @@ std::vector<Cause> find_causes(const Situation& situation) {
   }
   if (rules::Finding foreign = rules::platform(situation)) return {*foreign};
   std::vector<Cause> causes = apply_rules(rules_in_order, situation);
-  // What the host may bring is no proof of anything, and nor is what is wrong with a copy for another torch.
+  // A missing library that the host may provide proves nothing. Nor does a fault in a copy for another torch.
   if (situation.evidence.depth == Depth::linked &&
       std::ranges::none_of(situation.blocking, lacks_expected_library))
     std::ranges::stable_partition(causes,

@@ -6,15 +6,19 @@
 
 namespace matrix {
 
-/// What the rules say stands in the package's way, in the order in which a user meets it. Never empty.
+// These functions apply the rules of diagnose/rules/ to the evidence about one package beside one torch.
+
+/// Why the package fails, in the order in which a user would meet the faults. Never empty: if no rule fits,
+/// the cause is `unknown`.
 std::vector<Cause> find_causes(const Situation& situation);
-/// What keeps it from working on the machine that is meant, or with the rest of its set, even where it loads.
+/// The faults that keep the package from working on the target machine, or with the other packages of its
+/// environment, even if the package loads.
 std::vector<Cause> find_machine_causes(const Situation& situation);
-/// What works here and may not elsewhere, less what `causes` say.
+/// Warnings about what works here and may not work elsewhere. An id that is in `causes` is left out.
 std::vector<Cause> find_warnings(const Situation& situation, const std::vector<Cause>& causes);
 
-/// Adds what cells say about one another, such as where a failing binary passes. The order of the cells
-/// changes nothing.
+/// Adds to each failing cell's advice the torch builds on which the same binary passes. The order of the
+/// cells does not matter.
 void relate(Run& run);
 
 }  // namespace matrix

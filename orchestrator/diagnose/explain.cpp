@@ -35,14 +35,15 @@ bool is_aside(const std::string& line) {
   return contains_any(line, complaints) && contains_any(line, marks);
 }
 
-/// None if the text has no asides.
+/// The text without its lines about harmless load failures. Empty if the text has no such lines.
 std::optional<std::string> without_asides(std::string_view text) {
   Strings kept = lines(text);
   if (std::erase_if(kept, is_aside) == 0) return std::nullopt;
   return join(kept, "\n");
 }
 
-/// What stopped the program comes before what it only warned of, and a reason before its echoes.
+/// Tries the readers in order: what stopped the program comes before warnings, and a reason before the errors
+/// that follow from it.
 Answer read(std::string_view text, const ReleasesWith& releases_with) {
   const Paste paste(text);
   const std::optional<std::string> rest = without_asides(text);
@@ -105,7 +106,7 @@ Findings settle(const Findings& from_text, Findings from_environment) {
   }
   const bool confirmed = std::ranges::stable_partition(found, is_suggested).begin() != found.begin();
   if (const Cause& likeliest = from_text.findings.front(); traits_of(likeliest.id).beyond_import) {
-    // An environment that imports well says nothing against it.
+    // An environment that imports well does not rule out this cause.
     const auto same = std::ranges::find(found, likeliest.id, &Cause::id);
     if (same != found.end()) {
       std::rotate(found.begin(), same, same + 1);

@@ -7,23 +7,29 @@
 
 namespace matrix {
 
-/// The torch releases that export a symbol, as ranges; empty if none does.
+// These functions diagnose a failure from the text of its error message alone.
+
+/// A function that names the torch releases that export a symbol, as ranges. Its result is empty if no
+/// release does.
 using ReleasesWith = std::function<std::string(const std::string& symbol)>;
 
 /// What a pasted error proves, and the causes that it leaves open, likeliest first. Never empty.
 Findings explain_text(std::string_view text, const ReleasesWith& releases_with = {});
 
-/// The `gpu-arch`, `gpu-driver`, `cpu-only` or `cuda-libraries` that an error at run time shows. The loader's
-/// complaints are not read, and torch's warning of a GPU only adds facts to a kernel that failed.
+/// The `gpu-arch`, `gpu-driver`, `cpu-only` or `cuda-libraries` cause that an error at run time shows; empty
+/// if it shows none. The loader's errors are not read, and torch's warning about a GPU only adds facts to a
+/// failed kernel.
 std::optional<Cause> gpu_cause_in(std::string_view error);
 
-/// The `build-isolation` that the log of a failed build shows: it saw no torch, or one of the installer's.
+/// The `build-isolation` cause, if the log of a failed build shows that the build saw no torch, or a torch
+/// that the installer fetched for it. Otherwise empty.
 std::optional<Cause> build_isolation_in(std::string_view log);
 
-/// The binary that the loader complains of in `text`; empty if it names none.
+/// The binary that the loader's error in `text` is about; empty if the text names none.
 std::string binary_named_in(std::string_view text);
 
-/// Settles what the text leaves open with what was found in the environment.
+/// Merges the findings from an error text with those from the examined environment. Causes that both support
+/// come first.
 Findings settle(const Findings& from_text, Findings from_environment);
 
 }  // namespace matrix

@@ -89,8 +89,8 @@ bool touched_row(const Evidence& evidence) {
 
 /// Whether the binary fails whatever the package and the host do about it.
 bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
-  // Glue for torch's Python side that is no module and adds no operator may be what later torches do
-  // themselves.
+  // A helper for torch's Python side that is no module and adds no operator may be unneeded, since later
+  // torches may do its job themselves.
   if (!binary.copies_for.empty())
     return binary.registers || binary.is_module || binary.traits.pybind11.empty();
   return !binary.missing_versions.empty() || !other_python(binary, evidence.python).empty() ||
@@ -102,7 +102,8 @@ bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
          });
 }
 
-/// A failure without a detail gets that of its cause.
+/// The state and the detail that follow from the files alone. A failure without a detail later gets the
+/// summary of its cause.
 std::pair<State, std::string> settle_by_linkage(const Situation& situation) {
   for (const BinaryLinkage* binary : situation.blocking) {
     if (is_certain(*binary, situation.evidence)) return {State::fail, ""};
@@ -172,7 +173,7 @@ std::pair<State, std::string> settle(const Situation& situation, std::vector<Pro
   return {State::pass, ""};
 }
 
-/// Fails the verdict for what the machine lacks. Gives those of its causes that were never proven.
+/// Fails the verdict for what the machine lacks. Returns the verdict's earlier causes that were never proven.
 std::vector<Cause> add_machine_causes(const Situation& situation, Verdict& verdict) {
   std::vector<Cause> found = find_machine_causes(situation);
   if (found.empty() || verdict.state == State::error || verdict.state == State::build_failed) return {};

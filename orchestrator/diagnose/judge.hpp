@@ -7,39 +7,42 @@
 
 namespace matrix {
 
-/// What evidence comes to.
+/// The conclusion from the evidence about one package beside one torch.
 struct Verdict {
   State state = State::not_run;
-  std::string detail;
-  std::vector<Cause> causes;  ///< Of a failure. For any other state, what would be if the host does not help.
+  std::string detail;  ///< One line that says what went wrong; empty for a pass.
+  /// The causes of a failure. For any other state, these faults would show unless the host provides what is
+  /// missing.
+  std::vector<Cause> causes;
   std::vector<Cause> warnings;
   std::vector<ProbeResult> probes;
-  bool partial = false;
-  bool flaky = false;
-  std::string excerpt;
-  std::optional<GpuCoverage> gpu;
-  std::optional<GpuCoverage> torch_gpu;
+  bool partial = false;                  ///< The package passed, but its GPU probes did not run.
+  bool flaky = false;                    ///< The package passed only when its probes were run again.
+  std::string excerpt;                   ///< The last lines of the output; empty for a pass.
+  std::optional<GpuCoverage> gpu;        ///< The GPUs that the package runs on; empty if it has no GPU code.
+  std::optional<GpuCoverage> torch_gpu;  ///< The GPUs that torch runs on; empty if it has no GPU code.
 
   /// Whether the package can be recommended beside this torch.
   Compatibility compatibility() const { return compatibility_of(state, ids_of(causes), ids_of(warnings)); }
 };
 
-/// The verdict of every command. Only probes earn a `pass`; without them the best is `links`, and `fail` has
-/// to be proven. Our own trouble is never a failure.
+/// Derives the verdict from the evidence, for every command. Only probes earn a `pass`; without probes the
+/// best state is `links`, and `fail` has to be proven. Trouble of matrix's own is never a failure.
 Verdict judge(const Evidence& evidence);
-/// Gives a cell its verdict.
+/// Stores a verdict in a cell.
 void record(Verdict verdict, Cell& cell);
 
-/// A package that Python took from elsewhere than where it is installed.
+/// A package that Python imported from another place than where it is installed.
 struct Shadow {
   std::string package;
-  std::string imported;
-  std::string hidden;
+  std::string imported;  ///< The file that Python imported.
+  std::string hidden;    ///< The installed copy that Python should have imported.
 };
+/// The first package, torch included, that the probes imported from the wrong place. Empty if there is none.
 std::optional<Shadow> find_shadow(const Evidence& evidence);
 
-/// Whether the same inputs would give the same evidence again: timeouts, slowdowns, flaky passes and trouble
-/// would not.
+/// Whether the same inputs would give the same evidence again. False for timeouts, slowdowns, flaky passes,
+/// and every state but `pass` and `fail`.
 bool is_repeatable(const Evidence& evidence, const Verdict& verdict);
 
 }  // namespace matrix

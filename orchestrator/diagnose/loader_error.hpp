@@ -6,16 +6,18 @@
 
 namespace matrix {
 
-/// One of the dynamic loader's complaints, taken apart.
+/// An error message of glibc's dynamic loader, parsed.
 struct LoaderError {
+  /// What the loader could not find, or for `executable_stack`, could not enable.
   enum class Kind { symbol, version, library, executable_stack };
   Kind kind = Kind::symbol;
-  std::string file;     ///< The binary that has the need, where the message names it.
+  std::string file;     ///< The binary that failed to load; empty if the message does not name it.
   std::string subject;  ///< The symbol, the version, or the library that was not found.
-  std::string version;  ///< A symbol's version.
+  std::string version;  ///< The version of the missing symbol, if the message gives one.
 };
 
-/// The first such complaint in `text`. A mangled name may go on in the lines below.
+/// The first error of the loader in `text`; empty if there is none. A mangled name may continue on the
+/// following lines.
 std::optional<LoaderError> find_loader_error(std::string_view text);
 
 }  // namespace matrix

@@ -22,9 +22,10 @@ class PackageBinaries {
  public:
   explicit PackageBinaries(const Evidence& evidence);
 
+  /// All binaries of the package, by their paths.
   const std::map<std::string, const BinaryLinkage*>& by_path() const { return by_path_; }
-  /// The binary at that path, or else one with that file name, since packages load through links. Null if
-  /// none.
+  /// The binary at that path, or else a binary with that file name, since packages load through symbolic
+  /// links. Null if there is none.
   const BinaryLinkage* find(const std::string& path) const;
   /// The binary, followed by the package's other binaries that it links.
   Binaries with_siblings(const BinaryLinkage* binary) const;
@@ -34,15 +35,15 @@ class PackageBinaries {
   /// Whether a probe had the binary mapped.
   bool is_loaded(const BinaryLinkage* binary) const { return loaded_.contains(binary); }
   bool any_loaded() const { return !loaded_.empty(); }
-  /// Whether another binary of the same family can load, or at least comes closer to loading.
+  /// Whether another binary of the same family (see `family_of`) can load, or comes closer to loading.
   bool has_alternative(const BinaryLinkage& binary) const;
 
   /// The first exemption that applies to a binary which cannot load. Null if the binary counts.
   const Exemption* exemption_of(const BinaryLinkage& binary) const;
 
  private:
-  /// How far the binary is from loading: 0 if it can, then a fault of its own, a library missing, another
-  /// Python.
+  /// How far the binary is from loading: 0 if it loads, 1 for a fault of its own, 2 for a missing library,
+  /// and 3 if it is for another Python.
   std::size_t distance_from_loading(const BinaryLinkage& binary) const;
   bool is_for_other_python(const BinaryLinkage& binary) const;
 
@@ -67,17 +68,20 @@ class PackageBinaries {
   bool has_plain_extension_ = false;  ///< Some such binary needs no library from the host.
 };
 
-/// What binaries that stand for one another have in common: the path without numbers, devices and Python tag.
+/// The path without numbers, device names and Python tag. Binaries that can replace one another, such as
+/// ops_cpu.so and ops_cuda.so, have the same family.
 std::string family_of(const std::string& path);
 /// Whether the recipe lets the library at `path` fail to load.
 bool is_optional(const std::string& path, const Evidence& evidence);
-/// Whether anything in the file itself keeps it from loading.
+/// Whether the binary itself, apart from its siblings, has a fault that keeps it from loading.
 bool has_fault(const BinaryLinkage& binary, const Evidence& evidence);
-/// The Python version, such as "3.9", that a module's name ties it to, if that is not `python`'s.
+/// The Python version, such as "3.9", that a module's file name ties it to. Empty if the name suits `python`,
+/// or the binary is no module.
 std::string other_python(const BinaryLinkage& binary, const PythonFacts& python);
-/// Whether it is known to rely on a layout that this torch has otherwise.
+/// Whether the binary is known to rely on a type layout that differs in this torch.
 bool has_wrong_layout(const BinaryLinkage& binary);
-/// Whether a library that is neither torch's, CUDA's nor Python's is missing: FFmpeg, or the GPU's driver.
+/// Whether the binary misses a library that is not torch's, CUDA's or Python's, such as FFmpeg or the GPU's
+/// driver.
 bool lacks_outside_library(const BinaryLinkage& binary);
 
 }  // namespace matrix

@@ -22,7 +22,7 @@ Evidence narrowed(Evidence evidence, const ProbeEvidence& probe) {
 }
 
 Cause cause_of(const Situation& situation) {
-  // How a probe ended is its own, whatever else is wrong with the cell.
+  // A crash, a timeout or a slowdown is the probe's own cause, whatever else is wrong with the cell.
   for (const auto rule : {rules::crash, rules::timeout, rules::slowdown}) {
     if (rules::Finding ending = rule(situation)) return *ending;
   }
@@ -42,7 +42,7 @@ void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probe
     ProbeResult& result = probes[place];
     if (result.state != State::fail) continue;
     result.failed_tests = probe.failed_tests;
-    // A load that fails, openly or not, fails of what is first wrong with the cell.
+    // A failed first probe, even one that hid its error, has the cell's first cause.
     if (place == 0 && (!loaded || probe.passed)) {
       result.cause = causes.front().id;
       continue;

@@ -5,8 +5,8 @@
 
 namespace matrix {
 
-/// Gives each failed probe the cause that the rules see in it alone, so that one fault does not stand for
-/// another. `causes` are the whole cell's, and gain those that they lack.
+/// Sets the cause of each failed probe from that probe's evidence alone, so that one fault does not hide
+/// another. `causes` holds the causes for the package as a whole, and gains any new cause that a probe shows.
 void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probes,
                        std::vector<Cause>& causes);
 

@@ -67,7 +67,8 @@ class BinaryClassifier {
   }
 
  private:
-  /// A probe that dies does not say what it had mapped, but what the loader did not refuse has run.
+  /// The binaries whose load began and was not refused. A probe that dies does not say what it had mapped,
+  /// but these binaries have run.
   std::set<const BinaryLinkage*> entered_soundly() const {
     std::set<const BinaryLinkage*> found;
     for (const std::string& path : evidence_.entered) {
@@ -108,7 +109,7 @@ class BinaryClassifier {
       situation_.fatal = &load;
   }
 
-  /// Of the copies for several FFmpegs that all fail, the one whose FFmpeg is there says why.
+  /// If the copies for several FFmpeg versions all fail, only the copy whose FFmpeg is present is blamed.
   void spare_distant_alternatives() {
     std::set<std::string> reachable;
     for (const BinaryLinkage* binary : blocking_) {

@@ -4,22 +4,24 @@
 
 namespace matrix {
 
-/// The evidence, sorted into what the rules ask about. Where a recipe's probes ran, a fault that they never
-/// came to is not why they failed. Otherwise every binary counts, unless an alternative to it is sound.
+/// The evidence about one package, sorted into what the rules ask about. If a recipe's probes ran, a faulty
+/// binary that they never reached is not blamed for their failure. Otherwise every binary counts, unless a
+/// sound alternative to it exists. The evidence must outlive this object.
 struct Situation {
   explicit Situation(const Evidence& evidence);
 
   const Evidence& evidence;
   const Linkage& linkage;
   std::vector<const ProbeEvidence*> failed_probes;
-  std::string said;                         ///< What the failed probes raised and printed.
-  std::vector<const FailedLoad*> refusals;  ///< The failed loads that matter.
-  const FailedLoad* fatal = nullptr;  ///< The first of those that fails the package even if it is swallowed.
-  const Raised* guard = nullptr;      ///< The package's own refusal of this torch.
-  Binaries blocking;                  ///< Those that do not load, or will not once they are reached.
-  Binaries spared;                    ///< Those that do not load, and that the package can do without.
-  Binaries working;                   ///< Those that were loaded, or would be.
-  std::map<const BinaryLinkage*, const Exemption*> exemptions;  ///< Why spared binaries do not count.
+  std::string said;  ///< The exceptions and the output of the failed probes, as one text.
+  std::vector<const FailedLoad*> refusals;  ///< The failed loads that count against the package.
+  /// The first such load that fails the package even if the package hid the error. Null if there is none.
+  const FailedLoad* fatal = nullptr;
+  const Raised* guard = nullptr;  ///< The exception by which the package itself refused this torch, or null.
+  Binaries blocking;  ///< The needed binaries that do not load, or will not once they are reached.
+  Binaries spared;    ///< The binaries that do not load, and that the package can do without.
+  Binaries working;   ///< The binaries that were loaded, or would load.
+  std::map<const BinaryLinkage*, const Exemption*> exemptions;  ///< Why exempt binaries do not count.
 };
 
 }  // namespace matrix

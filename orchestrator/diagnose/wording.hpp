@@ -1,6 +1,6 @@
 #pragma once
 
-// The phrases and lists that several rules share.
+// These functions build the phrases and lists that several rules put in their causes.
 
 #include <functional>
 
@@ -8,36 +8,38 @@
 
 namespace matrix {
 
-/// A missing symbol, and the first binary that wants it.
+/// A missing symbol, and the first binary that needs it.
 struct Wanted {
   const BinaryLinkage* binary;
   const MissingSymbol* symbol;
 };
-/// The distinct missing symbols of the blocking binaries that pass the test.
+/// The missing symbols that pass `test`, from the binaries that block the package, without repeats.
 std::vector<Wanted> missing_symbols(const Situation& situation,
                                     const std::function<bool(const MissingSymbol&)>& test);
-/// How many symbols are missing in all, then each of these with its library and its twin.
+/// Lines of evidence: how many symbols are missing in all, then each of `symbols` with its library and the
+/// most similar symbol that exists.
 Strings list_symbols(const Situation& situation, const std::vector<Wanted>& symbols);
 
-/// Whether the symbol can only be missing for its string ABI, or for its standard library.
+/// Whether the symbol can only be missing because its _GLIBCXX_USE_CXX11_ABI differs from torch's.
 bool shows_string_abi(const MissingSymbol& symbol, const Traits& torch);
+/// Whether the symbol can only be missing because one side uses libc++ and the other libstdc++.
 bool shows_stdlib(const MissingSymbol& symbol, const Traits& torch);
 
-/// A path from its package's folder on: "functorch/_C.so".
+/// Shortens a path so that it starts at its package's folder: "functorch/_C.so".
 std::string short_path(const std::string& path, const Evidence& evidence);
-/// For each of these binaries that an exemption spares, a line that says why it does not count.
+/// For each of these binaries that is exempt, a line that says why the binary does not count.
 Strings exemption_lines(const Situation& situation, const Binaries& binaries);
-/// "torch 1.12.0+cpu"
+/// torch's name for a sentence: "torch 1.12.0+cpu", or "this torch" if the version is unknown.
 std::string torch_name(const Evidence& evidence);
-/// What is known of the torch that the binary was built against, a fact a line.
+/// What is known of the torch that the binary was built against, one fact on each line.
 Strings provenance(const Situation& situation, const BinaryLinkage& binary);
-/// The advice to build again, against the torch at hand.
+/// The advice to rebuild the package against the torch at hand, with the command.
 std::string rebuild_here(const Evidence& evidence);
-/// "a, b and c", or past `limit`, "a, b and 3 more".
+/// Joins items as "a, b and c", or past `limit`, as "a, b and 3 more".
 std::string listed(const Strings& items, std::size_t limit = 6);
-/// "RTX 5090 (sm_120) and sm_70"
+/// Joins GPUs as "RTX 5090 (sm_120) and sm_70".
 std::string listed(const std::vector<Gpu>& gpus);
-/// The distinct lines of `text` that hold one of the phrases; at most a handful.
+/// Up to four distinct lines of `text` that hold one of the phrases.
 Strings lines_with(std::string_view text, std::initializer_list<std::string_view> phrases);
 
 }  // namespace matrix

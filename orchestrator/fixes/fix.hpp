@@ -1,16 +1,17 @@
 #pragma once
 
-// A rule gives each cause its first advice. Only the functions here change it afterwards.
+// These functions improve the advice of a cause. A rule gives each cause its first advice, and only these
+// functions change the advice afterwards.
 
 #include "fixes/install.hpp"
 #include "model/cause.hpp"
 
 namespace matrix {
 
-/// A change of packages that was checked, and that mends a failure.
+/// A change of packages that was checked, and that removes a failure.
 struct Fix {
   std::string advice;  ///< What the change is, as a sentence without its full stop.
-  Install install;
+  Install install;     ///< The packages to install for the change.
 };
 
 /// Replaces the cause's advice by this fix, written as a command for `installer`.

@@ -13,10 +13,10 @@ struct IndexOptions {
   Strings channels;       ///< The channels for conda; conda-forge if empty.
 };
 
-/// What a user is told to install. It says nothing of the program that does it.
+/// What a user is told to install, whichever installer will do the work.
 struct Install {
-  Strings requirements;  ///< Requirements, conda specs, paths or URLs.
-  IndexOptions from;
+  Strings requirements;          ///< Requirements, conda specs, paths or URLs.
+  IndexOptions from;             ///< Where the installer looks for the requirements.
   bool upgrade = false;          ///< Take the newest version, though an installed one would do.
   bool reinstall = false;        ///< Replace the files even if that version is installed.
   bool no_deps = false;          ///< Install nothing that the packages depend on.
@@ -32,7 +32,7 @@ struct Installer {
   Program program = Program::pip;
   std::string python;  ///< The interpreter to install into; empty for the one that is active.
 
-  /// The shell command for `install`. It holds no credentials.
+  /// The shell command that carries out `install`. Credentials in URLs are left out.
   std::string command(const Install& install) const;
   /// The shell command that removes a package without asking.
   std::string remove_command(const std::string& package) const;

@@ -6,12 +6,12 @@ namespace matrix {
 
 /// What a release of torch needs and does not declare, from torch_needs.tsv.
 struct TorchNeeds {
-  Strings to_run;        ///< Limits on the packages that are installed beside it, such as "numpy<2".
+  Strings to_run;        ///< Limits on the packages that are installed beside torch, such as "numpy<2".
   Strings to_build;      ///< Limits on the packages that build an extension, such as "setuptools<70".
-  std::string compiler;  ///< The compiler that its headers need, in words.
+  std::string compiler;  ///< The compiler that torch's headers need, in words; empty if none is listed.
 };
 
-/// The needs of a version such as "2.2.2+cpu".
+/// The undeclared needs of a torch version such as "2.2.2+cpu".
 TorchNeeds needs_of_torch(const std::string& version);
 
 /// `requirements`, with each bare name replaced by the limit that `limits` has for it.

@@ -6,14 +6,17 @@
 
 namespace matrix {
 
-/// The GPU that people or nvidia-smi call so: "h100", "NVIDIA A100-SXM4-80GB", "sm_120", "12.0", "gfx942".
+// These functions translate between the names of GPUs and their architectures, by gpus.tsv.
+
+/// The GPU with this name, as people or nvidia-smi write it: "h100", "NVIDIA A100-SXM4-80GB", "sm_120",
+/// "12.0", "gfx942". Empty if the text names no known GPU and no architecture.
 std::optional<Gpu> find_gpu(const std::string& text);
-/// Likewise, or else a BadInput with the nearest names.
+/// Works as `find_gpu`, but for an unknown name throws a BadInput that lists the most similar names.
 Gpu require_gpu(const std::string& text);
 
 /// The best-known GPU of each architecture, NVIDIA's first, oldest first.
 const std::vector<Gpu>& known_gpus();
-/// "sm_70 to sm_90 (V100 to H100), sm_120 (RTX 5090)"
+/// Describes a list of architectures for people: "sm_70 to sm_90 (V100 to H100), sm_120 (RTX 5090)".
 std::string architecture_ranges(const Strings& architectures);
 
 }  // namespace matrix

@@ -6,25 +6,27 @@
 
 namespace matrix {
 
-/// What the Python agent is asked to do in a cell.
+/// What the agent is asked to do. The agent is the Python script that runs the probes, which are the checks
+/// of an extension, inside the environment under test.
 struct AgentRequest {
-  std::string prelude;
-  std::vector<Probe> probes;  ///< The first loads the extension.
-  Strings binaries;           ///< What `load` probes choose from.
-  Strings roots;              ///< The row's top-level folders and files.
-  std::string report;         ///< The file that it appends its AgentMessages to, a line each.
+  std::string prelude;        ///< Python code that runs before the first probe.
+  std::vector<Probe> probes;  ///< The probes, in order. The first loads the extension.
+  Strings binaries;           ///< The shared libraries that `load` probes choose from.
+  Strings roots;              ///< The top-level folders and files of the installed extension.
+  std::string report;         ///< The file to which the agent appends its AgentMessages, one on each line.
 };
 
-/// A piece of what the agent saw. Each is written at once, so a crash loses nothing that came before it.
+/// A part of what the agent saw. Each message is written at once, so a crash loses no earlier message. The
+/// fields from `failed_loads` to `obstacle` feed the fields of Evidence with the same names.
 struct AgentMessage {
-  std::optional<ProbeEvidence> probe;  ///< Replaces an earlier one of the same name.
-  std::vector<FailedLoad> failed_loads;
-  Strings entered;
-  Strings loaded;
-  Strings gil_takers;
-  StringMap modules;
-  std::optional<NoVerdict> obstacle;
-  bool done = false;
+  std::optional<ProbeEvidence> probe;    ///< A probe's outcome. It replaces an earlier outcome of that probe.
+  std::vector<FailedLoad> failed_loads;  ///< The libraries that the loader refused.
+  Strings entered;                       ///< The extension's binaries whose load began.
+  Strings loaded;                        ///< The shared objects that the process has mapped.
+  Strings gil_takers;                 ///< The modules that turned the GIL of a free-threaded Python back on.
+  StringMap modules;                  ///< The file that each module was imported from, by the module's name.
+  std::optional<NoVerdict> obstacle;  ///< Why there can be no verdict, if the extension is not to blame.
+  bool done = false;                  ///< This is the agent's last message.
 };
 
 }  // namespace matrix

@@ -6,7 +6,7 @@
 
 namespace matrix {
 
-/// Which side of a break a build is on. `skip` is for one that cannot tell.
+/// The result of one step of a bisection, as in `git bisect`. `skip` means that the step could not tell.
 enum class Judgement { good, bad, skip };
 
 inline std::string_view to_string(Judgement judgement) {
@@ -14,14 +14,14 @@ inline std::string_view to_string(Judgement judgement) {
   return judgement == Judgement::good ? "good" : "bad";
 }
 
-/// One column or commit that a bisection has tried.
+/// One torch build (a column of the grid) or one commit that a bisection has tried.
 struct Trial {
   std::string name;  ///< The column's name, or the commit's full id.
   Judgement judgement = Judgement::skip;
-  bool checked = false;  ///< The static check settled it, with nothing installed.
-  std::string subject;   ///< A commit's first line.
-  std::string torch_commit;
-  Cell cell;
+  bool checked = false;      ///< The static check decided the step, with nothing installed.
+  std::string subject;       ///< A commit's first line.
+  std::string torch_commit;  ///< The commit that the step's torch was built from.
+  Cell cell;                 ///< The full result of the step.
 };
 
 /// The answer of `matrix bisect`.
@@ -30,13 +30,16 @@ struct Bisection {
   std::optional<std::string> last_good;
   std::optional<std::string> first_bad;
   std::optional<std::string>
-      first_failing;  ///< In any way, which may come before the fault that is followed.
-  Strings undecided;  ///< What lies between those two and could not tell. Any of it may be the first bad.
+      /// The first step that fails in any way. It may come before the fault that is followed.
+      first_failing;
+  /// The skipped steps between `last_good` and `first_bad`. Any of them may be the first bad step.
+  Strings undecided;
   std::optional<CauseId> followed;  ///< The cause whose first appearance was looked for.
-  Strings tests;                    ///< Those that were followed.
-  std::string torch_range;          ///< "good..bad", in torch's own commits, where they are known and differ.
-  std::size_t candidates = 0;
-  std::vector<Trial> tried;  ///< In order, the two ends first.
+  Strings tests;                    ///< The tests whose first failure was looked for.
+  /// "good..bad" in torch's own commits; empty unless both commits are known and differ.
+  std::string torch_range;
+  std::size_t candidates = 0;  ///< How many columns or commits there were to search.
+  std::vector<Trial> tried;    ///< The steps in the order in which they were tried, the two ends first.
 };
 
 }  // namespace matrix

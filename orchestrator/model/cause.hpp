@@ -43,21 +43,23 @@ enum class CauseId {
 /// What is true of every cause with one id. Code asks these fields, and keeps no list of ids of its own.
 struct CauseTraits {
   CauseId id = CauseId::unknown;
-  std::string_view name;          ///< The id as users see and write it, such as "torch-version".
-  std::string_view meaning;       ///< The sentence that reports print under the id.
-  std::string_view default_fix;   ///< The advice where nothing more is known than the id.
-  bool about_gpu = false;         ///< The fault goes away with another GPU or driver.
-  bool cured_by_release = false;  ///< Another published release of the package, or of torch, may not have it.
-  bool cured_by_torch = false;    ///< The torch that the binary was built for does not have it.
-  bool beyond_import = false;     ///< It may take a GPU call, a build or other imports to show the fault.
-  bool ends_probe = false;        ///< The id says how a probe ended, not what is wrong with a file.
+  std::string_view name;         ///< The id as users see and write it, such as "torch-version".
+  std::string_view meaning;      ///< The sentence that reports print under the id.
+  std::string_view default_fix;  ///< The advice where nothing more is known than the id.
+  bool about_gpu = false;        ///< The fault goes away with another GPU or driver.
+  /// Another published release of the package, or of torch, may not have the fault.
+  bool cured_by_release = false;
+  bool cured_by_torch = false;       ///< The fault goes away with the torch that the binary was built for.
+  bool beyond_import = false;        ///< It may take a GPU call, a build or other imports to show the fault.
+  bool ends_probe = false;           ///< The id says how a probe ended, not what is wrong with a file.
   bool doubtful_as_warning = false;  ///< A package that only links is not recommended with this warning.
 };
 
+/// The row of the table of traits for this id.
 const CauseTraits& traits_of(CauseId id);
-/// The id as users see it.
+/// The id as users see it, such as "torch-version".
 std::string to_string(CauseId id);
-/// The same, or an empty string where there is no cause.
+/// The id as users see it, or an empty string where there is no cause.
 std::string to_string(std::optional<CauseId> id);
 /// The id with this name, if there is one.
 std::optional<CauseId> parse_cause_id(std::string_view name);
@@ -70,7 +72,7 @@ struct Cause {
   std::string summary;  ///< What is wrong, in one sentence.
   Strings evidence;     ///< What was seen, one fact on each line.
   std::string fix;      ///< What to do about the fault. It ends with `command`, if there is one.
-  Strings install;      ///< The requirements that mend the fault. Empty unless they were checked.
+  Strings install;      ///< The requirements that fix the fault. Empty unless they were checked.
   std::string command;  ///< The shell command that installs those requirements.
 };
 

@@ -4,25 +4,27 @@
 
 namespace matrix {
 
+/// One file that `matrix export` has written.
 struct ExportedFile {
-  std::string path;  ///< From the top of the export.
+  std::string path;  ///< The path, relative to the export's top folder.
   std::string sha256;
 };
 
-/// One row's bytes for one Python, and what was seen of them.
+/// One exported build of an extension for one Python, with its results on each torch build (column).
 struct ExportedBuild {
-  std::string row;
+  std::string row;  ///< The name of the build's row in the grid.
   std::string python;
-  std::string binary;  ///< The hash that its cells record.
-  std::string folder;  ///< From the top of the export, and always inside it.
+  std::string binary;  ///< The hash of the build, as its results (cells) record it.
+  std::string folder;  ///< The build's folder, relative to the export's top folder and always inside that.
   std::vector<ExportedFile> files;
-  RowInfo origin;
-  Strings passed;
-  Strings partial;  ///< Those of `passed` whose GPU probes did not run.
-  Strings failed;
-  Strings undecided;
+  RowInfo origin;     ///< How the build was made.
+  Strings passed;     ///< The columns on which the build passed.
+  Strings partial;    ///< The columns in `passed` whose GPU probes did not run.
+  Strings failed;     ///< The columns on which the build failed.
+  Strings undecided;  ///< The columns on which the build has no verdict.
 };
 
+/// A row that was not exported, and the reason.
 struct LeftOut {
   std::string row;
   std::string reason;
@@ -31,16 +33,17 @@ struct LeftOut {
 /// A static package index of the wheels that passed on one torch.
 struct ExportedIndex {
   std::string torch;
-  std::string folder;  ///< From the top of the export.
+  std::string folder;  ///< The index's folder, relative to the export's top folder.
   Strings wheels;
-  std::string install;  ///< The command that installs the torch, and the newest of each package from here.
+  /// The command that installs the torch, and the newest of each package in this index.
+  std::string install;
 };
 
-/// What `matrix export` writes, as its manifest has it.
+/// The manifest that lists everything `matrix export` has written.
 struct ExportManifest {
-  int schema = 1;
-  std::string name;  ///< The matrix's.
-  std::int64_t run = 0;
+  int schema = 1;        ///< The version of the manifest's format.
+  std::string name;      ///< The name of the matrix.
+  std::int64_t run = 0;  ///< The id of the run that was exported.
   std::vector<ExportedBuild> builds;
   std::vector<LeftOut> left_out;
   std::vector<ExportedIndex> indexes;

@@ -7,20 +7,21 @@
 
 namespace matrix {
 
-/// The answer of `doctor` and of `explain`, likeliest first.
+/// The answer of `matrix doctor` and of `matrix explain`.
 struct Findings {
-  std::vector<Cause> findings;
-  std::vector<Cause> warnings;
-  Strings examined;                    ///< What was looked at, a line each.
-  std::optional<MachineSpec> machine;  ///< The one that an environment was judged for.
+  std::vector<Cause> findings;         ///< The faults that were found, likeliest first.
+  std::vector<Cause> warnings;         ///< Risks that are not known to have caused a failure.
+  Strings examined;                    ///< What was looked at, one item on each line.
+  std::optional<MachineSpec> machine;  ///< The machine that an environment was judged for, if any.
   Strings not_judged;                  ///< A sentence for each package that got no verdict, with the reason.
 };
 
-/// One of the places where an interpreter could find a package.
+/// One installed copy of a package, in a place where an interpreter could find it.
 struct Copy {
-  std::string name;  ///< What `import` calls it.
+  std::string name;  ///< The package's name in an `import` statement.
   std::string path;
-  Strings versions;  ///< Of each distribution that claims it there; more than one is a doubled install.
+  /// The version of each distribution that claims this copy. More than one means a doubled install.
+  Strings versions;
 };
 
 }  // namespace matrix

@@ -4,35 +4,38 @@
 
 namespace matrix {
 
+/// A model of GPU.
 struct Gpu {
-  std::string name;          ///< "RTX 5090"; the architecture, where only that was given.
+  std::string name;          ///< Such as "RTX 5090", or the architecture if only that was given.
   std::string architecture;  ///< "sm_120" or "gfx942"
 };
 
 /// The kernels of source files that were compiled for the same targets.
 struct CodeBundle {
-  /// Sorted: "sm_90" and "sm_90a" for machine code, "compute_80" for PTX, "gfx942" for AMD's.
+  /// The targets, sorted: "sm_90" and "sm_90a" for machine code, "compute_80" for PTX, "gfx942" for AMD's
+  /// code.
   Strings targets;
-  std::size_t count = 0;  ///< Of fat binaries, or of offload bundles.
+  std::size_t count = 0;  ///< How many fat binaries, or AMD offload bundles, have these targets.
 };
 
 /// The GPU code of a binary.
 struct DeviceCode {
   std::vector<CodeBundle> bundles;
-  std::string ptx_isa;  ///< The newest version that its PTX is written in: "8.5".
+  std::string ptx_isa;  ///< The newest ISA version of the binary's PTX, such as "8.5"; empty without PTX.
 
-  /// Those of all bundles, each once, in order.
+  /// The targets of all bundles, sorted and without repeats.
   Strings targets() const;
 };
 
-/// Which GPUs a build serves.
+/// Which GPUs can run a build, and which driver the build needs.
 struct GpuCoverage {
-  Strings code;         ///< Its targets.
-  Strings native;       ///< The architectures that its machine code runs on.
-  Strings through_ptx;  ///< Those for which the driver has to compile its PTX.
-  Strings partly;       ///< Those of both that only some of its kernels run on.
-  std::string oldest_driver;
-  std::string oldest_ptx_driver;  ///< The oldest that can compile its PTX.
+  Strings code;         ///< The targets that the build was compiled for.
+  Strings native;       ///< The architectures that the build's machine code runs on.
+  Strings through_ptx;  ///< The architectures for which the driver has to compile the build's PTX.
+  Strings partly;       ///< The architectures in the two lists above that can run only some of the kernels.
+  std::string oldest_driver;  ///< The oldest NVIDIA driver that runs the machine code; empty if unknown.
+  /// The oldest driver that can compile the PTX; empty if not needed or unknown.
+  std::string oldest_ptx_driver;
 };
 
 }  // namespace matrix

@@ -8,6 +8,8 @@
 
 namespace matrix {
 
+// These functions convert the model's types to and from JSON text, without exposing the JSON library.
+
 enum class JsonLayout { compact, indented };
 
 /// A model value as JSON. Bytes that are not UTF-8 become U+FFFD. Defined for the types that a file in
@@ -15,23 +17,24 @@ enum class JsonLayout { compact, indented };
 template <class Value>
 std::string to_json_text(const Value& value, JsonLayout layout = JsonLayout::compact);
 
-/// The reverse. Missing fields, unless they are required, keep their defaults and unknown ones are passed
-/// over, so stored values stay readable as the model grows. Throws std::exception on text that is not such a
-/// value.
+/// Reads a model value from JSON. Missing fields keep their defaults unless they are required, and unknown
+/// fields are ignored, so stored values stay readable as the model grows. Throws std::exception if the text
+/// is not such a value.
 template <class Value>
 Value from_json_text(std::string_view text);
 
 class Secrets;
-/// The document with secrets masked in its texts. Its identities lose only what their URLs hold.
+/// Masks secrets in the strings of a JSON document. In fields that identify something, such as names and ids,
+/// only the credentials inside URLs are masked.
 std::string mask_json(const Secrets& secrets, std::string json);
 
 struct Evidence;
-/// A cell's fields, and its `evidence` where there is some.
+/// A cell as a JSON document, with its `evidence` unless that is null.
 std::string cell_document(const Cell& cell, const Evidence* evidence);
 
 struct Lock;
-/// The public `{"schema": 1, "run": ..., "cells": ...}` document, a cell a line.
-/// With a `lock`, that comes last under its name.
+/// The public `{"schema": 1, "run": ..., "cells": ...}` document, with one cell on each line. Unless `lock`
+/// is null, the lock comes last, under the key "lock".
 std::string run_document(const Run& run, const std::vector<Cover>& covers, const Lock* lock);
 
 }  // namespace matrix

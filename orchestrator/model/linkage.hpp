@@ -8,106 +8,114 @@
 
 namespace matrix {
 
-/// Whose job it is to define a symbol.
+/// Which library ought to define a symbol.
 enum class Owner {
-  own,  ///< The extension's, or nobody's that is in sight.
+  own,  ///< The extension itself, or no library that is in sight.
   torch,
-  runtime,  ///< The C++ runtime's, asked for without a version.
-  system,   ///< The C or C++ library's, in a version.
+  runtime,  ///< The C++ runtime, for a symbol that is imported without a version.
+  system,   ///< The C or C++ library, for a symbol that is imported with a version.
   python,
-  other  ///< Another library's.
+  other  ///< Some other library.
 };
 
-/// What sets a missing symbol apart from the nearest one that exists.
+/// How a missing symbol differs from the most similar symbol that exists.
 enum class Difference {
-  no_twin,
-  string_abi,
-  stdlib,
-  parameters,
-  linkage,  ///< One of them is `extern "C"`.
-  unlinked  ///< Nothing: it is there, in a library that the binary does not ask for.
+  no_twin,     ///< No similar symbol exists.
+  string_abi,  ///< The two differ in _GLIBCXX_USE_CXX11_ABI.
+  stdlib,      ///< One is for libc++, and the other for libstdc++.
+  parameters,  ///< The two are overloads with different parameters.
+  linkage,     ///< Only one of the two is `extern "C"`.
+  unlinked     ///< The symbol itself exists, but in a library that the binary does not link.
 };
 
+/// A symbol that a binary imports, and that no library in its scope defines.
 struct MissingSymbol {
-  std::string name;  ///< Mangled.
-  std::string version;
+  std::string name;     ///< The mangled name.
+  std::string version;  ///< The symbol version that the binary asks for, if any.
   Owner owner = Owner::own;
-  std::string library;  ///< The name of the library that has the twin, or else should have the symbol.
+  std::string library;  ///< The library that has the similar symbol, or else should have the missing one.
   Difference difference = Difference::no_twin;
-  std::string twin;
-  bool lazy = false;  ///< Under RTLD_LAZY, nothing fails until it is called.
+  std::string twin;   ///< The mangled name of the most similar symbol that exists, if any.
+  bool lazy = false;  ///< Under RTLD_LAZY, nothing fails until the function is called.
 };
 
 /// A symbol version that the library which was found does not define.
 struct MissingVersion {
   std::string version;  ///< "GLIBC_2.29"
-  std::string library;  ///< Its path.
-  std::string newest;   ///< The newest of that family that it does define.
+  std::string library;  ///< The library's path.
+  std::string newest;   ///< The newest version of that family that the library does define.
 };
 
-/// A C++ runtime symbol that is asked for without a version, and that only one of torch and the host has.
+/// A C++ runtime symbol that is imported without a version, and that either torch or the host defines, but
+/// not both. The binary may stop loading with another torch or on another host.
 struct BorrowedSymbol {
   std::string name;
-  std::string library;
-  std::string since;  ///< Its version in the host's library; empty where torch lends it.
+  std::string library;  ///< The name of the library that defines the symbol here.
+  std::string since;    ///< The symbol's version in the host's library; empty if torch defines the symbol.
 };
 
-/// What a binary was compiled for. Empty where it does not show.
+/// What a binary was compiled for. A field is empty if the binary does not show the answer.
 struct Traits {
   CxxAbi abi = CxxAbi::unknown;
-  std::string pybind11;  ///< The internals key.
-  std::string glibc;     ///< The newest version that it asks for: "2.17".
-  std::string glibcxx;   ///< Likewise: "3.4.19".
-  std::string cuda;      ///< The major version of the CUDA runtime that it needs.
+  std::string pybind11;  ///< pybind11's internals key, which modules must share to exchange types.
+  std::string glibc;     ///< The newest glibc version that the binary asks for: "2.17".
+  std::string glibcxx;   ///< The newest GLIBCXX version that the binary asks for: "3.4.19".
+  std::string cuda;      ///< The major version of the CUDA runtime that the binary needs.
   std::string machine;   ///< "x86-64", "aarch64", "Windows x86-64", "macOS".
   bool executable_stack = false;
-  std::uint64_t static_tls = 0;  ///< The bytes of its initial-exec thread storage.
+  std::uint64_t static_tls = 0;  ///< The size in bytes of the binary's initial-exec thread-local storage.
   DeviceCode device_code;
 };
 
-/// Something that a binary has compiled in, and that the torch at hand has otherwise.
+/// A size, an offset or an enum value that is compiled into a binary, and that differs in the torch being
+/// checked.
 struct LayoutChange {
-  std::string subject;  ///< "the size of torch::CppFunction"
-  std::int64_t built = 0;
-  std::optional<std::int64_t> here;
-  bool certain = false;  ///< The binary is known to rely on it, and not only to use the type.
+  std::string subject;               ///< "the size of torch::CppFunction"
+  std::int64_t built = 0;            ///< The value in the torch that the binary was built for.
+  std::optional<std::int64_t> here;  ///< The value in the torch being checked; empty if that has none.
+  bool certain = false;  ///< The binary is known to rely on the value, not merely to use the type.
 };
 
-/// One binary beside one torch.
+/// What the dynamic loader would make of one binary beside one torch.
 struct BinaryLinkage {
   std::string path;
   std::string unreadable;  ///< Why the file could not be read; all else is then empty.
   Traits traits;
-  bool uses_torch = false;  ///< It takes symbols from torch.
-  bool stable_abi = false;  ///< All of them are C shims.
-  Strings siblings;         ///< The row's binaries that it needs.
-  Strings missing_libraries;
-  /// Name to path, of needed libraries that no search path leads to: they have to be loaded already.
-  /// Looked for only where a load failed.
+  bool uses_torch = false;  ///< The binary imports symbols from torch.
+  bool stable_abi = false;  ///< All symbols that the binary imports from torch are C shims of the stable ABI.
+  Strings siblings;         ///< The paths of the package's other binaries that this binary needs.
+  Strings missing_libraries;  ///< The names of needed libraries that were not found.
+  /// The paths, by name, of needed libraries that no search path leads to, so that they have to be loaded
+  /// already. Filled only if some load failed.
   StringMap preloaded;
-  std::string other_torch;  ///< A folder on its search path that holds another torch's libraries.
+  std::string other_torch;  ///< A folder on the binary's search path that holds another torch's libraries.
   std::vector<MissingVersion> missing_versions;
-  /// Symbols that a missing library might have had are left out.
+  /// The unresolved symbols, except those that a missing library might have defined.
   std::vector<MissingSymbol> missing;
   std::vector<BorrowedSymbol> borrowed;
-  bool is_module = true;     ///< Python can import it. The name of any other file says nothing.
-  bool registers = false;    ///< Loading it adds operators or classes to torch.
-  Strings driver_libraries;  ///< What it needs of a GPU's driver, where that was taken to be there.
-  /// Where the package has it once for each of several torch versions and none is this torch's: those.
+  /// Python can import the binary. Only then does its file name tell which Python it is for.
+  bool is_module = true;
+  bool registers = false;    ///< Loading the binary adds operators or classes to torch.
+  Strings driver_libraries;  ///< The needed libraries of a GPU driver that were assumed to be present.
+  /// The torch versions for which the package has a copy of this binary, if no copy is for this torch.
+  /// Otherwise empty.
   Strings copies_for;
   VersionRanges
-      built_for;  ///< The releases that it may have been built for; on the stable ABI, that it suits.
-  std::vector<LayoutChange> layout_changes;  ///< The certain ones first.
+      /// The torch releases that the binary may have been built for. For a binary on the stable ABI, these
+      /// are the releases that it suits.
+      built_for;
+  std::vector<LayoutChange> layout_changes;  ///< The changes since those releases, the certain changes first.
 };
 
-/// What the dynamic loader would make of a row's binaries beside one torch, read from the files. Where torch
+/// What the dynamic loader would make of a package's binaries beside one torch, read from the files. If torch
 /// does not import, `binaries` are torch's own.
 struct Linkage {
-  bool inspected = false;
-  Traits torch;
+  bool inspected = false;  ///< False if no files were read; the other fields are then empty.
+  Traits torch;            ///< What torch's own libraries were compiled for.
   std::vector<BinaryLinkage> binaries;
   std::size_t known_builds = 0;  ///< How many recorded torch builds were searched for missing symbols.
-  VersionRanges fitting_builds;  ///< Those that have them all.
+  /// The recorded builds that define every symbol that the package needs from torch.
+  VersionRanges fitting_builds;
   /// A later minor release of torch, such as "2.8", that was out when the package was published, and that its
   /// binaries may just as well have been built for. Empty if there is none.
   std::string later_torch;

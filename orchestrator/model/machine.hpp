@@ -5,32 +5,35 @@
 
 namespace matrix {
 
-/// What is said of a machine, by flags, by a matrix file or by its own tools. What is empty is not judged.
+/// A description of a machine, from flags, from a matrix file or from the machine's own tools. An empty field
+/// is not checked.
 struct MachineSpec {
   std::string platform;  ///< "linux-x86_64"
   std::string glibc;
   std::vector<Gpu> gpus;
-  std::string driver;
-  Strings detected;  ///< Which of "platform", "glibc", "gpu" and "driver" nobody stated.
+  std::string driver;  ///< The version of the GPU's driver.
+  /// Which of "platform", "glibc", "gpu" and "driver" were detected, not stated by the user.
+  Strings detected;
 
-  /// "linux-x86_64, glibc 2.28, H100 (sm_90), driver 550"
+  /// The description for people: "linux-x86_64, glibc 2.28, H100 (sm_90), driver 550".
   std::string text() const;
 };
 
-/// The machine that a verdict is about. What is empty is unknown.
+/// The machine that a verdict is about. An empty field is unknown.
 struct Machine {
   std::string name;
-  std::string cpu;
+  std::string cpu;  ///< The processor's architecture, such as "x86_64".
   std::string glibc;
-  Strings library_folders;  ///< Where its loader looks when nothing else leads to a library.
+  Strings library_folders;  ///< The folders that the loader searches when nothing else leads to a library.
   System system = System::gnu_linux;
-  MachineSpec stated;    ///< How it differs from the one that we run on, and its GPUs.
-  bool foreign = false;  ///< None of our own libraries would load there.
+  MachineSpec stated;  ///< The machine's GPUs, and how the machine differs from the host that matrix runs on.
+  bool foreign = false;  ///< None of the host's libraries would load on this machine.
 
+  /// The platform that wheels must suit on this machine, with this version of Python.
   Platform with_python(std::string python) const { return {cpu, glibc, std::move(python), system}; }
   /// This machine, changed as `spec` says.
   Machine as_stated(const MachineSpec& spec) const;
-  /// All that is known of it.
+  /// Everything that is known of the machine, whether stated or detected.
   MachineSpec described() const;
 };
 

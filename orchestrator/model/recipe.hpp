@@ -6,6 +6,8 @@
 
 namespace matrix {
 
+/// What a probe does: import modules, load libraries, look up torch operators, run Python code, run a
+/// command, or time Python code.
 enum class ProbeKind { import, load, ops, code, command, benchmark };
 
 /// The exception that a probe must end in.
@@ -15,30 +17,32 @@ struct Raises {
   bool cpp_frames = false;  ///< Whether C++ stack frames in the message are allowed.
 };
 
-/// One question put to an installed extension.
+/// One check that is run on an installed extension.
 struct Probe {
   std::string name;
   ProbeKind kind = ProbeKind::import;
-  Strings targets;   ///< Modules, library patterns, operators or a command's words, by kind.
-  std::string code;  ///< Python; for a `command`, shell text in place of its words.
-  std::optional<Raises> raises;
-  Strings forbid_warnings;
-  double timeout = 300;
-  bool gpu = false;
-  std::string setup;     ///< Of a benchmark: Python that runs once, before `code` is timed.
-  int repeat = 7;        ///< How many times each round times it.
-  double max_ratio = 2;  ///< The most that it may take, over its time on the baseline column.
-  bool pytest = false;   ///< A command whose `targets` are the arguments of pytest.
-  Strings without;       ///< Modules that its tests import, and that cannot be installed.
+  Strings targets;               ///< Modules, library patterns, operators or a command's words, by kind.
+  std::string code;              ///< Python code; for a `command` probe, shell text in place of `targets`.
+  std::optional<Raises> raises;  ///< Set if the probe passes only by raising this exception.
+  Strings forbid_warnings;       ///< Patterns of warnings that fail the probe.
+  double timeout = 300;          ///< The time limit in seconds.
+  bool gpu = false;              ///< The probe needs a GPU.
+  std::string setup;             ///< Python code that a benchmark runs once, before `code` is timed.
+  int repeat = 7;                ///< How many times each round of a benchmark times `code`.
+  /// The highest allowed ratio of a benchmark's time to its time on the baseline torch.
+  double max_ratio = 2;
+  bool pytest = false;  ///< The probe is a command whose `targets` are the arguments of pytest.
+  Strings without;      ///< Modules that the probe's tests import, and that cannot be installed.
 };
 
+/// Which tool builds the source: a wheel builder, CMake, or the user's own command.
 enum class BuildKind { wheel, cmake, command };
 
-/// What a build adds when its torch is of some variant.
+/// What is added to the fields of Build with the same names, for some variants of torch.
 struct BuildVariant {
-  std::string pattern;
-  Strings requirements;
-  Strings args;
+  std::string pattern;   ///< A shell pattern of the variants, such as "cu*".
+  Strings requirements;  ///< The packages that the build needs.
+  Strings args;          ///< The arguments for the wheel builder, or for CMake's configure step.
   StringMap env;
   Strings produces;
   Strings device_code;
@@ -49,32 +53,33 @@ struct Build {
   BuildKind kind = BuildKind::wheel;
   Strings requirements;
   Strings args;        ///< For the wheel builder, or for CMake's configure step.
-  Strings command;     ///< The words of the user's own command,
-  std::string script;  ///< or its shell text.
+  Strings command;     ///< The user's own build command, as a list of words.
+  std::string script;  ///< The user's own build command as shell text, in place of `command`.
   StringMap env;
-  std::string folder;  ///< Where in the source tree the project is.
-  bool submodules = true;
-  double timeout = 4 * 3600;
+  std::string folder;         ///< Where in the source tree the project is.
+  bool submodules = true;     ///< Whether git submodules are checked out.
+  double timeout = 4 * 3600;  ///< The time limit in seconds.
   Strings produces;           ///< Patterns, each of which must match a file of the result.
   Strings device_code;        ///< Patterns, each of which must match a file that holds code for a GPU.
   std::string min_gpu_arch;   ///< The oldest GPU that the source can be built for: "7.0".
-  Strings repair_command;     ///< The words of what makes the result fit to ship,
-  std::string repair_script;  ///< or its shell text.
+  Strings repair_command;  ///< The words of a command, such as auditwheel, that makes the result fit to ship.
+  std::string repair_script;  ///< The repair command as shell text, in place of `repair_command`.
   std::vector<BuildVariant> variants;
 };
 
-/// All that is particular to one extension: where it is, how it builds, what it needs, how it is probed.
+/// Everything that is particular to one extension: its source, its build, its requirements and its probes.
 struct Recipe {
   std::string name;
-  std::string git;
-  std::string source;           ///< A folder that comes with the recipe.
-  std::string package;          ///< Its name on an index.
-  std::string variant_package;  ///< Its name on the index of a variant, if that is another.
+  std::string git;      ///< The URL of the extension's repository.
+  std::string source;   ///< A source folder that comes with the recipe.
+  std::string package;  ///< The extension's name on a package index.
+  /// The extension's name on the index of a torch variant, if that name differs.
+  std::string variant_package;
   Build build;
-  Strings requirements;
-  StringMap env;
-  std::string prelude;  ///< Python that runs before the first probe.
-  Strings optional;     ///< Patterns of libraries that may fail to load.
+  Strings requirements;  ///< The packages that are installed beside the extension.
+  StringMap env;         ///< Environment variables for the probes.
+  std::string prelude;   ///< Python that runs before the first probe.
+  Strings optional;      ///< Patterns of libraries that may fail to load.
   std::vector<Probe> probes;
 };
 

@@ -8,88 +8,97 @@
 
 namespace matrix {
 
+/// The outcome of one probe, which is one check of an installed extension.
 struct ProbeResult {
   std::string name;
   State state = State::not_run;
-  std::string detail;  ///< One line; empty for a pass.
-  std::string expected;
-  std::string actual;
-  bool gpu = false;  ///< It needs a GPU.
+  std::string detail;    ///< One line that says what went wrong; empty for a pass.
+  std::string expected;  ///< What should have happened, in words.
+  std::string actual;    ///< What did happen, in words.
+  bool gpu = false;      ///< The probe needs a GPU.
   double seconds = 0;
   std::optional<CauseId> cause;  ///< Why the probe failed. Older runs do not say.
-  Strings failed_tests;
-  StringMap tests;  ///< Of a pytest probe, each test's outcome: "passed", "failed" or "skipped".
+  Strings failed_tests;          ///< The tests that failed, as pytest or unittest named them.
+  StringMap tests;               ///< Each test's outcome in a pytest probe: "passed", "failed" or "skipped".
 };
 
 /// A cell's state in an earlier run.
 struct PastState {
-  std::int64_t run = 0;
-  std::string started;
+  std::int64_t run = 0;  ///< The id of that run.
+  std::string started;   ///< When that run started.
   State state = State::not_run;
   std::optional<CauseId> cause;
 };
 
-/// One row under one column on one Python, as it is stored and reported.
+/// The result of one extension build (a row) on one torch build (a column) and one Python, as it is stored
+/// and reported.
 struct Cell {
-  std::string id;  ///< "row/column/python"
-  std::string extension;
-  std::string torch;
+  std::string id;         ///< "row/column/python"
+  std::string extension;  ///< The row's name.
+  std::string torch;      ///< The column's name.
   std::string python;
   State state = State::not_run;
-  std::string detail;  ///< One line that says what went wrong; empty for a pass.
-  bool cached = false;
-  bool partial = false;     ///< A pass without its GPU probes.
-  bool flaky = false;       ///< Tries disagreed.
-  bool expected = false;    ///< It fails as an `expect` entry says.
-  bool unexpected = false;  ///< It fails with no such entry or another cause, or passes despite one.
-  std::string reason;       ///< That `expect` entry's reason.
-  std::string change;       ///< Since the run before: "regressed", "fixed", "cause-changed", "new" or empty.
-  std::optional<Cause> cause;
-  std::vector<Cause> also;
+  std::string detail;     ///< One line that says what went wrong; empty for a pass.
+  bool cached = false;    ///< The result was taken from the cache.
+  bool partial = false;   ///< The cell passed, but its GPU probes did not run.
+  bool flaky = false;     ///< The probes failed at first, and passed when they were run again.
+  bool expected = false;  ///< The cell fails as an `expect` entry of the matrix file says.
+  /// The cell fails with no such entry or with another cause, or passes despite such an entry.
+  bool unexpected = false;
+  std::string reason;  ///< That `expect` entry's reason.
+  /// The change since the last run: "regressed", "fixed", "cause-changed", "new" or empty.
+  std::string change;
+  std::optional<Cause> cause;  ///< The main reason why the cell fails.
+  std::vector<Cause> also;     ///< Further reasons why the cell fails.
   std::vector<Cause> warnings;
   std::vector<ProbeResult> probes;
   std::string binary;   ///< The SHA-256 of the row's wheel, or of its files.
   std::string log;      ///< The log's path.
-  std::string excerpt;  ///< Its last lines, for a cell that did not pass.
+  std::string excerpt;  ///< The log's last lines, for a cell that did not pass.
   double seconds = 0;
-  std::vector<PastState> history;  ///< Newest first.
-  std::optional<GpuCoverage> gpu;  ///< Of the extension, if it has GPU code.
-  std::optional<GpuCoverage> torch_gpu;
+  std::vector<PastState> history;  ///< The cell's states in earlier runs, newest first.
+  std::optional<GpuCoverage> gpu;  ///< The GPUs that the extension runs on; empty if it has no GPU code.
+  std::optional<GpuCoverage> torch_gpu;  ///< The GPUs that torch runs on; empty if it has no GPU code.
 
   /// The id of `cause`, if the cell has one.
   std::optional<CauseId> cause_id() const { return cause ? std::optional(cause->id) : std::nullopt; }
-  /// Whether the row can be recommended on this column. It is derived, so stored cells of any age have it.
+  /// Whether the row can be recommended on this column. The value is derived, so old stored cells have it
+  /// too.
   Compatibility compatibility() const {
     std::vector<CauseId> causes = ids_of(also);
     if (cause) causes.insert(causes.begin(), cause->id);
     return compatibility_of(state, causes, ids_of(warnings));
   }
 
+  /// A cell with its id and names set, and no result yet.
   static Cell of(const std::string& row, const std::string& column, const std::string& python) {
     return {row + "/" + column + "/" + python, row, column, python};
   }
 };
 
+/// What reports say about one row, which is one build of an extension.
 struct RowInfo {
   std::string name;
   std::string recipe;      ///< The extension's name.
   std::string ref;         ///< The version, or the commit as the matrix names it.
   std::string commit;      ///< The full id, for a row from git.
-  std::string built_with;  ///< The name of the column that built it; empty for a published row.
+  std::string built_with;  ///< The name of the column that built the row; empty for a published row.
   std::string toolchain;
   std::string compiler;
-  std::string install;       ///< The shell command that gets a user this row.
-  StringMap needs;           ///< From `check`: what its binaries ask of torch and the host, such as "glibc".
-  std::string nvcc;          ///< Its version, where the build had one that fits its torch.
-  bool uncommitted = false;  ///< It is a working tree whose tracked files differ from `commit`.
+  std::string install;  ///< The shell command that gets a user this row.
+  /// What `check` found the binaries to need from torch and the host, by keys such as "glibc".
+  StringMap needs;
+  std::string nvcc;          ///< The version of nvcc, if the build had an nvcc that fits its torch.
+  bool uncommitted = false;  ///< The row is a working tree whose tracked files differ from `commit`.
   std::string requirement;   ///< The pin that installs this row, if the default index is all that it takes.
 };
 
+/// What reports say about one column, which is one build of torch.
 struct ColumnInfo {
   std::string name;
-  std::string version;      ///< Without the variant.
+  std::string version;      ///< torch's version, without the variant.
   std::string variant;      ///< "cpu", "cu113", "conda"; empty for the default index.
-  std::string commit;       ///< torch's own.
+  std::string commit;       ///< The git commit that torch was built from.
   std::string install;      ///< The shell command that gets a user this torch.
   std::string requirement;  ///< The pin that installs this torch, if the default index is all that it takes.
 };
@@ -101,30 +110,31 @@ struct Shard {
   std::string plan;  ///< A hash of the whole grid and of all that decides its verdicts.
 };
 
+/// Everything about a run except its cells.
 struct RunInfo {
-  std::int64_t id = 0;   ///< 0 for results that are not stored, as those of `check` and `plan`.
-  std::string name;      ///< The matrix's.
+  std::int64_t id = 0;   ///< 0 for results that are not stored, such as those of `check` and `plan`.
+  std::string name;      ///< The name of the matrix.
   std::string file;      ///< The matrix file, as it was named on the command line.
   std::string started;   ///< ISO 8601, UTC.
-  std::string finished;  ///< Empty while it runs, and if it was killed.
+  std::string finished;  ///< Empty while the run goes on, and if the run was killed.
   double seconds = 0;
   std::string host;
-  std::string version;              ///< Of matrix.
-  Strings warnings;                 ///< About the run as a whole.
-  Strings not_checked;              ///< From `check`: what a static verdict leaves out.
-  std::vector<RowInfo> rows;        ///< In the order of the matrix file.
-  std::vector<ColumnInfo> columns;  ///< Likewise.
+  std::string version;              ///< The version of the matrix program.
+  Strings warnings;                 ///< Warnings about the run as a whole.
+  Strings not_checked;              ///< What a static verdict of `check` leaves out.
+  std::vector<RowInfo> rows;        ///< The rows, in the order of the matrix file.
+  std::vector<ColumnInfo> columns;  ///< The columns, in the order of the matrix file.
 
-  std::string folder;    ///< Where the command was given.
-  Strings only;          ///< The patterns that narrowed it to part of the matrix.
-  std::string resolved;  ///< When indexes and repositories were asked: with a lock, when that was made.
-  bool replay = false;   ///< Its lock is that of an earlier run.
-  std::string baseline;  ///< What its changes are counted from, if not the runs before it.
-  std::optional<Shard> shard;
-  MachineSpec machine;  ///< The one that was meant.
+  std::string folder;          ///< The working directory of the command.
+  Strings only;                ///< The patterns that narrowed the run to part of the matrix.
+  std::string resolved;        ///< When indexes and repositories were asked, or when the run's lock was made.
+  bool replay = false;         ///< The run used the lock of an earlier run.
+  std::string baseline;        ///< What the run's changes are counted from; empty for the runs before it.
+  std::optional<Shard> shard;  ///< Set if the run covers only one shard of the grid.
+  MachineSpec machine;         ///< The target machine that the verdicts are for.
 };
 
-/// A grid. A row need not have a cell in every column.
+/// A grid of results. A row need not have a cell in every column.
 struct Run {
   RunInfo info;
   std::vector<Cell> cells;

@@ -7,7 +7,7 @@
 
 namespace matrix {
 
-/// Seconds since its making, to a hundredth.
+/// Measures the seconds since its construction, rounded to a hundredth.
 class Stopwatch {
  public:
   double seconds() const {
@@ -20,18 +20,21 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// What a benchmark probe measured: the best time of one call in each round, here and on the baseline column.
+/// What a benchmark measured: the best time of one call in each round, on the torch under test and on a
+/// baseline torch.
 struct Timing {
-  double limit = 2;  ///< The ratio above which it is a slowdown.
-  std::vector<double> seconds;
-  std::string baseline;                  ///< The column's name; empty if the row has none.
-  std::vector<double> baseline_seconds;  ///< Empty if the probe does not pass there.
+  double limit = 2;             ///< The ratio of times above which the benchmark counts as a slowdown.
+  std::vector<double> seconds;  ///< The time in each round on the torch under test.
+  std::string baseline;         ///< The name of the baseline torch's column; empty if there is no baseline.
+  /// The time in each round on the baseline; empty if the benchmark does not pass there.
+  std::vector<double> baseline_seconds;
 
-  /// Each round's time over the baseline's, smallest first.
+  /// Each round's time divided by the baseline's, smallest first. Empty without times on the baseline.
   std::vector<double> ratios() const;
-  /// Noise only ever adds time, so both the median ratio and that of the best times must pass the limit.
+  /// Whether the benchmark is a slowdown. Noise only ever adds time, so both the median ratio and the ratio
+  /// of the best times must exceed `limit`.
   bool is_slow() const;
-  /// "5.1 times the time on 1.12.0 (4.9 to 5.4 in 7 rounds; 2.1 ms against 0.41 ms)".
+  /// The result for people: "5.1 times the time on 1.12.0 (4.9 to 5.4 in 7 rounds; 2.1 ms against 0.41 ms)".
   std::string describe() const;
 };
 

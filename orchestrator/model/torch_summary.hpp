@@ -4,45 +4,47 @@
 
 namespace matrix {
 
-/// A wheel that was read for a record. The record stands for these bytes, and for no others.
+/// A wheel that was read to make a record of the torch database. The record is valid only for these bytes.
 struct KnownWheel {
-  std::string file;  ///< Empty, as is the rest, for a torch that was read from its folder.
+  /// The wheel's file name. Both fields are empty for a torch that was read from its folder.
+  std::string file;
   std::string sha256;
 };
 
-/// One torch for one processor, as the database lists it.
+/// One torch version for one processor, as the torch database lists it.
 struct TorchSummary {
   std::string version;
   std::string cpu;  ///< "x86_64"
   std::string commit;
-  std::string released;  ///< The day on which its index got it, if that says.
-  std::string cuda;
+  std::string released;    ///< The day on which torch was uploaded; empty if the index does not say.
+  std::string cuda;        ///< The CUDA version; empty for a build without CUDA.
   std::string string_abi;  ///< _GLIBCXX_USE_CXX11_ABI: "0" or "1".
-  std::string pybind11;
-  Strings device_code;
-  Strings requirements;
+  std::string pybind11;    ///< pybind11's internals key.
+  Strings device_code;     ///< The GPU targets that torch was compiled for, such as "sm_90".
+  Strings requirements;    ///< The requirements that torch declares.
   std::vector<KnownWheel> wheels;
-  std::string source;  ///< The file of a user's record; empty for one that is shipped.
+  std::string source;  ///< The file of a user's own record; empty for a record that ships with matrix.
 };
 
-/// A library of a record, in those of its wheels that agree about it.
+/// One of torch's libraries in a record. Wheels whose copies of the library are identical share an entry.
 struct KnownLibrary {
   std::string path;
-  Strings wheels;
-  Strings needs;
-  bool read = false;
-  std::size_t exports = 0;
-  std::string digest;  ///< A hash of all that is recorded of it.
+  Strings wheels;           ///< The file names of the wheels that have this copy.
+  Strings needs;            ///< The libraries that this library needs (DT_NEEDED).
+  bool read = false;        ///< False if the library is only known to exist.
+  std::size_t exports = 0;  ///< How many symbols the library exports.
+  std::string digest;       ///< A hash of everything that is recorded about the library.
 };
 
-/// A record at length.
+/// The full contents of a record, for display.
 struct TorchDetails {
   TorchSummary summary;
   std::vector<KnownLibrary> libraries;
-  Strings shims;
-  /// By type, then by "size", "offset numel_", "bit is_view_", "slot clone" or "value CPU".
+  Strings shims;  ///< The C functions of the stable ABI that this torch exports.
+  /// The layouts of torch's types: by type, then by "size", "offset numel_", "bit is_view_", "slot clone" or
+  /// "value CPU".
   std::map<std::string, std::map<std::string, std::int64_t>> layouts;
-  Strings landmarks;
+  Strings landmarks;  ///< The "file:line" of each assertion in torch's headers. These tell releases apart.
 };
 
 /// The answer of `matrix torchdb`.

@@ -11,37 +11,43 @@ namespace matrix {
 /// All that the database holds of one torch for one processor.
 struct TorchRecord {
   TorchSummary summary;
-  std::vector<PackageFacts> wheels;  ///< One for each of the summary's. Their libraries have no imports.
-  SymbolSet layouts;
-  SymbolSet landmarks;
+  /// The facts of each wheel in `summary`. Their libraries have no imports.
+  std::vector<PackageFacts> wheels;
+  SymbolSet layouts;    ///< The sizes and offsets of torch's types, as `layout_entries` writes them.
+  SymbolSet landmarks;  ///< The "file:line" of each assertion in torch's headers.
 };
 
-/// Record files that share a NamePool: each holds only the names that are new with it, and of each set only
-/// how it differs from the one before. docs/torchdb.md has the format. A file's body is unpacked when
-/// any body is first needed. Every fault is a BadInput that names the file. Safe for many threads.
+/// A sequence of record files that are stored as differences. The files share a NamePool: each file holds
+/// only the names that are new, and only how each symbol set differs from the set before. docs/torchdb.md has
+/// the format. All bodies are unpacked when the first is needed. Every fault throws a BadInput that names the
+/// file. The class is safe for many threads.
 class Chain {
  public:
-  /// Whether the file is the first of a chain.
+  /// Whether the file starts a chain, and so builds on no other file.
   static bool is_first(const std::string& name, std::string_view bytes);
 
-  /// The bytes must outlive the chain. Not once a body has been needed.
+  /// Adds the next file. `shipped` says that the file comes with matrix. The bytes must outlive the chain. Do
+  /// not call this after `release` or `record`.
   void append(const std::string& name, std::string_view bytes, bool shipped);
 
   std::size_t size() const { return files_.size(); }
+  /// The summary of the file at this index. This unpacks no bodies.
   const TorchSummary& summary(std::size_t place) const { return files_[place].summary; }
+  /// The exports, layouts and landmarks of the file at this index.
   const TorchRelease& release(std::size_t place) const;
+  /// The whole record of the file at this index.
   TorchRecord record(std::size_t place) const;
 
-  /// The bytes of the file that would come next. The chain is of no further use.
+  /// The bytes of a file that would add `record` to the chain. The chain cannot be used afterwards.
   std::string pack_next(const TorchRecord& record) &&;
 
  private:
   struct File {
     std::string name;
     std::string_view bytes;
-    std::uint64_t follows = 0;  ///< The `symbol_key` of the file before it; 0 for the first.
+    std::uint64_t follows = 0;  ///< The `symbol_key` of the previous file's bytes; 0 for the first file.
     TorchSummary summary;
-    std::string_view frame;
+    std::string_view frame;  ///< The compressed body.
     std::string body;
     std::vector<SymbolSet> sets;
     TorchRelease release;
@@ -53,9 +59,10 @@ class Chain {
 
   mutable std::deque<File> files_;
   mutable std::once_flag unpacked_;
-  mutable std::exception_ptr fault_;
+  mutable std::exception_ptr fault_;  ///< The error that unpacking threw, which later calls throw again.
   mutable NamePool pool_;
-  mutable std::map<std::string, std::shared_ptr<const Runs>> latest_;  ///< By the label of each set.
+  /// The newest version of each set, by the set's label.
+  mutable std::map<std::string, std::shared_ptr<const Runs>> latest_;
 };
 
 }  // namespace matrix

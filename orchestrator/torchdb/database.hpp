@@ -7,32 +7,37 @@
 
 namespace matrix {
 
-/// The torch builds that are known in advance. Every fault is a BadInput. Safe for many threads.
+/// The database of torch builds whose symbols and layouts were recorded in advance, so that they need not be
+/// downloaded. Every fault throws BadInput. The class is safe for many threads.
 class TorchDb {
  public:
-  /// The records inside the binary and the user's own, opened when this is first called.
+  /// The database of the records that ship inside matrix and the user's own records. The first call opens it.
   static const TorchDb& standard();
-  /// MATRIX_TORCHDB, or else a folder of the XDG data.
+  /// The folder of the user's own records: $MATRIX_TORCHDB, or else matrix/torchdb in the XDG data folder.
   static fs::path user_folder();
 
-  /// The records in a folder, which need not exist.
+  /// Opens the records in `folder`, which need not exist. `with_shipped` adds the records that ship with
+  /// matrix.
   explicit TorchDb(const fs::path& folder, bool with_shipped = false);
 
-  /// Oldest first.
+  /// The summaries of all records, oldest version first.
   const std::vector<const TorchSummary*>& summaries() const { return summaries_; }
+  /// The whole record for a summary, which must come from `summaries()`.
   TorchRecord record(const TorchSummary& summary) const;
-  /// Those for one processor, oldest first.
+  /// The releases for one processor, such as "x86_64", oldest first.
   TorchReleases releases(const std::string& cpu) const;
 
-  /// The facts of the wheel with this hash, if it was read for a record.
+  /// The facts of the wheel with this hash. Empty if no record was made from that wheel.
   std::optional<PackageFacts> facts_of(const std::string& sha256) const;
-  /// The recorded wheel that an installer would take on this platform, which has no URL but its name.
+  /// The recorded wheel that an installer would take on this platform; empty if none fits. The result has the
+  /// wheel's file name in place of a URL.
   static std::optional<Package> wheel_for(const TorchSummary& summary, const Platform& platform);
 
-  /// It changes when a record is added or removed.
+  /// A hash that changes when a record is added or removed.
   const std::string& identity() const { return identity_; }
 
-  /// Writes a record into the folder, and gives its path. One that is `chained` builds on the folder's last.
+  /// Writes a record into the folder, and returns the file's path. With `chained`, the file is stored as a
+  /// difference from the folder's last record.
   fs::path add(const TorchRecord& record, bool chained) &&;
 
  private:

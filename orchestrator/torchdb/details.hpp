@@ -4,7 +4,7 @@
 
 namespace matrix {
 
-/// A record for people to read, and to compare with another.
+/// Expands a record into a form that people can read and compare.
 TorchDetails details_of(const TorchRecord& record);
 
 }  // namespace matrix

@@ -7,22 +7,23 @@
 
 namespace matrix {
 
-/// A set of a pool's entries, as the rising numbers at which its runs start and end.
+/// A set of a NamePool's entries, as ranges of their numbers: start, end, start, end, in rising order. Each
+/// end is exclusive.
 using Runs = std::vector<std::uint32_t>;
 
-/// The names of many records, each stored once and numbered in the order in which it came. Keys without a
-/// name are entries too. Once it is filled, it is safe for many threads.
+/// The symbol names of many records, each stored once and numbered in the order of arrival. Hash keys without
+/// a name are entries too. A pool that is no longer added to is safe for many threads.
 class NamePool {
  public:
-  /// Writes those names and keys of the sets that the pool lacks.
+  /// Writes to `packer` the names and keys that `sets` have and the pool lacks.
   void pack_additions(const std::vector<const SymbolSet*>& sets, Packer& packer) const;
-  /// Takes in what `pack_additions` wrote. The bytes must outlive the pool.
+  /// Adds the entries that `pack_additions` wrote. The bytes must outlive the pool.
   void add(Unpacker& unpacker);
 
   std::size_t size() const { return keys_.size(); }
-  /// For a set whose keys the pool has.
+  /// Encodes a set as ranges of entries. The pool must have all of the set's keys.
   Runs runs_of(const SymbolSet& set) const;
-  /// The set of these entries, which must not outlive the pool.
+  /// A SymbolSet that views these entries. The set must not outlive the pool.
   SymbolSet set_of(std::shared_ptr<const Runs> runs) const;
 
  private:
@@ -37,7 +38,7 @@ class NamePool {
   std::vector<std::uint64_t> keys_;
   std::vector<std::uint32_t> table_;  ///< Open addressing: an entry's number plus one, and 0 where empty.
   mutable std::mutex mutex_;
-  /// The same prefixes are asked of each library of each release.
+  /// The results of earlier searches by prefix. The same prefixes are asked of each library of each release.
   mutable std::map<std::string, std::shared_ptr<const Matches>, std::less<>> searches_;
 };
 

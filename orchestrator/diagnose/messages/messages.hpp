@@ -1,7 +1,8 @@
 #pragma once
 
-// A file of this folder for each program whose messages `explain` reads. A reader answers if the text has
-// its message, whatever else is there; explain.cpp puts them in order.
+// These functions recognize the error messages that `matrix explain` knows, with one file in this folder for
+// each program that prints them. A reader returns an interpretation if the text has its message, whatever
+// else the text holds, and otherwise nothing. explain.cpp puts the readers in order.
 
 #include "diagnose/explain.hpp"
 #include "diagnose/loader_error.hpp"
@@ -10,45 +11,59 @@
 
 namespace matrix::messages {
 
+/// Whose loader printed a message.
 enum class System { gnu, macos };
 
-/// What any loader's complaint of a symbol or of a library means. `in_torch`: `import torch` itself failed.
+/// Interprets any loader's error about a missing symbol. `in_torch` says that `import torch` itself failed.
 Reading read_symbol(const LoaderError& error, System system, bool in_torch,
                     const ReleasesWith& releases_with);
+/// Interprets any loader's error about a missing library. `in_torch` is as for `read_symbol`.
 Reading read_library(const std::string& library, bool in_torch);
 /// Whether the path is that of one of torch's files, or of a wheel of NVIDIA's.
 bool is_part_of_torch(std::string_view path);
 
+/// These four read the errors of the loaders of glibc, musl, macOS and Windows.
 Answer read_glibc(std::string_view text, const Paste& paste, const ReleasesWith& releases_with);
 Answer read_musl(const Paste& paste, const ReleasesWith& releases_with);
 Answer read_dyld(const Paste& paste, const ReleasesWith& releases_with);
 Answer read_windows(const Paste& paste);
 
-/// A kernel that could not run on this GPU.
+/// Reads the error of a kernel that could not run on this GPU.
 Answer read_missing_kernel(const Paste& paste);
-/// torch's warnings of a GPU that it was not built for.
+/// Reads torch's warnings about a GPU that torch was not built for.
 Answer read_gpu_warning(const Paste& paste);
+/// Reads errors about the GPU's driver.
 Answer read_driver(const Paste& paste);
+/// Reads errors of a build without GPU support that was asked to use a GPU.
 Answer read_cpu_only(const Paste& paste);
+/// Reads errors of CUDA libraries that are missing or do not match.
 Answer read_cuda_libraries(const Paste& paste);
-/// A GPU that was wanted and not seen, for no stated reason.
+/// Reads errors that say that no GPU was found, and give no reason.
 Answer read_absent_gpu(const Paste& paste);
 
+/// Reads errors of a build that pip or uv isolated from the installed torch.
 Answer read_build_isolation(const Paste& paste);
+/// Reads errors of a build from source.
 Answer read_build(const Paste& paste);
+/// Reads an installer's refusal of a wheel.
 Answer read_refused_wheel(const Paste& paste);
 
+/// Reads errors about types that pybind11 could not share between modules.
 Answer read_pybind11(const Paste& paste);
-/// Python's and torch's refusals of a module that the loader has accepted.
+/// Reads Python's and torch's refusals of a module that the loader has accepted.
 Answer read_refused_module(const Paste& paste);
+/// Reads errors of a module that was built for another NumPy.
 Answer read_numpy(const Paste& paste);
-/// A package's own comparison of the torch that it was built for with the one at hand.
+/// Reads a package's own complaint that it was built for another torch.
 Answer read_guard(const Paste& paste);
-/// Errors that are only the echo of a load that failed out of sight.
+/// Reads errors that only follow from an earlier load failure which was not shown.
 Answer read_echo(const Paste& paste);
-/// Errors of a program whose binaries are sound, which may well end in an abort or in C++ frames.
+/// Reads errors of a program whose binaries are sound. Such errors may still end in an abort or in C++
+/// frames.
 Answer read_ordinary_error(const Paste& paste);
+/// Reads reports of a crash, such as a segmentation fault.
 Answer read_crash(const Paste& paste);
+/// Reads an error that holds C++ stack frames.
 Answer read_cpp_frames(const Paste& paste);
 
 }  // namespace matrix::messages

@@ -144,7 +144,7 @@ bool of_other_stdlib(const std::string& symbol, System system) {
   return abi != CxxAbi::unknown && (abi == CxxAbi::libcxx) != (system == System::macos);
 }
 
-/// Those that torch's wheels bring and that extensions seldom link.
+/// Whether the library is one that torch's wheels bring and that extensions seldom link.
 bool is_cuda_companion(const std::string& name) {
   return starts_with_any(name, {"libcudnn", "libnccl", "libcusparseLt", "libcupti", "libnvshmem", "libcufile",
                                 "libnvJitLink", "libnvrtc-builtins"});

@@ -8,19 +8,21 @@
 
 namespace matrix::messages {
 
-/// What a message proves, and the causes that it allows, likeliest first.
+/// Collects what an error message proves, and its possible causes, likeliest first.
 class Reading {
  public:
-  /// `fact` may be empty, for a text that proves nothing.
+  /// Starts with one proven fact. `fact` may be empty, for a text that proves nothing.
   explicit Reading(const std::string& fact);
 
+  /// Adds a fact that the message proves. An empty fact is ignored.
   Reading& proves(const std::string& fact);
-  /// Adds a line of evidence as it is.
+  /// Adds a line of evidence that is not marked as proven.
   Reading& notes(std::string line);
-  /// Without a `fix`, the cause gets the general advice for its id.
+  /// Adds a possible cause. Without a `fix`, the cause gets the general advice for its id.
   Reading& suggests(CauseId id, std::string summary, std::string fix = {});
 
-  /// The first cause with the bare facts, for a caller that has the binaries. One must have been suggested.
+  /// The first cause, with the facts as its evidence, for a caller that has the binaries. At least one cause
+  /// must have been suggested.
   Cause likeliest() const;
   /// The answer of `explain`. At least one cause must have been suggested.
   Findings finish() const;
@@ -35,9 +37,10 @@ class Reading {
   std::vector<Cause> causes_;
 };
 
-/// None where the text does not hold the message that was looked for.
+/// A reader's result. Empty if the text does not hold the message that the reader looks for.
 using Answer = std::optional<Reading>;
 
+/// The sentence that tells a user how to choose among several possible causes.
 inline constexpr std::string_view ask_doctor =
     "`matrix doctor`, or `matrix explain --python PYTHON`, reads the binaries and tells.";
 

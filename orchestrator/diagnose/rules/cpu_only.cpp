@@ -25,7 +25,7 @@ Finding torch_without_gpu(const Situation& situation) {
                                   is_amd(gpus.front().architecture) ? "ROCm" : "CUDA")};
 }
 
-/// A GPU that was only found in the machine need not be wanted.
+/// A GPU that was only detected, and not named by the user, need not be wanted.
 bool is_wanted(const MachineSpec& machine) { return !contains(machine.detected, "gpu"); }
 
 }  // namespace

@@ -23,7 +23,7 @@ Strings last_words(const std::string& output) {
 
 Finding crash(const Situation& situation) {
   const auto crashed = std::ranges::find(situation.failed_probes, Ending::crashed, &ProbeEvidence::ending);
-  // torch aborts on a second registration, and that rule has said it all.
+  // torch aborts on a second registration, which the rule for duplicate registrations already explains.
   if (crashed == situation.failed_probes.end() || !registration_complaints(situation.said).empty()) return {};
   if (torch_layout(situation)) return {};
   const Evidence& evidence = situation.evidence;

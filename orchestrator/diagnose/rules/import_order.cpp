@@ -19,7 +19,8 @@ Finding import_order(const Situation& situation) {
                                      short_path(binary->path, evidence), error->subject));
     }
   }
-  // A library that this torch lacks drags its own torch's others along, and those are not the fault.
+  // A library that this torch lacks pulls in other libraries of the torch that it came from, and those are
+  // not the fault.
   if (std::ranges::all_of(evidence.borrowed, comes_with_torch, file_name)) {
     for (const std::string& path : evidence.borrowed) {
       facts.push_back(

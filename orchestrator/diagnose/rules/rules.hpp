@@ -1,7 +1,9 @@
 #pragma once
 
-// A file of this folder for each cause. A rule gives its cause if the situation shows that fault, whatever
-// else is wrong; diagnose.cpp puts them in order. A warning is about something that works here.
+// These are the rules that name a fault, with one file in this folder for each cause. Most rules are named
+// after their cause, which docs/causes.md explains. A rule returns its cause if the situation shows that
+// fault, whatever else is wrong; diagnose.cpp puts the rules in order. A `warn_of_` rule is about something
+// that works here and may fail elsewhere.
 
 #include <fmt/format.h>
 
@@ -14,6 +16,7 @@
 
 namespace matrix::rules {
 
+/// A rule's result. Empty if the situation does not show the rule's fault.
 using Finding = std::optional<Cause>;
 
 Finding borrowed_symbol(const Situation& situation);
@@ -24,13 +27,16 @@ Finding cuda_libraries(const Situation& situation);
 Finding cxx11_abi(const Situation& situation);
 Finding cxx_stdlib(const Situation& situation);
 Finding duplicate_registration(const Situation& situation);
+/// Finds libraries of another torch that LD_LIBRARY_PATH puts in the place of torch's own.
 Finding foreign_libtorch(const Situation& situation);
 Finding gpu_arch(const Situation& situation);
 Finding gpu_driver(const Situation& situation);
 Finding import_order(const Situation& situation);
 Finding missing_library(const Situation& situation);
 Finding numpy_abi(const Situation& situation);
+/// Finds that torch itself cannot use the installed NumPy.
 Finding numpy_of_torch(const Situation& situation);
+/// Finds that the target machine's glibc is too old for the binaries.
 Finding old_glibc(const Situation& situation);
 Finding own_symbol(const Situation& situation);
 Finding platform(const Situation& situation);
@@ -40,13 +46,14 @@ Finding shadowed_install(const Situation& situation);
 Finding slowdown(const Situation& situation);
 Finding static_tls(const Situation& situation);
 Finding system_runtime(const Situation& situation);
-/// Only for a probe whose failure no other rule explains.
+/// Blames the project's own tests. This rule is only for a probe whose failure no other rule explains.
 Finding test_failed(const Situation& situation);
 Finding timeout(const Situation& situation);
 Finding torch_broken(const Situation& situation);
 Finding torch_layout(const Situation& situation);
 Finding torch_version(const Situation& situation);
 Finding version_guard(const Situation& situation);
+/// The cause to report when no rule fits.
 Cause unknown(const Situation& situation);
 
 Finding warn_of_borrowed_symbols(const Situation& situation);
@@ -66,15 +73,17 @@ Finding warn_of_shared_namespaces(const Situation& situation);
 Finding warn_of_shared_paths(const Situation& situation);
 Finding warn_of_static_tls(const Situation& situation);
 
-/// Whether a library of the CUDA toolkit is there, and too old for the symbol.
+/// Whether the symbol is missing because a library of the CUDA toolkit is present but too old.
 bool wants_newer_cuda_library(const MissingSymbol& symbol);
 
 /// Why a build failed, given its first error and the rest of what it printed.
 Cause build_failure(const BuildEvidence& build, std::string_view output);
-/// The lines of `text` in which NumPy, or torch's registry, says that something is wrong.
+/// The lines of `text` in which NumPy reports a mismatch.
 Strings numpy_complaints(std::string_view text);
+/// The lines of `text` that report a duplicate registration.
 Strings registration_complaints(std::string_view text);
-/// For the copies of one package, in the order in which Python searches: hidden and doubled ones.
+/// Finds hidden or doubled installs among the copies of one package. `copies` are in the order in which
+/// Python searches.
 Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& python);
 
 }  // namespace matrix::rules

@@ -85,7 +85,7 @@ Finding old_glibc(const Situation& situation) {
 }
 
 Finding warn_of_runtime_needs(const Situation& situation) {
-  // Whoever examines an environment does not ship it to other hosts.
+  // A user who examines an environment does not ship that environment to other hosts.
   if (situation.evidence.depth == Depth::imported) return {};
   const Traits& torch = situation.linkage.torch;
   const auto newer = [](const std::string& left, const std::string& right) {

@@ -11,8 +11,9 @@ std::string describe(const LayoutChange& change) {
                      change.here ? std::to_string(*change.here) : "gone");
 }
 
-/// Those that load, or that lack only what the host may bring; the surest first. None if another binary lacks
-/// a symbol of torch's: then the package does not link, and that is the thing to say.
+/// The binaries with changed layouts that load, or that lack only what the host may provide, the most certain
+/// first. Empty if another binary lacks a symbol of torch's, since the failure to link is then the fault to
+/// report.
 Binaries affected(const Situation& situation) {
   const auto of_torch = [](const MissingSymbol& symbol) { return symbol.owner == Owner::torch; };
   if (!missing_symbols(situation, of_torch).empty()) return {};

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the files of this folder map structs to JSON. Nothing outside it includes this.
+// These helpers map structs to JSON for the files of this folder. No file outside the folder includes them.
 
 #include <functional>
 #include <nlohmann/json.hpp>
@@ -46,6 +46,7 @@ Value from_json_text(std::string_view text) {
   return Json::parse(text).get<Value>();
 }
 
+/// Marks a field of MATRIX_JSON whose key must be present when JSON is read.
 inline constexpr bool required = true;
 
 /// A field that is computed from the others. It is written, and never read.
@@ -61,6 +62,7 @@ struct Write {
   const char* key;
   Json value;
 };
+/// Moves each field into the JSON object, under its key.
 void write_fields(Json& json, std::span<Write> fields);
 
 /// Reads a member from its key.
@@ -71,8 +73,10 @@ struct Read {
       : key(key), is_required(is_required), take([&member](const Json& json) { json.get_to(member); }) {}
   const char* key;
   bool is_required;
+  /// Stores a JSON value in the member.
   std::function<void(const Json&)> take;
 };
+/// Reads each field that the JSON object has. Throws if a required key is missing.
 void read_fields(const Json& json, std::initializer_list<Read> fields);
 
 }  // namespace matrix

@@ -1,6 +1,6 @@
 #pragma once
 
-// The mappings that more than one file of this folder needs.
+// This header declares the JSON mappings that more than one file of this folder needs.
 
 #include "model/cause.hpp"
 #include "model/cover.hpp"

@@ -7,6 +7,8 @@ struct Elf;
 
 namespace matrix {
 
+// These functions find the GPU code in an ELF file.
+
 /// The GPU code in the sections of an ELF file, which `file` holds open.
 FatBinaries fat_binaries_in(Elf* elf, const Descriptor& file);
 

@@ -63,7 +63,7 @@ std::string_view amd_target(std::string_view id) {
   return id.size() < 32 && is_spelled_with(id, "-") ? id : std::string_view();
 }
 
-/// The words of a text that is all targets; else none.
+/// The words of a text that consists only of GPU targets. Empty for any other text.
 Strings target_list(std::string_view text) {
   Strings targets;
   for (const std::string& word : split(text, ' ')) {

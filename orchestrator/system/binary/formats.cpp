@@ -6,7 +6,7 @@
 namespace matrix {
 namespace {
 
-/// Nothing where the file cannot be read, which its reader will then say.
+/// The file's first four bytes. Empty if the file cannot be read; the format's reader then reports the error.
 std::string first_bytes(const fs::path& path) {
   try {
     return fs::is_regular_file(path) ? read_file(path, 4) : "";

@@ -4,11 +4,12 @@
 
 namespace matrix {
 
-/// As `read_elf` or `read_pe`, by the file's first bytes. Of a Mach-O file, only `machine` is set.
+/// Reads a library with `read_elf` or `read_pe`, chosen by the file's first bytes. For a Mach-O file, only
+/// `machine` is set.
 SharedObject read_shared_object(const fs::path& path, ReadDepth depth = ReadDepth::whole,
                                 const std::string& name = {});
 
-/// Whether a file is named as Windows names libraries, in any case.
+/// Whether the name ends in ".dll" or ".pyd", in upper or lower case.
 bool is_windows_name(std::string_view name);
 
 }  // namespace matrix

@@ -5,11 +5,15 @@
 
 namespace matrix {
 
-/// A zstd frame with a checksum.
+// These functions compress and decompress with zstd.
+
+/// Compresses the bytes into one zstd frame with a checksum.
 std::string compress(std::string_view bytes);
-/// Throws BadBinary for anything else, and for a frame that would unpack to more than a record can hold.
+/// The contents of a zstd frame. Throws BadBinary if the frame is damaged, or would unpack to more than 100
+/// MB.
 std::string decompress(std::string_view frame);
-/// Up to `limit` bytes from the start of a frame, which may be cut off or damaged behind them.
+/// Up to `limit` bytes from the start of a frame's contents; empty if they cannot be decompressed. The frame
+/// may be cut off or damaged after those bytes.
 std::string decompress_front(std::string_view frame, std::size_t limit);
 
 }  // namespace matrix

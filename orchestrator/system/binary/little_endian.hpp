@@ -5,7 +5,7 @@
 
 namespace matrix {
 
-/// The little-endian number at that place, where bytes past the end count as zeros.
+/// The little-endian number at offset `at`. Bytes past the end count as zeros.
 template <class Number>
 Number number_at(std::string_view bytes, std::uint64_t at) {
   std::uint64_t value = 0;

@@ -14,17 +14,17 @@ struct Packer {
   void list(const Strings& values);
 };
 
-/// Throws BadBinary where the bytes run out.
+/// Reads back the values that a Packer wrote. Each function throws BadBinary if the bytes run out.
 struct Unpacker {
-  std::string_view rest;
+  std::string_view rest;  ///< The bytes that have not been read yet.
   std::uint64_t number();
   std::string_view text();
   Strings list();
-  /// A number that must be below `limit`.
+  /// Reads a number, and throws BadBinary unless the number is below `limit`.
   std::size_t index(std::size_t limit);
 };
 
-/// Throws the BadBinary of bytes that no Packer has written.
+/// Throws a BadBinary that says that a stored record is damaged.
 [[noreturn]] void damaged_record();
 
 }  // namespace matrix

@@ -7,19 +7,21 @@
 
 namespace matrix {
 
-/// A hash that is the same in every build of this program, so that it can be stored.
+/// The hash of a name. The hash is the same in every build of this program, so that it can be stored.
 std::uint64_t symbol_key(std::string_view text);
 
-/// Sorted names, front-coded, in bytes that belong to someone else.
+/// A view of sorted names that are front-coded: a name omits the start that it shares with the name before.
+/// The list does not own its bytes.
 class NameList {
  public:
   NameList() = default;
-  /// Takes what `pack` wrote.
+  /// Reads what `pack` wrote.
   explicit NameList(Unpacker& unpacker) : blocks_(unpacker.text()), names_(unpacker.text()) {}
+  /// Writes names, which must be sorted, to `packer`.
   static void pack(const std::vector<std::string_view>& sorted, Packer& packer);
 
-  /// Passes the names that start with `prefix` to `visit` with their places, in order, for as long as that
-  /// returns true.
+  /// Passes each name that starts with `prefix` to `visit` with its index, in order, until `visit` returns
+  /// false.
   void scan(std::string_view prefix, const std::function<bool(const std::string&, std::size_t)>& visit) const;
 
  private:
@@ -33,7 +35,7 @@ class SymbolSet {
  public:
   using Visitor = std::function<bool(const std::string&)>;
 
-  /// Names that are kept in another way, as the torch database keeps them.
+  /// The interface for a set whose names are stored in another form, as in the torch database.
   struct Source {
     virtual ~Source() = default;
     virtual bool has(std::uint64_t key) const = 0;
@@ -42,21 +44,23 @@ class SymbolSet {
   };
 
   SymbolSet() = default;
-  /// `keys` are further keys for `has` to know, which have no name.
+  /// Builds a set of `names`. `keys` are further hashes without a name, which only `has` and `keys` report.
   SymbolSet(std::vector<std::string_view> names, std::vector<std::uint64_t> keys);
   explicit SymbolSet(const Strings& names) : SymbolSet({names.begin(), names.end()}, {}) {}
-  /// The set whose `bytes()` these are; `owner` keeps them alive. Throws BadBinary if they are no such thing.
+  /// Restores a set from its `bytes()`, which `owner` keeps alive. Throws BadBinary if the bytes are no set.
   SymbolSet(std::string_view bytes, std::shared_ptr<const void> owner);
-  /// Such a set has no `bytes()`.
+  /// Makes a set that forwards to `source`. Such a set has no `bytes()`.
   explicit SymbolSet(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
+  /// Whether the set has a name with this `symbol_key`.
   bool has(std::uint64_t key) const;
-  /// Passes the names that start with `prefix` to `visit` in order, for as long as that returns true.
+  /// Passes each name that starts with `prefix` to `visit`, in order, until `visit` returns false.
   void scan(std::string_view prefix, const Visitor& visit) const;
   /// The names that start with `prefix`.
   Strings names(std::string_view prefix = {}) const;
-  /// All that `has` knows, in no order.
+  /// Every key for which `has` is true, in no particular order.
   std::vector<std::uint64_t> keys() const;
+  /// The set's stored form.
   std::string_view bytes() const { return bytes_; }
 
  private:

@@ -8,12 +8,12 @@ namespace matrix {
 struct LayoutFact {
   std::string type;  ///< "c10::TensorImpl"
   std::string kind;  ///< "size", "offset" in bytes, "bit", "slot" of the virtual table, or an enum's "value".
-  std::string member;  ///< Empty for the size.
+  std::string member;  ///< The name of the member or the enumerator; empty for the size.
   std::int64_t value = 0;
 };
 
-/// The classes and enums of these namespaces, as a library's DWARF describes them, less templates and empty
-/// classes. Throws BadBinary for a file without DWARF.
+/// Reads the layouts of the classes and enums in these namespaces from a library's DWARF. Templates and empty
+/// classes are left out. Throws BadBinary if the file has no DWARF.
 std::vector<LayoutFact> read_type_layouts(const fs::path& library, const Strings& namespaces);
 
 }  // namespace matrix
