@@ -4,14 +4,15 @@
 
 namespace matrix {
 
-/// Builds that serve the same GPUs, and what those are.
+/// A group of builds that run on the same GPUs, described for a report.
 struct CoverageText {
   std::string builds;  ///< "torch 2.6.0, torch 2.7.1"
   Strings facts;       ///< "runs on sm_50 to sm_90 (GTX 750 to H100)"
 };
 
-/// For each torch and each extension that has GPU code.
+/// Describes the GPU support of each torch and each extension that has GPU code, grouping equal ones.
 std::vector<CoverageText> describe_coverage(const Run& run);
+/// Returns phrases that say which GPUs and drivers one build supports.
 Strings coverage_facts(const GpuCoverage& coverage);
 
 }  // namespace matrix

@@ -4,10 +4,10 @@
 
 namespace matrix {
 
-/// A Cover in words.
+/// A Cover, the fewest builds of an extension that serve all torches, described for a report.
 struct CoverText {
   std::string headline;  ///< "functorch: 2 builds cover all 4 columns"
-  /// A row, "none passes" or "no verdict", with those columns.
+  /// Each line is a label (a row's name, "none passes" or "no verdict") and the columns that it applies to.
   std::vector<std::pair<std::string, std::string>> lines;
 };
 

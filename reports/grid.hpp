@@ -7,11 +7,12 @@ namespace matrix {
 /// One torch on one Python.
 struct GridColumn {
   std::string torch;
-  std::string version;  ///< The heading that it shares with the other builds of its version.
-  std::string build;    ///< What tells it from those: a variant, its own name, or "default".
+  std::string version;  ///< The torch version, a heading that all builds of that version share.
+  std::string build;    ///< What sets this build apart within its version: a variant, a name, or "default".
   std::string python;
 };
 
+/// A cell and the index of its column in the Table.
 struct PlacedCell {
   std::size_t column = 0;
   const Cell* cell = nullptr;
@@ -23,25 +24,27 @@ struct GridRow {
 };
 
 /// A run's cells in the order that every report shows them. Columns rise by version, build and Python. Rows
-/// keep together by extension and by the torch that built them. It points into the run.
+/// are grouped by extension and by the torch that built them. The table points into the run.
 struct Table {
   std::vector<GridColumn> columns;
   std::vector<GridRow> rows;
   std::vector<const Cell*> cells;  ///< Row by row.
-  bool several_builds = false;     ///< Whether versions alone do not name the torches.
+  bool several_builds = false;     ///< Whether any column's build is not "default", so builds need a heading.
   bool several_pythons = false;
 };
 
+/// Sorts a run's cells into a Table.
 Table arrange(const Run& run);
 
-/// Neighbouring columns, and the rows that have a cell in them.
+/// A slice of a table that is too wide to show whole: the columns from `first` to before `end`.
 struct Band {
   std::size_t first = 0;
   std::size_t end = 0;
-  std::map<std::size_t, std::vector<PlacedCell>> rows;  ///< By their place in the grid.
+  std::map<std::size_t, std::vector<PlacedCell>> rows;  ///< The slice's cells, by row index.
 };
 
-/// The grid cut into bands whose columns' `widths` add up to `room` at most, or that have one column.
+/// Cuts the grid into bands whose columns' `widths` add up to at most `room`. A wider column gets its own
+/// band.
 std::vector<Band> cut_into_bands(const Table& grid, const std::vector<std::size_t>& widths, std::size_t room);
 
 }  // namespace matrix

@@ -6,13 +6,14 @@
 
 namespace matrix {
 
-/// What changed, by kind and by cause, and which torch or commit came in between.
+/// Returns the text of `matrix diff`: what changed, by kind and by cause, and which torch or commit came in
+/// between.
 std::string diff_report(const Diff& diff, const Terminal& terminal);
-/// The same for a step's summary or a message.
+/// Returns the diff report as Markdown, for a CI step's summary or a message.
 std::string diff_markdown(const Diff& diff);
-/// What was tried, the cause at the first bad build, and last the answer.
+/// Returns the text of `matrix bisect`: what was tried, the cause at the first bad build, and the answer.
 std::string bisection_report(const Bisection& bisection, const Terminal& terminal);
-/// A line a run.
+/// Returns the text of `matrix runs`, with one line for each run.
 std::string runs_report(const std::vector<RunSummary>& runs, const Terminal& terminal);
 
 }  // namespace matrix

@@ -23,7 +23,7 @@ std::string_view ending(const Cell& cell) {
   return cell.state == State::pass || cell.state == State::links ? "" : "skipped";
 }
 
-/// The same for one of the cell's tests.
+/// The element that says how one of the cell's tests ended; empty for a success.
 std::string_view ending(const Cell& cell, const std::string& outcome) {
   if (outcome == "passed") return "";
   return outcome == "failed" && !cell.expected ? "failure" : "skipped";
@@ -125,7 +125,7 @@ std::string junit_report(const Run& run) {
   out << ">\n";
 
   std::unordered_map<std::string, int> uses;
-  // A tree a row, so that the whole run is never held twice.
+  // Each row gets its own XML tree, so that the whole run is never in memory twice.
   for (const GridRow& row : arrange(run).rows) {
     RunInfo info{
         .id = run.info.id, .name = run.info.name, .file = run.info.file, .started = run.info.started};

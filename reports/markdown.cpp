@@ -17,7 +17,7 @@ constexpr std::size_t longest_in_summary = 400;
 constexpr std::size_t columns_a_table = 10;
 constexpr std::size_t remarks_in_summary = 5;
 
-/// Users' text as it is, in a paragraph or in a table, but not at the start of a line.
+/// Escapes a user's text for a paragraph or a table. The result is not safe at the start of a line.
 std::string literal(std::string_view bytes) {
   const std::string text = shortened(printable_line(bytes), longest_in_summary);
   std::string result;

@@ -5,52 +5,56 @@
 
 namespace matrix {
 
-/// Cells of which the same thing is to be said.
+/// A message, and the cells that share it.
 struct Remark {
   std::string text;
-  const Cause* cause = nullptr;    ///< The first cell's, where there is one.
-  std::vector<const Cell*> cells;  ///< Unexpected ones first.
+  const Cause* cause = nullptr;    ///< The first cell's cause or warning, or null.
+  std::vector<const Cell*> cells;  ///< The cells, unexpected ones first.
 };
 
-/// The cells of one cause, of one warning, or of one state that is no verdict.
+/// A section of a report: the cells of one cause, of one warning, or of one state that is not a verdict.
 struct Topic {
   std::string id;
   std::string_view meaning;   ///< What the id stands for; empty for an unexpected pass.
-  State state = State::fail;  ///< The first cell's.
+  State state = State::fail;  ///< The state of the first cell.
   std::size_t cells = 0;
-  std::size_t expected = 0;
-  std::vector<Remark> remarks;
+  std::size_t expected = 0;     ///< How many of the cells were expected to fail.
+  std::vector<Remark> remarks;  ///< The cells, grouped by their message.
 };
 
+/// Whether a run went as expected, had an unexpected result, or lacks some verdicts.
 enum class Standing { as_expected, unexpected, incomplete };
 
-/// What a run comes to. Within each list, what is unexpected comes first. It points into the run.
+/// What every report says about a run beside its grid. Within each list, unexpected results come first. The
+/// summary points into the run.
 struct Summary {
   Standing outcome = Standing::as_expected;
-  bool nothing_ran = false;  ///< Its verdicts, if it has any, were read from the binaries.
-  std::string verdict;       ///< One sentence.
+  bool nothing_ran = false;  ///< Whether all verdicts come from the static check.
+  std::string verdict;       ///< The result of the run in one sentence.
   Strings caption;           ///< What holds for all cells: the run, its time, the one Python.
-  std::vector<std::pair<State, std::size_t>> states;       ///< Those that occur, with their counts.
-  std::vector<std::pair<const Mark*, std::size_t>> marks;  ///< Likewise, less those that the caption states.
+  std::vector<std::pair<State, std::size_t>> states;  ///< The states that occur, with their counts of cells.
+  /// The marks that occur, with their counts of cells, except those that the caption states.
+  std::vector<std::pair<const Mark*, std::size_t>> marks;
   std::vector<Topic> causes;
   std::vector<Topic> surprises;  ///< Passes where a failure was expected.
   std::vector<Topic> warnings;
   std::vector<Topic> gaps;     ///< Why cells have no verdict.
   const Cell* next = nullptr;  ///< The cell that most needs a look, if any does.
 
-  /// The signs of those `marks` that the cell has.
+  /// Returns the one-character signs of those `marks` that apply to the cell.
   std::string signs(const Cell& cell) const;
 };
 
 Summary summarize(const Run& run, const Table& grid);
 
-/// "7 cells, 2 expected"
+/// Returns the count of a topic's cells, such as "7 cells, 2 expected".
 std::string tally(const Topic& topic);
 /// "and 3 more cells", or nothing if the remark has one cell.
 std::string other_cells(const Remark& remark);
-/// The first facts of a remark's evidence, never ending on one that only announces the next.
+/// Returns the first few lines of a remark's evidence, going on past a line that ends in a colon.
 Strings leading_evidence(const Remark& remark);
-/// "and 9 more cells", for those that the first `shown` remarks leave out; nothing if there are none.
+/// Returns "and 9 more cells with other details" for the cells that the first `shown` remarks leave out, or
+/// "" if there are none.
 std::string cells_beyond(const Topic& topic, std::size_t shown);
 
 }  // namespace matrix

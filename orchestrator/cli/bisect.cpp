@@ -26,26 +26,29 @@ int execute(const Arguments& arguments) {
 Subcommand bisect_command() {
   auto arguments = std::make_shared<Arguments>();
 
-  return {
-      "bisect", "Find the first nightly, release or commit at which an extension breaks",
-      "matrix bisect matrix.yaml --extension torchtext==0.18.0 --good 2.3.1 --bad 2.6.0",
-      arguments->options({
-          {"file", &arguments->file, "FILE", "The matrix file", true},
-          {"--extension", &arguments->extension, "ROW", "The row, or a pattern that matches one", true},
-          {"--good", &arguments->good, "A", "A date, a version or a column; with --torch, a commit", true},
-          {"--bad", &arguments->bad, "B", "Likewise", true},
-          {"--torch", &arguments->torch, "COLUMN",
-           "Search the extension's commits on this column, or each on its own night-before"},
-          {"--python", &arguments->python, "X.Y", "Which of the matrix's Pythons (the first)"},
-          one_of("--cause", &arguments->cause, cause_names(), "The cause to follow (that of the bad end)"),
-          {"--test", &arguments->test, "PATTERN",
-           "The tests to follow (those that fail only at the bad end)"},
-          {"-j,--jobs", &arguments->jobs, "N", "Cores for a build (all)"},
-          {"--fresh", &arguments->fresh, "", "Probe again, even where the verdict is cached"},
-          {"--refresh", &arguments->refresh, "",
-           "Ask the index again, even what it answered in the last ten minutes"},
-      }),
-      [arguments] { return execute(*arguments); }};
+  return {"bisect", "Find the first nightly, release or commit at which an extension breaks",
+          "matrix bisect matrix.yaml --extension torchtext==0.18.0 --good 2.3.1 --bad 2.6.0",
+          arguments->options({
+              {"file", &arguments->file, "FILE", "The matrix file", true},
+              {"--extension", &arguments->extension, "ROW",
+               "The row to follow, or a pattern that matches one row", true},
+              {"--good", &arguments->good, "A",
+               "Where it works: a date, version or column; with --torch, a commit", true},
+              {"--bad", &arguments->bad, "B", "Where it fails, given like --good", true},
+              {"--torch", &arguments->torch, "COLUMN",
+               "Search the extension's commits on this torch; night-before uses each commit's nightly"},
+              {"--python", &arguments->python, "X.Y",
+               "Which of the matrix's Pythons to use (default: the first)"},
+              one_of("--cause", &arguments->cause, cause_names(),
+                     "The cause to follow (default: the cause at --bad)"),
+              {"--test", &arguments->test, "PATTERN",
+               "The tests to follow (default: those that fail only at --bad)"},
+              {"-j,--jobs", &arguments->jobs, "N", "Cores for each build (default: all)"},
+              {"--fresh", &arguments->fresh, "", "Probe again, even where the verdict is cached"},
+              {"--refresh", &arguments->refresh, "",
+               "Ask the index again, ignoring answers cached in the last ten minutes"},
+          }),
+          [arguments] { return execute(*arguments); }};
 }
 
 }  // namespace matrix

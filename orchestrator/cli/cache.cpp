@@ -55,7 +55,7 @@ Subcommand cache_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"cache", "Show the cache's size, or prune it", "matrix cache --prune 20GB",
           arguments->options({{"--prune", &arguments->limit, "SIZE",
-                               "Remove what was used longest ago, down to this size"}}),
+                               "Remove the least recently used entries, down to this size"}}),
           [arguments] { return execute(*arguments); }};
 }
 

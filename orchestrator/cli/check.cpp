@@ -40,19 +40,20 @@ int execute(Arguments& arguments) {
 
 Subcommand check_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"check", "Say whether extensions link with torch builds, with nothing installed or run",
+  return {"check", "Say whether extensions link with torch builds, without installing or running them",
           "matrix check torchvision==0.18.1 --torch 2.3.1 2.4.1",
           arguments->options(with_machine_options(
               {
                   {"extensions", &arguments->extensions, "EXT",
                    "Wheels, libraries, folders or requirements; or one matrix file"},
                   repeatable("-r,--requirements", &arguments->set_files, "FILE",
-                             "A whole set: a requirements file, a pylock.toml or a uv.lock"),
-                  repeatable("--extra", &arguments->extras, "NAME", "An extra or a group of that lock"),
+                             "Check all packages of a requirements file, pylock.toml or uv.lock"),
+                  repeatable("--extra", &arguments->extras, "NAME",
+                             "Include this extra or dependency group of the lock file"),
                   {"--torch", &arguments->torches, "T",
-                   "Versions, wheels, libraries, folders or requirements; all, for every known release"},
+                   "Versions, wheels, libraries, folders or requirements; or all for every known release"},
                   {"--python", &arguments->python, "X.Y",
-                   "What to resolve requirements for (the wheels' Python, or python3's)"},
+                   "The Python to resolve for (default: that of the wheels, or of python3)"},
                   arguments->only_option(),
                   arguments->report.format_option(),
                   arguments->report.output_option(),

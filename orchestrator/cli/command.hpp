@@ -12,19 +12,19 @@ constexpr std::string_view program_summary =
 constexpr std::string_view exit_statuses =
     "Exit status: 0 all as expected, 1 something unexpected, 2 wrong usage or a bad file, 3 no verdict.";
 
-/// A flag, an option or a positional argument, by the kind of its target and the dashes of its name.
+/// A command-line argument. It is a flag if `target` is a bool, and positional if its name has no dashes.
 struct Option {
-  std::string names;  ///< "-j,--jobs", or "file".
-  std::variant<bool*, int*, std::string*, Strings*> target;
-  std::string value_name;  ///< "DIR"
-  std::string help;        ///< Empty for a flag that users never type.
+  std::string names;                                         ///< "-j,--jobs", or "file".
+  std::variant<bool*, int*, std::string*, Strings*> target;  ///< Receives the parsed value.
+  std::string value_name;                                    ///< "DIR"
+  std::string help;  ///< The line in --help. Empty hides a flag that users never type.
   bool required = false;
-  Strings choices;
-  bool repeated = false;  ///< For a list: each value has the option before it.
-  std::string bare;       ///< For a text: what the option stands for when it is given no value.
+  Strings choices;        ///< The allowed values. Empty allows any.
+  bool repeated = false;  ///< Whether each value of a list needs the option's name before it.
+  std::string bare;       ///< The value of a text option that is given without one.
 };
 
-/// A list whose every value has the option before it.
+/// Makes an option that takes one value each time it is given, and collects them in `target`.
 inline Option repeatable(std::string names, Strings* target, std::string value_name,
                          const std::string& help) {
   return {.names = std::move(names),
@@ -34,6 +34,7 @@ inline Option repeatable(std::string names, Strings* target, std::string value_n
           .repeated = true};
 }
 
+/// Makes an option whose value must be one of `choices`.
 inline Option one_of(std::string names, std::string* target, Strings choices, std::string help) {
   return {
       .names = std::move(names), .target = target, .help = std::move(help), .choices = std::move(choices)};
@@ -43,13 +44,13 @@ inline Option verbose_option(bool* target) {
   return {"-v,--verbose", target, "", "Also print the evidence, each warning, and what was not checked"};
 }
 
-/// One of the program's commands. Its options point into what `run` owns.
+/// One of the program's commands. The targets of its options are owned by the closure `run`.
 struct Subcommand {
   std::string name;
-  std::string summary;  ///< Empty for one that users never type.
+  std::string summary;  ///< The line in --help. Empty hides a command that users never type.
   std::string example;
   std::vector<Option> options;
-  std::function<int()> run;  ///< Gives the exit status.
+  std::function<int()> run;  ///< Runs the command and returns the exit status.
 };
 
 /// Parses the command line and runs the command that it names. Wrong usage gives status 2.
@@ -72,10 +73,12 @@ Subcommand diff_command();
 Subcommand merge_command();
 Subcommand shell_subcommand();
 Subcommand init_command();
-/// These two describe all `commands`, which must outlive them.
+/// `completion` and `manual` describe all `commands`, which must outlive them.
 Subcommand completion_command(const std::vector<Subcommand>& commands);
 Subcommand manual_command(const std::vector<Subcommand>& commands);
+/// The hidden command with which a Slurm task installs and builds ahead of the probes.
 Subcommand prepare_command();
+/// The hidden command that fetches a git mirror in a child process.
 Subcommand git_fetch_command();
 
 }  // namespace matrix

@@ -31,9 +31,11 @@ Subcommand diff_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"diff", "Show what changed between two runs, by cause", "matrix diff 41 42",
           arguments->options({
-              {"before", &arguments->before, "A", "A run's number, state folder or JSON (the run before B)"},
-              {"after", &arguments->after, "B", "Likewise (the latest)"},
-              one_of("--format", &arguments->format, {"text", "markdown", "json"}, "(text)"),
+              {"before", &arguments->before, "A",
+               "A run's number, state folder or JSON file (default: the run before B)"},
+              {"after", &arguments->after, "B", "The later run, given like A (default: the latest)"},
+              one_of("--format", &arguments->format, {"text", "markdown", "json"},
+                     "The output format (default: text)"),
           }),
           [arguments] { return execute(*arguments); }};
 }

@@ -62,12 +62,12 @@ int explain(Arguments& arguments) {
 
 Subcommand doctor_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"doctor", "Say what is broken in an existing environment, and how to mend it",
+  return {"doctor", "Say what is broken in an existing environment, and how to fix it",
           "matrix doctor ~/envs/train",
           arguments->options(with_machine_options(
               {
                   {"python", &arguments->python, "PYTHON",
-                   "An interpreter or an environment (the python on PATH)"},
+                   "An interpreter or an environment (default: the python on PATH)"},
                   repeatable("--library", &arguments->libraries, "PATH",
                              "Also examine and load this file from outside the environment"),
                   verbose_option(&arguments->verbose),
@@ -78,13 +78,13 @@ Subcommand doctor_command() {
 
 Subcommand explain_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"explain", "Say what an error proves, and what it leaves open",
+  return {"explain", "Say what an error message means, and what it cannot tell",
           "python train.py 2>&1 | matrix explain --python python",
-          arguments->options(
-              {{"error", &arguments->error, "FILE",
-                "A file with the error, or the error in quotes (standard input)"},
-               {"--python", &arguments->python, "PYTHON", "The interpreter or environment to settle it with"},
-               verbose_option(&arguments->verbose)}),
+          arguments->options({{"error", &arguments->error, "FILE",
+                               "A file with the error, or the error in quotes (default: standard input)"},
+                              {"--python", &arguments->python, "PYTHON",
+                               "An interpreter or environment to examine for the exact cause"},
+                              verbose_option(&arguments->verbose)}),
           [arguments] { return explain(*arguments); }};
 }
 

@@ -51,17 +51,17 @@ int execute(const Arguments& arguments) {
 
 Subcommand export_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"export", "Write out the very files that passed, with their hashes",
+  return {"export", "Write out the exact files that passed, with their hashes",
           "matrix export --passed-everywhere -o dist",
           arguments->options({
-              {"run", &arguments->run, "RUN", "The run's number (the latest)"},
+              {"run", &arguments->run, "RUN", "The run's number (default: the latest)"},
               {"-o,--output", &arguments->output, "DIR", "A new or empty folder", true},
               {"--passed-everywhere", &arguments->rule.passed_everywhere, "",
-               "Keep to the rows whose every cell passed, excluded ones aside"},
+               "Export only rows that passed in every cell that is not excluded"},
               {"--index", &arguments->rule.index, "", "Also write a static package index for each torch"},
-              {"--url", &arguments->url, "URL", "Where the folder will be served, for the install lines"},
+              {"--url", &arguments->url, "URL", "Where the folder will be served, for the install commands"},
               repeatable("--only", &arguments->rule.only, "PATTERN",
-                         "Keep to the rows that match this shell pattern"),
+                         "Export only rows that match this shell pattern"),
           }),
           [arguments] { return execute(*arguments); }};
 }

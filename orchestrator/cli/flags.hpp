@@ -5,37 +5,40 @@
 
 namespace matrix {
 
-/// A command's options, with the flags that many share.
+/// A command's `Options` struct, with functions that declare the flags that many commands share.
 template <class Options>
 struct Flags : Options {
   bool json = false;
 
-  /// `own`, followed by --json, --state and --cache.
+  /// Returns the command's `own` options, followed by --json, --state and --cache.
   std::vector<Option> options(std::vector<Option> own) {
     own.push_back({"--json", &json, "", "Print the result as JSON"});
-    own.push_back({"--state", &this->state, "DIR", "Where runs and their logs are stored (.matrix)"});
-    own.push_back({"--cache", &this->cache, "DIR",
-                   "Where downloads, environments and builds are kept (MATRIX_CACHE, or the XDG cache)"});
+    own.push_back(
+        {"--state", &this->state, "DIR", "Where runs and their logs are stored (default: .matrix)"});
+    own.push_back(
+        {"--cache", &this->cache, "DIR",
+         "Where downloads, environments and builds are kept (default: MATRIX_CACHE, or the XDG cache)"});
     return own;
   }
 
   Option only_option() {
     return repeatable("--only", &this->only, "PATTERN",
-                      "Keep to the cells whose id, row or column matches this shell pattern");
+                      "Use only cells whose id, row or column matches this shell pattern");
   }
 
-  /// The file, --only, --lock, --fresh, --rebuild and --refresh, then `own`, then those three.
+  /// Returns the options of a command that reads a matrix file: the file, --only, --lock, --fresh, --rebuild
+  /// and --refresh, then `own`, then --json, --state and --cache.
   std::vector<Option> matrix_options(std::vector<Option> own) {
     own.insert(
         own.begin(),
-        {{"file", &this->file, "FILE", "The matrix file, or a shipped one's name, such as quickstart", true},
+        {{"file", &this->file, "FILE", "The matrix file, or a built-in matrix such as quickstart", true},
          only_option(),
          {"--lock", &this->lock, "RUN",
-          "Use the very files and commits of this run, state folder, or JSON of `run` or `plan`"},
+          "Use the exact files and commits of this run, state folder, or JSON of `run` or `plan`"},
          {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
-         {"--rebuild", &this->rebuild, "", "Build again, though nothing is known to have changed"},
+         {"--rebuild", &this->rebuild, "", "Build again, even where the build is cached"},
          {"--refresh", &this->refresh, "",
-          "Ask the index again, even what it answered in the last ten minutes"}});
+          "Ask the index again, ignoring answers cached in the last ten minutes"}});
     return options(std::move(own));
   }
 };

@@ -36,11 +36,13 @@ Subcommand init_command() {
       "Write a first matrix for the extension in this folder",
       "matrix init --torch 2.5.1 2.6.0",
       {
-          {"folder", &arguments->folder, "DIR", "The extension's checkout or source package (this folder)"},
-          {"--torch", &arguments->torches, "VERSION", "Versions or a range (the two newest)"},
-          {"-o,--output", &arguments->output, "PATH", "The file to write, or - (DIR/matrix.yaml)"},
+          {"folder", &arguments->folder, "DIR",
+           "The extension's checkout or source package (default: this folder)"},
+          {"--torch", &arguments->torches, "VERSION", "Torch versions or a range (default: the two newest)"},
+          {"-o,--output", &arguments->output, "PATH",
+           "The file to write, or - for standard output (default: DIR/matrix.yaml)"},
           {"--workflow", &arguments->workflow, "",
-           "Write a GitHub workflow that runs it; an existing matrix is kept"},
+           "Also write a GitHub workflow; an existing matrix file is kept"},
       },
       [arguments] { return execute(*arguments); }};
 }

@@ -5,12 +5,13 @@
 namespace matrix {
 
 std::vector<Option> with_machine_options(std::vector<Option> own, MachineWords& words) {
-  own.insert(own.end(),
-             {{"--gpu", &words.gpus, "GPU", "The GPUs to work on: h100, \"RTX 5090\", sm_120, 12.0, gfx942"},
-              {"--driver", &words.driver, "VERSION", "The version of NVIDIA's driver there, such as 550"},
-              {"--glibc", &words.glibc, "VERSION", "The glibc there, such as 2.28 (this machine's)"},
-              {"--platform", &words.platform, "NAME",
-               "linux-x86_64, linux-aarch64 or windows-x86_64 (this machine's)"}});
+  own.insert(
+      own.end(),
+      {{"--gpu", &words.gpus, "GPU", "The target GPUs, such as h100, \"RTX 5090\", sm_120, 12.0, gfx942"},
+       {"--driver", &words.driver, "VERSION", "The target's NVIDIA driver version, such as 550"},
+       {"--glibc", &words.glibc, "VERSION", "The target's glibc, such as 2.28 (default: this machine's)"},
+       {"--platform", &words.platform, "NAME",
+        "linux-x86_64, linux-aarch64 or windows-x86_64 (default: this machine's)"}});
   return own;
 }
 

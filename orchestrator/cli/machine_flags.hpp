@@ -5,10 +5,10 @@
 
 namespace matrix {
 
-/// `own`, followed by --gpu, --driver, --glibc and --platform.
+/// Returns the command's `own` options, followed by --gpu, --driver, --glibc and --platform.
 std::vector<Option> with_machine_options(std::vector<Option> own, MachineWords& words);
-/// --gpu takes all words up to the next flag. This gives back those at its end that name no GPU, for a
-/// command that lacks its arguments.
+/// Removes and returns the last values of --gpu that name no GPU. --gpu takes all words up to the next flag,
+/// so it may have swallowed the command's positional arguments.
 Strings take_strays(MachineWords& words);
 
 }  // namespace matrix

@@ -41,10 +41,8 @@ std::string man_page(const std::vector<Subcommand>& commands) {
 }
 
 std::string markdown_page(const std::vector<Subcommand>& commands) {
-  std::string page = fmt::format(
-      "# Commands\n\n<!-- Written by `./dev docs` from the binary. -->\n\n{}\nA default stands in "
-      "parentheses.\n",
-      exit_statuses);
+  std::string page =
+      fmt::format("# Commands\n\n<!-- Written by `./dev docs` from the binary. -->\n\n{}\n", exit_statuses);
   for (const Subcommand& command : commands) {
     if (command.summary.empty()) continue;
     page += fmt::format("\n## {}\n\n{}.\n\n```sh\n{}\n```\n\n| Argument | Meaning |\n|---|---|\n",
@@ -64,7 +62,7 @@ Subcommand manual_command(const std::vector<Subcommand>& commands) {
   return {"manual",
           "Print the man page",
           "matrix manual | man -l -",
-          {one_of("--format", format.get(), {"man", "markdown"}, "Its format (man)")},
+          {one_of("--format", format.get(), {"man", "markdown"}, "The output format (default: man)")},
           [format, &commands] {
             emit(*format == "man" ? man_page(commands) : markdown_page(commands));
             return 0;

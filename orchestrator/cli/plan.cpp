@@ -60,8 +60,9 @@ Subcommand plan_command() {
   return {"plan", "Say what a run would download, build and probe, and why", "matrix plan matrix.yaml",
           arguments->matrix_options({
               one_of("--format", &arguments->format, {"text", "json", "github"},
-                     "github: a job matrix of shards (text)"),
-              {"--shards", &arguments->shards, "N", "How many (as many as repeat no torch and no build)"},
+                     "The output format; github is a job matrix of shards (default: text)"),
+              {"--shards", &arguments->shards, "N",
+               "Shards for --format github (default: as many as share no torch or build)"},
           }),
           [arguments] { return execute(*arguments); }};
 }

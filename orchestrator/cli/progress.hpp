@@ -11,25 +11,29 @@
 
 namespace matrix {
 
-/// Shows a run's events on standard error: a line for each result, and on a terminal, below them, the counts,
-/// the time and what is running. Elsewhere, what still runs gets a line a minute.
+/// Shows a run's events on standard error, with a line for each result. On a terminal, a live display below
+/// those lines shows the counts, the time and the running tasks. Elsewhere, each running task gets a line a
+/// minute.
 class Progress {
  public:
   Progress();
 
+  /// Returns the callback that receives the events. It must not outlive this object.
   Listener listener();
-  /// Clears the terminal of what is running, for good.
+  /// Erases the live display and stops updating it.
   void stop() { ticker_ = {}; }
 
  private:
   void erase();
   void draw();
+  /// Prints a line for each task that has run for another minute.
   void remind();
 
+  /// A task that is running.
   struct Work {
     std::string label;
     Stopwatch watch;
-    std::string advance;
+    std::string advance;  ///< The task's latest progress report.
     int reminders = 0;
 
     std::string text() const { return advance.empty() ? label : label + ": " + advance; }
@@ -41,7 +45,7 @@ class Progress {
   std::map<std::size_t, Work> running_;
   std::map<State, std::size_t> counts_;
   std::size_t total_ = 0;
-  std::size_t drawn_ = 0;
+  std::size_t drawn_ = 0;  ///< How many lines of the live display are on the screen.
   std::jthread ticker_;
 };
 

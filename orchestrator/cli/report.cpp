@@ -26,7 +26,7 @@ Subcommand report_command() {
   return {"report", "Print a stored run", "matrix report --format html -o grid.html",
           arguments->options({
               {"run", &arguments->run, "RUN",
-               "A run's number, a state folder, or the JSON of `run` or `check` (the latest run)"},
+               "A run's number, a state folder, or the JSON of `run` or `check` (default: the latest run)"},
               arguments->report.format_option(),
               arguments->report.output_option(),
               verbose_option(&arguments->report.verbose),

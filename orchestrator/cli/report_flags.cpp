@@ -8,7 +8,7 @@ namespace matrix {
 
 Option ReportFlags::format_option() {
   return one_of("--format", &format, {"text", "html", "json", "junit", "markdown"},
-                "The report's format (text, or as the suffix of -o says)");
+                "The report's format (default: by the suffix of -o, or text)");
 }
 
 Option ReportFlags::output_option() { return {"-o,--output", &output, "PATH", "Write to this file"}; }

@@ -5,7 +5,7 @@
 
 namespace matrix {
 
-/// --format and -o, which pick a report of a grid and its place.
+/// The flags --format and -o, which choose a report's format and the file that it is written to.
 struct ReportFlags {
   std::string format;
   std::string output;
@@ -13,8 +13,9 @@ struct ReportFlags {
 
   Option format_option();
   Option output_option();
-  /// The format that the flags come to.
+  /// Returns the format to use, going by --json, then --format, then the suffix of -o. The default is "text".
   std::string chosen(bool json) const;
+  /// Returns the report of `run` in the format `as`. Only JSON includes `lock`.
   std::string render(const Run& run, const std::string& as, const Lock* lock = nullptr) const;
 };
 

@@ -19,11 +19,12 @@ struct Arguments : Flags<RunOptions> {
   bool verbose = false;
 
   Option baseline_option() {
-    return {.names = "--baseline",
-            .target = &baseline,
-            .value_name = "[RUN]",
-            .help = "Fail only on what changed since this run, state folder or JSON file (the run before)",
-            .bare = previous_run};
+    return {
+        .names = "--baseline",
+        .target = &baseline,
+        .value_name = "[RUN]",
+        .help = "Fail only on changes since this run, state folder or JSON file (default: the previous run)",
+        .bare = previous_run};
   }
 };
 
@@ -80,21 +81,29 @@ Subcommand run_command() {
   return {"run", "Install, build and probe a matrix; store and show the grid",
           "matrix run matrix.yaml --only '*/2.4.1/*'",
           arguments->matrix_options({
-              {"-j,--jobs", &arguments->jobs, "N", "Builds and probes at a time (the number of cores)"},
-              {"--require-gpu", &arguments->require_gpu, "", "Give no verdict where a probe lacks its GPU"},
+              {"-j,--jobs", &arguments->jobs, "N",
+               "Builds and probes to run at once (default: the number of cores)"},
+              {"--require-gpu", &arguments->require_gpu, "",
+               "Give a cell no verdict if a probe needs a GPU and there is none"},
               {"--retries", &arguments->retries, "N",
-               "Probe a failing cell again; if it then passes it is flaky"},
+               "Retry a failing cell up to N times; a pass marks it flaky"},
               arguments->baseline_option(),
               verbose_option(&arguments->verbose),
               {"--events", &arguments->events},
               {"--shard", &arguments->shard, "K/N", "Run the Kth of N parts, for `matrix merge`"},
-              {"--executor", &arguments->executor, "", "Where it runs (local)", false, {"local", "slurm"}},
-              {"--shards", &arguments->shards, "N", "Slurm: tasks that probe (one for each torch)"},
+              {"--executor",
+               &arguments->executor,
+               "",
+               "Where to run the cells (default: local)",
+               false,
+               {"local", "slurm"}},
+              {"--shards", &arguments->shards, "N",
+               "Slurm: the number of tasks that probe (default: one for each torch)"},
               {"--partition", &resources.partition, "NAME", "Slurm: the partition"},
               {"--build-partition", &arguments->build_partition, "NAME",
-               "Slurm: the partition for installing and building, which take no GPU (the same)"},
+               "Slurm: the partition for installs and builds, which need no GPU (default: --partition)"},
               {"--gpus", &resources.gpus, "[TYPE:]N", "Slurm: GPUs for each task that probes"},
-              {"--time", &resources.time, "LIMIT", "Slurm: each task's time, as sbatch takes it"},
+              {"--time", &resources.time, "LIMIT", "Slurm: each task's time limit, in sbatch's format"},
               {.names = "--sbatch",
                .target = &resources.options,
                .value_name = "OPTION",

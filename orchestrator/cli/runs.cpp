@@ -12,7 +12,7 @@ struct Arguments : Flags<Places> {
 };
 
 void prune(const Arguments& arguments) {
-  // Opened to write, it would be made where there is none.
+  // Opening a missing database for writing would create it.
   const bool exists = fs::exists(Store::file_in(arguments.state));
   Store store(arguments.state, exists ? Store::Open::create : Store::Open::existing);
   tell("dropped " + counted(keep_newest(store, arguments.state, arguments.keep), "run"));
@@ -31,11 +31,12 @@ int execute(const Arguments& arguments) {
 
 Subcommand runs_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"runs", "List the stored runs, newest first", "matrix runs -n 7",
-          arguments->options({{"-n,--last", &arguments->most, "N", "Only the newest N"},
-                              {"--keep", &arguments->keep, "N",
-                               "First drop all but the newest N, and those that a baseline needs"}}),
-          [arguments] { return execute(*arguments); }};
+  return {
+      "runs", "List the stored runs, newest first", "matrix runs -n 7",
+      arguments->options({{"-n,--last", &arguments->most, "N", "List only the newest N runs"},
+                          {"--keep", &arguments->keep, "N",
+                           "First delete old runs, keeping the newest N and those that a baseline needs"}}),
+      [arguments] { return execute(*arguments); }};
 }
 
 }  // namespace matrix

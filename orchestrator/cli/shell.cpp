@@ -14,9 +14,9 @@ Subcommand shell_subcommand() {
       "matrix shell 'functorch==0.1.1/1.12.0/3.10' -- python -c 'import functorch'",
       arguments->options({
           {"cell", &arguments->cell, "CELL", "row/column/python, or a pattern that matches one cell", true},
-          {"command", &arguments->command, "WORD", "A command, after -- (your shell)"},
-          {"--run", &arguments->run, "RUN", "The run's number (the latest that has the cell)"},
-          {"--file", &arguments->file, "FILE", "The matrix file, if it is no longer where it was"},
+          {"command", &arguments->command, "WORD", "The command to run, after -- (default: your shell)"},
+          {"--run", &arguments->run, "RUN", "The run's number (default: the latest that has the cell)"},
+          {"--file", &arguments->file, "FILE", "The matrix file, if it has moved since the run"},
       }),
       [arguments] {
         Progress progress;

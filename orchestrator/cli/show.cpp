@@ -31,7 +31,7 @@ Subcommand show_command() {
       "show", "Show one cell's probes, cause, evidence and log", "matrix show 'functorch==0.1.1/1.12.0/3.10'",
       arguments->options({
           {"cell", &arguments->cell, "CELL", "row/column/python, or a pattern that matches one cell", true},
-          {"--run", &arguments->run, "RUN", "The run's number (the latest that has the cell)"},
+          {"--run", &arguments->run, "RUN", "The run's number (default: the latest that has the cell)"},
       }),
       [arguments] { return execute(*arguments); }};
 }

@@ -12,19 +12,20 @@ namespace matrix {
 
 Subcommand torchdb_command() {
   auto arguments = std::make_shared<Flags<TorchDbOptions>>();
-  return {"torchdb", "List the torch builds that are known in advance, or read further ones",
+  return {"torchdb", "List the torch builds in the torch database, or add more",
           "matrix torchdb add 2.7.1+cpu --python 3.11 3.12",
           arguments->options({
-              one_of("action", &arguments->action, {"list", "add", "show"}, "What to do (list)"),
+              one_of("action", &arguments->action, {"list", "add", "show"}, "What to do (default: list)"),
               {"torches", &arguments->torches, "TORCH",
-               "Versions; to add, also requirements, wheels, their URLs and folders"},
-              {"--python", &arguments->pythons, "X.Y", "The Pythons whose wheels to add (python3's)"},
+               "Torch versions; add also takes requirements, wheels, URLs and folders"},
+              {"--python", &arguments->pythons, "X.Y",
+               "The Python versions whose wheels to add (default: that of python3)"},
               {.names = "--cpu",
                .target = &arguments->cpus,
-               .help = "The processors (to add, this machine's)",
+               .help = "The CPU architectures (default for add: this machine's)",
                .choices = {"x86_64", "aarch64"}},
               {"--into", &arguments->into, "DIR",
-               "Work on a folder of records that build on one another, as the shipped ones do"},
+               "Use this folder of records, stored as differences like the built-in ones"},
           }),
           [arguments] {
             const auto [listing, secrets] = tend_torchdb(*arguments, Progress().listener());

@@ -81,7 +81,7 @@ std::string SlurmJobs::submit(const Stage& stage) {
   write_file(script, batch_script(stage, fs::current_path(), folder_));
   Command command{.words = {"sbatch", "--requeue"}, .env = env_, .timeout = answer_seconds, .capture = true};
   append(command.words, sbatch_options(stage.resources));
-  // The last of an option counts, and we depend on these.
+  // sbatch obeys the last use of an option, so the options that we depend on follow the user's.
   append(command.words, {"--parsable", "--ignore-pbs", "--export=ALL", "--job-name=" + name_,
                          fmt::format("--array=1-{}", stage.tasks), "--chdir=" + folder_.string(),
                          fmt::format("--output={}-%a.log", stage.name), "--open-mode=append"});
@@ -163,7 +163,8 @@ void SlurmJobs::follow(const Listener& listener) {
       if (doing == known.second) continue;
       known.second = doing;
       const std::string text = fmt::format("{}: {}", task, doing);
-      // Some reasons never pass by themselves, so each is told once, where a log shows it too.
+      // Some reasons for waiting never clear by themselves, so each is reported once as a note, which logs
+      // keep.
       if (!reason.empty() && !contains(reasons_told, doing)) {
         reasons_told.push_back(doing);
         listener(Event::note(text));

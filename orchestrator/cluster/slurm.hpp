@@ -9,17 +9,17 @@
 
 namespace matrix {
 
-/// What an array job asks of the cluster. What is empty or 0 is left to its defaults.
+/// What an array job asks of the cluster. A field that is empty or 0 is left to the cluster's default.
 struct Resources {
   std::string partition;
   std::string gpus;  ///< "1", or "a100:2".
   std::string time;
   int cores = 0;
-  Strings options;  ///< More of sbatch's own.
+  Strings options;  ///< Further options for sbatch.
 };
 
-/// An array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` that is its try's
-/// own. Its standard output is Events, a line of JSON each.
+/// A Slurm array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` folder that is
+/// new for each attempt. A task prints Events on its standard output, one line of JSON each.
 struct Stage {
   std::string name;
   int tasks = 1;
@@ -27,11 +27,12 @@ struct Stage {
   Resources resources;
 };
 
-/// The stage as a batch script that runs in `start`, and keeps its tasks' states under `folder`.
+/// Writes the stage as a batch script that runs in `start` and keeps its tasks' state folders under `folder`.
 std::string batch_script(const Stage& stage, const fs::path& start, const fs::path& folder);
 
-/// A chain of array jobs, each of which starts when the one before has ended. Scripts, output and states go
-/// to a new folder that the nodes must see. Jobs that are still there when this goes are cancelled.
+/// A chain of array jobs, each of which starts when the one before has ended. Scripts, output and state
+/// folders go to a new folder under `parent`, which the nodes must see. The destructor cancels unfinished
+/// jobs.
 class SlurmJobs {
  public:
   SlurmJobs(const Runner& runner, StringMap env, const fs::path& parent);
@@ -40,18 +41,18 @@ class SlurmJobs {
   ~SlurmJobs();
 
   const fs::path& folder() const { return folder_; }
-  /// Gives the job's id. Throws InfrastructureError if Slurm is not there or refuses.
+  /// Submits the stage and returns its job id. Throws InfrastructureError if Slurm is missing or refuses.
   std::string submit(const Stage& stage);
-  /// Waits until all have ended. `listener` hears what waits and runs, what the tasks say, and which cells
-  /// end.
+  /// Waits until all jobs have ended. `listener` is told which tasks wait or run, what they log, and which
+  /// cells end.
   void follow(const Listener& listener);
-  /// The state folder of every try at the stage's tasks.
+  /// Returns the state folder of every attempt at the stage's tasks.
   Strings states_of(const Stage& stage) const;
 
  private:
-  /// The state of each task in the queue and why it waits, by its name; nothing if the controller did not
-  /// answer.
+  /// Maps the name of each queued task to its state and the reason why it waits.
   using Queue = std::map<std::string, std::pair<std::string, std::string>>;
+  /// Asks squeue. Returns nothing, and sets `error_text`, if the controller did not answer.
   std::optional<Queue> queue(std::string& complaint) const;
   void read_output(const Listener& listener);
 
@@ -59,10 +60,10 @@ class SlurmJobs {
   StringMap env_;
   std::string name_;
   fs::path folder_;
-  StringMap stages_;  ///< By job id.
+  StringMap stages_;  ///< Each stage's name, by job id.
   std::string last_job_;
-  std::map<fs::path, std::size_t> output_read_;
-  std::set<std::string> ended_;  ///< A task that is requeued ends some cells twice.
+  std::map<fs::path, std::size_t> output_read_;  ///< How many bytes of each output file have been read.
+  std::set<std::string> ended_;  ///< The cells reported as ended. A requeued task ends some cells twice.
   bool queued_ = false;
 };
 

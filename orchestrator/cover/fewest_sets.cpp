@@ -47,11 +47,11 @@ class Search {
  private:
   struct Choice {
     std::size_t set;
-    Bits rest;  ///< What stays open after it.
+    Bits rest;  ///< The items still uncovered once the set is taken.
     std::size_t count;
   };
 
-  /// The items connected with `first`, which also go into both orders.
+  /// Returns the items connected with `first`, and lists them in `in_order_` and `rarest_first_`.
   Bits gather(std::size_t first) {
     Bits part(holders_.size());
     part.set(first);
@@ -81,7 +81,7 @@ class Search {
     return needed;
   }
 
-  /// The ways to cover the first open item, best first, less those that another does better than.
+  /// Lists the sets that cover the first open item, best first, leaving out those that another set beats.
   std::vector<Choice> choices(const Bits& open, const Numbers& order) const {
     std::vector<Choice> all;
     for (const std::size_t set :
@@ -138,7 +138,7 @@ class Search {
   Numbers rarest_first_;
   Numbers path_;
   Numbers best_;
-  std::map<Bits, std::size_t> seen_;  ///< The shortest path that left just these open.
+  std::map<Bits, std::size_t> seen_;  ///< For each set of open items, the fewest choices that led to it.
   SetCover result_;
 };
 

@@ -5,8 +5,8 @@
 namespace matrix {
 namespace {
 
-/// A built row as `--extension` takes it. One that ran on the torch which built it is built anew at each
-/// step.
+/// Names a built row as `--extension` takes it. A row that ran on the torch which built it loses its
+/// "~torch", so that it is built anew at each step.
 std::string unbound(const std::string& row, const std::string& torch) {
   const std::string builder = "~" + torch;
   return row.ends_with(builder) ? row.substr(0, row.size() - builder.size()) : row;
@@ -56,7 +56,7 @@ Strings BisectCommands::of(std::size_t place, const Change& change) const {
   }
   if (!change.before) return {};
   const Sighting& before = *change.before;
-  // Where it failed for another cause, the earlier end would be no good one.
+  // If the earlier cell failed for another cause, it cannot serve as the good end.
   if (is_failure(before.cell.state) && before.cell.cause != change.cause_id()) return {};
   const std::string& commit = change.latest().commit;
   if (!before.commit.empty() && !commit.empty() && before.commit != commit &&

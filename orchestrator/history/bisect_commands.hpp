@@ -6,13 +6,14 @@
 
 namespace matrix {
 
-/// Words the `matrix bisect` commands that find where the failures of a run began.
+/// Writes the `matrix bisect` commands that find where the failures of a run began.
 class BisectCommands {
  public:
-  /// `run` must outlive it.
+  /// `run` must outlive this object.
   explicit BisectCommands(const Run& run);
 
-  /// For a change in the cell at that place: one for each of the extension and torch that has moved.
+  /// Returns the commands for a change in `run.cells[place]`: one if the extension's commit has changed, and
+  /// one if torch has. Empty if the cell does not fail or has no known good end.
   Strings of(std::size_t place, const Change& change) const;
 
  private:
@@ -20,8 +21,8 @@ class BisectCommands {
 
   const Run& run_;
   std::set<std::string> built_;        ///< The rows that are built from source.
-  std::set<std::string> uncommitted_;  ///< The rows that no commit stands for.
-  /// By a failing cell's place: the nearest column before its own, of the same variant, where its row passes.
+  std::set<std::string> uncommitted_;  ///< The rows built with uncommitted changes.
+  /// For each failing cell's index, the nearest earlier column of the same variant on which its row passes.
   std::map<std::size_t, std::string> passes_on_;
 };
 

@@ -49,7 +49,7 @@ class Fault {
     if (good.state == State::fail) old_cause_ = good.cause_id();
   }
 
-  /// Whether it keeps the extension from loading, which is all that the static check can see.
+  /// Whether the fault keeps the extension from loading, which is all that the static check can see.
   bool in_loading() const { return in_loading_; }
 
   const Strings& tests() const { return tests_; }
@@ -78,14 +78,14 @@ class Fault {
 
  private:
   std::optional<CauseId> cause_;
-  Strings probes_;                    ///< Those that fail at the bad end and pass at the good one.
-  Strings tests_;                     ///< Likewise.
-  std::optional<CauseId> old_cause_;  ///< What ails the good end too.
+  Strings probes_;                    ///< The probes that fail at the bad end and pass at the good end.
+  Strings tests_;                     ///< The tests that are followed in place of the probes.
+  std::optional<CauseId> old_cause_;  ///< The cause with which the good end fails, if it fails.
   bool in_build_ = false;
   bool in_loading_ = false;
 };
 
-/// What to try next between `good` and `bad`; nothing once all of that has been skipped.
+/// Picks the next build to try between `good` and `bad`. Returns nothing once all of them have been skipped.
 std::optional<std::size_t> next_step(std::size_t good, std::size_t bad,
                                      const std::set<std::size_t>& skipped) {
   const std::vector<std::size_t> inside(skipped.upper_bound(good), skipped.lower_bound(bad));
@@ -130,7 +130,7 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, std::optio
   return {};
 }
 
-/// Settles steps by the static check where that is sound, and otherwise runs them.
+/// Judges a step by the static check where that is sound, and otherwise by running it.
 class Judge {
  public:
   Judge(const Line& line, const Fault& fault, std::optional<CauseId> cause)

@@ -6,25 +6,27 @@
 
 namespace matrix {
 
-/// The builds from a good end, at 0, to a bad end, at `size - 1`, and the ways to try one.
+/// The builds to search, numbered from the good end at 0 to the bad end at `size - 1`.
 struct Line {
   std::size_t size = 0;
+  /// Installs and probes the build with this number.
   std::function<Trial(std::size_t)> run;
-  /// The static verdict, where one can be had.
+  /// Checks a build statically. Returns nothing if it cannot be checked.
   std::function<std::optional<Trial>(std::size_t)> check;
-  /// Whether that costs next to nothing, as it does for a torch of the database.
+  /// Whether `check` costs next to nothing for a build, as it does for a torch in the torch database.
   std::function<bool(std::size_t)> is_known;
 };
 
-/// Runs both ends, then searches for the first build with the bad end's fault: `cause`, or if that is empty
-/// its own. A build is good once the probes that the fault breaks pass, whatever else ails it, and is stepped
-/// over where something else keeps them from telling. Where the static verdicts of known builds point to one,
-/// it and the one before it are run first. `tell` gets each trial as it is settled. Tests that pass at one
-/// end and fail at the other, or those that match the pattern `test`, are followed in place of their probe.
+/// Runs both ends, then searches for the first build that fails with `cause`, or with the bad end's cause if
+/// none is given. A build is good if the probes that this fault breaks pass, even if others fail. It is
+/// skipped if another problem keeps those probes from telling. If the static check of known builds points to
+/// a culprit, that build and the one before it are run first. `tell` receives each trial once it is judged.
+/// Single tests are followed in place of their probe if they pass at the good end and fail at the bad one, or
+/// if they match the pattern `test`.
 Bisection bisect(const Line& line, std::optional<CauseId> cause,
                  const std::function<void(const Trial&)>& tell, const std::string& test = {});
 
-/// 0 for one first bad build, 1 if an end is not what it was said to be, and otherwise 3.
+/// Returns 0 if one first bad build was found, 1 if an end is not good or bad as claimed, and otherwise 3.
 int exit_status(const Bisection& bisection);
 
 }  // namespace matrix

@@ -6,20 +6,22 @@
 
 namespace matrix {
 
-/// A cell's id with the nightly versions taken out of it: what stays the same from night to night.
+/// A cell's id split into the part that stays the same from night to night and the dates of its nightlies.
 struct Strand {
-  std::string name;
-  Strings nights;  ///< The dates that were taken out, in order.
+  std::string name;  ///< The id with a placeholder for each nightly version.
+  Strings nights;    ///< The dates of those versions, in order. Empty if the id names no nightly.
 };
 
 Strand strand_of(std::string_view id);
 
-/// Finds, among the cells of one run, the counterpart of a cell of another. The ids must outlive it.
+/// Finds, among the cells of one run, the counterpart of a cell of another run. The texts that `ids` point to
+/// must outlive the matcher.
 class CellMatcher {
  public:
   explicit CellMatcher(std::vector<std::string_view> ids);
 
-  /// The place of that very id. Failing that, of the same line's last night before it, or else its first.
+  /// Returns the index of `id`. If that id is absent, returns the same cell on the latest earlier nightly, or
+  /// else on the earliest nightly. Returns nothing if the cell has no counterpart.
   std::optional<std::size_t> find(std::string_view id);
 
  private:

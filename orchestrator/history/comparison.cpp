@@ -18,7 +18,7 @@ CellMatcher matcher_of(const Cells& cells) {
   return CellMatcher(std::move(ids));
 }
 
-/// Gives the cells of one run their commits.
+/// Looks up the commits of the extension and of torch for the cells of one run.
 class Commits {
  public:
   explicit Commits(const RunInfo& info) : run_(info.id) {
@@ -88,7 +88,7 @@ bool Comparison::needs_failures() const {
 
 std::string Comparison::mark(std::size_t place) const {
   const std::string kind = change(place);
-  // The state says these already.
+  // The cell's state already shows these two kinds of change.
   return kind == "gone" || kind == "no-verdict" ? "" : kind;
 }
 

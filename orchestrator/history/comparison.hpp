@@ -4,22 +4,27 @@
 
 namespace matrix {
 
-/// Compares each cell of a run with its last verdict, so that a night without one hides no change.
+/// Compares each cell of a run with its last verdict in earlier runs, so that a night without a verdict hides
+/// no change.
 class Comparison {
  public:
-  /// `run` must outlive it.
+  /// `run` must outlive this object.
   explicit Comparison(const Run& run);
 
-  /// Takes in an earlier run; the newest comes first. Gives each cell's state in it, where it has one.
+  /// Adds an earlier run; call it with the newest run first. Returns each cell's state in that run, or
+  /// nothing for a cell that the run lacks.
   std::vector<std::optional<PastState>> look_back(const PastRun& past);
+  /// Whether any earlier run has been added.
   bool has_past() const { return newest_.has_value(); }
-  /// Whether it still matters how the cells of a yet earlier run failed.
+  /// Whether a failing cell still lacks an earlier verdict, so that the next run to add must be loaded with
+  /// the details of its failures.
   bool needs_failures() const;
 
-  /// "regressed", "fixed", "cause-changed", "new" or empty, for the cell in that place.
+  /// Returns "regressed", "fixed", "cause-changed", "new" or "" for `run.cells[place]`.
   std::string mark(std::size_t place) const;
   Diff diff() const;
-  /// As `exit_status`, but that only a cell which has changed can be unexpected. With no past, all have.
+  /// Like the free `exit_status`, except that only a changed cell counts as unexpected. With no earlier run,
+  /// every cell counts.
   int exit_status() const;
 
  private:
@@ -27,16 +32,19 @@ class Comparison {
 
   const Run& run_;
   std::optional<RunInfo> newest_;
+  /// For each cell, its last verdict or else its last state.
   std::vector<std::optional<Sighting>> before_;
-  std::vector<Sighting> gone_;
+  std::vector<Sighting> gone_;  ///< The cells of the previous run that this run lacks.
 };
 
+/// Keeps only the fields of a cell that a comparison needs.
 PastCell reduced(const Cell& cell);
 PastRun as_past(const Run& run);
 
-/// Empty for a run of the whole matrix as it is now. Any other is a baseline only to runs of the same scope.
+/// Returns a text for the run's `--only` patterns and replayed date, which is empty for a run of the whole
+/// matrix as it is now. A run with a scope is a baseline only for runs of the same scope.
 std::string scope_of(const RunInfo& info);
-/// Why that run cannot be named as the baseline of one with these `only` patterns; empty if it can.
+/// Says why `baseline` cannot be the baseline of a run with these `only` patterns. Empty if it can.
 std::string why_no_baseline(const RunInfo& baseline, const Strings& only);
 
 }  // namespace matrix

@@ -14,7 +14,8 @@ struct Failure {
   std::string test;
 };
 
-/// The cell's own cause comes first. Its `also` holds more, which no probe has come to.
+/// Lists the cell's failures, those with its main cause first. The causes in `also` are left out, since no
+/// probe reached them.
 std::vector<Failure> failures_of(const Cell& cell) {
   const std::optional<CauseId> cause = cell.cause_id();
   std::vector<Failure> failures;

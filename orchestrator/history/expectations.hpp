@@ -5,15 +5,16 @@
 
 namespace matrix {
 
-/// Sets `expected`, `unexpected` and `reason` of a cell whose state and cause are settled. A failure
-/// is expected only if each failed probe and test has an entry that allows it.
+/// Sets `expected`, `unexpected` and `reason` of a finished cell from the matrix file's `expect` entries. A
+/// failure is expected only if each failed probe and test has an entry that allows it.
 void apply_expectations(const std::vector<CellPattern>& expect, Cell& cell);
 
-/// 1 if any cell is unexpected; otherwise 3 if some that should have a verdict have none; otherwise 0.
+/// Returns 1 if any cell is unexpected, otherwise 3 if a cell that is not excluded lacks a verdict, otherwise
+/// 0.
 int exit_status(const std::vector<Cell>& cells);
-/// The same, but never 0 for a run that did not finish.
+/// Returns the exit status of the run's cells, but 3 in place of 0 if the run did not finish.
 int exit_status(const Run& run);
-/// Whether it finished, with every verdict that it should have.
+/// Whether the run finished and every cell that is not excluded has a verdict.
 bool is_settled(const Run& run);
 
 }  // namespace matrix

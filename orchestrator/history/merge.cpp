@@ -21,7 +21,8 @@ std::string name_of(const ShardRun& run) {
   return fmt::format("shard {}/{} in {}", part_of(run).index, part_of(run).count, run.place);
 }
 
-/// What each shard says of things that must be the same in all.
+/// Records the first shard's value for each thing that must be the same in all shards, and compares the
+/// others.
 class Agreement {
  public:
   bool holds(const std::string& subject, const std::string& answer, const ShardRun& run) {
@@ -38,7 +39,7 @@ class Agreement {
   std::map<std::string, std::pair<std::string, const ShardRun*>> said_;
 };
 
-/// Without a file's stamp and address, which a server may change while the bytes stay.
+/// Describes a pin without its files' stamps and addresses, which a server may change while the bytes stay.
 std::string essence(const Pin& pin) {
   std::string text = pin.commit + "\n";
   for (const Package& package : pin.packages)

@@ -4,24 +4,24 @@
 
 namespace matrix {
 
-/// A shard as it was stored.
+/// One shard of a run, as read from its state folder.
 struct ShardRun {
-  std::string place;  ///< Its state folder.
+  std::string place;  ///< The path of the shard's state folder.
   RunInfo info;
   Lock lock;
   std::vector<Cell> cells;
 };
 
-/// The run that shards make up.
+/// The run that a set of shards makes up. It points into those shards.
 struct Merger {
-  RunInfo info;  ///< It is not `finished` unless every shard is there, and finished.
+  RunInfo info;  ///< `finished` is empty unless every shard is present and finished.
   Lock lock;
-  std::vector<const ShardRun*>
-      shards;  ///< Those that count: of several tries at one, the last that finished.
+  /// The shards that count. Of several attempts at a shard, the last that finished is taken.
+  std::vector<const ShardRun*> shards;
 };
 
-/// Throws BadInput if one of them is no shard or is of another plan, or if two tested different things under
-/// one name.
+/// Joins shards into one run. Throws BadInput if a run is not a shard or belongs to another plan, or if two
+/// shards tested different things under one name.
 Merger merge_shards(const std::vector<ShardRun>& shards);
 
 }  // namespace matrix

@@ -13,12 +13,12 @@ bool is_itemized(const PastCell& cell) {
   return !cell.failed_probes.empty() && cell.failed_probes.front().cause;
 }
 
-/// What no rule explains is told apart by how its account begins: "KeyError", "no exception".
+/// Failures that no rule explains are told apart by how their message begins: "KeyError", "no exception".
 std::string manner_of(const ProbeResult& probe) {
   return probe.actual.substr(0, probe.actual.find_first_of(":\n"));
 }
 
-/// Whether each probe that fails now ended the same way before. Its account may since have gained an opening.
+/// Whether each probe that fails now ended the same way before. Its message may since have gained a prefix.
 bool ends_alike(const PastCell& before, const PastCell& now) {
   return !now.failed_probes.empty() && std::ranges::all_of(now.failed_probes, [&](const ProbeResult& probe) {
     const auto known = std::ranges::find(before.failed_probes, probe.name, &ProbeResult::name);
@@ -66,7 +66,7 @@ Strings new_failures(const PastCell& before, const PastCell& now) {
   }
   if (!found.empty() || (!is_itemized(before) && ends_alike(before, now))) return found;
   for (const CauseId cause : now.also) {
-    // Every version of matrix names alike how a probe ended.
+    // A cause that says how a probe ended can be compared even with older runs, which name it the same way.
     if (cause != before.cause && std::ranges::count(before.also, cause) == 0 &&
         (is_itemized(before) || traits_of(cause).ends_probe))
       found.push_back("it also fails as " + to_string(cause));

@@ -22,7 +22,7 @@ long day_number(const std::string& date) {
 
 /// The nights of one entry, for one variant and one Python.
 struct Series {
-  std::string newest;  ///< Its name.
+  std::string newest;  ///< The name of the newest row or column.
   std::string night;
   std::string missing;  ///< Why the entry's last night is not among them, if it is not.
 };

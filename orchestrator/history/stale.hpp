@@ -4,8 +4,9 @@
 
 namespace matrix {
 
-/// A warning for each entry that follows the newest nightly, and for each variant of it, whose newest is more
-/// than two days older than `today` (ISO 8601), or that has none of the nights that its others have.
+/// Returns a warning for each variant of an entry that follows the newest nightly, if that variant's newest
+/// nightly is more than two days older than `today` (ISO 8601), or if it has none of the nights that the
+/// entry's other variants have.
 Strings stale_nightlies(const MatrixFile& matrix, const std::vector<Column>& columns,
                         const std::vector<Row>& rows, std::string_view today);
 

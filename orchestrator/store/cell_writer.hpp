@@ -7,7 +7,8 @@
 
 namespace matrix {
 
-/// A cell as it is stored: masked, and with what differs from run to run apart from its text.
+/// A cell as it is stored: secrets are masked, and the fields that differ from run to run are kept out of
+/// `text`, so that runs can share that text.
 struct StoredCell {
   StoredCell(Cell cell, const Secrets& secrets);
 
@@ -17,28 +18,29 @@ struct StoredCell {
   double seconds;
   std::string log;
   std::string change;
-  std::string text;
+  std::string text;  ///< The rest of the cell, as JSON.
 };
 
-/// Writes the tables behind the view `cells`, in half the time that its triggers take. The caller holds a
-/// transaction.
+/// Writes straight to the tables behind the view `cells`, in half the time that the view's triggers take. The
+/// caller must hold a transaction.
 class CellWriter {
  public:
   explicit CellWriter(SQLite::Database& database);
 
+  /// Where a cell lies in its run's grid.
   struct Place {
     std::int64_t position = 0;
-    bool elsewhere = false;
+    bool elsewhere = false;  ///< Whether the cell belongs to another shard.
     std::string extension;
     std::string torch;
     std::string python;
   };
   void add(std::int64_t run, const StoredCell& cell, const Place& place);
-  /// `evidence` is empty if there is none.
+  /// Overwrites the result of a cell that was added before. `evidence` is JSON, or empty if there is none.
   void update(std::int64_t run, const StoredCell& cell, const std::string& evidence);
 
  private:
-  /// Gives the text's name in `texts`.
+  /// Stores a text in the table `texts` and returns its digest.
   std::string keep(const std::string& text);
   void bind(SQLite::Statement& statement, std::int64_t run, const StoredCell& cell);
 

@@ -5,8 +5,8 @@
 
 namespace matrix {
 
-/// The last run of a state folder, and the other shards of its plan that directly precede it there. Nothing,
-/// if the folder holds no run.
+/// Reads the last run of a state folder, and the other shards of the same plan that directly precede it
+/// there. Empty if the folder holds no run.
 std::vector<ShardRun> read_shards(const fs::path& state);
 
 /// Stores the merged run in `store`, with the shards' evidence, and copies their logs into `state`. The cells

@@ -39,8 +39,8 @@ std::unique_ptr<SQLite::Database> open_database(const fs::path& file) {
                                             busy_timeout_ms);
 }
 
-/// Opens a database, or a copy in `aside` where reading it would take a change: one that an older matrix may
-/// still use, or one in a folder where SQLite cannot make the files that it reads through.
+/// Opens a database for reading. It opens a copy in `aside` if the database needs a migration, since an older
+/// matrix may still use it, or if SQLite cannot create its helper files in that folder.
 std::unique_ptr<SQLite::Database> open_to_read(const fs::path& file, std::optional<ScratchFolder>& aside) {
   auto database = open_database(file);
   std::size_t version = 0;
@@ -77,7 +77,7 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets)
     // SQLite does not wait for others while it changes a new file's journal mode.
     std::optional<FileLock> turn;
     if (mode == Open::create) turn.emplace(state / "open.lock", FileLock::Mode::exclusive);
-    // Only in the folder of our own name: another may hold files of the user's.
+    // Only `.matrix` gets a .gitignore, since another folder may hold the user's own files.
     if (mode == Open::create && state.filename() == ".matrix" && !fs::exists(file))
       write_file(state / ".gitignore", "*\n");
     database_ = mode == Open::create ? open_database(file) : open_to_read(file, aside_);

@@ -6,13 +6,13 @@ const isOrdinary = (row) => !row.ref || row.name.endsWith(`==${row.ref}`) || `${
 const hasWarning = (cell, ...ids) => cell.warnings.some(({ id }) => ids.includes(id));
 const serves = (coverage, gpu) => coverage.native[0].split(" ").includes(gpu.value);
 
-/** The verdict's own `compatibility` says whether a pair can be recommended. Only the GPU is the reader's choice. */
+/** Whether a cell can be recommended. Its `compatibility` decides, apart from the GPU that the reader chose. */
 function works(cell, gpu) {
   if (gpu && cell.gpu && !serves(cell.gpu, gpu)) return false;
   return cell.compatibility === "compatible" || cell.compatibility === "needs-host-library";
 }
 
-/** Higher for a better thing to recommend. Each test outweighs all that follow it. */
+/** Scores a cell: higher is better to recommend. Each test outweighs all that follow it. */
 function merit(cell, row) {
   const quiet = cell.state === "pass" ? cell.warnings.length === 0 : !hasWarning(cell, "pybind11-abi");
   const tests = [cell.state === "pass", cell.compatibility === "compatible", !cell.flaky, isOrdinary(row), quiet, !row.built_with];
@@ -25,7 +25,7 @@ function cellLink({ row, place }) {
 
 const listed = (items) => items.flatMap((item, i) => (i > 0 ? [", ", item] : [item]));
 
-/** Rows rise by version, so among equals the last is the newest. */
+/** Sorts the working cells, best first. Rows rise by version, so reversing puts the newest first among equals. */
 const ranked = (tried, gpu) =>
   tried.filter(({ cell }) => works(cell, gpu)).reverse().sort((a, b) => merit(b.cell, b.row) - merit(a.cell, a.row));
 
@@ -54,7 +54,7 @@ function recommendation(extension, tried, gpu) {
     others.length > 0 && element("p.where", "Other choices: ", listed(others.map(cellLink))));
 }
 
-/** One line for a torch and the published releases that the reader ticks. */
+/** Builds one install command for a torch and the published releases that the reader ticks. */
 function installLine(torchCommand, extensions, gpu) {
   const line = element("div");
   const boxes = [];
@@ -85,7 +85,7 @@ function installLine(torchCommand, extensions, gpu) {
       " also checks them together, with all that they bring."));
 }
 
-/** What to install on the torch of one column's places. `gpu` is the chosen option, if there is one. */
+/** Builds the advice for the torch of one column, whose cells are `places`. `gpu` is the chosen option, if any. */
 function advice(details, places, gpu) {
   const extensions = new Map();
   const cells = [];

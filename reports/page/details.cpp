@@ -98,7 +98,7 @@ Cell packed(Cell cell, LinePool& pool) {
   for (Cause& warning : cell.warnings) pool.pack(warning);
   for (ProbeResult& probe : cell.probes) {
     for (std::string* text : {&probe.name, &probe.detail, &probe.expected, &probe.actual}) pool.pack(*text);
-    // `actual` counts them, and the failed ones are named apart.
+    // `actual` already counts the tests, and `failed_tests` names those that failed.
     probe.tests.clear();
     for (std::string& test : probe.failed_tests) pool.pack(test);
     // The further digits are noise, which does not compress.
@@ -109,7 +109,7 @@ Cell packed(Cell cell, LinePool& pool) {
   return cell;
 }
 
-/// With the rows in the grid's order.
+/// Packs the run's info, with its rows in the grid's order.
 RunInfo packed(RunInfo info, const Table& grid, LinePool& pool) {
   info.rows.clear();
   for (const GridRow& row : grid.rows) info.rows.push_back(row.info);

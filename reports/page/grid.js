@@ -1,10 +1,10 @@
-// The table: which cells it holds, hiding what a filter leaves out, and moving about in it.
+// The table: which cells it holds, hiding what a filter leaves out, and keyboard navigation.
 
 class Grid {
   constructor(table) {
-    /** One for each cell, in the order of the packed details. */
+    /** Each cell's position, link and search words, in the order of the packed details. */
     this.places = [];
-    /** Every box of the table but the row headings, with the columns that it spans. */
+    /** Every table cell except the row headings, with the columns that it spans. */
     this.boxes = [];
     this.table = table;
     this.width = 0;
@@ -28,7 +28,7 @@ class Grid {
     this.shown = this.places;
     this.makeTabStop(this.places[0]);
 
-    // Headings and focused cells must come to rest beside the rows' names, not under them.
+    // Scrolling must leave headings and focused cells beside the sticky row names, not under them.
     const corner = table.rows[0].cells[0];
     new ResizeObserver(() => table.parentElement.style.setProperty("--labels", `${corner.offsetWidth}px`)).observe(corner);
   }
@@ -75,7 +75,7 @@ class Grid {
     const before = this.shown.filter((place) => place.index < from.index).reverse();
     const after = this.shown.filter((place) => place.index > from.index);
     const inRow = (place) => place.row === from.row;
-    // Where the column has no more, as in a diagonal grid, the next row will do.
+    // If the column has no further cell, as in a diagonal grid, move to any cell of the next row.
     const vertical = (places) => places.find((place) => place.column === from.column) ?? places.find((place) => !inRow(place));
     const moves = {
       ArrowLeft: () => before.find(inRow),

@@ -30,7 +30,7 @@ constexpr std::size_t widest_span = 1000;
 
 std::string file(std::string_view name) { return std::string(page_files().at(name)); }
 
-/// False if it is empty, so that a template can ask whether it is there.
+/// Makes a template value, which is false for an empty text so that a template can test for it.
 Data text(std::string_view bytes) { return bytes.empty() ? Data(false) : Data(printable_line(bytes)); }
 
 Data number(std::size_t value) { return {std::to_string(value)}; }
@@ -216,7 +216,7 @@ Data coverage(const Run& run) {
   return cards.empty() ? Data(false) : Data(Object{{"cards", cards}});
 }
 
-/// None where no build has GPU code.
+/// Lists the GPUs that the reader can choose from. False if no build has GPU code.
 Data gpus(const Run& run) {
   if (std::ranges::none_of(run.cells, [](const Cell& cell) { return cell.torch_gpu || cell.gpu; }))
     return {false};

@@ -76,7 +76,7 @@ function show() {
   showCell();
 }
 
-/** Gives keys new values, each a text or a list. Only steps worth going back from are `remembered`. */
+/** Sets keys of the address, each to a text or a list. A `remembered` change enters the browser's history. */
 function change(values, remembered = false) {
   for (const [key, value] of Object.entries(values)) {
     view.delete(key);

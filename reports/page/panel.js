@@ -1,6 +1,6 @@
-// The open cell. Every text goes in as a text node, never as markup.
+// The panel that shows the open cell. Every text goes in as a text node, never as markup.
 
-/** An element of "tag.class.class". Children that are empty or false are left out. */
+/** Creates an element from "tag.class.class". Children that are empty or false are left out. */
 function element(description, ...children) {
   const [tag, ...classes] = description.split(".");
   const node = document.createElement(tag);
@@ -76,7 +76,7 @@ function originPart(cell, row, column) {
   return known.length > 0 && element("dl", known.map(([name, value]) => [element("dt", name), element("dd", value)]));
 }
 
-/** How far a verdict was put to the test. */
+/** Says how the verdict was reached: statically, by running, or by running on a GPU too. */
 function methodText(cell, isStatic) {
   if (cell.state === "fail" && isStatic) return "Checked statically: the binaries show it. Nothing was run.";
   if (cell.state !== "pass" && cell.state !== "fail") return stateChip(cell.state).title;

@@ -13,7 +13,7 @@ constexpr std::size_t lines_shown = 10;
 
 std::string spaced(const std::string& pin) { return replace_all(pin, "==", " "); }
 
-/// Whether one line can tell of both.
+/// Whether two rejections differ only in their torch, so that one line can report both.
 bool is_alike(const Rejection& left, const Rejection& right) {
   return left.cause.id == right.cause.id && left.packages.front() != right.packages.front() &&
          std::equal(left.packages.begin() + 1, left.packages.end(), right.packages.begin() + 1,

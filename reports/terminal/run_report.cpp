@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t gutter = 2;
 constexpr std::size_t remarks_shown = 3;
-/// For builds and for cells without a verdict, where each remark is a different thing to mend.
+/// More remarks are shown for failed builds and cells without a verdict, since each needs its own fix.
 constexpr std::size_t errors_shown = 12;
 constexpr std::size_t longest_remark = 600;
 
@@ -137,7 +137,8 @@ void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
   screen.line(2, {{cell.id, Ink::cyan}, {" " + other_cells(remark), Ink::faint}});
   screen.paragraph(4, {shortened(printable(remark.text), longest_remark)});
   if (with_evidence && remark.cause != nullptr) {
-    // In brief only where no rule fits. Whole, since the names of functions may differ only at their ends.
+    // A brief report shows evidence only where no rule fits. Lines are not cut, since the names of functions
+    // may differ only at their ends.
     for (const std::string& fact : screen.brief() ? leading_evidence(remark) : remark.cause->evidence) {
       if (!screen.brief() || remark.cause->id == CauseId::unknown)
         screen.item(4, {printable_line(fact), Ink::faint});

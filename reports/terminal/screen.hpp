@@ -4,17 +4,18 @@
 
 namespace matrix {
 
+/// The colour and weight of a piece of terminal text.
 enum class Ink { plain, bold, faint, green, red, bold_red, yellow, cyan };
 
 Ink ink_of(State state);
 
-/// A part of a line.
+/// A part of a line, in one style.
 struct Span {
   std::string text;
   Ink ink = Ink::plain;
 };
 
-/// Text on its way to a terminal. Whatever it is given comes out printable and within the width.
+/// Builds the text of a terminal report. Whatever it is given comes out printable and wrapped to the width.
 class Screen {
  public:
   explicit Screen(const Terminal& terminal);
@@ -22,25 +23,27 @@ class Screen {
   std::size_t width() const { return width_; }
   bool brief() const { return brief_; }
 
-  /// The spans side by side, or one below the other if they do not fit so.
+  /// Writes the spans side by side, moving a span that does not fit to the next line.
   void line(std::size_t indent, const std::vector<Span>& spans);
-  /// Text of any length, with its further lines hanging beside the label.
+  /// Writes `label` and then wraps `text`, with further lines indented past the label. An empty text writes
+  /// nothing.
   void paragraph(std::size_t indent, const Span& text, const Span& label = {});
-  /// An entry of a list. One that starts with a space belongs under the one before.
+  /// Writes an entry of a list. A text that starts with a space is nested under the entry before.
   void item(std::size_t indent, const Span& text);
-  /// A shell command whose only quotes are single ones, broken so that it still runs when pasted.
+  /// Writes a shell command, broken so that it still runs when pasted. It may use single quotes only.
   void command(std::size_t indent, std::string_view text);
-  /// A command on one line, however long, so that it can be copied or cut out by a script.
+  /// Writes a command on one line, however long, so that it can be copied or cut out by a script.
   void whole(std::size_t indent, std::string_view text);
-  /// What to do about a cause, with its command on a line of its own.
+  /// Writes the fix for a cause, with its command on a line of its own.
   void fix(std::size_t indent, const Cause& cause);
-  /// A cause under its id, with its fix and perhaps its evidence.
+  /// Writes a cause under `heading`, with its summary, its evidence if asked for, and its fix.
   void cause(const Span& heading, const Cause& cause, bool with_evidence = true);
-  /// A path, whole even where it does not fit.
+  /// Writes a label and a path on one line, even if they do not fit. An empty path writes nothing.
   void path(std::size_t indent, std::string_view label, std::string_view text);
-  /// One empty line between what has been written and what may follow.
+  /// Asks for one empty line before the next text, if any text has been written.
   void gap();
 
+  /// Moves out all that has been written.
   std::string take() { return std::move(text_); }
 
  private:

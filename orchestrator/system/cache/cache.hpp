@@ -10,24 +10,24 @@
 
 namespace matrix {
 
-/// A complete folder of the cache. While a copy of this lives, nothing prunes the folder.
+/// A complete folder of the cache. The folder is not pruned while a copy of this object lives.
 struct Entry {
   fs::path path;
-  bool made_now = false;
-  std::shared_ptr<FileLock> hold;
+  bool made_now = false;           ///< Whether this call made the folder, and did not find it in the cache.
+  std::shared_ptr<FileLock> hold;  ///< The lock that protects the folder.
 
-  /// Throws an `error` InfrastructureError if the folder, or any file of it, has been deleted. It is then
-  /// made anew when it is next wanted. This reads every name in it.
+  /// Throws InfrastructureError if the folder, or any file in it, has been deleted. The folder is then made
+  /// anew when it is next wanted. This call lists the whole folder.
   void require_whole() const;
 };
 
-/// Folders and notes, named by their keys and shared by any number of runs at once. A folder is locked,
-/// filled, then marked complete: one that was left half made is never handed out. The root may also hold the
-/// user's own files, so nothing is ever deleted that does not carry a mark of ours.
+/// Stores folders and small text files ("notes") under their keys, for any number of runs at once. A folder
+/// is locked, filled, then marked complete, so a half-made folder is never handed out. The root may also hold
+/// the user's own files, so only what carries one of our marks is ever deleted.
 class Cache {
  public:
-  /// The mark of a complete folder. It holds the key's transcript, and its access time is that of the last
-  /// use.
+  /// The file that marks a folder as complete. It holds the key's transcript, and its access time is the
+  /// folder's last use.
   static constexpr std::string_view complete_mark = ".complete";
   /// The file in which `keep_for` lists a folder's owners.
   static constexpr std::string_view keep_mark = ".keep";
@@ -41,33 +41,36 @@ class Cache {
 
   const fs::path& root() const { return root_; }
 
-  /// The key for a thing that holds its own path, as an environment does, and is of no use in a moved cache.
+  /// Adds the cache's path to `key`. Use it for a thing that records its own path, as a virtual environment
+  /// does, and so breaks when the cache is moved.
   Key anchored(Key key) const { return key.add("cache", root_.string()); }
 
+  /// Returns the key's folder, or nothing if it is missing or incomplete.
   std::optional<Entry> find(const Key& key) const;
   /// Finds the folder, or has `fill` make it in place. If `fill` throws, nothing is kept.
   Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;
   /// Protects the folder, if the cache has it, from pruning for as long as the file `owner` exists.
   void keep_for(const Key& key, const fs::path& owner) const;
-  /// A folder that is removed with its last copy; if we are killed first, by the next `sweep`.
+  /// Makes a temporary folder that is removed with the last copy of the Entry. If this process is killed
+  /// first, the next `sweep` removes it.
   Entry scratch() const;
-  /// The same at a path that is always that of this key. It waits for whoever has it.
+  /// Makes a temporary folder whose path is fixed by `key`, after waiting for any other user of that path.
   Entry scratch(const Key& key) const;
   /// Removes the scratch folders of runs that were killed.
   void sweep() const;
   /// The folder for the downloads of "uv" or "conda". It is marked as ours unless it was there already.
   fs::path downloads(std::string_view installer) const;
 
-  /// A note is one small file. With `max_age`, one that was written more seconds ago is not found.
+  /// Returns the text stored under `key`, or nothing if there is none or it is over `max_age` seconds old.
   std::optional<std::string> read_note(const Key& key, std::optional<double> max_age = {}) const;
   void write_note(const Key& key, std::string_view text) const;
 
-  /// The hash of the named files under `folder`, read again only when one of them has been touched.
+  /// Returns one hash of the named files under `folder`. They are read again only if one has been touched.
   std::string content_hash(const fs::path& folder, const Strings& names) const;
-  /// The SHA-256 of one file, likewise.
+  /// Returns the SHA-256 of one file, which is read again only if it has been touched.
   std::string file_hash(const fs::path& file) const;
 
-  /// Remembers that the thing called `name` was made with this key.
+  /// Records that the thing called `name` was made with this key, for `why_missing`.
   void remember(const std::string& name, const Key& key) const;
   /// Why the thing called `name` is not in the cache: "compiler changed", or "not made before".
   std::string why_missing(const std::string& name, const Key& key) const;
@@ -76,6 +79,7 @@ class Cache {
   Entry hold_scratch(const std::string& name) const;
   fs::path place(const Key& key) const { return root_ / key.kind() / key.hash(); }
   fs::path note_file(const Key& key) const { return place(key).concat(note_extension); }
+  /// Returns the note under `key`, computing and storing it first if it is missing.
   std::string noted(const Key& key, const std::function<std::string()>& compute) const;
 
   fs::path root_;

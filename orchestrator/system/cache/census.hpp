@@ -8,9 +8,9 @@ namespace matrix {
 class Census {
  public:
   explicit Census(const fs::path& folder);
-  /// Records the count. False if the folder was deleted since this was made.
+  /// Records the count once the folder is full. Returns false if the folder was deleted meanwhile.
   bool close() const;
-  /// Whether the folder has at least as many files as were counted. Python's bytecode may come and go.
+  /// Whether the folder still has at least as many files as were recorded. Python's bytecode is not counted.
   static bool holds(const fs::path& folder);
 
  private:

@@ -4,18 +4,20 @@
 
 namespace matrix {
 
-/// A lock on a file, between processes and between threads. It goes with its owner, or when the process dies.
+/// A lock on a file, between processes and between threads. It is released when this object is destroyed or
+/// the process dies.
 class FileLock {
  public:
   enum class Mode { shared, exclusive };
 
-  /// Makes the file if need be, and takes no lock yet.
+  /// Opens the file, creating it if need be, and takes no lock yet.
   explicit FileLock(const fs::path& path);
-  /// The same, then waits for the lock. Throws Interrupted.
+  /// Opens or creates the file, then waits for the lock. Throws Interrupted after a signal.
   FileLock(const fs::path& path, Mode mode);
 
+  /// Takes the lock without waiting. Returns false if another holder is in the way.
   bool try_lock(Mode mode);
-  /// Whether `path` still names the file that this locks.
+  /// Whether `path` still names the locked file. False if that file was deleted or replaced.
   bool is_on(const fs::path& path) const;
 
  private:

@@ -102,7 +102,7 @@ bool is_kept(const fs::path& folder) {
          });
 }
 
-/// False if the item must stay.
+/// Deletes an item. Returns false if the item is in use or protected.
 bool discard(const Item& item, Tally& tally) {
   std::optional<FileLock> lock;
   if (item.is_folder) {

@@ -15,8 +15,9 @@ struct Commit {
 /// The commit with this full id.
 Commit read_commit(const fs::path& repository, const std::string& id);
 
-/// The commits from `old` to `young`, both included, each a parent of the next. The way keeps to first
-/// parents wherever they lead to `old`, so a merged branch is one step. Empty if `old` is no ancestor.
+/// Returns the commits from `old` to `young`, both included, each a parent of the next. The path follows
+/// first parents wherever they lead to `old`, so a merged branch is one step. Empty if `old` is not an
+/// ancestor of `young`.
 std::vector<Commit> commits_between(const fs::path& repository, const std::string& old,
                                     const std::string& young);
 

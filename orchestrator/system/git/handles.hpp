@@ -30,6 +30,7 @@ Handle<Object> make(const std::string& action, void (*release)(Object*), Make fu
   return {object, release};
 }
 
+/// Opens the repository at `path`. Throws InfrastructureError if there is none.
 Handle<git_repository> open(const fs::path& path);
 
 }  // namespace matrix::git

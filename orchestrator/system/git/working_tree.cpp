@@ -15,7 +15,8 @@ class Rules {
     git_repository* found = nullptr;
     if (git_repository_open_ext(&found, folder.c_str(), 0, nullptr) != 0) return;
     repository_.reset(found);
-    // A tree that its surroundings ignore whole, such as an unpacked download, is not theirs to judge.
+    // If the enclosing repository ignores the whole tree, such as an unpacked download, its rules do not
+    // apply.
     if (git_repository_is_bare(found) != 0 || (!fs::exists(folder / ".git") && ignores(folder))) {
       repository_.reset();
       return;

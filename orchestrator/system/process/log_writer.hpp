@@ -9,6 +9,7 @@ namespace matrix {
 /// only its start and its end, and memory stays small.
 class LogWriter {
  public:
+  /// The log keeps this many bytes from the start of the output, and at least `tail_limit` from its end.
   static constexpr std::size_t head_limit = 32'000'000;
   static constexpr std::size_t tail_limit = 256'000;
 
@@ -24,10 +25,10 @@ class LogWriter {
 
   const Secrets& secrets_;
   Descriptor file_;
-  std::string open_line_;
+  std::string open_line_;  ///< The last line, until its end arrives.
   std::string tail_;
   std::size_t written_ = 0;
-  std::size_t held_back_ = 0;
+  std::size_t held_back_ = 0;  ///< The bytes of output that came after `head_limit` was reached.
 };
 
 }  // namespace matrix

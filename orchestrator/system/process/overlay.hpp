@@ -6,16 +6,17 @@
 
 namespace matrix {
 
-/// Folders that a child sees through copy-on-write mounts of its own. Nothing else on the machine sees what
-/// it writes there, which lies under `changes` for the next child that is given the same.
+/// Folders that a child process sees through private copy-on-write mounts (overlayfs). What the child writes
+/// there goes under `changes`, and is seen only by later children that get the same Overlay.
 struct Overlay {
   Strings folders;
   fs::path changes;
 
+  /// Returns the folder that holds what was written to `folders[folder]`.
   fs::path changes_of(std::size_t folder) const { return changes / std::to_string(folder); }
 };
 
-/// The mounts for one child, which it must outlive.
+/// Prepares the mounts of an Overlay for one child process. This object must outlive the child.
 class OverlayMounts {
  public:
   explicit OverlayMounts(const Overlay& overlay);
@@ -23,7 +24,8 @@ class OverlayMounts {
   OverlayMounts& operator=(const OverlayMounts&) = delete;
   ~OverlayMounts();
 
-  /// Called between fork and exec, so it allocates nothing. False, with errno, if the system refuses.
+  /// Mounts the folders in a new namespace. It is called between fork and exec, so it allocates nothing.
+  /// Returns false, with errno set, if the system refuses.
   bool enter() const;
 
  private:

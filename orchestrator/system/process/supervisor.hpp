@@ -4,7 +4,7 @@
 
 namespace matrix {
 
-/// The signal that tells a supervisor to kill all that it keeps, at once.
+/// Returns the signal that tells a supervisor to kill its child and all descendants at once.
 int supervisor_kill_signal();
 
 /// Called between fork and exec. It forks again and returns only in the new child, which leads a process

@@ -10,11 +10,11 @@ class Interrupted : public std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-/// From here on SIGINT, SIGTERM and SIGHUP only ask the work to stop. A second one ends the process.
+/// From here on SIGINT, SIGTERM and SIGHUP only ask the work to stop. A second signal ends the process.
 void catch_interrupts();
-/// The signal that asked, or 0.
+/// Returns the signal that asked the work to stop, or 0 if none has.
 int interrupt_signal();
-/// Throws Interrupted once a signal has asked.
+/// Throws Interrupted if a signal has asked the work to stop.
 void check_interrupt();
 /// Sleeps, unless a signal asks to stop: then it throws Interrupted.
 void pause_for(double seconds);
