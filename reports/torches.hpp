@@ -4,7 +4,8 @@
 
 namespace matrix {
 
-/// A line for each record, or its details where there are some.
+/// Returns the text of `matrix torchdb`: the listing's details if it has any, and otherwise a line for each
+/// torch build.
 std::string torches_report(const TorchListing& listing);
 
 }  // namespace matrix

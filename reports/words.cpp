@@ -28,7 +28,7 @@ bool ran_on_gpu(const Cell& cell) {
       cell.probes, [](const ProbeResult& probe) { return probe.gpu && probe.state == State::pass; });
 }
 
-/// Quoted even where a shell would not need it, since the name is there to be swapped for others that do.
+/// The id is always quoted, since the reader may swap it for another id that needs the quotes.
 std::string quoted_id(const Cell& cell) {
   const std::string word = shell_quote(cell.id);
   return word == cell.id ? fmt::format("'{}'", word) : word;

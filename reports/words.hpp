@@ -6,18 +6,19 @@
 
 namespace matrix {
 
-/// A state's shape, so that none is told by colour alone.
+/// Returns a state's symbol, such as "✓", so that no state is shown by colour alone.
 std::string_view shape(State state);
 std::string_view state_meaning(State state);
-/// The id that a failing cell is counted under, even if it came with no cause.
+/// Returns the cause that a failing cell is counted under. With no cause of its own, that is `build` or
+/// `unknown`.
 CauseId counted_cause(const Cell& cell);
-/// A cell's one fact: the cause of a `fail`, and otherwise the state.
+/// Returns the one word that a grid shows in a cell: the cause of a `fail`, and otherwise the state.
 std::string cell_word(const Cell& cell);
 
-/// Something that is true of a cell besides its state.
+/// A label that a cell can carry besides its state, such as "flaky" or "regressed".
 struct Mark {
   std::string_view id;
-  std::string_view sign;
+  std::string_view sign;  ///< The one character that stands for the mark in a grid.
   std::string_view meaning;
   bool (*applies)(const Cell& cell);
 };

@@ -79,7 +79,7 @@ class Layout {
   }
 
  private:
-  /// Takes one of all rows into the grid, once.
+  /// Adds a row of `all_rows_` to the grid unless it is there already, and returns its id in the grid.
   RowId place_of(RowId id) {
     const auto [place, is_new] = places_.emplace(id, grid_.rows.next_id());
     if (is_new) grid_.rows.push_back(all_rows_[id]);
@@ -107,7 +107,8 @@ class Layout {
     return best;
   }
 
-  /// Fills in `beside` for the slot and for its build. Gives what stands in their way. `chain` leads here.
+  /// Fills in `beside` for the slot and for its build. Returns the obstacle if a dependency cannot be had.
+  /// `chain` holds the rows that led here, to detect a circle.
   std::optional<NoVerdict> add_dependencies(const Slot& slot, Strings chain) {
     const Row row = grid_.rows[slot.row];
     const bool is_circle = contains(chain, row.source_name);
@@ -159,7 +160,7 @@ class Layout {
                                nearest(pattern, names_)));
   }
 
-  /// Each with its Python, where that is given after a slash.
+  /// Lists the columns that build a source, each with the Python that is given after a slash, if any.
   std::vector<std::pair<std::string, std::string>> builders_of(const Row& source) const {
     std::vector<std::pair<std::string, std::string>> builders;
     for (const std::string& item : source.builds_everywhere() ? Strings{""} : source.build_with) {
@@ -209,7 +210,7 @@ class Layout {
     }
   }
 
-  /// The builds of one source keep their builders after its id, where there are several.
+  /// Names rows by their `id`. If one source has several builds, each keeps its "~builder" suffix.
   static void apply_ids(std::vector<Row>& rows) {
     std::map<std::string, const Row*> firsts;
     std::set<std::string> several;
@@ -281,8 +282,8 @@ class Layout {
   const MatrixFile& matrix_;
   Grid grid_;
   Table<Row> all_rows_;
-  std::map<RowId, RowId> places_;  ///< In the grid, of those of all rows that are there.
-  Strings names_;                  ///< Of the columns that the matrix itself gives.
+  std::map<RowId, RowId> places_;  ///< Maps ids in `all_rows_` to ids in the grid.
+  Strings names_;                  ///< The names of the columns that the matrix itself gives.
   std::map<std::pair<std::string, std::string>, ColumnId> by_name_;
   std::set<const CellPattern*> used_;
   std::size_t cells_ = 0;

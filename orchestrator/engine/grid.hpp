@@ -9,28 +9,30 @@
 namespace matrix {
 
 inline constexpr std::size_t cell_limit = 100'000;
-/// Throws the BadInput for a plan past that limit.
+/// Throws the BadInput for a matrix with more than `cell_limit` cells.
 [[noreturn]] void refuse_size(const MatrixFile& matrix);
 
 using RowId = Id<Row>;
 using ColumnId = Id<Column>;
 
-/// Where a row meets a column on the same Python.
+/// A planned cell: a row (an extension) and a column (a torch) on the same Python.
 struct Slot {
   RowId row;
   ColumnId column;
-  std::optional<ColumnId> builder;    ///< The column that builds the row.
-  std::optional<NoVerdict> obstacle;  ///< Why it will not run, where that is known already.
-  std::optional<ColumnId> baseline;   ///< Another column, which its benchmark probes are compared with.
+  std::optional<ColumnId> builder;    ///< The column that builds the row. Empty for a published row.
+  std::optional<NoVerdict> obstacle;  ///< Why the cell will not run, if that is known already.
+  std::optional<ColumnId> baseline;   ///< The column that the cell's benchmarks are compared with.
 };
 
-/// Which cells there are. It holds every column, but only rows that have a cell or that one depends on.
+/// The planned cells of a matrix. It holds every column, but only rows that have a cell or that another row
+/// depends on.
 struct Grid {
   Table<Column> columns;
   Table<Row> rows;
   std::vector<Slot> slots;
-  Strings warnings;  ///< Of patterns that match nothing.
-  /// What is installed beside a row on a column, in a cell or in its build: all that it depends on.
+  Strings warnings;  ///< A warning for each pattern that matches nothing.
+  /// For a row on a column, all the rows that it depends on. They are installed beside it, in a cell or in
+  /// its build.
   std::map<std::pair<RowId, ColumnId>, std::vector<Slot>> beside;
 
   /// The slot as a cell that has not run.

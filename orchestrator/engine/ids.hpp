@@ -6,19 +6,21 @@
 
 namespace matrix {
 
-/// The place of an item in its Table. That of a row cannot be taken for that of a column.
+/// The index of an item in its Table. Each kind of item has its own id type, so a row's id cannot be used for
+/// a column.
 template <class Item>
 struct Id {
   std::size_t place = 0;
   auto operator<=>(const Id&) const = default;
 };
 
-/// A list that is indexed by the ids of its own items, or by those of `Owner`s.
+/// A vector that is indexed by `Id<Owner>`. By default that is the id of its own items.
 template <class Item, class Owner = Item>
 struct Table : std::vector<Item> {
   using std::vector<Item>::vector;
   Item& operator[](Id<Owner> id) { return this->at(id.place); }
   const Item& operator[](Id<Owner> id) const { return this->at(id.place); }
+  /// Returns the id that the next appended item will have.
   Id<Owner> next_id() const { return {this->size()}; }
   std::vector<Id<Owner>> ids() const {
     std::vector<Id<Owner>> all(this->size());

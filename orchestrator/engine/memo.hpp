@@ -6,8 +6,8 @@
 
 namespace matrix {
 
-/// Works each value out once, whichever thread asks first. Others wait for it, and get the same exception if
-/// it threw.
+/// A map that computes each value once, in whichever thread asks first. Other threads wait for the value, and
+/// get the same exception if computing it threw.
 template <class Name, class Value>
 class Memo {
  public:

@@ -9,7 +9,8 @@
 
 namespace matrix {
 
-/// What a task mostly waits for. Each lane has its own limit, so downloads overlap builds and probes.
+/// The resource that a task mostly waits for. Each pool has its own limit, so downloads overlap builds and
+/// probes.
 enum class Lane {
   network,
   core,
@@ -18,29 +19,33 @@ enum class Lane {
 
 using TaskId = std::size_t;
 
+/// A piece of work for the Scheduler. Its TaskId is its index in the list of tasks.
 struct Task {
   std::string label;  ///< What to show while it runs; empty for nothing.
   Lane lane = Lane::network;
-  std::vector<TaskId> after;  ///< Earlier tasks only.
-  double cost = 1;            ///< A guess, in seconds.
-  std::uint64_t memory = 0;   ///< For each core that it uses.
-  bool wide = false;          ///< It can use many cores.
-  /// Asked once those it comes after have finished. If it says no, the task counts as done.
+  std::vector<TaskId> after;  ///< The tasks that must finish first. All are earlier in the list.
+  double cost = 1;            ///< The estimated duration, in seconds.
+  std::uint64_t memory = 0;   ///< The bytes that the task needs for each core that it uses.
+  bool wide = false;          ///< Whether the task can use many cores.
+  /// If set, this is called once the tasks in `after` have finished. If it returns false, the task is skipped
+  /// and counts as done.
   std::function<bool()> needed;
-  /// Does the work on that many cores, and gives a line that says what came of it.
+  /// Does the work on that many cores, and returns a line that reports the result.
   std::function<std::string(int cores)> work;
 };
 
+/// The limits on what may run at once.
 struct Capacity {
   int cores = 1;
-  int connections = 6;
+  int connections = 6;  ///< How many network tasks may run at once.
   std::uint64_t memory = UINT64_MAX;
 };
 
-/// Decides what starts next, and runs nothing itself: of the tasks that are ready and fit, the one with the
-/// longest chain of work behind it.
+/// Decides which task starts next, and runs nothing itself. Of the tasks that are ready and fit, it picks the
+/// one with the longest chain of work waiting on it.
 class Scheduler {
  public:
+  /// A task to start now, and the cores that it may use.
   struct Start {
     TaskId task;
     int cores;
@@ -48,7 +53,8 @@ class Scheduler {
 
   Scheduler(const std::vector<Task>& tasks, Capacity capacity);
 
-  /// Empty if nothing can start until a running task finishes.
+  /// Takes the next task and counts it as running. Returns nothing if none can start until a running task
+  /// finishes.
   std::optional<Start> next();
   void finish(TaskId task);
   bool done() const { return unfinished_ == 0; }
@@ -57,10 +63,11 @@ class Scheduler {
   struct Node {
     std::vector<TaskId> followers;
     std::size_t waiting_for = 0;
-    double chain = 0;
+    double chain = 0;  ///< The cost of this task and of the longest chain of its followers.
     std::uint64_t memory = 0;
   };
 
+  /// Queues the tasks that have become ready, and counts unneeded ones as finished.
   void settle(std::vector<TaskId> finished, std::vector<TaskId> unblocked);
   std::optional<Start> take(Lane lane);
   int& running(Lane lane) { return running_.at(static_cast<std::size_t>(lane)); }
@@ -72,7 +79,7 @@ class Scheduler {
   std::array<std::set<std::pair<double, TaskId>>, 3> ready_;
   std::array<int, 3> running_{};
   std::uint64_t memory_used_ = 0;
-  int wide_at_hand_ = 0;
+  int wide_at_hand_ = 0;  ///< How many multi-core tasks are ready or running.
   std::size_t unfinished_;
 };
 

@@ -17,7 +17,7 @@ constexpr long install_cost = 60;
 constexpr long build_cost = 240;
 constexpr long probe_cost = 3;
 
-/// Places in the grid's slots.
+/// A set of cells, as indexes into the grid's slots.
 using Piece = std::vector<std::size_t>;
 
 Piece runnable(const Grid& grid) {
@@ -55,7 +55,7 @@ class Dealer {
  public:
   explicit Dealer(const Grid& grid) : grid_(grid), shards_(grid.slots.size(), 1) {}
 
-  /// Gives the piece to `count` shards from `first` on. It has a slot for each.
+  /// Assigns the piece to `count` shards from `first` on. The piece has at least one slot for each shard.
   void deal(const Piece& piece, int first, int count) {
     if (count <= 1) {
       for (const std::size_t place : piece) shards_[place] = first;
@@ -114,7 +114,8 @@ class Dealer {
     return shares;
   }
 
-  /// In two, between rows or between columns, as near as may be to where half of `count` shards end.
+  /// Cuts a piece in two, between rows or between columns, so that the first part suits half of `count`
+  /// shards.
   std::vector<Piece> cut(const Piece& piece, int count) const {
     const auto target = std::ssize(piece) * (count / 2) / count;
     std::vector<Piece> best;

@@ -4,18 +4,19 @@
 
 namespace matrix {
 
-/// Slurm's arrays end here by default.
+/// The most shards that a run may have, which is Slurm's default limit for an array job.
 inline constexpr int shard_limit = 1000;
 
-/// "2/3". Throws BadInput.
+/// Parses "K/N", such as "2/3". Throws BadInput.
 Shard parse_shard(const std::string& text);
 
-/// The shard, from 1 to `count`, of each slot. It follows from the grid alone, so machines agree on it. Cells
-/// that share a torch or a build stay together while there are such groups enough for every shard. Past that,
-/// groups are cut by rows or by columns, whichever repeats less.
+/// Returns the shard, from 1 to `count`, of each slot. The result depends on the grid alone, so all machines
+/// agree on it. Cells that share a torch or a build stay together while there are enough such groups for
+/// every shard. Past that, groups are cut by rows or by columns, whichever repeats less work.
 std::vector<int> deal_shards(const Grid& grid, int count);
 
-/// The most shards that repeat no torch and no build; at least one.
+/// Returns the largest number of shards with which no torch is installed twice and no build is made twice. It
+/// is at least 1.
 int natural_shards(const Grid& grid);
 
 }  // namespace matrix

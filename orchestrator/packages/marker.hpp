@@ -14,7 +14,8 @@ class Marker {
   /// Empty if `text` is not a marker.
   static std::optional<Marker> parse(std::string_view text);
 
-  /// For an installation with no extras. Empty if that hangs on something unknown. An empty marker holds.
+  /// Evaluates the marker for an installation with no extras. Returns nothing if the answer depends on
+  /// something unknown about the platform. An empty marker is true.
   std::optional<bool> holds(const Platform& platform) const;
 
  private:

@@ -12,9 +12,11 @@ struct Metadata {
 
   static Metadata parse(std::string_view text);
 
-  /// What it asks of torch on that platform, such as "==1.12.0"; empty for nothing.
+  /// Returns the package's requirement on torch for that platform, such as "==1.12.0". Empty if it sets no
+  /// limit.
   std::string declared_torch(const Platform& platform) const;
-  /// Whether it needs a package whose normal name matches the shell pattern, or may.
+  /// Whether the package requires a package whose normalized name matches the shell pattern. A requirement
+  /// whose marker cannot be decided counts.
   bool needs(const std::string& pattern, const Platform& platform) const;
 };
 

@@ -40,9 +40,9 @@ class Specifier {
   /// Empty if `text` is not a specifier.
   static std::optional<Specifier> parse(std::string_view text);
 
-  /// Pre-releases count, as one that is installed does.
+  /// Whether the version `text` lies in the range. Pre-releases are allowed, as pip allows an installed one.
   bool admits(std::string_view text) const;
-  /// The version that it names by == with no wildcard; empty if there is none.
+  /// Returns the version that the range pins by == with no wildcard. Empty if there is none.
   std::string pinned() const;
   /// As it was written, without spaces.
   std::string text() const;

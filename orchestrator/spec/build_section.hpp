@@ -5,7 +5,7 @@
 
 namespace matrix {
 
-/// A recipe's `build:`. Paths start from `base`.
+/// Reads a recipe's `build:` section. Relative paths start from `base`. Throws BadInput.
 Build read_build(const Node& node, const fs::path& base);
 
 }  // namespace matrix

@@ -5,8 +5,8 @@
 
 namespace matrix {
 
-/// A YAML value that knows where it stands. Scalars stay text as they were typed, so 3.10 is not 3.1. Every
-/// accessor that meets the wrong shape throws BadInput with the file, the line and a caret.
+/// A YAML value with its position in its file. Scalars stay text as they were typed, so 3.10 is not 3.1.
+/// Every accessor that meets the wrong shape throws BadInput with the file, the line and a caret.
 class Node {
  public:
   struct File {
@@ -20,21 +20,25 @@ class Node {
   bool is_list() const { return shape_ == Shape::list; }
 
   const std::string& text() const;
+  /// Reads true/false, yes/no or on/off.
   bool flag() const;
   double positive_number() const;
+  /// Reads a whole number above 0.
   int count() const;
-  /// The items of a list; any other value is a list of itself.
+  /// Returns the items of a list. Null gives no items, and any other value is a list of just itself.
   std::vector<const Node*> items() const;
   Strings texts() const;
+  /// Reads a map of environment variables.
   StringMap variables() const;
 
   /// Refuses anything but a map whose keys are all in `known`, naming the nearest known key.
   void allow_keys(const Strings& known) const;
+  /// Returns the value of `key` in a map, or null if the key is missing.
   const Node* find(std::string_view key) const;
   const Node& at(std::string_view key) const;
   std::string text_of(std::string_view key, const std::string& otherwise = {}) const;
   Strings texts_of(std::string_view key) const;
-  /// The one key of `choices` that the map has; empty if it has none, and an error if it has two.
+  /// Returns the one key of `choices` that the map has. Empty if it has none; throws if it has two.
   std::string one_of(const Strings& choices) const;
   /// The values of a map, each with its `key()`.
   const std::vector<Node>& members() const;
@@ -43,7 +47,8 @@ class Node {
   /// "file:line"
   std::string where() const;
   [[noreturn]] void fail(const std::string& problem) const;
-  /// Fails with the nearest of `known`, unless `word` is among them.
+  /// Throws unless `word` is in `known`, suggesting the nearest known word. `what` says what kind of word it
+  /// is.
   void require_known(const std::string& what, const std::string& word, const Strings& known) const;
 
  private:
@@ -62,7 +67,7 @@ class Node {
 
 inline constexpr std::size_t file_size_limit = 1'000'000;
 inline constexpr int nesting_limit = 32;
-/// Counted with aliases expanded, as is the text.
+/// The most values, and the most bytes of text, that a document may have once its aliases are expanded.
 inline constexpr std::size_t value_limit = 200'000;
 inline constexpr std::size_t expanded_text_limit = 20'000'000;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A machine as flags or a matrix file describe it. Every fault is a BadInput.
+// Reads the description of a target machine from flags or from a matrix file. Every fault throws BadInput.
 
 #include "model/machine.hpp"
 #include "spec/document.hpp"
@@ -15,8 +15,9 @@ struct MachineWords {
   std::string platform;
 };
 
-/// `base`, with what the words say in place of its own.
+/// Returns `base` with each field that `words` gives replaced.
 MachineSpec read_machine(const MachineWords& words, MachineSpec base = {});
+/// Reads a matrix file's `machine:` section.
 MachineSpec read_machine(const Node& map);
 
 }  // namespace matrix

@@ -6,15 +6,16 @@
 
 namespace matrix {
 
-/// matrices/*.yaml
+/// Returns the files matrices/*.yaml, which are compiled into the program.
 const EmbeddedFiles& shipped_matrices();
-/// Whether there is no such file, and it names a shipped one: as "quickstart" or "matrices/quickstart.yaml".
+/// Whether `file` is not on disk and names a built-in matrix, as "quickstart" or "matrices/quickstart.yaml"
+/// does.
 bool is_shipped_matrix(const fs::path& file);
 
 /// Reads and checks a matrix file and the recipes that it names. Any fault is a BadInput with its file and
 /// line.
 MatrixFile read_matrix(const fs::path& file);
-/// The same for text that stands for `file`.
+/// Like `read_matrix`, but for `text`. `file` serves for messages and relative paths.
 MatrixFile parse_matrix(const std::string& text, const fs::path& file);
 
 }  // namespace matrix

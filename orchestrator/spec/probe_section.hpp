@@ -5,8 +5,8 @@
 
 namespace matrix {
 
-/// A recipe's `probes:`, with one that loads the extension first: the recipe's own, or an import of
-/// `package`.
+/// Reads a recipe's `probes:` section. The first probe returned always loads the extension: it is the
+/// recipe's own import or load probe, or else an added import of `package`.
 std::vector<Probe> read_probes(const Node& recipe, const std::string& package);
 
 }  // namespace matrix

@@ -32,7 +32,7 @@ Recipe read_body(const Node& node, const fs::path& base) {
 std::optional<Recipe> shipped_recipe_for(const std::string& package) {
   for (const auto& [file, text] : shipped_recipes()) {
     Recipe recipe = read_body(parse_document(std::string(text), "recipes/" + std::string(file)), {});
-    // One with a source of its own is on no index, whatever goes by its name there.
+    // A recipe with its own source is on no index, so a package of the same name there is something else.
     if (recipe.source.empty() &&
         (normal_name(recipe.package) == package || normal_name(recipe.variant_package) == package))
       return recipe;

@@ -6,14 +6,14 @@
 
 namespace matrix {
 
-/// recipes/*.yaml
+/// Returns the files recipes/*.yaml, which are compiled into the program.
 const EmbeddedFiles& shipped_recipes();
 
-/// The recipe that an entry's `recipe:` gives: inline, by path from `base`, or by a shipped one's name. Its
-/// first probe always loads the extension.
+/// Reads the recipe that an entry's `recipe:` gives: inline, as a path from `base`, or as the name of a
+/// built-in recipe. Its first probe always loads the extension.
 Recipe read_recipe(const Node& node, const fs::path& base);
 
-/// The shipped recipe of the package with this normal name, if there is one.
+/// Returns the built-in recipe of the package with this normalized name, if there is one.
 std::optional<Recipe> shipped_recipe_for(const std::string& package);
 
 }  // namespace matrix

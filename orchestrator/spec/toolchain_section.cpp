@@ -5,7 +5,7 @@
 namespace matrix {
 namespace {
 
-/// A bare name is left to PATH, and a path that a placeholder starts is not ours to place.
+/// Makes a program's path absolute. A bare name, or a path that starts with a placeholder, stays as it is.
 std::string read_program(const Node& node, const fs::path& base) {
   const std::string& name = node.text();
   return contains(name, "/") && !name.starts_with('{') ? read_path(node, base) : name;

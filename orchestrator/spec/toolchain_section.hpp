@@ -5,7 +5,7 @@
 
 namespace matrix {
 
-/// One member of `toolchains:`. Paths start from `base`.
+/// Reads one member of `toolchains:`. Relative paths start from `base`. Throws BadInput.
 Toolchain read_toolchain(const Node& node, const fs::path& base);
 
 }  // namespace matrix

@@ -34,7 +34,7 @@ std::string last_lines(std::string_view text, std::size_t count);
 
 /// The value of `name`, or `otherwise` where it is unset or empty.
 std::string lookup(const StringMap& variables, const std::string& name, const std::string& otherwise = {});
-/// `base` with the variables of `over` in place of its own.
+/// Returns `base` with the variables of `over` added, replacing any of the same name.
 StringMap overlaid(StringMap base, const StringMap& over);
 
 /// Whether `text` matches the shell pattern. A name always matches itself, brackets or not.
@@ -47,20 +47,20 @@ std::string expand(std::string_view text, const StringMap& values);
 Strings expand(Strings list, const StringMap& values);
 StringMap expand(StringMap variables, const StringMap& values);
 
-/// The candidate that takes the fewest edits to reach from `word`; empty if there are none.
+/// Returns the candidate that takes the fewest edits to reach from `word`, or "" if there is no candidate.
 std::string nearest(std::string_view word, const Strings& candidates);
 
 /// `word` as one word of a POSIX shell command, quoted only where it must be.
 std::string shell_quote(std::string_view word);
 std::string shell_command(const Strings& words);
 
-/// "1 cell", "3 cells".
+/// Formats a count with its noun: "1 cell", "3 cells".
 std::string counted(std::size_t count, std::string_view noun);
-/// "776 MB".
+/// Formats a size, such as "776 MB".
 std::string byte_size(std::uint64_t bytes);
-/// "0.4s", "12s", "3m05s".
+/// Formats a duration, such as "0.4s", "12s" or "3m05s".
 std::string duration_text(double seconds);
-/// "SIGSEGV".
+/// Returns a signal's name, such as "SIGSEGV".
 std::string signal_name(int number);
 
 /// Whether `path` is `folder` or lies under it, going by the text alone.

@@ -9,9 +9,9 @@
 
 namespace matrix {
 
-/// A file on a server, read in pieces by byte range; `spill` holds the latest piece, which is read while it
-/// arrives. Where the server refuses ranges, the whole file is downloaded there, once. Every fault is a
-/// InfrastructureError.
+/// A file on a server, read in pieces by HTTP byte range. The local file `spill` holds the latest piece,
+/// which can be read while it arrives. If the server refuses ranges, the whole file is downloaded there,
+/// once. Every fault throws InfrastructureError.
 class RemoteFile {
  public:
   RemoteFile(Network network, std::string url, const fs::path& spill);
@@ -22,10 +22,10 @@ class RemoteFile {
   std::uint64_t size() const { return size_; }
   /// How many bytes have come over the network.
   std::uint64_t fetched() const { return spilled_ ? size_ : fetched_; }
-  /// Whether all of it is in `spill`, which is then the file to read.
+  /// Whether the whole file was downloaded to `spill`. If so, read that file and do not call `read`.
   bool is_spilled() const { return spilled_; }
 
-  /// Says that about so many bytes will be read in a row, so that few requests fetch them and little more.
+  /// Announces that about `bytes` will be read in a row, so that few requests fetch them and little more.
   void expect(std::uint64_t bytes) { expected_ = bytes; }
   /// Fills `buffer` from `offset` on. The bytes must lie within the file.
   void read(std::uint64_t offset, std::span<char> buffer);
@@ -46,7 +46,7 @@ class RemoteFile {
   Descriptor window_;
   std::atomic<std::uint64_t> arrived_ = 0;
   std::atomic<bool> abandoned_ = false;
-  // Last, so that it is waited for while the rest still stands.
+  // This member is last, so that its destructor waits for the download while the other members still exist.
   std::future<void> filling_;
 };
 

@@ -9,11 +9,11 @@ namespace matrix {
 /// How to reach servers. Proxies come from the usual variables and passwords also from the netrc file.
 struct Network {
   std::string certificates;  ///< A file of trusted roots in place of the system's.
-  std::string netrc;         ///< In place of ~/.netrc.
+  std::string netrc;         ///< The netrc file to use in place of ~/.netrc.
   int timeout = 30;          ///< Seconds without a byte before a server counts as stalled.
   bool retries = true;
 
-  /// From SSL_CERT_FILE, NETRC and MATRIX_NETWORK_TIMEOUT.
+  /// Reads the settings from SSL_CERT_FILE, NETRC and MATRIX_NETWORK_TIMEOUT.
   static Network from(const StringMap& variables);
 };
 
@@ -30,6 +30,7 @@ struct Request {
   std::function<void()> on_start;
   /// Called in each try before its first data.
   std::function<void(const StringMap&)> on_headers;
+  /// Called with each piece of the body.
   std::function<void(std::string_view)> on_data;
 };
 
