@@ -30,4 +30,9 @@ bool is_failure(State state) { return state == State::fail || state == State::bu
 
 bool is_verdict(State state) { return state == State::pass || state == State::links || is_failure(state); }
 
+bool InfrastructureError::is_transient() const {
+  return kind_ == ErrorKind::connection_lost || http_status_ == 408 || http_status_ == 429 ||
+         (http_status_ >= 500 && http_status_ != 501);
+}
+
 }  // namespace matrix

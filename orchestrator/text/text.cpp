@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <numeric>
 
 namespace matrix {
@@ -100,6 +101,13 @@ void append(Strings& list, const Strings& more) { list.insert(list.end(), more.b
 
 void append_once(Strings& list, const std::string& item) {
   if (!contains(list, item)) list.push_back(item);
+}
+
+int number_after(std::string_view text, std::string_view lead) {
+  int number = 0;
+  if (const std::size_t start = text.find(lead); start != std::string_view::npos)
+    std::from_chars(text.data() + start + lead.size(), text.data() + text.size(), number);
+  return number;
 }
 
 std::string first_line(std::string_view text) { return trim(text.substr(0, text.find('\n'))); }

@@ -29,6 +29,8 @@ bool contains(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
 /// Appends the item unless the list has it.
 void append_once(Strings& list, const std::string& item);
+/// The whole number that follows the first `lead` in `text`; 0 if there is none.
+int number_after(std::string_view text, std::string_view lead);
 std::string first_line(std::string_view text);
 std::string last_lines(std::string_view text, std::size_t count);
 

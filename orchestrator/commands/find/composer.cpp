@@ -189,9 +189,7 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
       for (std::size_t i = 0; i < count; ++i) pins.push_back(choices_[i].shelf->pin(choices_[i].place));
       // What we ruled out has its own entry, and is what uv would complain of.
       if (steered_.empty() || count > 0)
-        reject(pins, {CauseId::unknown,
-                      "An installer cannot resolve them.",
-                      {replace_all(conflict.what(), "not published: ", "")}});
+        reject(pins, {CauseId::unknown, "An installer cannot resolve them.", {conflict.explanation()}});
       if (!step(count)) return std::nullopt;
       continue;
     }

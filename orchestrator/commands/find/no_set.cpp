@@ -112,7 +112,7 @@ bool explain_absent(Session& session, Stock& stock, Search& search, const Wishes
       stock.resolver().solve({wish.text}, {}, {}, wishes.indexes, stock.python(), false);
     } catch (const NotPublished& missing) {
       found.summary = fmt::format("No index has {} for Python {} on this machine. {}", wish.text,
-                                  found.python, replace_all(missing.what(), "not published: ", ""));
+                                  found.python, missing.explanation());
     }
     return true;
   }

@@ -88,8 +88,8 @@ Packages read_pylock(std::string_view text) {
     if (const toml::array* list = entry["wheels"].as_array()) {
       for (const toml::node& wheel : *list) wheels.push_back(read_wheel(entry, wheel.ref<toml::table>()));
     }
-    if (wheels.empty())
-      throw NotPublished(entry["name"].value_or(std::string()) + " has no wheel for this Python");
+    const std::string name = entry["name"].value_or(std::string());
+    if (wheels.empty()) throw NotPublished(name + " has no wheel for this Python", {name});
     packages.push_back(*std::ranges::min_element(wheels, is_better));
   }
   return packages;

@@ -47,9 +47,9 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     for (const Line& line : wanted) texts.push_back(line.requirement.text);
     return texts.empty() ? Packages() : compile(texts, file.indexes, python.facts.executable, options);
   };
-  const auto is_unpublished = [&](const Line& line, const std::string& complaint) {
+  const auto is_unpublished = [&](const Line& line, const NotPublished& conflict) {
     try {
-      if (contains(complaint, line.requirement.name)) attempt({line}, {"--no-deps"});
+      if (contains(conflict.packages(), line.requirement.name)) attempt({line}, {"--no-deps"});
       return false;
     } catch (const NoWheels&) {
       return false;
@@ -74,15 +74,14 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
                                             line == lines.end() ? "" : line->where + ": ", source.package));
       if (line != lines.end()) lines.erase(line);
     } catch (const NotPublished& conflict) {
-      if (std::erase_if(lines, [&](const Line& line) { return is_unpublished(line, conflict.what()); }) > 0)
+      if (std::erase_if(lines, [&](const Line& line) { return is_unpublished(line, conflict); }) > 0)
         continue;
       if (!overrides.empty() || std::ranges::none_of(lines, is_pinned)) throw;
       for (const Line& line : lines) {
         if (is_pinned(line)) overrides.push_back(line.requirement.text);
       }
-      result.warnings.push_back(replace_all(
-          conflict.what(),
-          "not published:", "an installer would refuse these pins, which are judged as they stand:"));
+      result.warnings.push_back("an installer would refuse these pins, which are judged as they stand: " +
+                                conflict.explanation());
     }
   }
 }

@@ -14,30 +14,6 @@ std::string as_url(const std::string& place) {
   return place.starts_with('/') ? Url::of_path(place).text() : place;
 }
 
-/// uv's error and its causes, as one line.
-std::string complaint(const Outcome& outcome) {
-  Strings parts;
-  for (const std::string& line : lines(outcome.tail)) {
-    std::string text = trim(line);
-    if (text.starts_with("error: ") || text.starts_with("× ")) parts.clear();
-    for (const std::string_view lead :
-         {"error: ", "cause: ", "Caused by: ", "hint: ", "× ", "├─▶ ", "╰─▶ "}) {
-      if (text.starts_with(lead)) text.erase(0, lead.size());
-    }
-    if (!text.empty() &&
-        !contains_any(text, {"Request failed after", "error sending request", "client error (Con",
-                             "No solution found", "See above", "error resolving DNS"})) {
-      parts.push_back(text);
-    }
-  }
-  return parts.empty() ? "uv ended with " + outcome.describe() : join(parts, ": ").substr(0, 600);
-}
-
-bool is_unreachable(const std::string& output) {
-  return contains_any(output, {"dns error", "tcp connect error", "invalid peer certificate", "tunnel error",
-                               "connectivity is disabled", "client error (Connect)"});
-}
-
 }  // namespace
 
 Indexes Indexes::after(const Sources& sources) const {
@@ -115,38 +91,19 @@ Outcome run_uv(const Toolbox& tools, Command command) {
   // badly gets them.
   const bool hurried = command.env.emplace("UV_HTTP_RETRIES", "1").second;
   Outcome outcome = tools.runner.run(command);
-  const Strings passing{
-      "HTTP status server error", "Too Many Requests", "end of file", "error decoding response",
-      "connection closed",        "Connection reset",  "timed out",   "network timeout"};
-  if (!outcome.ok() && hurried && !is_unreachable(outcome.tail) && contains_any(outcome.tail, passing)) {
+  if (!outcome.ok() && hurried && uv_network_error(outcome).is_transient()) {
     command.env.erase("UV_HTTP_RETRIES");
     outcome = tools.runner.run(command);
   }
   if (outcome.ok()) return outcome;
 
-  if (outcome.timed_out)
+  if (outcome.timed_out) {
     throw InfrastructureError(State::unavailable,
-                              "not reachable: no answer within " + duration_text(command.timeout));
+                              "not reachable: no answer within " + duration_text(command.timeout),
+                              ErrorKind::unreachable);
+  }
   rule_out_shortage(tools, outcome);
-  const std::string& output = outcome.tail;
-  const std::string reason = complaint(outcome);
-  if (outcome.signal != 0 ||
-      contains_any(output, {"Permission denied", "ash mismatch", "deflate decompression", "Bad CRC"})) {
-    throw InfrastructureError(State::error, reason);
-  }
-  const bool refused =
-      contains_any(output, {"401 Unauthorized", "connectivity is disabled", "network was disabled"});
-  if (contains(output, "No solution found") && !refused) {
-    constexpr std::string_view hint = "Wheels are required for `";
-    const std::size_t start = output.find(hint);
-    if (start == std::string::npos) throw NotPublished("not published: " + reason);
-    const std::string rest = output.substr(start + hint.size());
-    throw NoWheels("not published: " + reason, rest.substr(0, rest.find('`')));
-  }
-  const bool network =
-      refused || is_unreachable(output) || contains_any(output, {"Failed to fetch", "Failed to download"});
-  if (network) throw InfrastructureError(State::unavailable, "not reachable: " + reason);
-  throw InfrastructureError(State::error, reason);
+  throw_uv_error(outcome);
 }
 
 }  // namespace matrix

@@ -3,6 +3,7 @@
 #include "model/matrix_file.hpp"
 #include "packages/url.hpp"
 #include "services/tools/toolbox.hpp"
+#include "services/tools/uv_errors.hpp"
 
 namespace matrix {
 
@@ -28,18 +29,10 @@ struct Indexes {
   Command command(const Toolbox& tools, const Strings& words) const;
 };
 
-/// There is no solution without building a package from its source.
-class NoWheels : public NotPublished {
- public:
-  NoWheels(const std::string& reason, std::string name) : NotPublished(reason), package(std::move(name)) {}
-  std::string package;
-};
-
 /// A command that runs uv: MATRIX_UV, the one beside this program, or the one on PATH.
 Command uv_command(const Toolbox& tools, const Strings& arguments);
 
-/// Runs uv to success. Its exit status does not tell why it failed, so its words are turned into NotPublished
-/// (no solution), an `unavailable` InfrastructureError (the network) or an `error` (this machine).
+/// Runs uv. If it fails, this throws as `throw_uv_error` does.
 Outcome run_uv(const Toolbox& tools, Command command);
 
 /// Empties uv's part of the cache, unless some uv is using it.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <chrono>
 
@@ -15,6 +16,8 @@ namespace matrix {
 namespace {
 
 constexpr long partial_content = 206;
+/// The statuses with which servers refuse a range, though they would send the whole file.
+constexpr std::array range_refusals{400, 405, 416, 501};
 constexpr std::uint64_t smallest_request = 64UL * 1024;
 // A thread of its own costs a request a new connection.
 constexpr std::uint64_t smallest_overlapped = 2'000'000;
@@ -45,7 +48,7 @@ RemoteFile::RemoteFile(Network network, std::string url, const fs::path& spill)
     spilled_ = response.status != partial_content;
     ranged = !spilled_ && std::from_chars(total.data(), total.data() + total.size(), size_).ec == std::errc();
   } catch (const InfrastructureError& trouble) {
-    if (!contains_any(trouble.what(), {"error: 400", "error: 405", "error: 416", "error: 501"})) throw;
+    if (std::ranges::count(range_refusals, trouble.http_status()) == 0) throw;
   }
   if (ranged) return;
   request.range.clear();

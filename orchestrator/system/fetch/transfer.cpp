@@ -92,14 +92,34 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   return code;
 }
 
-/// A server that never took the request is not asked again; one that took it and stalled is.
-bool may_pass(CURLcode code, const Attempt& attempt) {
-  const long status = attempt.response.status;
-  if (code == CURLE_HTTP_RETURNED_ERROR)
-    return status == 408 || status == 429 || (status >= 500 && status != 501);
-  return code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR ||
-         code == CURLE_GOT_NOTHING || code == CURLE_HTTP2_STREAM ||
-         (code == CURLE_OPERATION_TIMEDOUT && attempt.bytes_sent > 0);
+ErrorKind kind_of(CURLcode code, const Attempt& attempt) {
+  switch (code) {
+    case CURLE_HTTP_RETURNED_ERROR:
+      return ErrorKind::http;
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2_STREAM:
+      return ErrorKind::connection_lost;
+    case CURLE_OPERATION_TIMEDOUT:
+      return attempt.bytes_sent > 0 ? ErrorKind::connection_lost : ErrorKind::unreachable;
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_SSL_CONNECT_ERROR:
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return ErrorKind::unreachable;
+    default:
+      return ErrorKind::other;
+  }
+}
+
+InfrastructureError error_of(CURLcode code, const Attempt& attempt) {
+  const std::string reason = attempt.message[0] != '\0' ? attempt.message.data() : curl_easy_strerror(code);
+  const ErrorKind kind = kind_of(code, attempt);
+  return {State::unavailable, mask_urls(fmt::format("cannot fetch {}: {}", attempt.request.url, reason)),
+          kind, kind == ErrorKind::http ? static_cast<int>(attempt.response.status) : 0};
 }
 
 int whole_number(const std::string& text, int otherwise) {
@@ -122,12 +142,8 @@ Response transfer(const Network& network, const Request& request) {
     check_interrupt();
     if (attempt.failure) std::rethrow_exception(attempt.failure);
     if (code == CURLE_OK) return attempt.response;
-    if (number == tries || !network.retries || !may_pass(code, attempt)) {
-      const std::string reason =
-          attempt.message[0] != '\0' ? attempt.message.data() : curl_easy_strerror(code);
-      throw InfrastructureError(State::unavailable,
-                                mask_urls(fmt::format("cannot fetch {}: {}", request.url, reason)));
-    }
+    if (number == tries || !network.retries || !error_of(code, attempt).is_transient())
+      throw error_of(code, attempt);
     pause_for(std::clamp(whole_number(lookup(attempt.response.headers, "retry-after"), number), 0, 30));
   }
 }

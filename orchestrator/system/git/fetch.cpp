@@ -110,13 +110,6 @@ void refuse_shallow(const std::string& url, const std::string& action) {
       action + ": it is a shallow clone; run `git fetch --unshallow` there, or use `path:`");
 }
 
-/// libgit2 gives all of these one code.
-bool may_pass(const std::string& message) {
-  return matches_any({"*status code: 5[0-9][0-9]*", "*status code: 429*", "*status code: 408*", "*early EOF*",
-                      "*unexpected EOF*", "*onnection reset*", "*Broken pipe*", "*stream ended*"},
-                     message);
-}
-
 void fetch_once(const fs::path& mirror, const std::string& url, const std::string& wanted,
                 const StringMap& variables, int timeout) {
   const std::string action = "cannot fetch " + url;
@@ -180,7 +173,7 @@ void fetch(const fs::path& mirror, const std::string& url, const std::string& wa
       return;
     } catch (const InfrastructureError& trouble) {
       alarm(0);
-      if (attempt == tries || !may_pass(trouble.what())) throw;
+      if (attempt == tries || !trouble.is_transient()) throw;
       sleep(attempt);
     }
   }

@@ -12,8 +12,14 @@ namespace matrix::git {
 void check(int code, const std::string& action) {
   if (code >= 0) return;
   const git_error* error = git_error_last();
-  throw InfrastructureError(
-      State::error, mask_urls(fmt::format("{}: {}", action, error != nullptr ? error->message : "failed")));
+  const std::string reason = error != nullptr ? error->message : "failed";
+  // libgit2 has one code for all network errors, so only its words tell them apart.
+  const int status = number_after(reason, "status code: ");
+  const bool lost =
+      contains_any(reason, {"early EOF", "unexpected EOF", "onnection reset", "Broken pipe", "stream ended"});
+  const ErrorKind other_kind = lost ? ErrorKind::connection_lost : ErrorKind::other;
+  throw InfrastructureError(State::error, mask_urls(fmt::format("{}: {}", action, reason)),
+                            status != 0 ? ErrorKind::http : other_kind, status);
 }
 
 void start() {

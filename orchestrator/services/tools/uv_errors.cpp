@@ -1,0 +1,81 @@
+#include "services/tools/uv_errors.hpp"
+
+#include <algorithm>
+
+#include "packages/requirement.hpp"
+
+namespace matrix {
+namespace {
+
+/// Joins uv's error and its causes into one line.
+std::string one_line_error(const Outcome& outcome) {
+  Strings parts;
+  for (const std::string& line : lines(outcome.tail)) {
+    std::string text = trim(line);
+    if (text.starts_with("error: ") || text.starts_with("× ")) parts.clear();
+    for (const std::string_view lead :
+         {"error: ", "cause: ", "Caused by: ", "hint: ", "× ", "├─▶ ", "╰─▶ "}) {
+      if (text.starts_with(lead)) text.erase(0, lead.size());
+    }
+    if (!text.empty() &&
+        !contains_any(text, {"Request failed after", "error sending request", "client error (Con",
+                             "No solution found", "See above", "error resolving DNS"})) {
+      parts.push_back(text);
+    }
+  }
+  return parts.empty() ? "uv ended with " + outcome.describe() : join(parts, ": ").substr(0, 600);
+}
+
+/// Every word of uv's explanation that could be a package's name, normalized.
+Strings possible_names(std::string output) {
+  std::ranges::replace_if(output, [](char letter) { return !is_alnum_or(letter, "._-"); }, ' ');
+  Strings names;
+  for (const std::string& word : split(output, ' ')) {
+    const std::string name = normal_name(word.substr(0, word.find_last_not_of('.') + 1));
+    if (!name.empty()) append_once(names, name);
+  }
+  return names;
+}
+
+}  // namespace
+
+InfrastructureError uv_network_error(const Outcome& outcome) {
+  const std::string& output = outcome.tail;
+  const std::string reason = "not reachable: " + one_line_error(outcome);
+  if (contains_any(output, {"dns error", "tcp connect error", "invalid peer certificate", "tunnel error",
+                            "connectivity is disabled", "network was disabled", "client error (Connect)"}))
+    return {State::unavailable, reason, ErrorKind::unreachable};
+  for (const char* lead : {"HTTP status server error (", "HTTP status client error ("}) {
+    if (const int status = number_after(output, lead); status != 0)
+      return {State::unavailable, reason, ErrorKind::http, status};
+  }
+  // An index that refuses a login shows only in a hint under "No solution found".
+  if (contains(output, "401 Unauthorized")) return {State::unavailable, reason, ErrorKind::http, 401};
+  const bool lost = contains_any(output, {"end of file", "error decoding response", "connection closed",
+                                          "Connection reset", "timed out", "network timeout"});
+  return {State::unavailable, reason, lost ? ErrorKind::connection_lost : ErrorKind::other};
+}
+
+void throw_uv_error(const Outcome& outcome) {
+  const std::string& output = outcome.tail;
+  const std::string reason = one_line_error(outcome);
+  if (outcome.signal != 0 ||
+      contains_any(output, {"Permission denied", "ash mismatch", "deflate decompression", "Bad CRC"})) {
+    throw InfrastructureError(State::error, reason);
+  }
+  const InfrastructureError network = uv_network_error(outcome);
+  const bool no_answer = network.kind() == ErrorKind::unreachable || network.http_status() == 401;
+  if (contains(output, "No solution found") && !no_answer) {
+    const NotPublished missing(reason, possible_names(output), "not published: ");
+    constexpr std::string_view hint = "Wheels are required for `";
+    const std::size_t start = output.find(hint);
+    if (start == std::string::npos) throw NotPublished(missing);
+    const std::string rest = output.substr(start + hint.size());
+    throw NoWheels(missing, rest.substr(0, rest.find('`')));
+  }
+  if (no_answer || contains_any(output, {"Failed to fetch", "Failed to download"}))
+    throw InfrastructureError(network);
+  throw InfrastructureError(State::error, reason);
+}
+
+}  // namespace matrix
