@@ -83,7 +83,7 @@ Executor Session::executor(const Grid& grid, ExecutorOptions options) {
   if (machine.as_stated(matrix.machine).foreign) {
     throw BadInput(fmt::format(
         "{}: its machine is {}, and probes run on this one; `matrix check` judges other platforms",
-        matrix.file, matrix.machine.platform));
+        matrix.file, matrix.machine.platform.text()));
   }
   options.machine = matrix.machine;
   options.fresh = options_.fresh;

@@ -6,7 +6,7 @@ namespace matrix {
 
 std::string MachineSpec::text() const {
   Strings parts;
-  if (!platform.empty()) parts.push_back(platform);
+  if (!platform.empty()) parts.push_back(platform.text());
   if (!glibc.empty()) parts.push_back("glibc " + glibc);
   for (const Gpu& gpu : gpus)
     parts.push_back(gpu.name == gpu.architecture ? gpu.name
@@ -18,9 +18,9 @@ std::string MachineSpec::text() const {
 Machine Machine::as_stated(const MachineSpec& spec) const {
   Machine machine = *this;
   machine.stated = spec;
-  if (!spec.platform.empty() && spec.platform != described().platform) {
-    machine.system = spec.platform.starts_with("windows") ? System::windows : System::gnu_linux;
-    machine.cpu = spec.platform.substr(spec.platform.find('-') + 1);
+  if (!spec.platform.empty() && spec.platform != platform()) {
+    machine.system = spec.platform.system;
+    machine.cpu = spec.platform.cpu;
     machine.glibc.clear();
     machine.library_folders.clear();
     machine.foreign = true;
@@ -33,7 +33,7 @@ MachineSpec Machine::described() const {
   MachineSpec spec = stated;
   if (spec.platform.empty()) spec.detected.emplace_back("platform");
   if (spec.glibc.empty() && !glibc.empty()) spec.detected.emplace_back("glibc");
-  spec.platform = (system == System::windows ? "windows-" : "linux-") + cpu;
+  spec.platform = platform();
   spec.glibc = glibc;
   return spec;
 }

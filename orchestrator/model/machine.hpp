@@ -8,7 +8,7 @@ namespace matrix {
 /// A description of a machine, from flags, from a matrix file or from the machine's own tools. An empty field
 /// is not checked.
 struct MachineSpec {
-  std::string platform;  ///< "linux-x86_64"
+  PlatformName platform;
   std::string glibc;
   std::vector<Gpu> gpus;
   std::string driver;  ///< The version of the GPU's driver.
@@ -29,6 +29,7 @@ struct Machine {
   MachineSpec stated;  ///< The machine's GPUs, and how the machine differs from the host that matrix runs on.
   bool foreign = false;  ///< None of the host's libraries would load on this machine.
 
+  PlatformName platform() const { return {system, cpu}; }
   /// The platform that wheels must suit on this machine, with this version of Python.
   Platform with_python(std::string python) const { return {cpu, glibc, std::move(python), system}; }
   /// This machine, changed as `spec` says.

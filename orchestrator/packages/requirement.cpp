@@ -13,6 +13,16 @@ bool is_name(const std::string& text) {
                              [&](char letter) { return is_alnum(letter) || letter == '-'; });
 }
 
+/// The names in the square brackets that follow a requirement's name.
+Strings extras_of(std::string_view text) {
+  const std::size_t open = text.find_first_of("<>=!~;[(@");
+  if (open == std::string_view::npos || text[open] != '[') return {};
+  Strings extras;
+  for (const std::string& extra : split(trim(text.substr(open + 1, text.find(']') - open - 1)), ','))
+    extras.push_back(trim(extra));
+  return extras;
+}
+
 }  // namespace
 
 std::optional<Requirement> Requirement::parse(std::string_view text) {
@@ -23,14 +33,13 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
     return part;
   };
   const std::string name = take_until(rest.find_first_of(" \t<>=!~;[(@"));
-  Requirement requirement{.text = trim(text), .name = normal_name(name)};
+  Requirement requirement{.text = trim(text), .name = normal_name(name), .extras = extras_of(text)};
   requirement.constraint = requirement.text;
   bool sound = is_name(name);
   if (rest.starts_with('[')) {
     const std::string extras = take_until(rest.find(']') + 1);
     if (extras.empty()) return std::nullopt;
-    for (const std::string& extra : split(trim(extras.substr(1, extras.size() - 2)), ','))
-      sound = sound && is_name(trim(extra));
+    sound = sound && std::ranges::all_of(requirement.extras, is_name);
     requirement.constraint.erase(requirement.constraint.find('['), extras.size());
   }
   if (rest.starts_with('@')) {
@@ -51,8 +60,11 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
 
 Requirement Requirement::lenient(const std::string& text) {
   const Marker marker = Marker::parse(text.substr(text.find(';') + 1)).value_or(Marker());
-  return parse(text).value_or(
-      Requirement{.text = text, .name = required_name(text), .marker = marker, .constraint = text});
+  return parse(text).value_or(Requirement{.text = text,
+                                          .name = required_name(text),
+                                          .extras = extras_of(text),
+                                          .marker = marker,
+                                          .constraint = text});
 }
 
 std::string normal_name(std::string_view name) {

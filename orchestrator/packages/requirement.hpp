@@ -11,6 +11,7 @@ namespace matrix {
 struct Requirement {
   std::string text;  ///< As it was written.
   std::string name;  ///< Normal.
+  Strings extras;    ///< As they were written, in their order.
   Specifier specifier;
   std::string url;
   Marker marker;
@@ -18,7 +19,8 @@ struct Requirement {
 
   /// Empty if `text` is not a requirement.
   static std::optional<Requirement> parse(std::string_view text);
-  /// Installers forgive old metadata ranges such as ">=1.9.*". Of such a line, this keeps name and marker.
+  /// Installers forgive old metadata ranges such as ">=1.9.*". Of such a line, this keeps the name, the
+  /// extras and the marker.
   static Requirement lenient(const std::string& text);
 };
 

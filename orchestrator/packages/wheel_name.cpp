@@ -40,11 +40,11 @@ std::string WheelTag::only_python() const {
              : std::string();
 }
 
-std::string WheelTag::platform() const {
+PlatformName WheelTag::platform() const {
   const std::string& tag = platforms.front();
-  if (tag == "win_amd64") return "windows-x86_64";
+  if (tag == "win_amd64") return {System::windows, "x86_64"};
   for (const std::string cpu : {"x86_64", "aarch64"}) {
-    if (contains(tag, "linux") && tag.ends_with(cpu)) return "linux-" + cpu;
+    if (contains(tag, "linux") && tag.ends_with(cpu)) return {System::gnu_linux, cpu};
   }
   return {};
 }

@@ -15,8 +15,8 @@ struct WheelTag {
 
   /// "3.10" for a wheel that fits that Python alone; otherwise empty.
   std::string only_python() const;
-  /// "linux-aarch64", as --platform has it; empty for any other, and for a wheel that fits all.
-  std::string platform() const;
+  /// The wheel's platform; empty if --platform does not know it, and for a wheel that fits all.
+  PlatformName platform() const;
   bool fits_python(const std::string& release) const;
   bool fits_machine(const Platform& platform) const;
 };

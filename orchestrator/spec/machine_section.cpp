@@ -18,13 +18,13 @@ std::string read_number(const std::string& text, const Strings& forms, std::stri
   throw BadInput(fmt::format("'{}' is not {}", text, what));
 }
 
-std::string read_platform(const std::string& text) {
+PlatformName read_platform(const std::string& text) {
   std::string name = replace_all(lower(text), "_", "-");
   for (const auto& [alias, word] :
        StringMap{{"amd64", "x86_64"}, {"arm64", "aarch64"}, {"win-", "windows-"}, {"x86-64", "x86_64"}})
     name = replace_all(name, alias, word);
   const Strings known{"linux-x86_64", "linux-aarch64", "windows-x86_64"};
-  if (contains(known, name)) return name;
+  if (contains(known, name)) return PlatformName::parse(name);
   throw BadInput(fmt::format("there is no platform '{}'; there are {}", text, join(known, ", ")));
 }
 
@@ -47,7 +47,7 @@ MachineSpec read_machine(const MachineWords& words, MachineSpec base) {
   if (!words.glibc.empty())
     base.glibc = read_number(words.glibc, {"2.[0-9]", "2.[0-9][0-9]"}, "a version of glibc, such as 2.28");
   if (!words.platform.empty()) base.platform = read_platform(words.platform);
-  if (base.platform.starts_with("windows") && !base.glibc.empty()) throw BadInput("Windows has no glibc");
+  if (base.platform.system == System::windows && !base.glibc.empty()) throw BadInput("Windows has no glibc");
   return base;
 }
 

@@ -33,13 +33,14 @@ void require_sense(const CheckOptions& options, bool is_matrix) {
 }
 
 /// A torch that is given as files says which platform is meant, where nobody else does.
-void take_platform(Strings platforms, const Strings& torches, MachineSpec& machine) {
+void take_platform(std::vector<PlatformName> platforms, const Strings& torches, MachineSpec& machine) {
   for (const std::string& argument : torches) {
     const auto wheel = WheelName::parse(Url(argument).file());
-    append_once(platforms, wheel ? wheel->tag.platform() : "");
+    platforms.push_back(wheel ? wheel->tag.platform() : PlatformName());
   }
+  platforms.erase(std::unique(platforms.begin(), platforms.end()), platforms.end());
   if (!machine.platform.empty() || platforms.size() != 1 || platforms.front().empty() ||
-      platforms.front() == detect_machine().described().platform)
+      platforms.front() == detect_machine().platform())
     return;
   machine.platform = platforms.front();
   machine.detected.emplace_back("platform");
@@ -96,7 +97,8 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   const std::optional<SetFiles> set =
       options.set_files.empty() ? std::nullopt : std::optional(read_set_files(options));
   if (set) options.addresses = set->requirements.addresses();
-  take_platform(set && set->lock ? set->lock->platforms() : Strings(), options.torches, matrix.machine);
+  take_platform(set && set->lock ? set->lock->platforms() : std::vector<PlatformName>(), options.torches,
+                matrix.machine);
   options.machine = matrix.machine;
 
   Session session(std::move(matrix), options, listener);

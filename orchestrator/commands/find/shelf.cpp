@@ -21,11 +21,8 @@ bool is_prerelease(const std::string& text) {
 
 std::string pinned_to(const Requirement& requirement, const std::string& version, bool exactly) {
   if (!requirement.url.empty()) return requirement.text;
-  const std::string text = requirement.text.substr(0, requirement.text.find(';'));
-  const std::size_t open = text.find('[');
-  const std::string extras = open == std::string::npos ? "" : text.substr(open, text.find(']') + 1 - open);
-  return fmt::format("{}{}{}{}", requirement.name, replace_all(extras, " ", ""),
-                     exactly ? "===" : "==", version);
+  const std::string extras = requirement.extras.empty() ? "" : "[" + join(requirement.extras, ",") + "]";
+  return fmt::format("{}{}{}{}", requirement.name, extras, exactly ? "===" : "==", version);
 }
 
 /// The shipped records are every release of the public index from the first of them on.

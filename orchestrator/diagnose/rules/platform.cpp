@@ -15,7 +15,7 @@ std::string platform_of(const std::string& machine) {
 Finding platform(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
   const std::string& torch = situation.linkage.torch.machine;
-  const std::string& meant = evidence.machine.platform;
+  const std::string meant = evidence.machine.platform.text();
   if (torch.empty()) return {};
   if (!meant.empty() && platform_of(torch) != meant) {
     return Cause{.id = CauseId::platform,

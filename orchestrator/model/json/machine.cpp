@@ -2,6 +2,11 @@
 
 namespace matrix {
 
+void to_json(Json& json, const PlatformName& platform) { json = platform.text(); }
+void from_json(const Json& json, PlatformName& platform) {
+  platform = PlatformName::parse(json.get<std::string>());
+}
+
 MATRIX_JSON(Gpu, {"name", it.name}, {"architecture", it.architecture})
 MATRIX_JSON(CodeBundle, {"targets", it.targets}, {"count", it.count})
 MATRIX_JSON(DeviceCode, {"bundles", it.bundles}, {"ptx_isa", it.ptx_isa})

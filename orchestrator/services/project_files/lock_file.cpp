@@ -176,11 +176,11 @@ LockFile::LockFile(const fs::path& file) {
   document_ = std::move(document);
 }
 
-Strings LockFile::platforms() const {
-  Strings found;
+std::vector<PlatformName> LockFile::platforms() const {
+  std::vector<PlatformName> found;
   for (const Package& wheel : document_->torch_wheels()) {
     const auto name = WheelName::parse(wheel.url.file());
-    if (name && !name->tag.platform().empty()) append_once(found, name->tag.platform());
+    if (name && !name->tag.platform().empty()) found.push_back(name->tag.platform());
   }
   return found;
 }
@@ -242,7 +242,7 @@ ResolvedSet LockFile::select(const Machine& machine, const std::string& python, 
       result.unpublished.push_back(
           {fmt::format("{}=={}", name, text_of(entry["version"])),
            {State::unavailable, fmt::format("{}: it has no wheel for Python {} on {}", lock.where(entry),
-                                            python, machine.described().platform)}});
+                                            python, machine.platform().text())}});
     } else if (!is_member(entry)) {
       result.warnings.push_back(
           fmt::format("{}: {} is installed from its source, and is not judged", lock.where(entry), name));

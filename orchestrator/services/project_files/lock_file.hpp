@@ -19,8 +19,8 @@ class LockFile {
   std::string python(const std::string& preferred, const Machine& machine) const;
   /// What an installer would take from it there, with these extras or groups beside the default ones.
   ResolvedSet select(const Machine& machine, const std::string& python, const Strings& extras) const;
-  /// The platforms of its torch wheels, as --platform has them.
-  Strings platforms() const;
+  /// The platforms of its torch wheels, one for each wheel that has one.
+  std::vector<PlatformName> platforms() const;
 
  private:
   struct Document;

@@ -133,12 +133,15 @@ void RequirementsFile::add(const std::string& text, const std::string& where, co
   const std::optional<Requirement> parsed = Requirement::parse(text);
   const std::string head = trim(text.substr(0, text.find(contains(text, "://") ? " ;" : ";")));
   const bool is_place =
-      (!parsed || parsed->url.empty()) &&
-      (contains(head, "/") || head.starts_with('.') || matches_any({"*.whl", "*.tar.gz", "*.zip"}, head));
+      (!parsed || parsed->url.empty()) && (contains(head, "/") || head.starts_with('.') ||
+                                           matches_any({"*.whl", "*.whl[[]*]", "*.tar.gz", "*.zip"}, head));
   if (!is_place && !parsed) refuse(where, fmt::format("'{}' is not a requirement", text.substr(0, 200)));
   if (!is_place && parsed->url.empty()) return lines.push_back({where, *parsed});
 
-  const std::string place = located(is_place ? head : parsed->url, base);
+  // pip takes extras after a wheel's path, as in "dist/ext-1.0-py3-none-any.whl[gpu]".
+  const std::string extras = is_place && matches("*.whl[[]*]", head) ? head.substr(head.rfind('[')) : "";
+  const std::string place =
+      located(is_place ? head.substr(0, head.size() - extras.size()) : parsed->url, base);
   const Url url = contains(place, "://") ? Url(place) : Url::of_path(place);
   const std::optional<WheelName> wheel = WheelName::parse(url.file());
   if (!wheel || (url.is_local() && !fs::exists(url.path()))) {
@@ -146,7 +149,7 @@ void RequirementsFile::add(const std::string& text, const std::string& where, co
                                           wheel ? "not on this machine" : "installed from its source"));
   }
   const std::string marker = trim(text.substr(std::min(text.find(';', head.size()), text.size())));
-  const std::string name = is_place ? wheel->name : trim(text.substr(0, text.find('@')));
+  const std::string name = is_place ? wheel->name + extras : trim(text.substr(0, text.find('@')));
   lines.push_back({where, Requirement::lenient(trim(fmt::format("{} @ {} {}", name, url.text(), marker)))});
 }
 
