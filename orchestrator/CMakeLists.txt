@@ -53,7 +53,7 @@ matrix_layer(services/probe USES text model system/files system/cache engine ser
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
 matrix_layer(services/project_files USES packages model system/files services/tools
              OUTSIDE tomlplusplus::tomlplusplus Iconv::Iconv)
-matrix_layer(services/credentials USES packages engine services/tools OUTSIDE tomlplusplus::tomlplusplus)
+matrix_layer(services/credentials USES packages engine services/tools services/project_files)
 matrix_layer(services/lock USES model system/cache engine)
 matrix_layer(services/pythons USES packages model engine services/tools services/probe)
 matrix_layer(services/mirrors USES system/git services/tools services/lock)

@@ -28,4 +28,8 @@ std::string Url::file() const {
   return file_name(percent_decoded(file_name(rest_.substr(0, rest_.find_first_of("?#")))));
 }
 
+std::string url_login(const std::string& user, const std::string& password) {
+  return percent_encoded(user) + (password.empty() ? "" : ":" + percent_encoded(password));
+}
+
 }  // namespace matrix

@@ -35,4 +35,7 @@ class Url {
   std::string rest_;
 };
 
+/// The "user:password" part of a URL, percent-encoded. With no password, it is the user alone.
+std::string url_login(const std::string& user, const std::string& password);
+
 }  // namespace matrix

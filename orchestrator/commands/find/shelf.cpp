@@ -27,8 +27,7 @@ std::string pinned_to(const Requirement& requirement, const std::string& version
 
 /// The shipped records are every release of the public index from the first of them on.
 std::optional<Package> Shelf::next_recorded_torch() const {
-  if (requirement_.name != "torch" || !indexes_.arguments().empty() || !resolver_.uses_public_index())
-    return std::nullopt;
+  if (requirement_.name != "torch" || !resolver_.uses_public_index(indexes_)) return std::nullopt;
   bool passed_last = false;
   for (const TorchSummary* summary : TorchDb::standard().summaries() | std::views::reverse) {
     std::optional<Package> wheel =

@@ -2,6 +2,7 @@
 
 #include "engine/memo.hpp"
 #include "packages/url.hpp"
+#include "services/project_files/uv_settings.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
@@ -11,25 +12,16 @@ namespace matrix {
 /// The netrc file is left to the transfer.
 class Credentials {
  public:
-  explicit Credentials(const Toolbox& tools) : tools_(tools) {}
+  Credentials(const Toolbox& tools, const UvSettings& settings) : tools_(tools), settings_(settings) {}
 
   /// `url` with what is known for its server.
   Url authorize(const Url& url, const Indexes& indexes);
 
-  /// Whether the user's settings name any index or page of links.
-  bool has_own_indexes();
-
  private:
-  struct Settings {
-    std::vector<Url> indexes;  ///< With what the variables of their names add.
-    std::vector<Url> logins;
-    bool keyring = false;
-  };
-  Settings read_settings() const;
   std::string ask_keyring(const Url& index);
 
   const Toolbox& tools_;
-  Memo<int, Settings> settings_;
+  const UvSettings& settings_;
   Memo<std::string, std::string> asked_;
 };
 

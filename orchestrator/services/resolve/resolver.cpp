@@ -64,10 +64,19 @@ std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::str
   return {own, official};
 }
 
+bool Resolver::uses_public_index(const Indexes& indexes) const {
+  return indexes.arguments().empty() && !settings_.changes_resolution;
+}
+
 std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& subject) const {
   // Only the public index is known never to change a file that it has published.
-  if (!indexes.arguments().empty() || !user_index_settings(tools_).empty()) return std::nullopt;
-  return Key("notes", 1).add("subject", subject + uv_platform(machine_, machine_.glibc));
+  if (!uses_public_index(indexes)) return std::nullopt;
+  return Key("notes", 2)
+      .add("subject", subject)
+      .add("machine",
+           Strings{machine_.platform().text(), machine_.glibc, uv_platform(machine_, machine_.glibc)})
+      .add("wheels for a newer glibc", only_installable_ ? "refused" : "allowed")
+      .add("settings", settings_.inputs);
 }
 
 void Resolver::stamp(Package& package, const Indexes& indexes) const {
@@ -318,7 +327,7 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
 const Packages& Resolver::conda(const Strings& specs, const Strings& channels, bool with_dependencies) {
   const auto ask = [&] { return Pin{solve_conda(tools_, specs, channels, with_dependencies)}; };
   const std::string subject = with_dependencies ? "an environment" : "itself";
-  const auto recent = channels.empty() ? std::optional(Key("notes", 1)) : std::nullopt;
+  const auto recent = channels.empty() ? std::optional(conda_settings_key(tools_)) : std::nullopt;
   return pins_.get(question(Kind::conda, specs, {channels}, subject), recent, ask).packages;
 }
 

@@ -81,8 +81,8 @@ class Resolver {
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
 
   Url authorize(const Url& url, const Indexes& indexes) const { return credentials_.authorize(url, indexes); }
-  /// Whether a requirement without indexes of its own is looked up on the public index.
-  bool uses_public_index() const { return !credentials_.has_own_indexes(); }
+  /// Whether uv looks on the public index alone, and picks there what it would with no settings at all.
+  bool uses_public_index(const Indexes& indexes = {}) const;
   /// Gives a package without a hash something else that changes with its bytes.
   void stamp(Package& package, const Indexes& indexes) const;
 
@@ -99,13 +99,15 @@ class Resolver {
                bool prereleases) const;
   Strings try_install(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base,
                       const Strings& left_out) const;
+  /// The key under which an answer is remembered for ten minutes; none if the answer must not be.
   std::optional<Key> memory(const Indexes& indexes, const std::string& subject) const;
 
   const Toolbox& tools_;
   const Machine& machine_;
   LockRecorder& pins_;
   bool only_installable_;
-  mutable Credentials credentials_{tools_};
+  const UvSettings settings_ = read_uv_settings(tools_.installer, uv_folder);
+  mutable Credentials credentials_{tools_, settings_};
 };
 
 }  // namespace matrix

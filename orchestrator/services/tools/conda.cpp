@@ -1,6 +1,7 @@
 #include "services/tools/conda.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "services/tools/shortage.hpp"
 #include "services/tools/uv.hpp"
@@ -56,6 +57,29 @@ fs::path find_conda(const Toolbox& tools) {
     if (!program.empty()) return fs::absolute(program);
   }
   return {};
+}
+
+Key conda_settings_key(const Toolbox& tools) {
+  StringMap inputs = tools.installer;
+  std::erase_if(inputs,
+                [](const auto& variable) { return !starts_with_any(variable.first, {"CONDA", "MAMBA"}); });
+  const fs::path home = lookup(tools.installer, "HOME");
+  const fs::path config = lookup(tools.installer, "XDG_CONFIG_HOME", home / ".config");
+  std::error_code ignored;
+  const fs::path installation = fs::canonical(find_conda(tools), ignored).parent_path().parent_path();
+  std::vector<fs::path> files{lookup(inputs, "CONDARC"), lookup(inputs, "MAMBARC")};
+  for (const fs::path& folder :
+       std::vector<fs::path>{"/etc/conda", "/var/lib/conda", installation, config / "conda", config / "mamba",
+                             home / ".config/conda", home / ".conda", home / ".mamba", home}) {
+    for (const char* name : {".condarc", "condarc", ".mambarc", "mambarc"}) files.push_back(folder / name);
+    for (const char* name : {"condarc.d", "mambarc.d"}) {
+      for (const auto& entry : fs::directory_iterator(folder / name, ignored)) files.push_back(entry);
+    }
+  }
+  for (const fs::path& file : files) {
+    if (fs::is_regular_file(file, ignored) && access(file.c_str(), R_OK) == 0) inputs[file] = read_file(file);
+  }
+  return Key("notes", 2).add("settings", inputs);
 }
 
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,

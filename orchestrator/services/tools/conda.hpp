@@ -8,6 +8,9 @@ namespace matrix {
 /// MATRIX_CONDA, or else micromamba, mamba or conda; empty if there is none.
 fs::path find_conda(const Toolbox& tools);
 
+/// A key that changes with the variables and the configuration files that conda and mamba read.
+Key conda_settings_key(const Toolbox& tools);
+
 /// The packages that meet `specs`, in the order of linking. No channels stands for conda-forge.
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
                      bool with_dependencies);

@@ -56,6 +56,9 @@ StringMap index_settings(const StringMap& own) {
                                  "CONDA_CHANNEL_ALIAS",
                                  "*_SSL_VERIFY",
                                  "CCACHE_*"});
+  // uv runs in another folder.
+  if (const std::string file = lookup(own, "UV_CONFIG_FILE"); !file.empty())
+    env["UV_CONFIG_FILE"] = fs::absolute(file);
   // uv does not read pip's variables, but a user who has set them means them.
   if (!env.contains("UV_DEFAULT_INDEX") && own.contains("PIP_INDEX_URL"))
     env.emplace("UV_INDEX_URL", own.at("PIP_INDEX_URL"));

@@ -52,23 +52,13 @@ Command Indexes::command(const Toolbox& tools, const Strings& words) const {
   return command;
 }
 
-StringMap user_index_settings(const Toolbox& tools) {
-  StringMap settings = tools.installer;
-  std::erase_if(settings, [](const auto& variable) {
-    return !matches_any({"UV_*INDEX*", "UV_FIND_LINKS", "UV_CONFIG_FILE", "UV_EXCLUDE_NEWER"},
-                        variable.first);
-  });
-  return settings;
-}
-
 Command uv_command(const Toolbox& tools, const Strings& arguments) {
   const fs::path program =
       find_program(lookup(tools.own, "MATRIX_UV", "uv"),
                    own_program().parent_path().string() + ":" + tools.scrubbed.at("PATH"));
   if (program.empty())
     throw InfrastructureError(State::unavailable, "uv is not installed; `pip install uv` supplies it");
-  // From the root folder, no project's own uv settings apply.
-  Command command{.words = {fs::absolute(program)}, .env = tools.installer, .folder = "/"};
+  Command command{.words = {fs::absolute(program)}, .env = tools.installer, .folder = uv_folder};
   append(command.words, arguments);
   const std::string chosen = lookup(command.env, "UV_CACHE_DIR");
   command.env["UV_CACHE_DIR"] = chosen.empty() ? tools.cache.downloads("uv") : fs::absolute(chosen);

@@ -29,6 +29,9 @@ struct Indexes {
   Command command(const Toolbox& tools, const Strings& words) const;
 };
 
+/// The folder in which uv runs, so that the settings of the project in the current folder do not apply.
+inline constexpr const char* uv_folder = "/";
+
 /// A command that runs uv: MATRIX_UV, the one beside this program, or the one on PATH.
 Command uv_command(const Toolbox& tools, const Strings& arguments);
 
@@ -37,8 +40,5 @@ Outcome run_uv(const Toolbox& tools, Command command);
 
 /// Empties uv's part of the cache, unless some uv is using it.
 void clear_uv_cache(const Toolbox& tools);
-
-/// The user's own settings that decide which packages uv finds.
-StringMap user_index_settings(const Toolbox& tools);
 
 }  // namespace matrix
