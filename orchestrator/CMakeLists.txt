@@ -19,7 +19,7 @@ matrix_layer(mangling USES text)
 matrix_layer(packages USES text)
 matrix_layer(model USES text mangling packages OUTSIDE nlohmann_json::nlohmann_json)
 
-matrix_layer(system/files USES text)
+matrix_layer(system/files USES text model OUTSIDE Iconv::Iconv)
 matrix_layer(system/signals)
 matrix_layer(system/process USES text model system/files system/signals OUTSIDE Boost::headers
              Threads::Threads)
@@ -51,8 +51,7 @@ matrix_layer(services/tools USES packages model system/signals system/process sy
 matrix_layer(services/host USES packages model gpu system/files engine services/tools)
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
-matrix_layer(services/project_files USES packages model system/files services/tools
-             OUTSIDE tomlplusplus::tomlplusplus Iconv::Iconv)
+matrix_layer(services/project_files USES packages model system/files services/tools OUTSIDE tomlplusplus::tomlplusplus)
 matrix_layer(services/credentials USES packages engine services/tools services/project_files)
 matrix_layer(services/lock USES model system/cache engine)
 matrix_layer(services/pythons USES packages model engine services/tools services/probe)
@@ -76,7 +75,7 @@ matrix_layer(commands USES text mangling packages model system/files system/sign
              services/tools services/host services/probe services/project_files services/resolve services/axes
              services/scan services/install services/build services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
-matrix_layer(cli USES text model system/signals system/process system/git gpu spec history store services/mirrors
+matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store services/mirrors
              services/build commands reports OUTSIDE CLI11::CLI11)
 # Each command has an `Arguments` and an `execute` of its own.
 set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)

@@ -13,6 +13,7 @@
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "model/json.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -44,14 +45,14 @@ int doctor(Arguments& arguments) {
 
 int explain(Arguments& arguments) {
   if (std::error_code no_name; fs::exists(arguments.error, no_name)) {
-    arguments.complaint = read_file(arguments.error);
+    arguments.complaint = decode_text(read_file(arguments.error));
   } else if (contains(arguments.error, " ")) {
     arguments.complaint = arguments.error;
   } else if (!arguments.error.empty() && arguments.error != "-") {
     throw BadInput("there is no file " + arguments.error);
   } else {
     if (isatty(STDIN_FILENO) != 0) tell("Paste the error, then press Ctrl-D.");
-    arguments.complaint.assign(std::istreambuf_iterator<char>(std::cin), {});
+    arguments.complaint = decode_text(std::string(std::istreambuf_iterator<char>(std::cin), {}));
   }
   const auto [found, secrets] = explain_complaint(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, explanation_report);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "diagnose/diagnose.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -40,10 +41,9 @@ SavedRun load_named(const fs::path& state, const std::string& name) {
   if (name == "latest" || name.find_first_not_of("0123456789") == std::string::npos)
     return load_stored(state, name);
   if (fs::is_directory(name)) return load_stored(name, "");
+  const std::string text = read_text_file(name);
   try {
-    return parse_run_document(read_file(name));
-  } catch (const fs::filesystem_error& failure) {
-    throw BadInput(fmt::format("{}: {}", name, failure.code().message()));
+    return parse_run_document(text);
   } catch (const std::exception& failure) {
     throw BadInput(fmt::format("{} is not the JSON of a run: {}", name, failure.what()));
   }

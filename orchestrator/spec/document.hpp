@@ -74,7 +74,5 @@ inline constexpr std::size_t expanded_text_limit = 20'000'000;
 /// Reads one YAML document, with anchors and merge keys applied. Repeated keys are errors.
 Node parse_document(const std::string& text, const std::string& name);
 Node read_document(const fs::path& file);
-/// As much of the file as `parse_document` needs to read it or to refuse it.
-std::string read_text(const fs::path& file);
 
 }  // namespace matrix

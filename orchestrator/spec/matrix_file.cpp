@@ -12,6 +12,7 @@
 #include "spec/recipe_file.hpp"
 #include "spec/toolchain_section.hpp"
 #include "spec/values.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -278,7 +279,7 @@ bool is_shipped_matrix(const fs::path& file) { return !fs::exists(file) && shipp
 
 MatrixFile read_matrix(const fs::path& file) {
   const auto shipped = fs::exists(file) ? std::nullopt : shipped_text(file);
-  return parse_matrix(shipped ? std::string(*shipped) : read_text(file), file);
+  return parse_matrix(shipped ? std::string(*shipped) : read_text_file(file, file_size_limit), file);
 }
 
 MatrixFile parse_matrix(const std::string& text, const fs::path& file) {

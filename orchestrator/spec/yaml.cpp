@@ -10,6 +10,7 @@
 
 #include "model/state.hpp"
 #include "spec/document.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 
@@ -163,23 +164,11 @@ class DocumentReader : public YAML::EventHandler {
 };
 
 Node parse_document(const std::string& text, const std::string& name) {
-  if (text.size() > file_size_limit) {
-    throw BadInput(
-        fmt::format("{}: the file is larger than the limit of {}", name, byte_size(file_size_limit)));
-  }
-  // YAML lets a bare carriage return end a line; yaml-cpp does not.
-  const std::string plain = contains(text, "\n") ? text : replace_all(text, "\r", "\n");
-  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(plain)})).read(plain);
+  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(text)})).read(text);
 }
 
-Node read_document(const fs::path& file) { return parse_document(read_text(file), file); }
-
-std::string read_text(const fs::path& file) {
-  try {
-    return read_file(file, file_size_limit + 1);
-  } catch (const fs::filesystem_error& failure) {
-    throw BadInput(fmt::format("{}: {}", file.string(), failure.code().message()));
-  }
+Node read_document(const fs::path& file) {
+  return parse_document(read_text_file(file, file_size_limit), file);
 }
 
 }  // namespace matrix

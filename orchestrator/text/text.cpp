@@ -66,10 +66,14 @@ std::string lower(std::string text) {
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   if (from.empty()) return text;
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
+  // Replacing in place would move the rest of a long log once for each of its lines.
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size())
+    result.append(text, done, at - done).append(to);
+  if (done == 0) return text;
+  result.append(text, done);
+  return result;
 }
 
 bool is_alnum_or(char letter, std::string_view others) {

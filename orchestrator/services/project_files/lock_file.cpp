@@ -8,6 +8,7 @@
 
 #include "packages/wheel_name.hpp"
 #include "services/project_files/pylock.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -156,7 +157,7 @@ bool LockFile::is_lock(const fs::path& file) {
 LockFile::LockFile(const fs::path& file) {
   auto document = std::make_shared<Document>(Document{file});
   try {
-    document->root = toml::parse(read_set_file(file));
+    document->root = toml::parse(read_text_file(file, set_file_limit));
   } catch (const toml::parse_error& fault) {
     throw BadInput(fmt::format("{}:{}: {}", file.string(), fault.source().begin.line, fault.description()));
   }

@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include "model/state.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -34,7 +35,7 @@ void add_entries(const toml::table* table, std::map<std::string, Strings>& entri
 Pyproject read_pyproject(const fs::path& file) {
   if (!fs::exists(file)) return {};
   try {
-    const toml::table table = toml::parse(read_file(file));
+    const toml::table table = toml::parse(read_text_file(file));
     Pyproject project{table["project"]["name"].value_or(std::string()),
                       texts(table["build-system"]["requires"].node()),
                       texts(table["project"]["dependencies"].node()),

@@ -1,13 +1,13 @@
 #include "services/project_files/requirements_file.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "packages/wheel_name.hpp"
+#include "system/files/text_file.hpp"
 
 namespace matrix {
 namespace {
@@ -28,18 +28,6 @@ std::string without_quotes(const std::string& text) {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
-std::string from_utf16(std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  std::string text(2 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t left = bytes.size();
-  std::size_t room = text.size();
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  return left == 0 ? text.substr(0, text.size() - room) : bytes;
-}
-
 class Reader {
  public:
   Reader(RequirementsFile& result, const StringMap& variables) : result_(result), variables_(variables) {}
@@ -50,7 +38,8 @@ class Reader {
     std::size_t number = 0;
     std::size_t first = 0;
     // Word processors and web pages put in spaces that do not break.
-    for (std::string line : lines(replace_all(read_set_file(file), "\u00a0", " ") + "\n\n")) {
+    for (std::string line :
+         lines(replace_all(read_text_file(file, set_file_limit), "\u00a0", " ") + "\n\n")) {
       if (++number; pending.empty()) first = number;
       std::ranges::replace(line, '\t', ' ');
       pending += trim(line.substr(0, (' ' + line).find(" #")));
@@ -159,18 +148,6 @@ Strings RequirementsFile::addresses() const {
   append(all, indexes.find_links);
   for (const Line& line : lines) all.push_back(line.requirement.url);
   return all;
-}
-
-std::string read_set_file(const fs::path& file) {
-  if (!fs::exists(file) || fs::is_directory(file)) throw BadInput("there is no file " + file.string());
-  std::string bytes = read_file(file, set_file_limit + 1);
-  if (bytes.size() > set_file_limit)
-    refuse(file, "it is larger than the limit of " + byte_size(set_file_limit));
-  // PowerShell writes UTF-16.
-  if (starts_with_any(bytes, {"\xff\xfe", "\xfe\xff"})) bytes = from_utf16(std::move(bytes));
-  if (bytes.find('\0') != std::string::npos)
-    refuse(file, "it is neither UTF-8, nor UTF-16 with a byte order mark");
-  return replace_all(replace_all(replace_all(bytes, "\ufeff", ""), "\r\n", "\n"), "\r", "\n");
 }
 
 std::string write_requirements(const ScratchFolder& folder, const char* name, const Strings& requirements) {

@@ -35,9 +35,8 @@ struct ResolvedSet {
   std::vector<std::pair<std::string, NoVerdict>> unpublished;  ///< By the requirement's text.
 };
 
+/// The most bytes that a requirements file or a lock may have.
 inline constexpr std::size_t set_file_limit = 50'000'000;
-/// A requirements file or a lock as UTF-8, whatever a byte order mark says it is. Throws BadInput.
-std::string read_set_file(const fs::path& file);
 
 /// Requirements reach uv in files, where nothing can become an option. They may hold a password, so not in
 /// the cache.
