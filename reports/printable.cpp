@@ -1,38 +1,38 @@
 #include "reports/printable.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace matrix {
 namespace {
 
-constexpr char32_t replacement = 0xFFFD;
+constexpr utf8proc_int32_t replacement = 0xFFFD;
+constexpr utf8proc_int32_t emoji_selector = 0xFE0F;
 
 struct Character {
-  char32_t code = replacement;
+  utf8proc_int32_t code = replacement;
   std::size_t size = 1;
 };
 
+/// Decodes the first character. A byte that begins none stands for U+FFFD.
 Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size == 0) return {lead, 1};
-  if (size == 1 || size > 4 || size > text.size()) return {};
-  char32_t code = lead & (0x7FU >> size);
-  for (const unsigned char next : text.substr(1, size - 1)) {
-    if ((next & 0xC0U) != 0x80) return {};
-    code = (code << 6U) | (next & 0x3FU);
-  }
-  constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-  if (code < smallest[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
-  return {code, size};
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t size =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return size > 0 ? Character{code, static_cast<std::size_t>(size)} : Character();
 }
 
-/// Controls beyond ASCII, what reorders or breaks the text around it, and what XML forbids.
-bool is_unsafe(char32_t code) {
-  return (code >= 0x7F && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069) || (code >= replacement && code <= 0xFFFF);
+/// Whether a character is a control, breaks or reorders the text around it, or is forbidden in XML.
+bool is_unsafe(utf8proc_int32_t code) {
+  constexpr std::array categories{UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_ZL, UTF8PROC_CATEGORY_ZP};
+  constexpr std::array directions{UTF8PROC_BIDI_CLASS_LRE, UTF8PROC_BIDI_CLASS_RLE, UTF8PROC_BIDI_CLASS_LRO,
+                                  UTF8PROC_BIDI_CLASS_RLO, UTF8PROC_BIDI_CLASS_PDF, UTF8PROC_BIDI_CLASS_LRI,
+                                  UTF8PROC_BIDI_CLASS_RLI, UTF8PROC_BIDI_CLASS_FSI, UTF8PROC_BIDI_CLASS_PDI};
+  return std::ranges::count(categories, utf8proc_category(code)) > 0 ||
+         std::ranges::count(directions, utf8proc_get_property(code)->bidi_class) > 0 ||
+         (code >= replacement && code <= 0xFFFF);
 }
 
 /// The length of the colour or erase-line code that compilers write, if `text` starts with one.
@@ -42,11 +42,9 @@ std::size_t colour_code_size(std::string_view text) {
   return end != std::string_view::npos && (text[end] == 'm' || text[end] == 'K') ? end + 1 : 0;
 }
 
-std::size_t character_width(char32_t code) {
-  const bool wide = (code >= 0x1100 && code <= 0x115F) || (code >= 0x231A && code <= 0x23F3) ||
-                    (code >= 0x25FD && code <= 0x27BF && (code < 0x2713 || code > 0x2718)) ||
-                    (code >= 0x2B1B && code != replacement);
-  return wide ? 2 : 1;
+std::size_t character_width(utf8proc_int32_t code) {
+  // The selector has no width itself, but makes a narrow symbol before it an emoji of two columns.
+  return code == emoji_selector ? 1 : static_cast<std::size_t>(utf8proc_charwidth(code));
 }
 
 }  // namespace
@@ -71,7 +69,9 @@ std::string printable(std::string_view bytes) {
     const auto [code, size] = first_character(bytes);
     if (code == '\t') {
       text += "    ";
-    } else if (code < ' ' && code != '\n') {
+    } else if (code == '\n') {
+      text += '\n';
+    } else if (code < ' ') {
       text += {'\xE2', '\x90', static_cast<char>(0x80 + code)};  // U+2400 and on
     } else {
       text += is_unsafe(code) ? std::string_view("\uFFFD") : bytes.substr(0, size);

@@ -13,7 +13,7 @@ std::string printable_line(std::string_view bytes);
 
 // These take printable text of one line.
 
-/// The terminal columns that it takes, never fewer than the truth.
+/// The number of terminal columns that the text takes.
 std::size_t display_width(std::string_view text);
 /// Its longest start that fits `width`, and one character at least.
 std::string_view fitting_start(std::string_view text, std::size_t width);
