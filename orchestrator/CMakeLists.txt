@@ -72,8 +72,8 @@ matrix_layer(services/execute USES packages model fixes system/cache torchdb dia
 
 matrix_layer(commands USES text mangling packages model system/files system/signals system/process system/git
              system/cache system/binary gpu fixes spec abi torchdb diagnose engine history store cluster
-             services/tools services/host services/probe services/project_files services/resolve services/axes
-             services/scan services/install services/build services/execute)
+             services/tools services/host services/probe services/project_files services/pythons services/resolve
+             services/axes services/scan services/install services/build services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store services/mirrors
              services/build commands reports OUTSIDE CLI11::CLI11)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/machine.hpp"
+#include "services/pythons/interpreter.hpp"
 #include "text/secrets.hpp"
 
 namespace matrix {
@@ -19,6 +20,7 @@ struct MatrixOptions : Places {
   bool refresh = false;
   bool rebuild = false;
   int jobs = 0;
+  MissingPython missing_python = MissingPython::install;
   MachineSpec machine;  ///< What to resolve and link for, where nothing is run.
   Strings addresses;    ///< URLs from elsewhere than the matrix, whose passwords are secret too.
 };

@@ -69,6 +69,7 @@ Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& 
       }),
       machine(detect_machine().as_stated(options.machine)),
       recorder(tools.cache, secrets(), locked.lock.value_or(Lock()), options.refresh),
+      pythons(tools, agent, options.missing_python),
       sources(tools, mirrors, resolver, pythons, {options.state, tools.cache.root(), matrix.file}),
       options_(options),
       locked_(std::move(locked.run.info)) {

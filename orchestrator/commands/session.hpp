@@ -30,7 +30,7 @@ class Session {
   LockRecorder recorder;
   Agent agent{tools};
   Resolver resolver{tools, machine, recorder};
-  Pythons pythons{tools, agent};
+  Pythons pythons;
   Mirrors mirrors{tools, recorder};
   const Lookups lookups{resolver, pythons, mirrors};
   SourceTrees sources;

@@ -24,11 +24,10 @@ Packages find_wheels(Session& session, const std::string& text, const Strings& p
   const std::string version = Requirement::lenient(text).specifier.pinned();
   const Indexes indexes =
       session.resolver.places_for({}, variant_of(version), contains(version, ".dev")).back();
-  const Interpreter& interpreter = session.pythons.get(session.pythons.default_version());
   Packages wheels;
-  for (const std::string& python : pythons.empty() ? Strings{interpreter.wanted} : pythons) {
+  for (const std::string& python : pythons.empty() ? Strings{session.pythons.default_version()} : pythons) {
     try {
-      Package wheel = session.resolver.find_for(text, indexes, {.cpu = cpu, .python = python}, interpreter);
+      Package wheel = session.resolver.find_for(text, indexes, cpu, session.pythons.get(python));
       wheel.url = session.resolver.authorize(wheel.url, indexes);
       if (wheels.empty() || wheels.back().url.text() != wheel.url.text()) wheels.push_back(std::move(wheel));
     } catch (const NotPublished&) {
@@ -130,6 +129,7 @@ Unmasked<TorchListing> tend_torchdb(const TorchDbOptions& options, const Listene
   if (options.action != "add") return {list(options)};
   MatrixOptions places;
   places.cache = options.cache;
+  places.missing_python = MissingPython::substitute;
   Session session(MatrixFile{.name = "torchdb"}, places, listener);
   Adder adder(session, options);
   for (const std::string& argument : options.torches) adder.add(argument);

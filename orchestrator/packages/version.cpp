@@ -159,6 +159,10 @@ std::string minor_version(std::string_view version) {
   return std::string(version.substr(0, version.find_first_not_of("0123456789", version.find('.') + 1)));
 }
 
+std::string newest_patch(const std::string& python) {
+  return minor_version(python) == python ? python + ".99" : python;
+}
+
 std::string local_version(std::string_view version) {
   const std::size_t plus = version.find('+');
   return plus == std::string_view::npos ? std::string() : std::string(version.substr(plus + 1));

@@ -62,6 +62,8 @@ class Specifier {
 std::string public_version(std::string_view version);
 /// "1.12" of "1.12.0+cpu".
 std::string minor_version(std::string_view version);
+/// "3.10.99" for "3.10", since a Python named by two numbers stands for its newest release. Others stay.
+std::string newest_patch(const std::string& python);
 /// "cpu" of "1.12.0+cpu"; empty if there is none.
 std::string local_version(std::string_view version);
 /// The name of PyTorch's index for that local version.

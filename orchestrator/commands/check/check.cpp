@@ -100,6 +100,7 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   take_platform(set && set->lock ? set->lock->platforms() : std::vector<PlatformName>(), options.torches,
                 matrix.machine);
   options.machine = matrix.machine;
+  options.missing_python = MissingPython::substitute;
 
   Session session(std::move(matrix), options, listener);
   const Grid grid = is_matrix ? session.lay_out() : Grid();

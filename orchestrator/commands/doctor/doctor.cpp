@@ -49,6 +49,7 @@ void mend(Session& session, Checkup& checkup) {
 
 Unmasked<Findings> examine_environment(const DoctorOptions& options, const Listener& listener) {
   MatrixOptions places{{options}};
+  places.missing_python = MissingPython::substitute;
   places.machine =
       with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
   Session session({.name = "doctor", .machine = places.machine}, places, listener);

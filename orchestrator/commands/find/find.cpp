@@ -148,6 +148,7 @@ Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
   const RequirementsFile file = read_wishes(options);
   MatrixOptions places{{options}};
   places.refresh = options.refresh;
+  if (!options.verify) places.missing_python = MissingPython::substitute;
   places.addresses = file.addresses();
   places.machine =
       with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());

@@ -201,7 +201,7 @@ std::string LockFile::python(const std::string& preferred, const Machine& machin
   platform.glibc.clear();
   for (const std::string& version : versions) {
     platform.python = version;
-    if ((allowed.admits(version) || allowed.admits(version + ".99")) &&
+    if ((allowed.admits(version) || allowed.admits(newest_patch(version))) &&
         best_wheel(torches, platform) != nullptr)
       return version;
   }
@@ -210,8 +210,7 @@ std::string LockFile::python(const std::string& preferred, const Machine& machin
 
 ResolvedSet LockFile::select(const Machine& machine, const std::string& python, const Strings& extras) const {
   const Document& lock = *document_;
-  // Of a Python that is named by two numbers, the newest release is meant.
-  const Platform platform = machine.with_python(minor_version(python) == python ? python + ".99" : python);
+  const Platform platform = machine.with_python(newest_patch(python));
   const Strings known = lock.all_extras();
   for (const std::string& extra : extras) {
     if (!contains(known, extra))

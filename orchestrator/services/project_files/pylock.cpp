@@ -49,9 +49,10 @@ const Package* best_wheel(const Packages& wheels, const Platform& platform) {
   return best;
 }
 
-Packages read_unhashed(std::string_view text, const Machine& machine) {
+Packages read_unhashed(std::string_view text, Platform platform) {
   const toml::table lock = toml::parse(text);
-  const std::string python = replace_all(lock["requires-python"].value_or(std::string()), ">=", "");
+  if (platform.python.empty())
+    platform.python = replace_all(lock["requires-python"].value_or(std::string()), ">=", "");
   Packages packages;
   for (const toml::node& node : lock.at("package").ref<toml::array>()) {
     const toml::table& entry = node.ref<toml::table>();
@@ -63,7 +64,7 @@ Packages read_unhashed(std::string_view text, const Machine& machine) {
       if (!wheel.contains("url") || wheel.contains("hash")) continue;
       wheels.push_back(read_wheel(entry, wheel));
     }
-    if (const Package* best = best_wheel(wheels, machine.with_python(python))) packages.push_back(*best);
+    if (const Package* best = best_wheel(wheels, platform)) packages.push_back(*best);
   }
   return packages;
 }

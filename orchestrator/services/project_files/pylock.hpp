@@ -12,8 +12,9 @@ namespace matrix {
 Packages read_pylock(std::string_view text);
 /// The source package of the first entry of such a file.
 std::optional<Package> read_source(std::string_view text);
-/// Of a uv.lock, the remote wheels without a hash: of each package the best for the machine and that Python.
-Packages read_unhashed(std::string_view text, const Machine& machine);
+/// The remote wheels of a uv.lock that have no hash: each package's best for `platform`. If that names no
+/// Python, the oldest Python that the lock allows is taken.
+Packages read_unhashed(std::string_view text, Platform platform);
 
 /// The one that an installer would take; null if none fits.
 const Package* best_wheel(const Packages& wheels, const Platform& platform);

@@ -9,6 +9,15 @@ struct Interpreter {
   std::string wanted;  ///< The version as the matrix has it.
   PythonFacts facts;
   std::string identity;  ///< Changes when the interpreter does.
+  /// Whether the wanted version is not installed. `facts.executable` is then another version's interpreter,
+  /// which only uv may use, and `facts.version` is the version that uv resolves for.
+  bool substitute = false;
+};
+
+/// What to do about a Python version that is not on this machine.
+enum class MissingPython {
+  install,     ///< Install it, for a command that runs code.
+  substitute,  ///< Have uv resolve for it by its number, for a command that only reads files.
 };
 
 }  // namespace matrix

@@ -29,6 +29,12 @@ bool has_headers(const PythonFacts& facts) {
          fs::exists(fs::path(facts.base_prefix) / (name + "m") / "Python.h");
 }
 
+InfrastructureError not_installed(const std::string& version, const Strings& tried) {
+  return {State::unavailable,
+          fmt::format("Python {0} is not on this machine; `uv python install {0}` would supply it{1}",
+                      version, tried.empty() ? "" : " (tried: " + join(tried, "; ") + ")")};
+}
+
 }  // namespace
 
 Interpreter Pythons::describe(const fs::path& executable) {
@@ -104,18 +110,25 @@ Interpreter Pythons::obtain(const std::string& version) {
   } catch (const InfrastructureError& trouble) {
     reasons.emplace_back(trouble.what());
   }
-  throw InfrastructureError(
-      State::unavailable,
-      fmt::format("Python {0} is not on this machine; `uv python install {0}` would supply it{1}", version,
-                  reasons.empty() ? "" : " (tried: " + join(reasons, "; ") + ")"));
+  throw not_installed(version, reasons);
+}
+
+Interpreter Pythons::substitute(const std::string& version) {
+  // uv cannot be told to resolve for a free-threaded Python, whose name ends in "t"; it has to see one.
+  const std::optional<Interpreter> other = Version::parse(version) ? find("3") : std::nullopt;
+  if (!other) throw not_installed(version, {});
+  const std::string full = newest_patch(version);
+  return {.facts = {.executable = other->facts.executable, .version = full},
+          .identity = fmt::format("{} through {}", full, other->identity),
+          .substitute = true};
 }
 
 const Interpreter& Pythons::get(const std::string& version) {
   return interpreters_.get(version, [&] {
-    const auto found = find(version);
-    Interpreter python = found ? *found : obtain(version);
-    python.wanted = version;
-    return python;
+    std::optional<Interpreter> python = find(version);
+    if (!python) python = missing_ == MissingPython::install ? obtain(version) : substitute(version);
+    python->wanted = version;
+    return *python;
   });
 }
 

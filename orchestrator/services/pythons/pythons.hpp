@@ -9,9 +9,11 @@ namespace matrix {
 /// Finds interpreters on PATH, in pyenv and among uv's own, and obtains missing ones through conda or uv.
 class Pythons {
  public:
-  Pythons(const Toolbox& tools, Agent& agent) : tools_(tools), agent_(agent) {}
+  Pythons(const Toolbox& tools, Agent& agent, MissingPython missing)
+      : tools_(tools), agent_(agent), missing_(missing) {}
 
-  /// Throws an InfrastructureError that names the command which would supply it.
+  /// The interpreter of that version, or what `missing` asks for in its place. If there is neither, this
+  /// throws an InfrastructureError that names the command which would supply it.
   const Interpreter& get(const std::string& version);
   /// The version, as "3.11", of the `python3` on PATH.
   std::string default_version();
@@ -28,9 +30,11 @@ class Pythons {
   Interpreter describe(const fs::path& executable);
   std::optional<Interpreter> find(const std::string& version);
   Interpreter obtain(const std::string& version);
+  Interpreter substitute(const std::string& version);
 
   const Toolbox& tools_;
   Agent& agent_;
+  MissingPython missing_;
   Memo<std::string, Interpreter> interpreters_;
   Memo<std::string, Entry> obtained_;
   Memo<std::pair<std::string, StringMap>, Installation> installations_;

@@ -101,12 +101,13 @@ Indexes Resolver::to_search(Indexes indexes) const {
   return indexes;
 }
 
-std::string Resolver::ask_uv(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+std::string Resolver::ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                              const Strings& options) const {
   const ScratchFolder folder;
   Command command = to_search(indexes).command(
-      tools_, {"pip", "compile", write_requirements(folder, "in.txt", requirements), "--python", python,
-               "--no-header", "--no-annotate"});
+      tools_, {"pip", "compile", write_requirements(folder, "in.txt", requirements), "--python",
+               python.facts.executable, "--no-header", "--no-annotate"});
+  if (python.substitute) command.words.push_back("--python-version=" + python.facts.version);
   // Of a package without its dependencies, uv builds nothing.
   if (!contains(options, "--no-binary=:all:") || !contains(options, "--no-deps"))
     command.words.emplace_back("--no-build");
@@ -125,7 +126,7 @@ std::string Resolver::ask_uv(const Strings& requirements, const Indexes& indexes
   }
 }
 
-Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                            const Strings& options) const {
   const auto ask = [&](const Strings& wanted, const Strings& more) {
     return ask_uv(wanted, indexes, python, more);
@@ -156,7 +157,7 @@ Pin Resolver::find_one(const std::string& requirement, Indexes indexes, const In
   indexes.exclusive = true;
   Strings options{"--no-deps"};
   if (prereleases) options.emplace_back("--prerelease=allow");
-  Pin pin{compile({requirement}, indexes, python.facts.executable, options)};
+  Pin pin{compile({requirement}, indexes, python, options)};
   if (pin.packages.empty()) throw NotPublished(requirement + " does not apply to this Python");
   return pin;
 }
@@ -186,14 +187,10 @@ Package Resolver::find_source(const std::string& name, const std::string& versio
       .packages.at(0);
 }
 
-Package Resolver::find_for(const std::string& requirement, Indexes indexes, const Platform& platform,
+Package Resolver::find_for(const std::string& requirement, const Indexes& indexes, const std::string& cpu,
                            const Interpreter& python) const {
-  indexes.exclusive = true;
-  const Packages found = compile({requirement}, indexes, python.facts.executable,
-                                 {"--no-deps", "--python-version=" + platform.python,
-                                  fmt::format("--python-platform={}-manylinux_2_40", platform.cpu)});
-  if (found.empty()) throw NotPublished(requirement + " does not apply to this Python");
-  return found.front();
+  const Machine other{.cpu = cpu, .foreign = true};
+  return Resolver(tools_, other, pins_).find_one(requirement, indexes, python, false).packages.front();
 }
 
 std::optional<Package> Resolver::find_newest(const std::string& requirement, const Indexes& indexes,
@@ -254,7 +251,7 @@ Packages Resolver::closure(const Package& first, const Strings& requirements, co
                            const Interpreter& python) {
   Strings all{first.name + (first.url.is_local() ? " @ " + first.url.text() : "==" + first.version)};
   append(all, requirements);
-  const auto ask = [&] { return Pin{compile(all, indexes, python.facts.executable, {})}; };
+  const auto ask = [&] { return Pin{compile(all, indexes, python, {})}; };
   const std::string subject = fmt::format("Python {}", python.wanted);
   Packages packages =
       pins_.get(question(Kind::closure, all, indexes, subject), memory(indexes, python.identity), ask)
@@ -294,6 +291,7 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
   // versions.
   Indexes searched = indexes;
   searched.newest_wins = indexes.public_only;
+  const Interpreter python{.facts = {.executable = base.python}};
   const auto ask = [&] {
     Strings pinned_names{"torch"};
     for (const std::string& text : base.pinned) {
@@ -308,7 +306,7 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
     for (std::size_t attempt = 0;; ++attempt) {
       try {
         const Strings added = try_install(requirements, searched, base, attempts[attempt]);
-        Pin pin{added.empty() ? Packages() : compile(added, searched, base.python, {"--no-deps"})};
+        Pin pin{added.empty() ? Packages() : compile(added, searched, python, {"--no-deps"})};
         std::ranges::copy_if(requirements, std::back_inserter(pin.overruled),
                              [&](const std::string& requirement) {
                                return contains(attempts[attempt], required_name(requirement));

@@ -47,9 +47,8 @@ class Resolver {
   std::pair<Package, Indexes> find_exact(const std::string& name, const std::string& version,
                                          const std::string& variant, const std::vector<Indexes>& places,
                                          const Interpreter& python);
-  /// The best wheel for another Python or processor than `python`'s own, with the newest glibc. No lock holds
-  /// it.
-  Package find_for(const std::string& requirement, Indexes indexes, const Platform& platform,
+  /// The best wheel for Linux on that processor, with the newest glibc. No lock holds it.
+  Package find_for(const std::string& requirement, const Indexes& indexes, const std::string& cpu,
                    const Interpreter& python) const;
   /// `first` and `requirements`, with all that they need.
   Packages closure(const Package& first, const Strings& requirements, const Indexes& indexes,
@@ -91,9 +90,9 @@ class Resolver {
                        const Indexes& indexes, const Interpreter& python);
   /// `indexes`, as uv is to search them now.
   Indexes to_search(Indexes indexes) const;
-  std::string ask_uv(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+  std::string ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                      const Strings& options) const;
-  Packages compile(const Strings& requirements, const Indexes& indexes, const fs::path& python,
+  Packages compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                    const Strings& options) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
                bool prereleases) const;

@@ -21,9 +21,9 @@ std::optional<Package> Resolver::newest_release(const std::string& requirement, 
   const auto ask = [&]() -> Pin {
     try {
       if (!indexes.may_lack_hashes() || !Requirement::lenient(requirement).url.empty())
-        return {compile({requirement}, indexes, python.facts.executable, options)};
+        return {compile({requirement}, indexes, python, options)};
       const Requirement pin =
-          Requirement::lenient(first_line(ask_uv({requirement}, indexes, python.facts.executable, options)));
+          Requirement::lenient(first_line(ask_uv({requirement}, indexes, python, options)));
       return pin.name.empty() ? Pin() : Pin{{{pin.name, pin.specifier.pinned()}}};
     } catch (const NotPublished&) {
       return {};
@@ -41,9 +41,8 @@ std::optional<Package> Resolver::newest_source(const std::string& requirement, c
                                                const Interpreter& python) const {
   if (!Requirement::lenient(requirement).url.empty()) return std::nullopt;
   try {
-    std::optional<Package> source =
-        read_source(ask_uv({requirement}, indexes, python.facts.executable,
-                           {"--no-deps", "--no-binary=:all:", "--format=pylock.toml"}));
+    std::optional<Package> source = read_source(
+        ask_uv({requirement}, indexes, python, {"--no-deps", "--no-binary=:all:", "--format=pylock.toml"}));
     if (source) stamp(*source, indexes);
     return source;
   } catch (const NotPublished&) {
@@ -62,7 +61,7 @@ const Packages& Resolver::solve(const Strings& requirements, const Strings& cons
     Strings options{"--constraints", write_requirements(folder, "constraints.txt", constraints), "--excludes",
                     write_requirements(folder, "excludes.txt", left_out)};
     if (!with_dependencies) options.emplace_back("--no-deps");
-    return Pin{compile(requirements, indexes, python.facts.executable, options)};
+    return Pin{compile(requirements, indexes, python, options)};
   };
   return pins_
       .get(question(LockQuery::Kind::closure, wanted, indexes, python), memory(indexes, python.identity), ask)
@@ -72,7 +71,7 @@ const Packages& Resolver::solve(const Strings& requirements, const Strings& cons
 void Resolver::knock(const std::string& name, Indexes indexes, const Interpreter& python) const {
   indexes.refresh = true;
   try {
-    ask_uv({name}, indexes, python.facts.executable, {"--no-deps"});
+    ask_uv({name}, indexes, python, {"--no-deps"});
   } catch (const NotPublished&) {
     return;
   }

@@ -8,18 +8,24 @@
 namespace matrix {
 
 Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strings& pins,
-                       const Indexes& indexes, const fs::path& python) {
+                       const Indexes& indexes, const Interpreter& python) {
   if (pins.empty()) return {};
   std::string project = fmt::format("[project]\nname = 'matrix-pins'\nversion = '0'\ndependencies = ['{}']\n",
                                     join(pins, "', '"));
+  // `uv lock` has no --python-version. The project must admit the interpreter, and is locked for the other.
+  if (python.substitute) {
+    project +=
+        fmt::format("requires-python = '>=3'\n[tool.uv]\nenvironments = [\"python_full_version == '{}'\"]\n",
+                    python.facts.version);
+  }
   // Said to need nothing, they bring in no other platform's packages.
   for (const std::string& pin : pins)
     project += fmt::format("[[tool.uv.dependency-metadata]]\nname = '{}'\n", required_name(pin));
   const ScratchFolder folder;
   write_file(folder / "pyproject.toml", project);
-  run_uv(tools,
-         indexes.command(tools, {"lock", "--project", folder.path(), "--python", python, "--no-build"}));
-  return read_unhashed(read_file(folder / "uv.lock"), machine);
+  run_uv(tools, indexes.command(tools, {"lock", "--project", folder.path(), "--python",
+                                        python.facts.executable, "--no-build"}));
+  return read_unhashed(read_file(folder / "uv.lock"), machine.with_python(python.facts.release()));
 }
 
 }  // namespace matrix

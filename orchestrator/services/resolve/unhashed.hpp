@@ -2,6 +2,7 @@
 
 #include "model/machine.hpp"
 #include "model/package.hpp"
+#include "services/pythons/interpreter.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
@@ -10,6 +11,6 @@ namespace matrix {
 /// download each, gigabytes of torch, for its hash. A uv.lock needs none, but lists the wheels of all
 /// platforms, so here the choice is ours.
 Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strings& pins,
-                       const Indexes& indexes, const fs::path& python);
+                       const Indexes& indexes, const Interpreter& python);
 
 }  // namespace matrix

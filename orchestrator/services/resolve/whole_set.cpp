@@ -45,7 +45,7 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     if (file.prereleases) options.emplace_back("--prerelease=allow");
     Strings texts;
     for (const Line& line : wanted) texts.push_back(line.requirement.text);
-    return texts.empty() ? Packages() : compile(texts, file.indexes, python.facts.executable, options);
+    return texts.empty() ? Packages() : compile(texts, file.indexes, python, options);
   };
   const auto is_unpublished = [&](const Line& line, const NotPublished& conflict) {
     try {
