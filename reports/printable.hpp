@@ -4,22 +4,22 @@
 
 namespace matrix {
 
-/// `bytes` as UTF-8 that a terminal, XML and HTML all take as plain text. Colour codes are dropped, tabs
-/// become spaces, other control characters but the line feed become their pictures, and what is left becomes
-/// U+FFFD.
+/// Returns `bytes` as UTF-8 that a terminal, XML and HTML all take as plain text. Colour codes are dropped,
+/// tabs become spaces, and other ASCII controls except the line feed become their Unicode pictures. Invalid
+/// or unsafe characters become U+FFFD.
 std::string printable(std::string_view bytes);
-/// The same, with spaces for line feeds.
+/// Like `printable`, but line feeds become spaces.
 std::string printable_line(std::string_view bytes);
 
-// These take printable text of one line.
+// The functions below take one line of printable text.
 
 /// The number of terminal columns that the text takes.
 std::size_t display_width(std::string_view text);
-/// Its longest start that fits `width`, and one character at least.
+/// Returns the longest prefix of `text` that fits `width`, and at least one character.
 std::string_view fitting_start(std::string_view text, std::size_t width);
-/// Cut to `width`, with an ellipsis where something is missing.
+/// Cuts `text` to `width`, ending in an ellipsis if anything was cut.
 std::string shortened(std::string_view text, std::size_t width);
-/// Lines of at most `width`, broken at spaces where there are any. Never empty.
+/// Breaks `text` into lines of at most `width`, at spaces where there are any. Returns at least one line.
 Strings wrapped(std::string_view text, std::size_t width);
 
 }  // namespace matrix

@@ -7,7 +7,8 @@ namespace matrix {
 
 enum class System { gnu_linux, windows };
 
-/// An operating system and a processor, as --platform names them. With no processor, none is named.
+/// An operating system and a processor, as --platform names them. An empty `cpu` means that no platform is
+/// named.
 struct PlatformName {
   System system = System::gnu_linux;
   std::string cpu;  ///< "x86_64"
@@ -20,7 +21,8 @@ struct PlatformName {
   bool operator==(const PlatformName&) const = default;
 };
 
-/// What decides whether a wheel fits and whether a marker holds. What is empty is unknown.
+/// The facts of a machine that decide whether a wheel fits and whether a marker holds. An empty field is
+/// unknown.
 struct Platform {
   std::string cpu;     ///< "x86_64"
   std::string glibc;   ///< "2.36"

@@ -10,10 +10,10 @@ namespace matrix {
 /// What one package asks of another (PEP 508).
 struct Requirement {
   std::string text;  ///< As it was written.
-  std::string name;  ///< Normal.
+  std::string name;  ///< The name as `normal_name` gives it.
   Strings extras;    ///< As they were written, in their order.
   Specifier specifier;
-  std::string url;
+  std::string url;  ///< The URL of "name @ URL"; empty otherwise.
   Marker marker;
   std::string constraint;  ///< The text without its extras.
 

@@ -12,9 +12,9 @@ class Url {
   explicit Url(std::string_view text);
   static Url of_path(std::string_view path);
 
-  /// The whole, with its credentials.
+  /// Returns the whole URL, with its credentials.
   std::string text() const { return scheme_ + (user_.empty() ? "" : user_ + "@") + host_ + rest_; }
-  /// The whole without them.
+  /// Returns the whole URL without its credentials.
   std::string anonymous() const { return scheme_ + host_ + rest_; }
   /// Scheme, host and port.
   std::string origin() const { return scheme_ + host_; }
@@ -23,9 +23,9 @@ class Url {
   Url with_credentials(std::string credentials) const;
 
   bool is_local() const { return scheme_ == "file://"; }
-  /// The path of a local one.
+  /// Returns the decoded path of a file:// URL.
   std::string path() const;
-  /// The name of its file, decoded.
+  /// Returns the last part of the path, decoded and without a query.
   std::string file() const;
 
  private:

@@ -66,13 +66,14 @@ std::string minor_version(std::string_view version);
 std::string newest_patch(const std::string& python);
 /// "cpu" of "1.12.0+cpu"; empty if there is none.
 std::string local_version(std::string_view version);
-/// The name of PyTorch's index for that local version.
+/// Returns the name of PyTorch's index for the version's local part, such as "cu118" for "2.0.1+cu118".
 std::string variant_of(std::string_view version);
 /// "20220721" of "1.13.0.dev20220721+cpu"; empty for a version that is no nightly.
 std::string night_of(const std::string& version);
 /// The day that eight digits such as "20220721" name, if there is one.
 std::optional<std::chrono::sys_days> day_of(const std::string& digits);
-/// Orders names for people: versions as versions, and all else after them with runs of digits as numbers.
+/// Orders names for people: versions by PEP 440 come first, then other names, with runs of digits compared as
+/// numbers.
 bool version_less(std::string_view left, std::string_view right);
 
 }  // namespace matrix

@@ -27,10 +27,11 @@ struct WheelName {
   std::string version;
   WheelTag tag;
 
+  /// Returns nothing if `file` is not a wheel's file name.
   static std::optional<WheelName> parse(std::string_view file);
 };
 
-/// "1.0" of "name-1.0.tar.gz"; none for what is no source package's name.
+/// Returns "1.0" for "name-1.0.tar.gz", or nothing if `file` is not named like a source package.
 std::optional<std::string> sdist_version(const std::string& file);
 
 }  // namespace matrix

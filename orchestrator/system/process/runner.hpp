@@ -8,20 +8,21 @@
 
 namespace matrix {
 
+/// A child process to run.
 struct Command {
-  Strings words;    ///< The first is looked up on the PATH of `env`.
-  StringMap env;    ///< The whole of it: nothing is inherited.
-  fs::path folder;  ///< Where it runs; ours if empty.
-  fs::path log;     ///< Appended to, if given.
-  double timeout = 3600;
-  bool capture = false;  ///< Keep standard output apart, in Outcome::captured, and out of the log.
+  Strings words;          ///< The program, which is looked up on the PATH of `env`, and its arguments.
+  StringMap env;          ///< The child's whole environment: nothing is inherited.
+  fs::path folder;        ///< The working directory. Empty means ours.
+  fs::path log;           ///< The file that the output is appended to, if any.
+  double timeout = 3600;  ///< In seconds.
+  bool capture = false;   ///< Keep standard output apart, in Outcome::captured, and out of the log.
   Overlay overlay;
   std::stop_token stop;  ///< A request to stop ends it as its deadline would.
 };
 
 struct Outcome {
   int status = 0;  ///< The exit status, where no signal ended it.
-  int signal = 0;
+  int signal = 0;  ///< The signal that ended the child, or 0.
   bool timed_out = false;
   std::string tail;  ///< The end of the output, with secrets masked.
   std::string captured;
