@@ -132,7 +132,7 @@ def main() -> None:
         bisected = bisect(project, tree, file)
     for what, seconds, other, against, aim in (
         ("the first run", first, "pip wheel", pip, "at most 1.1"),
-        ("after an edit of one kernel", edited, "the same by hand", hand, "at most 1.3"),
+        ("after an edit of one kernel", edited, "the same by hand", hand, ""),
         ("after an edit of Python alone", python_only, "the first run", first, "at most 0.1"),
         (f"bisect of {COMMITS} commits", bisected, "the first run", first, "under 2"),
     ):

@@ -24,8 +24,8 @@ int main(int count, char** words) {
   allow_many_files();
   try {
     // Its words are a compiler's, and not ours to parse.
-    if (count > 5 && std::string_view(words[1]) == compile_command)
-      return compile_step(words[2], words[3], words[4], {words + 5, words + count});
+    if (count > 4 && std::string_view(words[1]) == compile_command)
+      return compile_step(words[2], words[3], {words + 4, words + count});
     std::vector<Subcommand> commands{
         run_command(),   plan_command(),    report_command(),  show_command(),     shell_subcommand(),
         check_command(), find_command(),    doctor_command(),  explain_command(),  runs_command(),

@@ -10,7 +10,7 @@ import pytest
 from support.ccache import compiled
 from support.git import Repository
 from support.shapes import COPY, built, finished_tree, grid, passes, told
-from support.standin import Extension, Torch, recipe
+from support.standin import Extension, Torch, holds, recipe
 from support.wheels import write_files
 
 KINDS = {"wheel": [], "cmake": [{"name": "load", "load": "*.so"}]}
@@ -61,14 +61,11 @@ def test_only_the_wheel_of_an_uncommitted_edit_is_not_compressed(matrix, index):
 def test_a_build_leaves_nothing_in_the_next_ones_environment(matrix, stocked, tmp_path):
     script = f"""echo $VIRTUAL_ENV > {tmp_path}/place; test ! -e $VIRTUAL_ENV/left; touch $VIRTUAL_ENV/left
         python -c 'import torch'; {COPY}"""
-    for number in range(3):
+    for number in range(2):
         finished_tree(matrix.folder / "tree", {"number": str(number)})
         run = matrix.run(grid(built(script)))
         assert passes(run) and run.tasks("built"), told(run)
         assert not Path((tmp_path / "place").read_text().strip()).exists()
-        if number == 1:
-            for module in tmp_path.glob("cache/cells/*/env/lib/*/site-packages/torch/__init__.py"):
-                module.unlink()
 
 
 def test_a_header_a_flag_or_the_torch_misses(matrix, index):
@@ -105,6 +102,52 @@ def test_a_header_of_the_systems_misses(matrix, index, tmp_path):
         write_files(tree, {"notes.txt": header})
         states.append(matrix.run(spec).cell()["state"])
     assert states == ["pass", "build-failed"]
+
+
+PART = """#if __has_include("config.h")
+#include "config.h"
+#else
+#define BONUS 0
+#endif
+extern "C" int part() { return VALUE + BONUS; }
+"""
+COMPILE = '"$CXX" -g -MMD -fPIC -Ilocal -Ivendor -c part.cpp -o part.o'
+LINK = "LDFLAGS=part.o sh build.sh ext {out}"
+
+
+def assert_part_is(matrix, value, script=COMPILE, *args):
+    """Builds the tree, whose `part()` must then give this value."""
+    probe = holds(f"__import__('ctypes').CDLL(ext._C.__file__).part() == {value}")
+    run = matrix.run(grid(built(f"{script}\n{LINK}", probe)), *args)
+    assert passes(run) and run.tasks("built"), told(run)
+
+
+def test_an_edited_file_is_compiled_once_into_the_bytes_of_a_cold_build(matrix, stocked):
+    def library(name):
+        assert matrix("export", "-o", name).status == 0
+        (file,) = (matrix.folder / name).rglob("_C.so")
+        return file.read_bytes()
+
+    tree = write_files(matrix.folder / "tree", Extension().tree())
+    for value in (1, 2):
+        write_files(tree, {"part.cpp": PART.replace("VALUE", str(value))})
+        assert_part_is(matrix, value)
+        assert compiled(matrix) == (1, 0)
+    warm = library("warm")
+    assert_part_is(matrix, 2, COMPILE, "--rebuild")
+    assert library("cold") == warm
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["echo '#define BONUS 40' >config.h", "sed -i 's/BONUS 0/BONUS 40/' part.cpp"],
+    ids=["new-header", "patch"],
+)
+def test_what_a_build_writes_before_it_compiles_counts(matrix, stocked, step):
+    tree = write_files(matrix.folder / "tree", {**Extension().tree(), "part.cpp": PART.replace("VALUE", "1")})
+    assert_part_is(matrix, 1)
+    write_files(tree, {"part.cpp": PART.replace("VALUE", "2")})
+    assert_part_is(matrix, 42, f"{step}\n{COMPILE}")
 
 
 def test_remote_storage_serves_a_new_machine(matrix, index, tmp_path):

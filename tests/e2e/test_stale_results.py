@@ -39,6 +39,27 @@ def test_a_changed_script_of_a_probe_is_run(matrix, stocked, tmp_path, way):
     assert matrix.run(grid(row)).cell()["state"] == "fail"
 
 
+@pytest.mark.parametrize("place", ["package", "PYTHONPATH"])
+@pytest.mark.parametrize("no_mount", ["", "1"], ids=["mounts", "no-mounts"])
+def test_bytecode_that_an_import_hook_wrote_is_run_by_no_other_recipe(
+    matrix, index, tmp_path, place, no_mount
+):
+    """The hook compiles without assertions, so its bytecode passes where the source fails."""
+    source = "def twice(x):\n    assert x < 0\n    return 2 * x\n"
+    index.publish(Torch(), *(Extension(version=one, files={"ext/ops.py": source}) for one in ("1.0", "2.0")))
+    env = {"PYTHONPATH": write_files(tmp_path / "helpers", {"ops.py": source})}
+    code = f"from {'ext.ops' if place == 'package' else 'ops'} import twice\ntwice(1)"
+    hook = (
+        "from importlib.machinery import SourceFileLoader as Loader\nown = Loader.source_to_code\n"
+        "Loader.source_to_code = lambda self, data, path: own(self, data, path, _optimize=1)\n"
+    )
+    matrix.env["MATRIX_NO_MOUNT"] = no_mount
+    assert passes(matrix.run(grid(published({"code": hook + code}, env=env))))
+    run = matrix.run(grid(published({"code": code}, env=env, releases=["1.0", "2.0"])))
+    assert [cell["state"] for cell in run.cells] == ["fail", "fail"], told(run)
+    assert all("AssertionError" in cell["detail"] for cell in run.cells), told(run)
+
+
 def test_a_file_that_a_command_only_writes_is_no_input(matrix, stocked, tmp_path):
     spec = grid(published({"command": f"date +%N >> {tmp_path}/log"}))
     assert passes(matrix.run(spec))

@@ -176,15 +176,10 @@ def test_an_edit_of_real_torch_stays_in_its_cell(real, way):
         assert passes(run), told(run)
 
 
-def test_an_edit_compiles_only_its_own_module_again(matrix, stocked):
+def test_an_edited_module_is_never_run_from_old_bytecode(matrix, stocked):
     """The edits keep the file's size, and may fall into one second, which is all that Python goes by."""
-    if not passes(matrix.run(grid(published(holds(IS_MOUNTED))))):
-        pytest.skip("NOT TESTED: this machine allows no overlay mount, so no environment is kept")
     for number in range(3):
-        finished_tree(matrix.folder / "tree", {"ext/same.py": "", "ext/edited.py": f"NUMBER = {number}"})
-        code = f"""import importlib.util, os
-compiled = [os.path.exists(importlib.util.find_spec("ext." + name).cached) for name in ("same", "edited")]
-import ext.same, ext.edited
-assert ext.edited.NUMBER == {number} and not compiled[1] and (compiled[0] or {number} == 0), compiled"""
+        finished_tree(matrix.folder / "tree", {"ext/edited.py": f"NUMBER = {number}"})
+        code = f"import ext.edited\nassert ext.edited.NUMBER == {number}"
         run = matrix.run(grid(built(COPY, {"name": "it", "code": code})))
         assert passes(run), told(run)

@@ -14,7 +14,6 @@
 #include "services/build/commands.hpp"
 #include "services/build/compile_step.hpp"
 #include "services/build/first_error.hpp"
-#include "services/build/head_start.hpp"
 #include "services/build/product.hpp"
 #include "services/build/variants.hpp"
 #include "services/build/without_cuda.hpp"
@@ -147,12 +146,6 @@ Key workplace_of(const PinnedBuild& build, const ReadyColumn& ready) {
            Strings{build.row.recipe->package, ready.base.name, build.compiler.toolchain.name});
 }
 
-/// Whether what one command compiles serves the next.
-bool ccache_hands_over(const StringMap& env) {
-  return !env.contains("CCACHE_DISABLE") && !env.contains("CCACHE_READONLY") &&
-         !env.contains("CCACHE_RECACHE");
-}
-
 StringMap build_values(const Column& column, const ReadyColumn& ready) {
   StringMap values = placeholders(column.variant, column.python, ready.torch.cuda);
   const Strings numbers = split(ready.python.version, '.');
@@ -203,8 +196,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
         default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
   }
 
-  PinnedBuild pinned{
-      row, build, compiler, env, values, {}, {}, Key("builds", 1), Key("notes", 1), Key("notes", 1)};
+  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 2), Key("notes", 1)};
   pinned.indexes = ready.indexes.after(settings.sources);
   pinned.beside = beside;
   pinned.without_cuda = !ready.torch.cuda.empty() && compiler.nvcc.empty();
@@ -215,7 +207,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   for (const Artifact* other : beside) pinned.key.add("depends on", other->sha256);
 
   const Toolchain& tools = compiler.toolchain;
-  pinned.setting.add("torch environment", ready.base.key)
+  pinned.key.add("torch environment", ready.base.key)
       .add("compiler", compiler.identity)
       .add("nvcc", compiler.nvcc_version)
       .add("GPUs", gpus)
@@ -230,13 +222,13 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
                              shell_command(build.produces), shell_command(build.device_code)})
       .add("repair",
            Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
-  wheels_.add_to_key(pinned.setting, "build requirements", pinned.requirements, pinned.indexes);
+  wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
   Strings texts{build.script, build.repair_script};
   for (const Strings* words :
        {&build.command, &build.args, &build.repair_command, &tools.cflags, &tools.cxxflags, &tools.ldflags})
     append(texts, *words);
-  add_named_files(pinned.setting, tools_, expand(texts, values), env);
-  pinned.key.add("source", sources_.pin(row).identity).include(pinned.setting);
+  add_named_files(pinned.key, tools_, expand(texts, values), env);
+  pinned.key.add("source", sources_.pin(row).identity);
   pinned.generation.add("generation of", pinned.key);
   if (const auto generation = tools_.cache.read_note(pinned.generation))
     pinned.key.add("generation", *generation);
@@ -249,8 +241,8 @@ void Builder::discard(const PinnedBuild& build) const {
                           std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
 }
 
-Strings Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildMeans& means,
-                               BuildSite& site) {
+void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildMeans& means,
+                            BuildSite& site) {
   const fs::path scratch = site.source.parent_path();
   Strings launcher;
   int jobs = means.cores;
@@ -261,11 +253,10 @@ Strings Builder::add_compilers(const PinnedBuild& build, const Compiler& compile
       make_seats(folder.path, seat_count_);
       return folder;
     });
-    launcher = {own_program(), compile_command, seats.path, scratch / "tally", scratch / "steps"};
+    launcher = {own_program(), compile_command, seats.path, scratch / "tally"};
     // A command of the user's may call its compiler by name, and so take no seat.
     if (build.recipe.kind != BuildKind::command) jobs = seat_count_;
   }
-  Strings step = launcher;
   if (!launcher.empty() && !ccache_.empty()) {
     launcher.push_back(ccache_);
     // The compiler's date, which ccache goes by, differs between machines that have the same one.
@@ -287,7 +278,6 @@ Strings Builder::add_compilers(const PinnedBuild& build, const Compiler& compile
   }
   site.env =
       overlaid(overlaid(site.env, expand(build.env, site.values)), compiler.variables(scratch, launcher));
-  return step;
 }
 
 std::string Builder::advice_on_ccache() const {
@@ -298,8 +288,8 @@ std::string Builder::advice_on_ccache() const {
          "changed.";
 }
 
-std::optional<BuildEvidence> Builder::run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
-                                          const BuildMeans& means, const fs::path& log) {
+BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
+                           const BuildMeans& means, const fs::path& log) {
   const Clone& clone = site.environment;
   const fs::path scratch = site.source.parent_path();
   sources_.copy_out(build.row, site.source);
@@ -316,14 +306,7 @@ std::optional<BuildEvidence> Builder::run(const PinnedBuild& build, const ReadyC
   if (sources_.pin(build.row).uncommitted)
     write_file(site.env["DIST_EXTRA_CONFIG"] = scratch / "setup.cfg",
                "[bdist_wheel]\ncompression = stored\n");
-  const Strings step = add_compilers(build, compiler, means, site);
-  const StringMap env = overlaid(tools_.installer, site.env);
-  std::optional<HeadStart> head_start;
-  if (!ccache_.empty() && !site.overlay.folders.empty()) {
-    head_start.emplace(tools_, build.setting, HeadStart::Place{scratch, site.source, scratch / "steps", env});
-    // One seat is left to the build.
-    if (ccache_hands_over(env)) head_start->begin(step, seat_count_ - 1);
-  }
+  add_compilers(build, compiler, means, site);
   const Tally tally(tools_.cache, workplace_of(build, ready), scratch / "tally", site.source,
                     !compiler.nvcc.empty(), means.tell);
 
@@ -334,19 +317,8 @@ std::optional<BuildEvidence> Builder::run(const PinnedBuild& build, const ReadyC
               .cuda = ready.torch.cuda,
               .nvcc = compiler.nvcc_version};
   evidence.failed = !attempt.compile() || !attempt.repair();
-  if (head_start && !head_start->finish(!evidence.failed)) return std::nullopt;
   if (!evidence.failed) tally.finish();
   return evidence;
-}
-
-std::optional<Key> Builder::environment_key(const PinnedBuild& build, const ReadyColumn& ready) {
-  // Such an environment is changed before each build.
-  if (!build.compiler.toolchain.python.empty()) return std::nullopt;
-  Key key("cells", 1);
-  key.add("torch environment", ready.base.key).add("for builds", build.without_cuda ? "without CUDA" : "");
-  for (const Artifact* other : build.beside) key.add("depends on", Strings{other->sha256, other->path});
-  wheels_.add_to_key(key, "requirements", build.requirements, build.indexes);
-  return key;
 }
 
 Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, const BuildMeans& means,
@@ -362,21 +334,16 @@ Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, cons
     };
     const SandboxRequest request{.column = ready,
                                  .create = create,
-                                 .key = environment_key(build, ready),
                                  .may_mount = build.compiler.shell.wrapper.empty(),
                                  .home = workplace.path / "home"};
-    std::optional<BuildEvidence> result;
-    for (BuildMeans given = means; !result; given.afresh = true) {
-      sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
-        fs::remove_all(scratch);
-        fs::create_directory(scratch);
-        result = run(build, ready,
+    sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
+      fs::remove_all(scratch);
+      fs::create_directory(scratch);
+      evidence = run(build, ready,
                      {clone, overlay, clone.locate(ready.torch.folder), scratch / "source", scratch / "work",
                       scratch / "out"},
-                     given, log);
-      });
-    }
-    evidence = *result;
+                     means, log);
+    });
     if (evidence.failed) throw BuildFailed();
     keep_product(scratch / "out", folder, evidence);
     fs::copy_file(log, folder / "build.log");

@@ -19,7 +19,6 @@ struct PinnedBuild {
   Indexes indexes;
   Packages requirements;
   Key key;
-  Key setting;                          ///< All of `key` but the source.
   Key generation;                       ///< Of the note that `discard` changes, whose text is part of `key`.
   std::vector<const Artifact*> beside;  ///< The rows that it depends on.
   bool without_cuda = false;            ///< Its torch has CUDA, and it is built for the CPU.
@@ -56,15 +55,11 @@ class Builder {
   std::string advice_on_ccache() const;
 
  private:
-  /// None if its environment cannot serve the next build.
-  std::optional<Key> environment_key(const PinnedBuild& build, const ReadyColumn& ready);
-  /// None if a head start may have misled it.
-  std::optional<BuildEvidence> run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
-                                   const BuildMeans& means, const fs::path& log);
-  /// Sets the variables that say which compilers to call, through what, and how many at once. Gives the
-  /// words that start a `compile_step`, if it is used.
-  Strings add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildMeans& means,
-                        BuildSite& site);
+  BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
+                    const BuildMeans& means, const fs::path& log);
+  /// Sets the variables that say which compilers to call, through what, and how many at once.
+  void add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildMeans& means,
+                     BuildSite& site);
 
   const Toolbox& tools_;
   Resolver& resolver_;

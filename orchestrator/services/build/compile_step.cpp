@@ -10,7 +10,6 @@
 #include <system_error>
 #include <thread>
 
-#include "system/cache/hash.hpp"
 #include "system/cache/lock.hpp"
 
 namespace matrix {
@@ -25,7 +24,7 @@ void ask_for_huge_pages() { setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0
 
 FileLock take_seat(const fs::path& seats) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    for (const auto& seat : fs::directory_iterator(seats / "seats")) {
+    for (const auto& seat : fs::directory_iterator(seats)) {
       FileLock lock(seat);
       if (lock.try_lock(FileLock::Mode::exclusive)) return lock;
     }
@@ -34,32 +33,11 @@ FileLock take_seat(const fs::path& seats) {
 
 }  // namespace
 
-// Each field is a letter for its kind, its text and a NUL, which no path, variable or word can hold.
-std::string CompileStep::text() const {
-  std::string all = "f" + folder.string() + '\0';
-  for (const std::string& variable : variables) all += "v" + variable + '\0';
-  for (const std::string& word : words) all += "w" + word + '\0';
-  return all;
-}
-
-std::vector<CompileStep> read_steps(std::string_view text) {
-  std::vector<CompileStep> steps;
-  for (const std::string& field : split(text, '\0')) {
-    if (field.starts_with('f')) {
-      steps.push_back({field.substr(1)});
-    } else if (!field.empty() && !steps.empty()) {
-      (field.front() == 'v' ? steps.back().variables : steps.back().words).push_back(field.substr(1));
-    }
-  }
-  return steps;
-}
-
 void make_seats(const fs::path& folder, int count) {
-  fs::create_directories(folder / "turns");
-  for (int seat = 0; seat < count; ++seat) write_file(folder / "seats" / std::to_string(seat), "");
+  for (int seat = 0; seat < count; ++seat) write_file(folder / std::to_string(seat), "");
 }
 
-int compile_step(const fs::path& seats, const fs::path& tally, const fs::path& steps, const Strings& words) {
+int compile_step(const fs::path& seats, const fs::path& tally, const Strings& words) {
   std::vector<char*> arguments;
   // ccache knows of the headers that the compiler lists, and -MMD leaves out the system's.
   for (const std::string& word : words)
@@ -70,9 +48,6 @@ int compile_step(const fs::path& seats, const fs::path& tally, const fs::path& s
     execv(arguments.front(), arguments.data());
     throw std::system_error(errno, std::generic_category(), words.front());
   }
-  CompileStep step{fs::current_path(), {}, words};
-  const FileLock turn(seats / "turns" / sha256(step.text()), FileLock::Mode::exclusive);
-  for (char** variable = environ; *variable != nullptr; ++variable) step.variables.emplace_back(*variable);
   const FileLock seat = take_seat(seats);
   setenv(seated, "1", 1);
   pid_t child = 0;
@@ -81,10 +56,8 @@ int compile_step(const fs::path& seats, const fs::path& tally, const fs::path& s
   int status = 0;
   waitpid(child, &status, 0);
   // What CMake compiles to learn about the compiler is no file of the project's.
-  if (!contains(step.folder.string(), "/CMakeFiles/")) {
+  if (!contains(fs::current_path().string(), "/CMakeFiles/"))
     Descriptor(tally, O_WRONLY | O_CREAT | O_APPEND).write(".");
-    if (fs::exists(steps)) Descriptor(steps, O_WRONLY | O_APPEND).write(step.text());
-  }
   if (WIFSIGNALED(status)) kill(getpid(), WTERMSIG(status));
   return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
 }

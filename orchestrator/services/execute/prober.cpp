@@ -7,7 +7,6 @@
 #include "model/json.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/build/commands.hpp"
-#include "services/install/bytecode.hpp"
 #include "services/probe/isolation.hpp"
 #include "services/probe/speed.hpp"
 #include "services/tools/named_files.hpp"
@@ -39,20 +38,6 @@ void require_fitting_tag(const Row& row, const Artifact& artifact, const ReadyCo
       State::unavailable,
       fmt::format("{} is for one Python, not abi3; leave the Python out of `build-with` to build it on each",
                   file));
-}
-
-/// Most of a package's modules are as they were in its last cell on this torch.
-void follow_last_cell(const Cache& cache, const PinnedCell& cell, const fs::path& site) {
-  // Some warnings come only while a module is compiled.
-  if (!std::ranges::all_of(cell.row.recipe->probes,
-                           [](const Probe& one) { return one.forbid_warnings.empty(); }))
-    return;
-  const Key last = cache.anchored(Key("notes", 1)
-                                      .add("last cell of", cell.row.recipe->package)
-                                      .add("torch environment", cell.column.base.key));
-  if (const auto earlier = cache.read_note(last))
-    inherit_bytecode(*earlier, site, cell.column.python.site_packages);
-  cache.write_note(last, site.string());
 }
 
 }  // namespace
@@ -112,7 +97,6 @@ void Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<
     rows.push_back(&cell.artifact);
     clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, rows, cell.log, true);
     Agent::add_hook(clone.locate(site_packages));
-    follow_last_cell(tools_.cache, cell, clone.locate(site_packages));
   };
   SandboxRequest request{
       .column = cell.column, .create = create, .key = cell.environment, .may_repeat = may_repeat};

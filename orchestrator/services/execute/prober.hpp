@@ -22,7 +22,7 @@ struct PinnedCell {
   std::vector<const Artifact*> beside;  ///< The rows that it depends on.
   const Pin* additions = nullptr;
   std::shared_ptr<const PinnedCell> baseline;
-  Key environment{"cells", 2};
+  Key environment{"cells", 3};
   Key key{"verdicts", 1};  ///< Of all that the evidence depends on.
 
   void compare_with(PinnedCell other);

@@ -31,7 +31,7 @@ Clone::Clone(const ReadyColumn& column, Entry home, Origin origin)
       origin_(std::move(origin)),
       origin_site_(origin_.prefix /
                    fs::path(column.python.site_packages).lexically_relative(column.python.prefix)),
-      prefix_(home_.path / folder),
+      prefix_(home_.path / "env"),
       site_(site_packages_of(prefix_, column.python.release())) {}
 
 void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const {

@@ -19,9 +19,6 @@ class Clone {
  public:
   Clone(const ReadyColumn& column, Entry home, Origin origin);
 
-  /// Its name in its home.
-  static constexpr std::string_view folder = "env";
-
   using Rows = std::vector<const Artifact*>;
 
   /// Makes it, with `additions` and `rows` installed. They must leave the column's torch as it is. A

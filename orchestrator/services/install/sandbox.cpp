@@ -2,7 +2,6 @@
 
 #include <stdexcept>
 
-#include "services/install/bytecode.hpp"
 #include "services/install/spare.hpp"
 
 namespace matrix {
@@ -32,48 +31,35 @@ void Sandboxes::use(const SandboxRequest& request, const Work& work) {
   if (!request.may_repeat || !use_spare(request, work)) use_copy(request, work);
 }
 
-Entry Sandboxes::bring_home(const SandboxRequest& request, const Key& key, const Fill& fill) const {
+Clone Sandboxes::kept(const SandboxRequest& request) const {
+  const Origin origin{request.column.python.prefix};
   const auto obtain = [&] {
-    return tools_.cache.obtain(Key(key).add("home", request.home.string()), [&](const fs::path& folder) {
-      fill(request.home);
-      fs::rename(request.home / Clone::folder, folder / Clone::folder);
+    return tools_.cache.obtain(tools_.cache.anchored(request.key.value()), [&](const fs::path& folder) {
+      request.create(Clone(request.column, {folder}, origin));
     });
   };
-  Entry kept = obtain();
+  Entry entry = obtain();
   try {
-    kept.require_whole();
+    if (!entry.made_now) entry.require_whole();
   } catch (const InfrastructureError&) {
-    // Its last work did not come to an end, and so did not bring it back.
-    kept = obtain();
+    // Files of the environment were deleted, so `require_whole` has dropped the entry.
+    entry = obtain();
   }
-  fs::rename(kept.path / Clone::folder, request.home / Clone::folder);
-  return kept;
+  return {request.column, entry, origin};
 }
 
 void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) const {
   const ReadyColumn& column = request.column;
-  const Origin origin{column.python.prefix};
-  const auto fill = [&](const fs::path& folder) { request.create(Clone(column, {folder}, origin)); };
   const Entry scratch = home_for(request);
-  Entry home{scratch.path};
-  Entry away;
-  if (!request.key) {
-    fill(scratch.path);
-  } else if (request.home.empty()) {
-    home = tools_.cache.obtain(tools_.cache.anchored(*request.key), fill);
-  } else {
-    away = bring_home(request, *request.key, fill);
-  }
-  const Clone clone(column, home, origin);
-  Overlay overlay{{clone.prefix(), origin.prefix}, scratch.path / "changes"};
+  const Clone clone = request.key ? kept(request) : Clone(column, {scratch.path}, {column.python.prefix});
+  if (!request.key) request.create(clone);
+  Overlay overlay{{clone.prefix(), column.python.prefix}, scratch.path / "changes"};
   append(overlay.folders, request.linked);
   if (!column.runtime.empty()) overlay.folders.push_back(column.runtime);
   // A torch that is developed in place.
   if (!column.torch.folder.empty() && !is_inside(column.torch.folder, column.python.prefix))
     overlay.folders.push_back(column.torch.folder);
   work(clone, overlay);
-  if (request.key && fs::exists(overlay.changes_of(0))) keep_bytecode(overlay.changes_of(0), clone.prefix());
-  if (away.hold) fs::rename(clone.prefix(), away.path / Clone::folder);
 }
 
 bool Sandboxes::use_spare(const SandboxRequest& request, const Work& work) const {

@@ -15,7 +15,8 @@ struct SandboxRequest {
   Strings linked;          ///< Further folders of the cache that it has symbolic links into.
   bool may_mount = true;   ///< A container's daemon would not see our mounts.
   bool may_repeat = true;
-  fs::path home;  ///< Where it is to lie while in use, if not anywhere. Its last user's files are removed.
+  /// Where an environment without a key is to lie, if not anywhere. Its last user's files are removed.
+  fs::path home;
 };
 
 /// Lends environments that may be written to at will: no write outlives its work, or reaches a file of the
@@ -31,13 +32,12 @@ class Sandboxes {
   /// `work` must give the overlay to each child that it starts. Of its calls, only the last counts.
   using Work = std::function<void(const Clone&, const Overlay&)>;
   void use(const SandboxRequest& request, const Work& work);
+  /// The environment that the cache keeps under the request's key, made now if it is missing. Its files are
+  /// those of the cache, so no program may run in it but under a mount.
+  Clone kept(const SandboxRequest& request) const;
 
  private:
-  using Fill = std::function<void(const fs::path&)>;
-
   bool can_mount();
-  /// Moves a kept environment to the home that it was made for, and gives the entry to which it goes back.
-  Entry bring_home(const SandboxRequest& request, const Key& key, const Fill& fill) const;
   Entry home_for(const SandboxRequest& request) const;
   void use_mounted(const SandboxRequest& request, const Work& work) const;
   /// False if the spare copy was written to.

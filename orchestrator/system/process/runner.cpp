@@ -187,7 +187,7 @@ Outcome Runner::run(const Command& command) const {
     if (Clock::now() > kill_time) {
       child.send(supervisor_kill_signal());
     } else if (kill_time == Clock::time_point::max() &&
-               (Clock::now() > deadline || interrupt_signal() != 0 || command.stop.stop_requested())) {
+               (Clock::now() > deadline || interrupt_signal() != 0)) {
       outcome.timed_out = true;
       child.send(SIGTERM);
       kill_time = Clock::now() + grace_period;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <stop_token>
-
 #include "system/files/files.hpp"
 #include "system/process/overlay.hpp"
 #include "text/secrets.hpp"
@@ -17,7 +15,6 @@ struct Command {
   double timeout = 3600;  ///< In seconds.
   bool capture = false;   ///< Keep standard output apart, in Outcome::captured, and out of the log.
   Overlay overlay;
-  std::stop_token stop;  ///< A request to stop ends it as its deadline would.
 };
 
 struct Outcome {

@@ -13,8 +13,11 @@ from importlib.machinery import SourceFileLoader
 from typing import Any
 
 
-def keep_bytecode_whole() -> None:
-    """On a full disk Python keeps the part of a .pyc that fitted, and cannot import that module again."""
+def limit_bytecode(folder: str) -> None:
+    """Lets Python leave bytecode only under `folder`, and only whole.
+
+    On a full disk Python keeps the part of a .pyc that fitted, and cannot import that module again.
+    """
     # It uses no globals: a `code` probe takes this module over.
     from contextlib import suppress
     from os import stat, unlink
@@ -22,6 +25,8 @@ def keep_bytecode_whole() -> None:
     write = SourceFileLoader.set_data
 
     def set_data(loader: Any, path: str, data: Any, **options: Any) -> None:
+        if not path.startswith(folder):
+            return
         write(loader, path, data, **options)
         with suppress(OSError):
             if stat(path).st_size != len(data):
@@ -31,7 +36,7 @@ def keep_bytecode_whole() -> None:
 
 
 def main() -> None:
-    keep_bytecode_whole()
+    limit_bytecode("")
     import matrix_facts
     import matrix_session
 
@@ -41,6 +46,8 @@ def main() -> None:
     mode, path, *rest = sys.argv[1:]
     sys.argv[1:] = []
     if mode == "probes":
+        # A probe may change how modules are compiled. Only what it writes in its environment is thrown away.
+        limit_bytecode(os.path.join(sys.prefix, ""))
         matrix_session.Session(path).run(int(rest[0]) if rest else None)
         return
     gc.disable()
