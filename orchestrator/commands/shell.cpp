@@ -54,7 +54,7 @@ int enter_cell(ShellOptions options, const Listener& listener, const std::functi
   int status = 0;
   executor.enter(probe, [&](Python python) {
     on_ready();
-    if (!cell.binary.empty() && executor.result(probe.inputs[0]).artifact->sha256 != cell.binary)
+    if (!cell.binary.empty() && executor.input(probe.inputs.binary).artifact->sha256 != cell.binary)
       listener(Event::note(
           fmt::format("warning: {} is no longer the bytes that run {} tested", cell.extension, info.id)));
     const Entry programs = session.tools.cache.scratch();

@@ -36,8 +36,9 @@ struct Planner {
     Action build{Kind::build,
                  row.name + "/" + row.builder_python(),
                  {slot.row, builder},
-                 {once(Kind::fetch, row, {slot.row}), torch(builder)}};
-    build.beside[0] = beside(slot.row, builder);
+                 {.source = once(Kind::fetch, row, {slot.row}),
+                  .torch = torch(builder),
+                  .beside = beside(slot.row, builder)}};
     builds[{row.name, builder}] = graph.next_id();
     graph.push_back(std::move(build));
     return builds[{row.name, builder}];
@@ -50,6 +51,12 @@ struct Planner {
     }
     return ids;
   }
+
+  ActionInputs probe_inputs(const Slot& slot) {
+    ActionInputs inputs{.torch = torch(slot.column), .beside = beside(slot.row, slot.column)};
+    inputs.binary = binary(slot);
+    return inputs;
+  }
 };
 
 }  // namespace
@@ -59,8 +66,13 @@ std::string_view to_string(Kind kind) {
 }
 
 std::vector<ActionId> Action::all_inputs() const {
-  std::vector<ActionId> all = inputs;
-  for (const std::vector<ActionId>& more : beside) all.insert(all.end(), more.begin(), more.end());
+  std::vector<ActionId> all;
+  for (const ActionInputs* group : {&inputs, &baseline}) {
+    for (const std::optional<ActionId>& id : {group->source, group->binary, group->torch}) {
+      if (id) all.push_back(*id);
+    }
+    all.insert(all.end(), group->beside.begin(), group->beside.end());
+  }
   return all;
 }
 
@@ -68,11 +80,10 @@ ActionGraph actions_of(const Grid& grid) {
   Planner planner{grid};
   for (const Slot& slot : grid.slots) {
     Action probe{Kind::probe, grid.cell(slot).id, slot};
-    for (const std::optional<Slot>& one : {std::optional(slot), grid.baseline(slot)}) {
-      if (!one || one->obstacle) break;
-      const ActionId torch = planner.torch(one->column);
-      probe.beside.at(probe.inputs.size() / 2) = planner.beside(one->row, one->column);
-      probe.inputs.insert(probe.inputs.end(), {planner.binary(*one), torch});
+    if (!slot.obstacle) {
+      probe.inputs = planner.probe_inputs(slot);
+      if (const auto baseline = grid.baseline(slot); baseline && !baseline->obstacle)
+        probe.baseline = planner.probe_inputs(*baseline);
     }
     planner.graph.push_back(std::move(probe));
   }

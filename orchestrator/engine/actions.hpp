@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include <optional>
 
 #include "engine/grid.hpp"
 
@@ -9,6 +9,14 @@ namespace matrix {
 
 struct Action;
 using ActionId = Id<Action>;
+
+/// The actions whose results another action takes. Those that it does not take are empty.
+struct ActionInputs {
+  std::optional<ActionId> source;  ///< The fetch of the source that a build compiles.
+  std::optional<ActionId> binary;  ///< The download or the build of the row that a probe tests.
+  std::optional<ActionId> torch;   ///< The install of the torch that is built against, or probed on.
+  std::vector<ActionId> beside;    ///< The downloads and builds of the rows that the row depends on.
+};
 
 /// One thing that a grid needs. It gets its cache key once its inputs are there: that of a build takes the
 /// installed torch and its compiler.
@@ -18,15 +26,14 @@ struct Action {
     download,  ///< A published row.
     fetch,     ///< A row's source.
     build,     ///< Of a fetch, against an install.
-    probe      ///< Of a download or a build, on an install; then the same two for its baseline.
+    probe      ///< Of a download or a build, on an install.
   };
 
   Kind kind = Kind::install;
-  std::string name;  ///< The column's or the row's with its Python, or the cell's id.
-  Slot slot;         ///< The row that it makes, and the column that it installs or builds against.
-  std::vector<ActionId> inputs;
-  /// The downloads and builds of the rows that it depends on; then those for a probe's baseline.
-  std::array<std::vector<ActionId>, 2> beside;
+  std::string name;       ///< The column's or the row's with its Python, or the cell's id.
+  Slot slot;              ///< The row that it makes, and the column that it installs or builds against.
+  ActionInputs inputs;    ///< A probe whose slot has an obstacle takes none.
+  ActionInputs baseline;  ///< Those of the cell that a probe's benchmarks are compared with, if there is one.
 
   std::vector<ActionId> all_inputs() const;
 };

@@ -33,6 +33,21 @@ TEST(Actions, AProbeNeedsItsBaselinesTorchButNotItsProbe) {
               ElementsAre("install a/3", "download ext/3", "install b/3", "probe ext/b/3"));
 }
 
+TEST(Actions, EachInputHasItsName) {
+  const ActionGraph graph = graph_of({{.name = "ext", .python = "3", .build_with = {"b"}, .baseline = "a"}});
+  const auto name = [&](std::optional<ActionId> id) {
+    return id ? std::string(to_string(graph[*id].kind)) + " " + graph[*id].name : "";
+  };
+  const auto names = [&](const ActionInputs& inputs) {
+    return Strings{name(inputs.source), name(inputs.binary), name(inputs.torch)};
+  };
+  const Action& probe = graph.back();
+  EXPECT_THAT(names(probe.inputs), ElementsAre("", "build ext~b/3", "install b/3"));
+  EXPECT_THAT(names(probe.baseline), ElementsAre("", "build ext~b/3", "install a/3"));
+  EXPECT_THAT(names(graph[probe.inputs.binary.value()].inputs),
+              ElementsAre("fetch ext~b/3", "", "install b/3"));
+}
+
 TEST(Actions, ACellThatCannotRunNeedsNothing) {
   const ActionGraph graph =
       graph_of({{.name = "ext", .kind = RowKind::release, .python = "3", .obstacle = NoVerdict()}});

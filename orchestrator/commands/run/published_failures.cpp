@@ -30,11 +30,11 @@ PublishedFailures::Cells PublishedFailures::mended(Session& session, const Execu
     if (!cell.cause) continue;
     const Column& column = grid_.columns[action.slot.column];
     before[cell.id] = cell.cause->fix;
-    Indexes indexes = executor.result(action.inputs[0]).pinned_row->indexes.after(column.settings.sources);
+    Indexes indexes = executor.input(action.inputs.binary).pinned_row->indexes.after(column.settings.sources);
     cases.push_back(
         {.cause = &*cell.cause,
          .evidence = &evidence,
-         .torch = {.name = column.name, .path = executor.result(action.inputs[1]).column->torch.folder},
+         .torch = {.name = column.name, .path = executor.input(action.inputs.torch).column->torch.folder},
          .python = cell.python,
          .indexes = std::move(indexes),
          .torch_stays = column.kind == ColumnKind::conda,

@@ -12,23 +12,27 @@
 
 namespace matrix {
 
-PinnedCell Executor::pin_cell(const Action& action, std::size_t first_input) {
-  const ActionResult& binary = input(action, first_input);
-  const Column& column = grid_.columns[graph_[action.inputs[first_input + 1]].slot.column];
-  PinnedCell cell = prober_.pin(grid_.rows[action.slot.row], column, *input(action, first_input + 1).column,
-                                *binary.artifact, beside(action, first_input > 0),
-                                binary.pinned_row ? binary.pinned_row->indexes : Indexes(), log_of(action));
-  if (const auto baseline = first_input == 0 ? grid_.baseline(action.slot) : std::nullopt) {
+PinnedCell Executor::pin_cell(const Action& probe, const ActionInputs& inputs) {
+  const ActionResult& binary = input(inputs.binary);
+  const Column& column = grid_.columns[graph_[inputs.torch.value()].slot.column];
+  return prober_.pin(grid_.rows[probe.slot.row], column, *input(inputs.torch).column, *binary.artifact,
+                     beside(inputs), binary.pinned_row ? binary.pinned_row->indexes : Indexes(),
+                     log_of(probe));
+}
+
+PinnedCell Executor::pin_cell(const Action& probe) {
+  PinnedCell cell = pin_cell(probe, probe.inputs);
+  if (const auto baseline = grid_.baseline(probe.slot)) {
     if (baseline->obstacle)
       throw InfrastructureError(State::unavailable,
                                 "its baseline is not there: " + baseline->obstacle->reason);
-    cell.compare_with(pin_cell(action, 2));
+    cell.compare_with(pin_cell(probe, probe.baseline));
   }
   return cell;
 }
 
 void Executor::enter(const Action& probe, const std::function<void(const Python&)>& work) {
-  if (const auto& build = input(probe, 0).artifact->build; build && build->failed) {
+  if (const auto& build = input(probe.inputs.binary).artifact->build; build && build->failed) {
     throw InfrastructureError(State::error, fmt::format("{} does not build, so it has no environment: {}",
                                                         grid_.rows[probe.slot.row].name, build->first_error));
   }
@@ -46,28 +50,36 @@ std::optional<Evidence> Executor::recall(const PinnedCell& cell) {
   return evidence;
 }
 
+std::string Executor::awaited_by(const Action& probe) const {
+  // Each input is asked, since the trouble of any of them ends the cell.
+  const auto is_new = [&](std::optional<ActionId> id) { return id && !input(id).to_do.empty(); };
+  const bool extension = is_new(probe.inputs.binary);
+  const bool torch = is_new(probe.inputs.torch);
+  const bool baseline_extension = is_new(probe.baseline.binary);
+  const bool baseline_torch = is_new(probe.baseline.torch);
+  if (torch) return "its torch is new";
+  if (extension) return "its extension is new";
+  if (baseline_extension || baseline_torch) return "its baseline is new";
+  return awaits_dependency(probe) ? "what it depends on is new" : "";
+}
+
 bool Executor::settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell,
                       Evidence& evidence) {
   evidence.obstacle = action.slot.obstacle;
   if (evidence.obstacle) return true;
-  for (std::size_t place = 0; options_.dry && place < action.inputs.size(); ++place) {
-    if (input(action, place).to_do.empty() || (place > 1 && !result.to_do.empty())) continue;
-    result.to_do = fmt::format("its {} is new", place == 0 ? "extension" : place == 1 ? "torch" : "baseline");
-  }
-  if (options_.dry && result.to_do.empty() && awaits_dependency(action))
-    result.to_do = "what it depends on is new";
+  if (options_.dry) result.to_do = awaited_by(action);
   if (!result.to_do.empty()) return false;
 
-  cell.log = log_of(graph_[action.inputs[0]]);
-  const Artifact& artifact = *input(action, 0).artifact;
+  cell.log = log_of(graph_[action.inputs.binary.value()]);
+  const Artifact& artifact = *input(action.inputs.binary).artifact;
   cell.binary = artifact.sha256;
   if (artifact.build && artifact.build->failed) {
     evidence = {
         .build = artifact.build, .package = artifact.metadata.name, .output = artifact.build->first_error};
     return true;
   }
-  cell.log = log_of(graph_[action.inputs[1]]);
-  if (const ReadyColumn& column = *input(action, 1).column; !column.torch.failure.empty()) {
+  cell.log = log_of(graph_[action.inputs.torch.value()]);
+  if (const ReadyColumn& column = *input(action.inputs.torch).column; !column.torch.failure.empty()) {
     if (!options_.dry) evidence = prober_.of_broken(column);
     evidence.package = artifact.metadata.name;
     evidence.build = artifact.build;

@@ -133,8 +133,8 @@ void Executor::look_up(const Action& action, ActionResult& result) {
     if (!is_kept) result.to_do = "not in the cache";
     result.bytes = pinned.package.size;
   } else if (action.kind == Kind::build) {
-    input(action, 0);
-    const ReadyColumn* ready = input(action, 1).column.get();
+    input(action.inputs.source);
+    const ReadyColumn* ready = input(action.inputs.torch).column.get();
     if (ready == nullptr || !builder_.missing_packages(row.toolchain, column, *ready).empty()) {
       result.to_do = ready == nullptr ? "its torch is new" : "its toolchain is new";
       return;
@@ -143,7 +143,7 @@ void Executor::look_up(const Action& action, ActionResult& result) {
       result.to_do = "what it depends on is new";
       return;
     }
-    result.pinned_build = share(builder_.pin(row, column, *ready, beside(action), log_of(action)));
+    result.pinned_build = share(builder_.pin(row, column, *ready, beside(action.inputs), log_of(action)));
     const Key& key = result.pinned_build->key;
     if (!tools_.cache.find(key)) result.to_do = tools_.cache.why_missing(action.name, key);
     if (options_.rebuild) result.to_do = "--rebuild";
@@ -160,9 +160,9 @@ void Executor::make(const Action& action, ActionResult& result, const BuildMeans
   } else if (action.kind == Kind::download) {
     result.artifact = share(fetch_row(tools_, wheels_, row, *result.pinned_row, log));
   } else {
-    const ReadyColumn& ready = *input(action, 1).column;
+    const ReadyColumn& ready = *input(action.inputs.torch).column;
     const auto pin = [&] {
-      return share(builder_.pin(row, grid_.columns[action.slot.column], ready, beside(action), log));
+      return share(builder_.pin(row, grid_.columns[action.slot.column], ready, beside(action.inputs), log));
     };
     if (!result.pinned_build) result.pinned_build = pin();
     if (options_.rebuild) {
@@ -177,21 +177,21 @@ void Executor::make(const Action& action, ActionResult& result, const BuildMeans
   if (result.artifact) note_whereabouts(tools_.cache, row.name, *result.artifact);
 }
 
-const ActionResult& Executor::input(const Action& action, std::size_t place) const {
-  const ActionResult& result = results_[action.inputs.at(place)];
+const ActionResult& Executor::input(std::optional<ActionId> id) const {
+  const ActionResult& result = results_[id.value()];
   if (result.obstacle) throw InfrastructureError(result.obstacle->state, result.obstacle->reason);
   return result;
 }
 
 bool Executor::awaits_dependency(const Action& action) const {
-  return std::ranges::any_of(action.beside, [&](const std::vector<ActionId>& ids) {
-    return std::ranges::any_of(ids, [&](ActionId id) { return !results_[id].to_do.empty(); });
-  });
+  const auto is_awaited = [&](ActionId id) { return !results_[id].to_do.empty(); };
+  return std::ranges::any_of(action.inputs.beside, is_awaited) ||
+         std::ranges::any_of(action.baseline.beside, is_awaited);
 }
 
-std::vector<const Artifact*> Executor::beside(const Action& action, bool baseline) const {
+std::vector<const Artifact*> Executor::beside(const ActionInputs& inputs) const {
   std::vector<const Artifact*> rows;
-  for (const ActionId id : action.beside.at(baseline ? 1 : 0)) {
+  for (const ActionId id : inputs.beside) {
     const ActionResult& result = results_[id];
     const std::string opening = "it depends on " + grid_.rows[graph_[id].slot.row].name;
     if (result.obstacle)

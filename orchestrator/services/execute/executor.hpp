@@ -54,6 +54,8 @@ class Executor {
 
   const ActionGraph& graph() const { return graph_; }
   const ActionResult& result(ActionId id) const { return results_[id]; }
+  /// The result of one of an action's inputs, which the action must have. Throws that input's trouble.
+  const ActionResult& input(std::optional<ActionId> id) const;
   /// Adds what has been learnt of the run's rows and columns.
   void annotate(RunInfo& info) const;
   /// Calls `work` in the environment of a probe whose inputs are made. Throws their trouble.
@@ -68,12 +70,14 @@ class Executor {
   /// False if the cell takes probing, and may not have it.
   bool settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell, Evidence& evidence);
   std::optional<Evidence> recall(const PinnedCell& cell);
-  /// Throws the input's trouble.
-  const ActionResult& input(const Action& action, std::size_t place) const;
-  /// The rows that it, or with `baseline` that, depends on. Throws their trouble.
-  std::vector<const Artifact*> beside(const Action& action, bool baseline = false) const;
+  /// The rows that an action with these inputs depends on. Throws their trouble.
+  std::vector<const Artifact*> beside(const ActionInputs& inputs) const;
   bool awaits_dependency(const Action& action) const;
-  PinnedCell pin_cell(const Action& action, std::size_t first_input = 0);
+  /// Which of a probe's inputs has yet to be made, as `plan` says it; empty if all are there.
+  std::string awaited_by(const Action& probe) const;
+  /// The probe's cell, with its baseline.
+  PinnedCell pin_cell(const Action& probe);
+  PinnedCell pin_cell(const Action& probe, const ActionInputs& inputs);
   fs::path log_of(const Action& action) const;
 
   const Toolbox& tools_;
