@@ -23,7 +23,7 @@ std::string as_text(const CacheUsage& usage, bool pruned) {
                            {"builds", "extensions built from source"},
                            {"wheels", "extensions and nightlies, kept whole"},
                            {"torch-records", "what `check` read of torch builds"},
-                           {"wheel-records", "what `check` read of extensions"},
+                           {"wheel-records", "what was read of extensions and installed libraries"},
                            {"mirrors", "git repositories"},
                            {"prefixes", "conda packages for rows, runtimes and toolchains"},
                            {"uv", "uv's downloads, beyond what is installed"},

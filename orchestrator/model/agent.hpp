@@ -29,4 +29,13 @@ struct AgentMessage {
   bool done = false;                  ///< This is the agent's last message.
 };
 
+/// What the cache keeps of a cell: what its probes showed, and nothing that linking can find again.
+struct ProbeRecord {
+  Evidence evidence;
+  /// The folders that the paths of the evidence lie in, each under its role. Some are gone once the probes
+  /// have ended, and all change when the cache is moved.
+  StringMap folders;
+  bool failed = false;  ///< The cell's verdict was `fail` when the probes ran.
+};
+
 }  // namespace matrix

@@ -53,7 +53,6 @@ void TorchDb::take(const std::string& name, std::string_view bytes, bool shipped
   chain.append(name, bytes, shipped);
   summaries_.push_back(&chain.summary(chain.size() - 1));
   places_[summaries_.back()] = {&chain, chain.size() - 1};
-  identity_ = std::to_string(symbol_key(fmt::format("{} {} {}", identity_, file_name(name), bytes.size())));
 }
 
 TorchRecord TorchDb::record(const TorchSummary& summary) const {

@@ -33,9 +33,6 @@ class TorchDb {
   /// wheel's file name in place of a URL.
   static std::optional<Package> wheel_for(const TorchSummary& summary, const Platform& platform);
 
-  /// A hash that changes when a record is added or removed.
-  const std::string& identity() const { return identity_; }
-
   /// Writes a record into the folder, and returns the file's path. With `chained`, the file is stored as a
   /// difference from the folder's last record.
   fs::path add(const TorchRecord& record, bool chained) &&;
@@ -48,7 +45,6 @@ class TorchDb {
   std::list<Chain> chains_;
   std::vector<const TorchSummary*> summaries_;
   std::map<const TorchSummary*, std::pair<const Chain*, std::size_t>> places_;
-  std::string identity_;
 };
 
 }  // namespace matrix

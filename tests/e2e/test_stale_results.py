@@ -3,6 +3,8 @@
 import shutil
 
 import pytest
+from support.causes import cause_of, library
+from support.layouts import READS_NUMEL, LaidOut, extension
 from support.loopback import Response, Server
 from support.shapes import COPY, built, finished_tree, grid, passes, published, told
 from support.standin import Extension, Torch, holds
@@ -97,6 +99,68 @@ def test_refresh_sees_a_wheel_that_was_replaced_on_a_find_links_page(matrix, ind
         assert passes(matrix.run(spec))
         wheels.append(Extension(mark=1).wheel())
         assert matrix.run(spec, "--refresh").cell()["state"] == "fail"
+
+
+def verdicts(run):
+    keys = "id", "state", "detail", "cause", "also", "warnings", "probes", "binary"
+    return [{key: cell[key] for key in keys} for cell in run.cells]
+
+
+@pytest.mark.parametrize("no_mount", ["", "1"], ids=["mounts", "no-mounts"])
+def test_a_kept_cell_is_linked_to_the_same_verdict(matrix, index, tmp_path, no_mount):
+    index.publish(Torch(), Torch("1.13.0"), Extension())
+    # The search for a fix would leave records of both torches, which add to the next run's evidence.
+    matrix.env |= {"MATRIX_NO_MOUNT": no_mount, "MATRIX_NO_SEARCH": "1"}
+    spec = grid(published(), torch={"version": ["1.12.0", "1.13.0"]})
+    cold = matrix.run(spec)
+    assert [cause_of(cell) for cell in cold.cells] == [None, "torch-version"], told(cold)
+
+    def assert_as_cold():
+        run = matrix.run(spec)
+        assert all(cell["cached"] for cell in run.cells), told(run)
+        assert verdicts(run) == verdicts(cold)
+
+    def environments():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/cells/*/env/pyvenv.cfg")}
+
+    before = environments()
+    assert_as_cold()
+    assert len(before) == 2 and environments() == before
+    for file in list(tmp_path.glob("cache/cells/*/env/lib/*/site-packages/ext/*.so")):
+        file.unlink()
+    assert_as_cold()
+    shutil.rmtree(tmp_path / "cache/cells")
+    assert_as_cold()
+    matrix.env["MATRIX_CACHE"] = str(shutil.move(tmp_path / "cache", tmp_path / "restored"))
+    assert_as_cold()
+
+
+def test_a_new_torch_record_reaches_a_kept_cell(matrix, index):
+    """Only the records show that the extension reads a member that has moved."""
+    old, moved = LaidOut("7.1.0"), LaidOut("7.3.0", members="long numel_; long offset_;")
+    index.publish(old, moved, extension(old, READS_NUMEL))
+    spec = grid(published(), torch="7.3.0")
+    assert passes(matrix.run(spec))
+    assert matrix("torchdb", "add", "7.1.0", "7.3.0").status == 0
+    warm = matrix.run(spec)
+    assert warm.cell()["cached"] and "torch-layout" in warm.stdout, told(warm)
+    fresh = matrix.run(spec, "--fresh").cell()
+    assert all(warm.cell()[key] == fresh[key] for key in ("state", "cause", "warnings"))
+
+
+def test_a_library_in_the_source_is_found_again_for_a_kept_cell(matrix, stocked):
+    """The probes' copy of the source is gone when the binaries are linked."""
+    helper = library("libhelper.so", 'extern "C" int help() { return 1; }')
+    code = 'extern "C" int help();\nextern "C" int absent();\nint sum = help() + absent();'
+    files = {
+        "lib/libhelper.so": helper,
+        "ext/ops.so": library("ops.so", code, needs={"libhelper.so": helper}),
+    }
+    finished_tree(matrix.folder / "tree", files)
+    spec = grid(built(COPY, {"load": "*/ops.so"}, env={"LD_LIBRARY_PATH": "{source}/lib"}))
+    cold, warm = matrix.run(spec), matrix.run(spec)
+    assert cause_of(cold.cell()) == "own-symbol", told(cold)
+    assert warm.cell()["cached"] and verdicts(warm) == verdicts(cold)
 
 
 def test_a_moved_cache_keeps_its_builds_and_verdicts_and_serves_new_cells(matrix, index, tmp_path):

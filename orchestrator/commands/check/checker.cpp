@@ -184,7 +184,7 @@ class Checker {
   }
 
   /// Reads as much of a set's CUDA libraries as it takes to tell.
-  std::vector<Clash> cuda_clashes(std::size_t torch, LibrarySource& disk) {
+  std::vector<Clash> cuda_clashes(std::size_t torch, DiskSource& disk) {
     const Side& side = pairing_.torches[torch];
     if (!side.wheel)
       return side.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)

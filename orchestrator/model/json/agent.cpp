@@ -9,7 +9,9 @@ MATRIX_JSON(AgentRequest, {"prelude", it.prelude}, {"probes", it.probes}, {"bina
 MATRIX_JSON(AgentMessage, {"probe", it.probe}, {"failed_loads", it.failed_loads}, {"entered", it.entered},
             {"loaded", it.loaded}, {"modules", it.modules}, {"obstacle", it.obstacle}, {"done", it.done},
             {"gil_takers", it.gil_takers})
+MATRIX_JSON(ProbeRecord, {"evidence", it.evidence}, {"folders", it.folders}, {"failed", it.failed})
 
+MATRIX_JSON_DOCUMENT(ProbeRecord);
 MATRIX_JSON_DOCUMENT(AgentRequest);
 MATRIX_JSON_DOCUMENT(AgentMessage);
 

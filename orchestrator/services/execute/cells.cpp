@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -39,14 +40,43 @@ void Executor::enter(const Action& probe, const std::function<void(const Python&
   prober_.enter(pin_cell(probe), work);
 }
 
+Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) {
+  ProbeRecord record;
+  Evidence evidence;
+  Verdict verdict{State::fail};
+  for (int tries = 1; verdict.state == State::fail && tries <= 1 + options_.retries; ++tries) {
+    record = prober_.probe(cell);
+    record.evidence.tries = tries;
+    evidence = prober_.link(cell, record);
+    verdict = judge(evidence);
+  }
+  if (!is_repeatable(evidence, verdict)) return evidence;
+  record.failed = verdict.state == State::fail;
+  record.evidence =
+      from_json_text<Evidence>(mask_json(tools_.runner.secrets(), to_json_text(record.evidence)));
+  const std::scoped_lock lock(mutex_);
+  probed_.insert(cell.key.hash());
+  tools_.cache.write_note(cell.key, to_json_text(record));
+  tools_.cache.remember(action.name, cell.key);
+  return evidence;
+}
+
 std::optional<Evidence> Executor::recall(const PinnedCell& cell) {
   const auto note = tools_.cache.read_note(cell.key);
   // Only earlier runs count: of two cells with the same inputs, the later is not cached by a matter of
   // timing.
   if (const std::scoped_lock lock(mutex_); !note || probed_.contains(cell.key.hash())) return std::nullopt;
-  auto evidence = from_json_text<Evidence>(*note);
+  const auto record = from_json_text<ProbeRecord>(*note);
   // A failure that was tried less often than is asked now may yet be flaky.
-  if (evidence.tries <= options_.retries && judge(evidence).state == State::fail) return std::nullopt;
+  if (record.failed && record.evidence.tries <= options_.retries) return std::nullopt;
+  if (options_.dry) return record.evidence;
+  Evidence evidence = prober_.link(cell, record);
+  const Verdict verdict = judge(evidence);
+  // Today's linker may give a verdict that would not have been kept.
+  if (!is_repeatable(evidence, verdict)) return std::nullopt;
+  // A library that was deleted from the cache is our trouble, and not the extension's.
+  if (verdict.state == State::fail && !record.failed)
+    std::ranges::for_each(cell.column.holds, &Entry::require_whole);
   return evidence;
 }
 
@@ -89,18 +119,7 @@ bool Executor::settle(const Action& action, ActionResult& result, bool may_probe
   cell.log = log_of(action);
   const PinnedCell pinned = pin_cell(action);
   if (may_probe) {
-    Verdict verdict{State::fail};
-    for (int tries = 1; verdict.state == State::fail && tries <= 1 + options_.retries; ++tries) {
-      evidence = prober_.probe(pinned);
-      evidence.tries = tries;
-      verdict = judge(evidence);
-    }
-    if (is_repeatable(evidence, verdict)) {
-      const std::scoped_lock lock(mutex_);
-      probed_.insert(pinned.key.hash());
-      tools_.cache.write_note(pinned.key, mask_json(tools_.runner.secrets(), to_json_text(evidence)));
-      tools_.cache.remember(action.name, pinned.key);
-    }
+    evidence = probe_and_keep(action, pinned);
   } else if (auto known = options_.fresh ? std::nullopt : recall(pinned)) {
     evidence = std::move(*known);
     cell.cached = true;

@@ -69,6 +69,9 @@ class Executor {
   std::string step_cell(const Action& action, ActionResult& result, bool may_probe, const CellSink& sink);
   /// False if the cell takes probing, and may not have it.
   bool settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell, Evidence& evidence);
+  /// Probes and links the cell, and keeps what the probes showed unless another try may differ.
+  Evidence probe_and_keep(const Action& action, const PinnedCell& cell);
+  /// The evidence of the probes that an earlier run kept, linked anew unless this run is dry.
   std::optional<Evidence> recall(const PinnedCell& cell);
   /// The rows that an action with these inputs depends on. Throws their trouble.
   std::vector<const Artifact*> beside(const ActionInputs& inputs) const;

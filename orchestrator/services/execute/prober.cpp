@@ -11,7 +11,6 @@
 #include "services/probe/speed.hpp"
 #include "services/tools/named_files.hpp"
 #include "system/cache/hash.hpp"
-#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -38,6 +37,28 @@ void require_fitting_tag(const Row& row, const Artifact& artifact, const ReadyCo
       State::unavailable,
       fmt::format("{} is for one Python, not abi3; leave the Python out of `build-with` to build it on each",
                   file));
+}
+
+/// The role of the copy of a row's source among the `folders` of a ProbeRecord.
+constexpr const char* source_role = "source";
+
+/// The folders from which a cell in this environment may load files, each under its role.
+StringMap folders_of(const PinnedCell& cell, const Clone& clone, const std::string& source) {
+  return {{"environment", clone.prefix()},
+          {"origin", clone.origin().prefix},
+          {"column", cell.column.python.prefix},
+          {"python", cell.column.python.base_prefix},
+          {"runtime", cell.column.runtime},
+          {"extension", cell.artifact.path},
+          {source_role, source}};
+}
+
+/// Whether the probes loaded a library from their copy of the source, or could have.
+bool loads_from_source(const ProbeRecord& record) {
+  const std::string source = lookup(record.folders, source_role);
+  const auto is_in_source = [&](const std::string& path) { return is_inside(path, source); };
+  return !source.empty() && (std::ranges::any_of(record.evidence.loaded, is_in_source) ||
+                             std::ranges::any_of(record.evidence.library_path, is_in_source));
 }
 
 }  // namespace
@@ -77,7 +98,6 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.key.include(cell.environment).include(ready.key).add("env", cell.env);
   cell.key.add("prelude", Strings{sha256(recipe.prelude), sha256(row.prelude)})
       .add("recipe", recipe.optional);
-  cell.key.add("torch database", TorchDb::standard().identity());
   Strings commands;
   for (const Probe& probe : recipe.probes) {
     cell.key.add("probes", sha256(to_json_text(probe)));
@@ -90,17 +110,22 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   return cell;
 }
 
-void Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work) {
-  const std::string& site_packages = cell.column.python.site_packages;
-  const auto create = [&](const Clone& clone) {
+SandboxRequest Prober::request_for(const PinnedCell& cell) {
+  const auto create = [this, &cell](const Clone& clone) {
     Clone::Rows rows = cell.beside;
     rows.push_back(&cell.artifact);
     clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, rows, cell.log, true);
-    Agent::add_hook(clone.locate(site_packages));
+    Agent::add_hook(clone.locate(cell.column.python.site_packages));
   };
-  SandboxRequest request{
-      .column = cell.column, .create = create, .key = cell.environment, .may_repeat = may_repeat};
+  SandboxRequest request{.column = cell.column, .create = create, .key = cell.environment};
   if (cell.artifact.form == Artifact::Form::conda) request.linked = {cell.artifact.path};
+  return request;
+}
+
+void Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work) {
+  const std::string& site_packages = cell.column.python.site_packages;
+  SandboxRequest request = request_for(cell);
+  request.may_repeat = may_repeat;
   sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
     StringMap values = overlaid(cell.values, {{"out", clone.locate(site_packages)}});
     const Entry scratch = uses_source(cell) ? tools_.cache.scratch() : Entry();
@@ -114,16 +139,35 @@ void Prober::enter(const PinnedCell& cell, const std::function<void(const Python
   visit(cell, false, [&](const Site& site) { work(site.python); });
 }
 
-Evidence Prober::probe(const PinnedCell& cell) {
-  Evidence evidence;
-  visit(cell, true,
-        [&](Site site) { evidence = run_probes(cell, std::move(site), cell.row.recipe->probes); });
+ProbeRecord Prober::probe(const PinnedCell& cell) {
+  ProbeRecord record;
+  visit(cell, true, [&](Site site) { record = run_probes(cell, std::move(site), cell.row.recipe->probes); });
   const auto rounds = [this](const PinnedCell& one) {
     return [this, &one](const std::string& probe) { return time(one, probe); };
   };
   if (cell.baseline)
-    compare_speed(rounds(cell), rounds(*cell.baseline), cell.baseline->column_name, evidence);
-  return evidence;
+    compare_speed(rounds(cell), rounds(*cell.baseline), cell.baseline->column_name, record.evidence);
+  return record;
+}
+
+Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
+  const Clone clone = sandboxes_.kept(request_for(cell));
+  Entry scratch;
+  std::string source;
+  if (loads_from_source(record)) {
+    scratch = tools_.cache.scratch();
+    source = scratch.path / "source";
+    sources_.copy_out(cell.row, source);
+  }
+  StringMap moved;
+  for (const auto& [role, now] : folders_of(cell, clone, source)) {
+    const std::string before = lookup(record.folders, role);
+    if (!before.empty() && !now.empty() && before != now) moved[before] = now;
+  }
+  const Evidence& evidence = record.evidence;
+  const PackageFacts package{cell.artifact.metadata, evidence.roots, evidence.binaries, evidence.optional};
+  const PackageSet set{evidence.python, evidence.torch, {&package}, evidence.library_path};
+  return linker_.link(set, package, evidence, std::move(moved));
 }
 
 Evidence Prober::of_broken(const ReadyColumn& column) {
@@ -143,13 +187,14 @@ ProbeEvidence Prober::time(const PinnedCell& cell, const std::string& probe) {
   visit(cell, true, [&](Site site) {
     // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
     site.python.env.emplace("OMP_NUM_THREADS", "1");
-    evidence = run_probes(cell, std::move(site), {all.front(), *std::ranges::find(all, probe, &Probe::name)});
+    evidence = run_probes(cell, std::move(site), {all.front(), *std::ranges::find(all, probe, &Probe::name)})
+                   .evidence;
   });
   if (evidence.obstacle) throw InfrastructureError(evidence.obstacle->state, evidence.obstacle->reason);
   return evidence.probes.back();
 }
 
-Evidence Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes) {
+ProbeRecord Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes) {
   const Recipe& recipe = *cell.row.recipe;
   const ReadyColumn& column = cell.column;
   auto& [clone, python, values] = site;
@@ -175,7 +220,7 @@ Evidence Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe
     set.torch.numpy = numpy->version;
   Evidence evidence = describe(set, package, resolver_.machine(), Depth::probed);
   evidence.overruled = cell.additions->overruled;
-  const auto reading = package.binaries.empty() ? std::future<void>() : linker_.read_ahead(set.torch);
+  const auto reading = package.binaries.empty() ? std::future<void>() : linker_.read_ahead(column.torch);
   agent_.probe(python, trim(recipe.prelude + "\n" + cell.row.prelude), probes, evidence);
   if (reading.valid()) reading.wait();
   if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {
@@ -183,13 +228,11 @@ Evidence Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Probe
     std::ranges::for_each(column.holds, &Entry::require_whole);
   }
 
-  Bounds bounds{
-      tools_.cache.root(),
-      {clone.prefix(), clone.origin().prefix, lookup(values, "source"), column.runtime, cell.artifact.path},
-      column.runtime};
-  append(bounds.own, column.prefixes);
-  check_isolation(bounds, evidence);
-  return linker_.link(set, package, std::move(evidence));
+  ProbeRecord record{std::move(evidence), folders_of(cell, clone, lookup(values, "source"))};
+  Bounds bounds{.cache = tools_.cache.root(), .runtime = column.runtime};
+  for (const auto& [role, folder] : record.folders) bounds.own.push_back(folder);
+  check_isolation(bounds, record.evidence);
+  return record;
 }
 
 }  // namespace matrix

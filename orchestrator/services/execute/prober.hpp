@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "model/agent.hpp"
 #include "services/build/source.hpp"
 #include "services/install/sandbox.hpp"
 #include "services/scan/linker.hpp"
@@ -23,7 +24,7 @@ struct PinnedCell {
   const Pin* additions = nullptr;
   std::shared_ptr<const PinnedCell> baseline;
   Key environment{"cells", 3};
-  Key key{"verdicts", 1};  ///< Of all that the evidence depends on.
+  Key key{"verdicts", 2};  ///< Of all that the outcome of the probes depends on.
 
   void compare_with(PinnedCell other);
 };
@@ -44,8 +45,11 @@ class Prober {
   /// Resolves what the row needs on this column. `found_at` is where a published row came from.
   PinnedCell pin(const Row& row, const Column& column, const ReadyColumn& ready, const Artifact& artifact,
                  const std::vector<const Artifact*>& beside, const Indexes& found_at, const fs::path& log);
-  /// Runs the probes, compares the benchmarks with their baseline, and links the binaries.
-  Evidence probe(const PinnedCell& cell);
+  /// Runs the probes, and compares the benchmarks with their baseline.
+  ProbeRecord probe(const PinnedCell& cell);
+  /// The whole evidence of a cell, whose probes ran in this run or an earlier one. The binaries are read in
+  /// the environment that the cache keeps for the cell, which is installed only if it is missing.
+  Evidence link(const PinnedCell& cell, const ProbeRecord& record);
   /// The evidence of any cell of a column whose torch does not import.
   Evidence of_broken(const ReadyColumn& column);
   /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.
@@ -58,8 +62,9 @@ class Prober {
     Python python;
     StringMap values;  ///< Of all placeholders.
   };
+  SandboxRequest request_for(const PinnedCell& cell);
   void visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work);
-  Evidence run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes);
+  ProbeRecord run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes);
   ProbeEvidence time(const PinnedCell& cell, const std::string& probe);
 
   const Toolbox& tools_;

@@ -233,7 +233,6 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   ready.made_now = entry.made_now;
   ready.holds.push_back(entry);
   if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_whole);
-  ready.prefixes = {ready.python.prefix, ready.python.base_prefix};
   ready.base.python = entry.path / "env/bin/python";
   ready.base.torch_version = ready.torch.version;
   ready.base.pinned = ready.torch.requirements;

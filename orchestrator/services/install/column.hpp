@@ -25,9 +25,8 @@ struct ReadyColumn {
   StringMap env;        ///< The column's own variables.
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.
   bool needs_execstack =
-      false;         ///< Its torch loads here only with glibc's refusal of executable stacks lifted.
-  Strings prefixes;  ///< Where the environment's libraries and programs lie, beyond site-packages.
-  Key key;           ///< Of all that decides how torch behaves here.
+      false;  ///< Its torch loads here only with glibc's refusal of executable stacks lifted.
+  Key key;    ///< Of all that decides how torch behaves here.
   bool made_now = false;
   std::vector<Entry> holds;
 

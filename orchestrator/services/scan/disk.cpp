@@ -1,5 +1,6 @@
 #include "services/scan/disk.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,7 +9,26 @@
 
 namespace matrix {
 
-std::shared_ptr<const Library> LibraryMemory::read(const std::string& path) {
+void LibraryMemory::keep_records(const Records& records, const std::string& folder) {
+  records_ = &records;
+  recorded_folder_ = folder;
+}
+
+Library LibraryMemory::load(const std::string& path, const std::string& name,
+                            const Identity& identity) const {
+  if (records_ == nullptr || !is_inside(path, recorded_folder_)) return read_library(path, name);
+  const auto& [device, inode, size, modified] = identity;
+  const std::string member = file_name(path);
+  const Key key = Records::member_key(fmt::format("file {} {} {} {}", device, inode, size, modified), member);
+  PackageFacts record = records_->obtain(key, [&] {
+    PackageFacts facts;
+    facts.files[member].library = read_library(path, name);
+    return facts;
+  });
+  return std::move(record.files.at(member).library);
+}
+
+std::shared_ptr<const Library> LibraryMemory::read(const std::string& path, const std::string& name) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
   const Identity identity{status.st_dev, status.st_ino, status.st_size,
@@ -22,7 +42,7 @@ std::shared_ptr<const Library> LibraryMemory::read(const std::string& path) {
   lock.unlock();
   if (is_new) {
     try {
-      const auto library = std::make_shared<const Library>(read_library(path, path));
+      const auto library = std::make_shared<const Library>(load(path, name, identity));
       promise.set_value(library);
       constexpr std::size_t bytes_an_import = 200;
       account(identity, sizeof(Library) + library->object.exports.bytes().size() +
@@ -50,15 +70,22 @@ void LibraryMemory::account(const Identity& identity, std::size_t bytes) {
   }
 }
 
+std::string DiskSource::locate(const std::string& path) const {
+  for (const auto& [before, now] : moved_) {
+    if (is_inside(path, before)) return now + path.substr(before.size());
+  }
+  return path;
+}
+
 const Library* DiskSource::open(const std::string& path) {
   auto found = opened_.find(path);
-  if (found == opened_.end()) found = opened_.emplace(path, memory_.read(path)).first;
+  if (found == opened_.end()) found = opened_.emplace(path, memory_.read(locate(path), path)).first;
   return found->second.get();
 }
 
 bool DiskSource::exists(const std::string& path) {
   std::error_code ignored;
-  return fs::exists(path, ignored);
+  return fs::exists(locate(path), ignored);
 }
 
 }  // namespace matrix

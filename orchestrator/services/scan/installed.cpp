@@ -23,9 +23,9 @@ void read_record(const fs::path& info, PackageFacts& facts) {
 
 }  // namespace
 
-std::vector<Clash> installed_cuda_clashes(PackageSet set, const Machine& machine, LibrarySource& disk) {
+std::vector<Clash> installed_cuda_clashes(PackageSet set, const Machine& machine, DiskSource& disk) {
   if (set.torch.folder.empty()) set.torch.folder = set.python.site_packages + "/torch";
-  const fs::path folder = set.torch.folder;
+  const fs::path folder = disk.locate(set.torch.folder);
   std::error_code ignored;
   if (set.torch.cuda.empty() && fs::exists(folder / "version.py", ignored))
     set.torch.cuda = python_constant(read_file(folder / "version.py"), "cuda");

@@ -12,7 +12,9 @@ namespace matrix {
 class Linker {
  public:
   /// The records of torch builds in `cache` tell which ones would have the symbols that a package misses.
-  Linker(const Cache& cache, const Machine& machine) : machine_(machine), records_(cache) {}
+  Linker(const Cache& cache, const Machine& machine) : machine_(machine), records_(cache) {
+    memory_.keep_records(records_, cache.root());
+  }
 
   /// Reads in another thread what `link` will need of this torch. Any fault is left for `link` to find.
   std::future<void> read_ahead(const TorchFacts& torch) {
@@ -24,8 +26,9 @@ class Linker {
     });
   }
 
-  Evidence link(const PackageSet& set, const PackageFacts& package, Evidence evidence) {
-    DiskSource disk(memory_);
+  /// `moved` is as for a DiskSource.
+  Evidence link(const PackageSet& set, const PackageFacts& package, Evidence evidence, StringMap moved = {}) {
+    DiskSource disk(memory_, std::move(moved));
     // In a sound environment this would only cost time.
     if (!set.torch.failure.empty() || !evidence.failed_loads.empty() || package.metadata.name == "torch")
       evidence.clashes = installed_cuda_clashes(set, machine_, disk);
