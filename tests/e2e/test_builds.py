@@ -180,6 +180,14 @@ def test_a_missing_compiler_is_not_the_extensions_fault(matrix, tree):
     assert "g++-99" in run.cell()["detail"]
 
 
+def test_the_text_of_a_script_is_not_taken_for_its_output(matrix, tree):
+    script = (
+        "true\n# Network is unreachable\n# old.cpp:1:1: error: never printed\necho '$ the last words'\nfalse"
+    )
+    cell = matrix.run(grid(recipe(build={"kind": "command", "command": script}))).cell()
+    assert cell["state"] == "build-failed" and "the last words" in cell["detail"], cell["detail"]
+
+
 def test_a_failed_build_shows_its_first_error_and_its_log(matrix, tree):
     write_files(tree, Extension(code="#warning harmless\nint a = first_fault;\nint b = second_fault;").tree())
     run = matrix.run(grid(recipe(build={"kind": "wheel"}), ["cpu", "cu113"], **{"build-with": "1.12.0+cpu"}))

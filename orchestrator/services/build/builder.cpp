@@ -107,7 +107,6 @@ struct Attempt {
     command.log = log;
     command.overlay = site.overlay;
     command.timeout = build.recipe.timeout - std::chrono::duration<double>(Clock::now() - start).count();
-    const std::uintmax_t log_start = fs::exists(log) ? fs::file_size(log) : 0;
     const Outcome outcome =
         build.compiler.shell.run(tools, std::move(command), site.environment.prefix() / "bin", site.values);
     if (outcome.ok()) return true;
@@ -115,7 +114,7 @@ struct Attempt {
       throw InfrastructureError(State::error, "the cache was deleted during the run");
     }
     rule_out_shortage(tools, outcome);
-    std::string output = searched_part(log, log_start, outcome.tail);
+    std::string output = searched_part(log, outcome.log_start, outcome.tail);
     if (const auto obstacle = build_obstacle(output))
       throw InfrastructureError(obstacle->state, obstacle->reason);
     if (const std::string lacking = lacking_for_torch(output); !lacking.empty()) {

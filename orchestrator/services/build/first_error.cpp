@@ -46,8 +46,7 @@ std::string with_context(const Strings& all, Strings::const_iterator first) {
 }  // namespace
 
 std::string first_error(std::string_view output) {
-  Strings all = lines(output);
-  std::erase_if(all, [](const std::string& line) { return line.starts_with("$ "); });
+  const Strings all = lines(output);
   for (const auto test : {is_tool_error, is_python_error}) {
     const auto found = std::ranges::find_if(all, test);
     if (found != all.end()) return with_context(all, found);
@@ -62,7 +61,6 @@ std::string first_error(std::string_view output) {
 
 std::optional<NoVerdict> build_obstacle(std::string_view output) {
   for (const std::string& line : lines(output)) {
-    if (line.starts_with("$ ")) continue;
     const std::string reason = "the build was stopped: " + trim(line).substr(0, line_limit);
     if (!shortage_in(line).empty()) return NoVerdict{State::error, reason};
     if (contains_any(line, {"Could not resolve host", "Temporary failure in name resolution",

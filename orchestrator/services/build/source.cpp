@@ -68,8 +68,8 @@ PinnedSource SourceTrees::pin_tree(const fs::path& folder) const {
         source.uncommitted || git::is_edited(folder / checkout, withheld_in(source.tree, checkout));
     known += join({checkout, history.text(), git::staged_names(folder / checkout)}, "\n");
   }
-  source.identity =
-      join({source.commit, sha256(known), tools_.cache.content_hash(folder, source.tree.files)}, " ");
+  source.files_hash = tools_.cache.content_hash(folder, source.tree.files);
+  source.identity = join({source.commit, sha256(known), source.files_hash}, " ");
   return source;
 }
 
@@ -113,7 +113,7 @@ void SourceTrees::copy_out(const Row& row, const fs::path& folder) {
     for (const auto& [name, text] : canary_files()) write_file(folder / name, text);
   } else {
     copy_files(row.source, source.tree.files, folder);
-    if (!source.identity.ends_with(sha256_of_files(folder, source.tree.files))) {
+    if (sha256_of_files(folder, source.tree.files) != source.files_hash) {
       throw InfrastructureError(State::error, row.source + " changed during the run");
     }
     for (const auto& [checkout, history] : source.histories) {

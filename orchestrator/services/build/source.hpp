@@ -21,6 +21,7 @@ struct PinnedSource {
   git::WorkingTree tree;
   std::map<std::string, git::History> histories;  ///< Of "." and of a working tree's submodules.
   LocalWheel sdist;
+  std::string files_hash;    ///< Of the files of a working tree.
   bool uncommitted = false;  ///< Tracked files of a working tree differ from its commit.
 };
 

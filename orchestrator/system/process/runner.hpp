@@ -26,6 +26,8 @@ struct Outcome {
   bool memory_ran_out =
       false;  ///< The kernel killed a process meanwhile, which may have been one of its own.
 
+  std::uintmax_t log_start = 0;  ///< Where in the log its output starts, after the command itself.
+
   bool ok() const { return status == 0 && signal == 0 && !timed_out; }
   /// "exit status 1", "SIGSEGV", "no end within its time".
   std::string describe() const;
