@@ -1,6 +1,7 @@
 """Builds that cost what changed, and share the machine."""
 
 import io
+import os
 import shutil
 import subprocess
 import zipfile
@@ -91,7 +92,6 @@ def test_a_header_a_flag_or_the_torch_misses(matrix, index):
 
 
 def test_a_header_of_the_systems_misses(matrix, index, tmp_path):
-    """torch's builds ask for a list of headers that leaves these out."""
     index.publish(Torch())
     tree = write_files(matrix.folder / "tree", Extension(files={"part.cpp": "#include <outer.h>\n"}).tree())
     script = f'"$CXX" -MMD -isystem {tmp_path}/include -c part.cpp; sh build.sh ext {{out}}'
@@ -148,6 +148,43 @@ def test_what_a_build_writes_before_it_compiles_counts(matrix, stocked, step):
     assert_part_is(matrix, 1)
     write_files(tree, {"part.cpp": PART.replace("VALUE", "2")})
     assert_part_is(matrix, 42, f"{step}\n{COMPILE}")
+
+
+EMBEDS = r"""asm(".pushsection .rodata\nblob: .incbin \"kernel.bin\"\n.popsection");
+extern "C" __attribute__((visibility("hidden"))) const char blob[];
+#define VALUE blob[0]
+"""
+VENDORED = {"part.cpp": "#include <value.h>\n" + PART, "vendor/value.h": "#define VALUE 1\n", "local/a.h": ""}
+
+
+@pytest.mark.parametrize(
+    ("before", "edit"),
+    [
+        (VENDORED, {"local/value.h": "#define VALUE 2\n"}),
+        (VENDORED, {"config.h": "#define BONUS 1\n"}),
+        ({"part.cpp": EMBEDS + PART, "kernel.bin": b"\1"}, {"kernel.bin": b"\2"}),
+    ],
+    ids=["header-that-hides-another", "header-that-was-looked-for", "embedded-file"],
+)
+def test_an_input_that_no_list_of_headers_names_is_compiled(matrix, stocked, before, edit):
+    matrix.env |= {"CCACHE_DIRECT": "1", "CCACHE_DEPEND": "1"}
+    tree = write_files(matrix.folder / "tree", {**Extension().tree(), **before})
+    assert_part_is(matrix, 1)
+    write_files(tree, edit)
+    assert_part_is(matrix, 2)
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="NOT TESTED: make is not installed")
+def test_make_compiles_a_source_that_is_newer_than_its_object(matrix, stocked):
+    files = {
+        "part.cpp": PART.replace("VALUE", "1"),
+        "Makefile": "part.o: part.cpp\n\tg++ -fPIC -c part.cpp\n",
+    }
+    tree = write_files(matrix.folder / "tree", {**Extension().tree(), **files})
+    subprocess.run(["make", "-s"], cwd=tree, check=True)
+    os.utime(tree / "part.o", ((tree / "part.o").stat().st_mtime - 60,) * 2)
+    write_files(tree, {"part.cpp": PART.replace("VALUE", "2")})
+    assert_part_is(matrix, 2, "make")
 
 
 def test_remote_storage_serves_a_new_machine(matrix, index, tmp_path):

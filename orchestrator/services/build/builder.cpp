@@ -261,13 +261,9 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
     // The compiler's date, which ccache goes by, differs between machines that have the same one.
     site.env["CCACHE_COMPILERCHECK"] = lookup(tools_.installer, "CCACHE_COMPILERCHECK",
                                               "string:" + sha256(compiler.identity + compiler.nvcc_version));
-    // A miss then costs no run of the preprocessor, which takes seconds on torch's headers. The sources are
-    // our own fresh copy, which nobody edits during the build. A header with its old size, mtime and ctime is
-    // not read again.
-    for (const auto& [name, value] :
-         {std::pair("CCACHE_DEPEND", "1"),
-          std::pair("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime,file_stat_matches")})
-      site.env[name] = lookup(tools_.installer, name, value);
+    // The direct and depend modes know only the headers that an earlier compile found. They miss a new header
+    // that hides one of those, so every file is preprocessed.
+    site.env["CCACHE_NODIRECT"] = "1";
     if (means.afresh) site.env["CCACHE_RECACHE"] = "1";
   }
   for (const char* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}) site.env[name] = std::to_string(jobs);

@@ -39,9 +39,8 @@ void make_seats(const fs::path& folder, int count) {
 
 int compile_step(const fs::path& seats, const fs::path& tally, const Strings& words) {
   std::vector<char*> arguments;
-  // ccache knows of the headers that the compiler lists, and -MMD leaves out the system's.
-  for (const std::string& word : words)
-    arguments.push_back(const_cast<char*>(word == "-MMD" ? "-MD" : word.c_str()));
+  arguments.reserve(words.size() + 1);
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
   ask_for_huge_pages();
   if (!contains(words, "-c") || std::getenv(seated) != nullptr) {

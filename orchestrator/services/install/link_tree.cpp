@@ -14,7 +14,7 @@ namespace matrix {
 
 namespace {
 
-/// Bytecode is good only for a source of the same time.
+/// Python and make both go by the time of a source to tell whether what was compiled from it is stale.
 void copy_with_time(const fs::path& source, const fs::path& target) {
   if (fs::exists(fs::symlink_status(target))) return;
   fs::copy(source, target, fs::copy_options::copy_symlinks);
@@ -87,7 +87,7 @@ void copy_files(const fs::path& source, const Strings& names, const fs::path& ta
   for (const std::string& name : names) {
     check_interrupt();
     fs::create_directories((target / name).parent_path());
-    fs::copy(source / name, target / name, fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+    copy_with_time(source / name, target / name);
   }
 }
 

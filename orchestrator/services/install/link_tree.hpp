@@ -20,7 +20,7 @@ void link_prefix(const fs::path& source, const fs::path& made_at, const fs::path
 /// anyway.
 Strings prefix_entries(const fs::path& source);
 
-/// Copies the named files and links, with their permissions.
+/// Copies the named files and links, with their permissions and times. What `target` already has stays.
 void copy_files(const fs::path& source, const Strings& names, const fs::path& target);
 
 }  // namespace matrix
