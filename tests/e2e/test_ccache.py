@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import zipfile
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from support.ccache import compiled
@@ -239,3 +240,34 @@ def test_a_long_build_shows_that_it_lives(matrix, index):
     script = '"$CXX" -c part.cpp; sleep 62; sh build.sh ext {out}'
     run = matrix.run(grid({"recipe": recipe(build={"kind": "command", "command": script}), "path": "tree"}))
     assert "after 1 min, still building ext@tree~1.12.0" in run.stderr and "1 of about 2 files" in run.stderr
+
+
+SETUP = """from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CppExtension
+setup(name="part", version="1", ext_modules=[CppExtension("part", ["part.cpp"])],
+      cmdclass={"build_ext": BuildExtension})
+"""
+MODULE = """#include <Python.h>
+#include <c10/core/DeviceType.h>
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "part", "WORD", 0};
+PyMODINIT_FUNC PyInit_part() { c10::isValidDeviceType(c10::kCPU); return PyModule_Create(&definition); }
+"""
+
+
+@pytest.mark.real
+@pytest.mark.slow("torch-2.10")
+def test_torchs_own_build_compiles_only_what_was_edited(real, tmp_path):
+    real.env["CCACHE_DIR"] = str(tmp_path / "ccache")
+    counts = []
+    for word in ("one", "two", "two"):
+        # The mark keeps the cache from having any of these builds.
+        files = {"setup.py": SETUP, "part.cpp": MODULE.replace("WORD", word), "mark": str(uuid4())}
+        write_files(real.folder / "tree", files)
+        build = {"kind": "wheel", "requires": ["setuptools", "wheel", "ninja"]}
+        probe = {"name": "edit", "code": f"import part; assert part.__doc__ == {word!r}"}
+        probes = [{"name": "import", "import": ["torch", "part"]}, probe]
+        row = {"recipe": {"name": "part", "build": build, "probes": probes}, "path": "tree"}
+        run = real.run(grid(row, torch="2.10.0", python="3.12"), "-j", "2")
+        assert passes(run), told(run)
+        counts.append(compiled(real))
+    assert counts == [(1, 0), (1, 0), (0, 1)]
