@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <stdexcept>
 #include <tuple>
 
 namespace matrix {
@@ -63,6 +64,11 @@ struct Planner {
 
 std::string_view to_string(Kind kind) {
   return std::array{"install", "download", "fetch", "build", "probe"}.at(static_cast<std::size_t>(kind));
+}
+
+ActionId required_input(std::optional<ActionId> input) {
+  if (!input) throw std::logic_error("an action was asked for an input that it does not take");
+  return *input;
 }
 
 std::vector<ActionId> Action::all_inputs() const {

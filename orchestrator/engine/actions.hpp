@@ -18,6 +18,9 @@ struct ActionInputs {
   std::vector<ActionId> beside;    ///< The downloads and builds of the rows that the row depends on.
 };
 
+/// An input that an action is known to take. Throws std::logic_error if it is empty.
+ActionId required_input(std::optional<ActionId> input);
+
 /// One thing that a grid needs. It gets its cache key once its inputs are there: that of a build takes the
 /// installed torch and its compiler.
 struct Action {

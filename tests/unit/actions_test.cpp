@@ -44,7 +44,7 @@ TEST(Actions, EachInputHasItsName) {
   const Action& probe = graph.back();
   EXPECT_THAT(names(probe.inputs), ElementsAre("", "build ext~b/3", "install b/3"));
   EXPECT_THAT(names(probe.baseline), ElementsAre("", "build ext~b/3", "install a/3"));
-  EXPECT_THAT(names(graph[probe.inputs.binary.value()].inputs),
+  EXPECT_THAT(names(graph[required_input(probe.inputs.binary)].inputs),
               ElementsAre("fetch ext~b/3", "", "install b/3"));
 }
 

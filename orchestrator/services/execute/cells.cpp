@@ -15,7 +15,7 @@ namespace matrix {
 
 PinnedCell Executor::pin_cell(const Action& probe, const ActionInputs& inputs) {
   const ActionResult& binary = input(inputs.binary);
-  const Column& column = grid_.columns[graph_[inputs.torch.value()].slot.column];
+  const Column& column = grid_.columns[graph_[required_input(inputs.torch)].slot.column];
   return prober_.pin(grid_.rows[probe.slot.row], column, *input(inputs.torch).column, *binary.artifact,
                      beside(inputs), binary.pinned_row ? binary.pinned_row->indexes : Indexes(),
                      log_of(probe));
@@ -100,7 +100,7 @@ bool Executor::settle(const Action& action, ActionResult& result, bool may_probe
   if (options_.dry) result.to_do = awaited_by(action);
   if (!result.to_do.empty()) return false;
 
-  cell.log = log_of(graph_[action.inputs.binary.value()]);
+  cell.log = log_of(graph_[required_input(action.inputs.binary)]);
   const Artifact& artifact = *input(action.inputs.binary).artifact;
   cell.binary = artifact.sha256;
   if (artifact.build && artifact.build->failed) {
@@ -108,7 +108,7 @@ bool Executor::settle(const Action& action, ActionResult& result, bool may_probe
         .build = artifact.build, .package = artifact.metadata.name, .output = artifact.build->first_error};
     return true;
   }
-  cell.log = log_of(graph_[action.inputs.torch.value()]);
+  cell.log = log_of(graph_[required_input(action.inputs.torch)]);
   if (const ReadyColumn& column = *input(action.inputs.torch).column; !column.torch.failure.empty()) {
     if (!options_.dry) evidence = prober_.of_broken(column);
     evidence.package = artifact.metadata.name;

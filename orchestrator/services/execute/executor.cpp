@@ -178,7 +178,7 @@ void Executor::make(const Action& action, ActionResult& result, const BuildMeans
 }
 
 const ActionResult& Executor::input(std::optional<ActionId> id) const {
-  const ActionResult& result = results_[id.value()];
+  const ActionResult& result = results_[required_input(id)];
   if (result.obstacle) throw InfrastructureError(result.obstacle->state, result.obstacle->reason);
   return result;
 }

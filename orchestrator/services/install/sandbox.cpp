@@ -32,11 +32,12 @@ void Sandboxes::use(const SandboxRequest& request, const Work& work) {
 }
 
 Clone Sandboxes::kept(const SandboxRequest& request) const {
+  if (!request.key) throw std::logic_error("an environment without a key cannot be kept");
+  const Key key = tools_.cache.anchored(*request.key);
   const Origin origin{request.column.python.prefix};
   const auto obtain = [&] {
-    return tools_.cache.obtain(tools_.cache.anchored(request.key.value()), [&](const fs::path& folder) {
-      request.create(Clone(request.column, {folder}, origin));
-    });
+    return tools_.cache.obtain(
+        key, [&](const fs::path& folder) { request.create(Clone(request.column, {folder}, origin)); });
   };
   Entry entry = obtain();
   try {
