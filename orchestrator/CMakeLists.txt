@@ -67,13 +67,14 @@ matrix_layer(services/build USES text packages model system/files system/git sys
              services/tools services/pythons services/mirrors services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
-matrix_layer(services/execute USES packages model fixes system/cache torchdb diagnose engine services/tools services/probe
-             services/scan services/install services/build)
+matrix_layer(analysis/analyzer USES abi torchdb diagnose engine services/tools services/scan)
+matrix_layer(services/execute USES packages model system/cache fixes torchdb diagnose engine services/tools
+             services/probe services/scan services/install services/build analysis/analyzer)
 
 matrix_layer(commands USES text mangling packages model system/files system/signals system/process system/git
              system/cache system/binary gpu fixes spec abi torchdb diagnose engine history store cluster
              services/tools services/host services/probe services/project_files services/pythons services/resolve
-             services/axes services/scan services/install services/build services/execute)
+             services/axes services/scan services/install services/build analysis/analyzer services/execute)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store services/mirrors
              services/build commands reports OUTSIDE CLI11::CLI11)

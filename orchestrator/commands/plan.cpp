@@ -14,9 +14,9 @@ Unmasked<DryRun> plan_matrix(const MatrixOptions& options, const Listener& liste
   const Grid grid = session.lay_out();
   const ScratchFolder logs;
   Executor executor = session.executor(grid, {.logs = logs.path(), .dry = true});
-  executor.execute(session.listener);
+  executor.execute(session.services.listener);
 
-  DryRun plan{{}, session.new_run(grid), session.recorder.lock()};
+  DryRun plan{{}, session.new_run(grid), session.services.recorder().lock()};
   executor.annotate(plan.run.info);
   auto cell = plan.run.cells.begin();
   for (const ActionId id : executor.graph().ids()) {
@@ -31,7 +31,7 @@ Unmasked<DryRun> plan_matrix(const MatrixOptions& options, const Listener& liste
     }
   }
   std::ranges::stable_sort(plan.missing, std::greater(), &DryRun::Missing::kind);
-  return {std::move(plan), session.secrets()};
+  return {std::move(plan), session.services.secrets()};
 }
 
 std::vector<ShardJob> plan_shards(const MatrixOptions& options, int shards, const Listener& listener) {

@@ -9,14 +9,12 @@
 #include "services/axes/axes.hpp"
 #include "services/execute/install_hints.hpp"
 #include "services/host/capacity.hpp"
-#include "services/host/machine.hpp"
 #include "spec/matrix_file.hpp"
-#include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
-Secrets secrets_of(const MatrixFile& matrix, const Strings& addresses) {
+Secrets secrets_of(const MatrixFile& matrix) {
   Secrets secrets;
   secrets.declare(matrix.name);
   for (const ColumnEntry& entry : matrix.columns)
@@ -46,7 +44,6 @@ Secrets secrets_of(const MatrixFile& matrix, const Strings& addresses) {
     for (const BuildVariant& variant : recipe.build.variants) learn({variant.requirements, variant.env}, "");
   }
   for (const auto& [name, toolchain] : matrix.toolchains) secrets.learn(toolchain.env);
-  secrets.learn_urls(join(addresses, " "));
   return secrets;
 }
 
@@ -62,26 +59,18 @@ SavedRun read_lock(const MatrixOptions& options) {
 
 Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& unmasked, SavedRun locked)
     : matrix(std::move(file)),
-      tools(options.cache, secrets_of(matrix, options.addresses)),
-      listener([this, unmasked](Event event) {
-        if (event.kind != Event::Kind::ended) event.text = secrets().mask(event.text);
-        unmasked(event);
-      }),
-      machine(detect_machine().as_stated(options.machine)),
-      recorder(tools.cache, secrets(), locked.lock.value_or(Lock()), options.refresh),
-      pythons(tools, agent, options.missing_python),
-      sources(tools, mirrors, resolver, pythons, {options.state, tools.cache.root(), matrix.file}),
+      services(options, secrets_of(matrix), unmasked, locked.lock.value_or(Lock())),
+      sources_(services.tools, services.lookups().mirrors, services.lookups().resolver,
+               services.lookups().pythons, {options.state, services.tools.cache.root(), matrix.file}),
       options_(options),
-      locked_(std::move(locked.run.info)) {
-  catch_interrupts();
-}
+      locked_(std::move(locked.run.info)) {}
 
 Session::Session(const MatrixOptions& options, const Listener& unmasked)
     : Session(read_matrix(options.file), options, unmasked, read_lock(options)) {}
 
 Executor Session::executor(const Grid& grid, ExecutorOptions options) {
   options.capacity = machine_capacity(options_.jobs);
-  if (machine.as_stated(matrix.machine).foreign) {
+  if (services.machine.as_stated(matrix.machine).foreign) {
     throw BadInput(fmt::format(
         "{}: its machine is {}, and probes run on this one; `matrix check` judges other platforms",
         matrix.file, matrix.machine.platform.text()));
@@ -89,34 +78,36 @@ Executor Session::executor(const Grid& grid, ExecutorOptions options) {
   options.machine = matrix.machine;
   options.fresh = options_.fresh;
   options.rebuild = options_.rebuild;
-  return {tools, resolver, pythons, sources, grid, std::move(options)};
+  const CheckServices parts = services.for_checks();
+  return {parts.tools, parts.resolver, parts.pythons, parts.analyzer, sources_, grid, std::move(options)};
 }
 
 Grid Session::lay_out() {
   const Strings& only = options_.only;
-  Axes axes = expand_axes(matrix, lookups, listener);
+  Axes axes = expand_axes(matrix, services.lookups(), services.listener);
   Grid grid = matrix::lay_out(matrix, std::move(axes.columns), axes.sources, only);
   append(grid.warnings, stale_nightlies(matrix, grid.columns, grid.rows,
                                         locked_.resolved.empty() ? time_now() : locked_.resolved));
-  for (const std::string& warning : grid.warnings) listener(Event::note("warning: " + warning));
+  for (const std::string& warning : grid.warnings) services.listener(Event::note("warning: " + warning));
   if (grid.slots.empty())
     throw BadInput(only.empty() ? matrix.file + ": the matrix has no cells" : "--only leaves no cell to run");
   return grid;
 }
 
-Run Session::new_run(const Grid& grid) const {
+Run Session::new_run(const Grid& grid) {
   Run run{{.name = matrix.name,
            .file = matrix.file,
            .started = time_now(),
-           .host = machine.name,
+           .host = services.machine.name,
            .version = MATRIX_VERSION,
            .warnings = grid.warnings,
            .folder = fs::current_path(),
            .only = options_.only}};
-  run.info.machine = machine.as_stated(matrix.machine).described();
+  run.info.machine = services.machine.as_stated(matrix.machine).described();
   run.info.resolved = locked_.resolved.empty() ? run.info.started : locked_.resolved;
   // The lock of a plan is one that has not been run yet.
   run.info.replay = locked_.id != 0 || locked_.replay;
+  const Resolver& resolver = services.lookups().resolver;
   std::set<RowId> rows;
   std::set<ColumnId> columns;
   for (const Slot& slot : grid.slots) {

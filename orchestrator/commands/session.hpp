@@ -1,14 +1,14 @@
 #pragma once
 
-#include "commands/options.hpp"
+#include "commands/services.hpp"
 #include "model/history.hpp"
 #include "services/axes/axes.hpp"
 #include "services/execute/executor.hpp"
 
 namespace matrix {
 
-/// A matrix file, with what resolves the names in it: what the commands that take one start from. From its
-/// making on, a signal stops the work in good order.
+/// A matrix file, with the services that resolve the names in it. Commands that take such a file start from
+/// here.
 class Session {
  public:
   /// With `locked`, that run's or plan's answers are replayed.
@@ -19,23 +19,16 @@ class Session {
   /// Lays out the cells that match --only, and tells of patterns that match nothing and of stale nightlies.
   Grid lay_out();
   /// A run of that grid that starts now, with no cell run yet.
-  Run new_run(const Grid& grid) const;
+  Run new_run(const Grid& grid);
   Executor executor(const Grid& grid, ExecutorOptions options);
-  const Secrets& secrets() const { return tools.runner.secrets(); }
+  /// The source trees of the rows that are built.
+  SourceTrees& sources() { return sources_; }
 
   const MatrixFile matrix;
-  const Toolbox tools;
-  const Listener listener;  ///< It masks what it is told.
-  const Machine machine;
-  LockRecorder recorder;
-  Agent agent{tools};
-  Resolver resolver{tools, machine, recorder};
-  Pythons pythons;
-  Mirrors mirrors{tools, recorder};
-  const Lookups lookups{resolver, pythons, mirrors};
-  SourceTrees sources;
+  Services services;
 
  private:
+  SourceTrees sources_;
   const MatrixOptions options_;
   const RunInfo locked_;
 };

@@ -48,7 +48,7 @@ int enter_cell(ShellOptions options, const Listener& listener, const std::functi
     throw InfrastructureError(obstacle->state, cell.id + ": " + obstacle->reason);
 
   Executor executor = session.executor(grid, {fs::absolute(options.state) / "logs/shell"});
-  executor.execute(session.listener, {},
+  executor.execute(session.services.listener, {},
                    [](const Action& action) { return action.kind != Action::Kind::probe; });
   const Action& probe = executor.graph().back();
   int status = 0;
@@ -57,13 +57,13 @@ int enter_cell(ShellOptions options, const Listener& listener, const std::functi
     if (!cell.binary.empty() && executor.input(probe.inputs.binary).artifact->sha256 != cell.binary)
       listener(Event::note(
           fmt::format("warning: {} is no longer the bytes that run {} tested", cell.extension, info.id)));
-    const Entry programs = session.tools.cache.scratch();
-    add_pip(session.tools, programs.path, python.env);
+    const Entry programs = session.services.tools.cache.scratch();
+    add_pip(session.services.tools, programs.path, python.env);
     for (const char* name : {"TERM", "DISPLAY"}) {
-      if (session.tools.own.contains(name)) python.env[name] = session.tools.own.at(name);
+      if (session.services.tools.own.contains(name)) python.env[name] = session.services.tools.own.at(name);
     }
     if (options.command.empty()) {
-      options.command = own_shell(session.tools.own);
+      options.command = own_shell(session.services.tools.own);
       python.env["PS1"] = "(matrix) $ ";
       listener(
           Event::note("A copy of " + cell.id + ". Install and edit what you like: it all goes on exit."));

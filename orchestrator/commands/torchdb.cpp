@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "commands/check/arguments.hpp"
+#include "commands/services.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/scan/torch_recorder.hpp"
 #include "torchdb/database.hpp"
@@ -19,19 +20,19 @@ TorchDb open_database(const TorchDbOptions& options) {
 }
 
 /// The wheel of each Python that has one. A range stands for its newest version.
-Packages find_wheels(Session& session, const std::string& text, const Strings& pythons,
+Packages find_wheels(const CheckServices& services, const std::string& text, const Strings& pythons,
                      const std::string& cpu) {
   const std::string version = Requirement::lenient(text).specifier.pinned();
   const Indexes indexes =
-      session.resolver.places_for({}, variant_of(version), contains(version, ".dev")).back();
+      services.resolver.places_for({}, variant_of(version), contains(version, ".dev")).back();
   Packages wheels;
-  for (const std::string& python : pythons.empty() ? Strings{session.pythons.default_version()} : pythons) {
+  for (const std::string& python : pythons.empty() ? Strings{services.pythons.default_version()} : pythons) {
     try {
-      Package wheel = session.resolver.find_for(text, indexes, cpu, session.pythons.get(python));
-      wheel.url = session.resolver.authorize(wheel.url, indexes);
+      Package wheel = services.resolver.find_for(text, indexes, cpu, services.pythons.get(python));
+      wheel.url = services.resolver.authorize(wheel.url, indexes);
       if (wheels.empty() || wheels.back().url.text() != wheel.url.text()) wheels.push_back(std::move(wheel));
     } catch (const NotPublished&) {
-      session.listener(
+      services.listener(
           Event::note(fmt::format("note: {} has no wheel for Python {} on {}", text, python, cpu)));
     }
   }
@@ -43,20 +44,21 @@ Packages find_wheels(Session& session, const std::string& text, const Strings& p
 
 class Adder {
  public:
-  Adder(Session& session, const TorchDbOptions& options)
-      : session_(session),
+  Adder(const CheckServices& services, const TorchDbOptions& options)
+      : services_(services),
         options_(options),
-        recorder_(session.tools, session.listener, !options.into.empty()) {}
+        recorder_(services.tools, services.listener, !options.into.empty()) {}
 
   void add(const std::string& argument) {
     const bool local = is_path(argument);
     if (local && !fs::exists(argument)) throw BadInput("there is no " + argument);
     try {
       if (local && !argument.ends_with(".whl")) return store(recorder_.of_folder(fs::canonical(argument)));
-      if (local || is_url(argument)) return add_wheels({wheel_at(session_, argument)});
+      if (local || is_url(argument)) return add_wheels({wheel_at(services_, argument)});
       bool found = false;
-      for (const std::string& cpu : options_.cpus.empty() ? Strings{session_.machine.cpu} : options_.cpus) {
-        const Packages wheels = find_wheels(session_, torch_requirement(argument), options_.pythons, cpu);
+      for (const std::string& cpu :
+           options_.cpus.empty() ? Strings{services_.machine().cpu} : options_.cpus) {
+        const Packages wheels = find_wheels(services_, torch_requirement(argument), options_.pythons, cpu);
         found = found || !wheels.empty();
         add_wheels(wheels);
       }
@@ -78,10 +80,10 @@ class Adder {
   }
 
   void add_wheels(Packages wheels) {
-    const WheelReader reader(session_.tools.cache, session_.tools.network, session_.listener);
+    const WheelReader& reader = services_.analyzer.wheels();
     std::erase_if(wheels, [&](const Package& wheel) {
       const bool known = is_known(reader.identity_of(wheel));
-      if (known) session_.listener(Event::note(wheel.url.file() + " is known already"));
+      if (known) services_.listener(Event::note(wheel.url.file() + " is known already"));
       return known;
     });
     if (!wheels.empty()) store(recorder_.of_wheels(wheels));
@@ -89,13 +91,13 @@ class Adder {
 
   void store(const TorchRecord& record) {
     if (is_known(record.summary.wheels.front().sha256))
-      return session_.listener(
+      return services_.listener(
           Event::note(fmt::format("this torch {} is known already", record.summary.version)));
     const bool chained = !options_.into.empty();
     added.records.emplace_back(record.summary).source = open_database(options_).add(record, chained);
   }
 
-  Session& session_;
+  const CheckServices& services_;
   const TorchDbOptions& options_;
   TorchRecorder recorder_;
 };
@@ -130,10 +132,11 @@ Unmasked<TorchListing> tend_torchdb(const TorchDbOptions& options, const Listene
   MatrixOptions places;
   places.cache = options.cache;
   places.missing_python = MissingPython::substitute;
-  Session session(MatrixFile{.name = "torchdb"}, places, listener);
-  Adder adder(session, options);
+  Services owner(places, {}, listener);
+  const CheckServices services = owner.for_checks();
+  Adder adder(services, options);
   for (const std::string& argument : options.torches) adder.add(argument);
-  return {std::move(adder.added), session.secrets()};
+  return {std::move(adder.added), owner.secrets()};
 }
 
 }  // namespace matrix

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "abi/built_for.hpp"
 #include "packages/wheel_name.hpp"
 #include "text/embedded.hpp"
 
@@ -21,11 +22,6 @@ std::string variable(const char* name) {
 }
 
 }  // namespace
-
-const TorchDb& TorchDb::standard() {
-  static const TorchDb database(user_folder(), true);
-  return database;
-}
 
 fs::path TorchDb::user_folder() {
   if (const std::string named = variable("MATRIX_TORCHDB"); !named.empty()) return fs::absolute(named);
@@ -55,6 +51,10 @@ void TorchDb::take(const std::string& name, std::string_view bytes, bool shipped
   places_[summaries_.back()] = {&chain, chain.size() - 1};
 }
 
+bool TorchDb::has_commit(const std::string& commit) const {
+  return std::ranges::count(summaries_, commit, &TorchSummary::commit) > 0;
+}
+
 TorchRecord TorchDb::record(const TorchSummary& summary) const {
   const auto& [chain, place] = places_.at(&summary);
   return chain->record(place);
@@ -67,6 +67,15 @@ TorchReleases TorchDb::releases(const std::string& cpu) const {
     if (summary->cpu == cpu) found.push_back(&chain->release(place));
   }
   return found;
+}
+
+VersionRanges TorchDb::releases_exporting(const std::string& symbol, const std::string& cpu) const {
+  for (const std::string& one : Strings{cpu, "x86_64", "aarch64"}) {
+    const TorchReleases all = releases(one);
+    const TorchReleases some = releases_with({Import(symbol, "", false)}, all);
+    if (!some.empty()) return VersionRanges::among(versions_of(some), versions_of(all));
+  }
+  return {};
 }
 
 std::optional<PackageFacts> TorchDb::facts_of(const std::string& sha256) const {

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "model/package.hpp"
+#include "packages/version_ranges.hpp"
 #include "torchdb/chain.hpp"
 
 namespace matrix {
@@ -11,8 +12,8 @@ namespace matrix {
 /// downloaded. Every fault throws BadInput. The class is safe for many threads.
 class TorchDb {
  public:
-  /// The database of the records that ship inside matrix and the user's own records. The first call opens it.
-  static const TorchDb& standard();
+  /// Opens the records that are built into the program, together with the user's own.
+  static TorchDb shipped_and_own() { return TorchDb(user_folder(), true); }
   /// The folder of the user's own records: $MATRIX_TORCHDB, or else matrix/torchdb in the XDG data folder.
   static fs::path user_folder();
 
@@ -23,10 +24,15 @@ class TorchDb {
   /// The summaries of all records, oldest version first.
   const std::vector<const TorchSummary*>& summaries() const { return summaries_; }
   /// The whole record for a summary, which must come from `summaries()`.
+  /// Whether some record is of the torch with this git commit.
+  bool has_commit(const std::string& commit) const;
   TorchRecord record(const TorchSummary& summary) const;
   /// The releases for one processor, such as "x86_64", oldest first.
   TorchReleases releases(const std::string& cpu) const;
 
+  /// The releases that export a symbol on this processor, or failing that on another. An error does not say
+  /// which processor it is from, and nearly every symbol is on both.
+  VersionRanges releases_exporting(const std::string& symbol, const std::string& cpu) const;
   /// The facts of the wheel with this hash. Empty if no record was made from that wheel.
   std::optional<PackageFacts> facts_of(const std::string& sha256) const;
   /// The recorded wheel that an installer would take on this platform; empty if none fits. The result has the

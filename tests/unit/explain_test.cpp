@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "abi/built_for.hpp"
 #include "helpers.hpp"
 #include "model/json.hpp"
 #include "torchdb/database.hpp"
@@ -27,10 +26,7 @@ const Strings loader_errors{
 std::vector<Cause> explained(const std::string& text) {
   static const TorchDb shipped(ScratchFolder().path(), true);
   const auto releases_with_symbol = [](const std::string& symbol) {
-    const TorchReleases all = shipped.releases("x86_64");
-    return VersionRanges::among(versions_of(releases_with({Import(symbol, "", false)}, all)),
-                                versions_of(all))
-        .text();
+    return shipped.releases_exporting(symbol, "x86_64").text();
   };
   return explain_text(text, releases_with_symbol).findings;
 }

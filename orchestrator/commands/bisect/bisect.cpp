@@ -4,6 +4,7 @@
 
 #include "commands/bisect/route.hpp"
 #include "commands/check/checker.hpp"
+#include "commands/session.hpp"
 #include "history/bisection.hpp"
 #include "services/scan/wheel_reader.hpp"
 #include "torchdb/database.hpp"
@@ -12,31 +13,34 @@ namespace matrix {
 namespace {
 
 std::optional<Trial> check_stop(Session& session, const Stop& stop) {
-  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
   const Slot& slot = grid.slots.front();
   // Any other column is on this machine already, or costs as much to read as to install.
   if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
     return std::nullopt;
-  Pairing pairing = pair_grid(session, grid);
+  const CheckServices services = session.services.for_checks();
+  Pairing pairing = pair_grid(services, grid, session.new_run(grid));
   return Trial{
-      .name = stop.name, .subject = stop.subject, .cell = check_pairs(session, pairing).run.cells.front()};
+      .name = stop.name, .subject = stop.subject, .cell = check_pairs(services, pairing).run.cells.front()};
 }
 
 bool is_known(Session& session, const Stop& stop) {
-  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
   const Slot& slot = grid.slots.front();
   if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
     return false;
-  const std::optional<Package> wheel = pair_grid(session, grid).torches[slot.column.place].wheel;
-  const WheelReader reader(session.tools.cache, session.tools.network, session.listener);
-  return wheel && TorchDb::standard().facts_of(reader.identity_of(*wheel));
+  const CheckServices services = session.services.for_checks();
+  const std::optional<Package> wheel =
+      pair_grid(services, grid, session.new_run(grid)).torches[slot.column.place].wheel;
+  return wheel && services.analyzer.torches().facts_of(services.analyzer.wheels().identity_of(*wheel));
 }
 
 Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
-  const Grid grid = grid_of(session.matrix, stop, session.lookups);
+  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
   Trial trial{.name = stop.name, .subject = stop.subject};
   Executor executor = session.executor(grid, {logs});
-  executor.execute(session.listener, [&](Cell& cell, const Evidence& /*evidence*/) { trial.cell = cell; });
+  executor.execute(session.services.listener,
+                   [&](Cell& cell, const Evidence& /*evidence*/) { trial.cell = cell; });
   RunInfo info = session.new_run(grid).info;
   executor.annotate(info);
   trial.torch_commit = info.columns.front().commit;
@@ -47,8 +51,9 @@ Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
 
 Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& listener) {
   Session session(options, listener);
-  const auto say = [&](const std::string& line) { session.listener(Event::note(line)); };
-  const Route route = find_route(session.matrix, options, session.lookups, session.listener);
+  const auto say = [&](const std::string& line) { session.services.listener(Event::note(line)); };
+  const Route route =
+      find_route(session.matrix, options, session.services.lookups(), session.services.listener);
   for (const std::string& note : route.notes) say("note: " + note);
   say(fmt::format("bisecting {} builds, from {} to {}", route.stops.size(), route.stops.front().name,
                   route.stops.back().name));
@@ -61,7 +66,7 @@ Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& 
   const auto tell = [&](const Trial& trial) {
     say(fmt::format("{} {}{}", to_string(trial.judgement), trial.name, trial.checked ? " (checked)" : ""));
   };
-  return {bisect(line, parse_cause_id(options.cause), tell, options.test), session.secrets()};
+  return {bisect(line, parse_cause_id(options.cause), tell, options.test), session.services.secrets()};
 }
 
 }  // namespace matrix

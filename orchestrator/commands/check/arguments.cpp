@@ -19,11 +19,11 @@ std::string torch_requirement(const std::string& argument) {
   return (std::isdigit(first) != 0 ? "torch==" : "torch") + argument;
 }
 
-Package wheel_at(const Session& session, const std::string& argument) {
+Package wheel_at(const CheckServices& services, const std::string& argument) {
   if (!is_url(argument)) return {.url = Url::of_path(fs::absolute(argument).string())};
   Package wheel{.url = Url(argument)};
-  session.resolver.stamp(wheel, {});
-  wheel.url = session.resolver.authorize(wheel.url, {});
+  services.resolver.stamp(wheel, {});
+  wheel.url = services.resolver.authorize(wheel.url, {});
   return wheel;
 }
 

@@ -3,6 +3,7 @@
 #include "commands/check/checker.hpp"
 #include "commands/check/whole_set.hpp"
 #include "commands/find/fixes.hpp"
+#include "commands/session.hpp"
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
 #include "packages/wheel_name.hpp"
@@ -103,19 +104,27 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   options.missing_python = MissingPython::substitute;
 
   Session session(std::move(matrix), options, listener);
+  const CheckServices services = session.services.for_checks();
   const Grid grid = is_matrix ? session.lay_out() : Grid();
-  Pairing pairing = is_matrix ? pair_grid(session, grid)
-                    : set     ? pair_set(session, *set, options)
-                              : pair_arguments(session, options);
-  auto [run, evidence] = check_pairs(session, pairing);
+  Pairing pairing = is_matrix ? pair_grid(services, grid, session.new_run(grid))
+                    : set     ? pair_set(services, *set, options)
+                              : pair_arguments(services, options);
+  if (!is_matrix) {
+    RunInfo info = session.new_run(grid).info;
+    info.rows = std::move(pairing.run.info.rows);
+    info.columns = std::move(pairing.run.info.columns);
+    info.warnings = std::move(pairing.run.info.warnings);
+    pairing.run.info = std::move(info);
+  }
+  auto [run, evidence] = check_pairs(services, pairing);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
-  find_fixes(session, ailing_wheels(pairing, run, evidence, set ? set->requirements.indexes : Indexes()),
-             installer_on_path(session.tools));
+  find_fixes(services, ailing_wheels(pairing, run, evidence, set ? set->requirements.indexes : Indexes()),
+             installer_on_path(session.services.tools));
   relate(run);
   run.info.finished = time_now();
   run.info.seconds = watch.seconds();
-  run.info.not_checked = not_checked(session.machine, set.has_value());
-  return {std::move(run), session.secrets()};
+  run.info.not_checked = not_checked(session.services.machine, set.has_value());
+  return {std::move(run), session.services.secrets()};
 }
 
 }  // namespace matrix

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/check/pairing.hpp"
 #include "commands/options.hpp"
 #include "model/event.hpp"
 #include "model/run.hpp"
@@ -7,12 +8,7 @@
 
 namespace matrix {
 
-struct CheckOptions : MatrixOptions {
-  Strings extensions;  ///< Paths, URLs of wheels or requirements; or one matrix file.
-  Strings torches;     ///< Likewise, or just versions.
-  std::string python;  ///< What requirements are resolved for; if empty, the wheels' or python3's.
-  Strings set_files;   ///< Requirements files, or one lock.
-  Strings extras;      ///< Of a lock.
+struct CheckOptions : MatrixOptions, CheckRequest {
   MachineWords machine_words;
 };
 

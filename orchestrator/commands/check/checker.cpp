@@ -16,7 +16,6 @@
 #include "services/host/capacity.hpp"
 #include "services/scan/files.hpp"
 #include "services/scan/installed.hpp"
-#include "services/scan/known_torches.hpp"
 #include "services/scan/wheel_reader.hpp"
 #include "system/signals/signals.hpp"
 
@@ -74,11 +73,10 @@ StringMap needs_of(const std::vector<const Linkage*>& linkages) {
 
 class Checker {
  public:
-  Checker(Session& session, Pairing& pairing)
-      : session_(session),
-        machine_(session.machine),
-        reader_(session.tools.cache, session.tools.network, session.listener),
-        records_(session.tools.cache),
+  Checker(const CheckServices& services, Pairing& pairing)
+      : services_(services),
+        machine_(services.machine()),
+        reader_(services.analyzer.wheels()),
         pairing_(pairing),
         extensions_(pairing.extensions.size()),
         dependencies_(pairing.extensions.size()),
@@ -98,25 +96,18 @@ class Checker {
     for_each_index(columns.size(), std::min(cores, wheels_at_once),
                    [&](std::size_t i) { link_column(columns[i], i); });
 
-    // Only now are all records there that can say which builds would fit.
-    for_each_index(columns.size(), cores, [&](std::size_t column) {
-      for (const std::size_t i : columns[column]) {
-        results_[i] = {among_known_torches(std::move(results_[i]), records_)};
-        record(verdict_of(pairing_.pairs[i], results_[i].evidence),
-               pairing_.run.cells[pairing_.pairs[i].cell]);
-      }
-    });
-
-    std::map<std::string, std::vector<const Linkage*>> linkages;
-    for (std::size_t i = 0; i < results_.size(); ++i) {
-      const Evidence& evidence = results_[i].evidence;
-      if (evidence.torch.failure.empty())
-        linkages[pairing_.extensions[pairing_.pairs[i].extension].name].push_back(&evidence.linkage);
-    }
-    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs_of(linkages[row.name]);
     std::vector<Evidence> evidence;
     evidence.reserve(results_.size());
-    for (Linked& result : results_) evidence.push_back(std::move(result.evidence));
+    std::map<std::string, std::vector<const Linkage*>> linkages;
+    for (Analysis& result : services_.analyzer.analyze(std::move(results_), cores)) {
+      const Pair& pair = pairing_.pairs[evidence.size()];
+      withhold_if_unsure(pair, result);
+      record(std::move(result.verdict), pairing_.run.cells[pair.cell]);
+      const Evidence& kept = evidence.emplace_back(std::move(result.evidence));
+      if (kept.torch.failure.empty())
+        linkages[pairing_.extensions[pair.extension].name].push_back(&kept.linkage);
+    }
+    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs_of(linkages[row.name]);
     return evidence;
   }
 
@@ -138,11 +129,10 @@ class Checker {
   }
 
   /// Where a wheel that the package may take libraries from could not be read, only a proven failure stands.
-  Verdict verdict_of(const Pair& pair, Evidence& evidence) const {
-    Verdict verdict = judge(evidence);
-    if (verdict.state == State::fail || evidence.obstacle) return verdict;
-    evidence.obstacle = unread_supplier(pair, verdict);
-    return evidence.obstacle ? judge(evidence) : verdict;
+  void withhold_if_unsure(const Pair& pair, Analysis& result) const {
+    if (result.verdict.state == State::fail || result.evidence.obstacle) return;
+    result.evidence.obstacle = unread_supplier(pair, result.verdict);
+    if (result.evidence.obstacle) result.verdict = judge(result.evidence);
   }
 
   void open_extension(const Side& side, std::size_t index) {
@@ -163,13 +153,14 @@ class Checker {
       }
     }
     const auto pair = std::ranges::find(pairing_.pairs, index, &Pair::extension);
-    dependencies_[index] = dependencies_with_libraries(session_, reader_, facts, side.indexes,
-                                                       pairing_.run.cells[pair->cell].python);
+    dependencies_[index] =
+        dependencies_with_libraries(services_, facts, side.indexes, pairing_.run.cells[pair->cell].python);
   }
 
   void open_torch(const Side& side, std::size_t index) {
     PackageSet& set = sets_[index];
-    set = side.wheel ? WheelReader::set_of(torches_[index] = reader_.torch(*side.wheel))
+    set = side.wheel ? WheelReader::set_of(torches_[index] =
+                                               reader_.torch(*side.wheel, services_.analyzer.torches()))
                      : scan_torch(side.path);
     if (const auto name = side.wheel ? WheelName::parse(side.wheel->url.file()) : std::nullopt)
       set.python.version = name->tag.only_python();
@@ -230,7 +221,7 @@ class Checker {
   /// The pairs of one torch go in turn, since any of them may add to its record.
   void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
     const Side& side = pairing_.torches[torch];
-    DiskSource disk(memory_);
+    DiskSource disk = services_.analyzer.disk();
     std::optional<NoVerdict> member_obstacle;
     std::vector<Clash> of_torch;
     const std::optional<NoVerdict> cuda_obstacle =
@@ -261,11 +252,9 @@ class Checker {
     }
   }
 
-  Session& session_;
+  const CheckServices& services_;
   const Machine& machine_;
-  WheelReader reader_;
-  Records records_;
-  LibraryMemory memory_;
+  const WheelReader& reader_;
   Pairing& pairing_;
   std::vector<PackageFacts> extensions_;
   std::vector<Dependencies> dependencies_;  ///< Of each extension, those that it takes libraries from.
@@ -276,8 +265,8 @@ class Checker {
 
 }  // namespace
 
-Checked check_pairs(Session& session, Pairing& pairing) {
-  std::vector<Evidence> evidence = Checker(session, pairing).run(machine_capacity(0).cores);
+Checked check_pairs(const CheckServices& services, Pairing& pairing) {
+  std::vector<Evidence> evidence = Checker(services, pairing).run(machine_capacity(0).cores);
   return {std::move(pairing.run), std::move(evidence)};
 }
 

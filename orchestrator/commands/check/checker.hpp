@@ -10,6 +10,6 @@ struct Checked {
 };
 
 /// Reads both sides of each pair, links them and judges them. It takes the pairing's run.
-Checked check_pairs(Session& session, Pairing& pairing);
+Checked check_pairs(const CheckServices& services, Pairing& pairing);
 
 }  // namespace matrix

@@ -46,10 +46,10 @@ NoVerdict unsearched(const std::string& name, const NoVerdict& trouble) {
   return {trouble.state, fmt::format("{} could not be searched for libraries: {}", name, trouble.reason)};
 }
 
-Dependencies dependencies_with_libraries(Session& session, const WheelReader& reader,
-                                         const PackageFacts& package, const Indexes& indexes,
-                                         const std::string& python) {
-  std::set<std::string> wanted = outside_needs(package, session.machine);
+Dependencies dependencies_with_libraries(const CheckServices& services, const PackageFacts& package,
+                                         const Indexes& indexes, const std::string& python) {
+  const WheelReader& reader = services.analyzer.wheels();
+  std::set<std::string> wanted = outside_needs(package, services.machine());
   Dependencies found;
   std::vector<Requirement> queue = package.metadata.requirements;
   std::set<std::string> seen{"torch", normal_name(package.metadata.name)};
@@ -57,22 +57,22 @@ Dependencies dependencies_with_libraries(Session& session, const WheelReader& re
     const Requirement one = queue[next];
     try {
       const Interpreter& interpreter =
-          session.pythons.get(Version::parse(python) ? python : session.pythons.default_version());
-      if (one.marker.holds(session.machine.with_python(interpreter.wanted)) == false ||
+          services.pythons.get(Version::parse(python) ? python : services.pythons.default_version());
+      if (one.marker.holds(services.machine().with_python(interpreter.wanted)) == false ||
           !seen.insert(one.name).second)
         continue;
-      Package wheel = find_wheel(session.resolver, one.text, indexes, interpreter);
+      Package wheel = find_wheel(services.resolver, one.text, indexes, interpreter);
       if (wheel.url.file().ends_with("-any.whl")) continue;
-      wheel.url = session.resolver.authorize(wheel.url, indexes);
+      wheel.url = services.resolver.authorize(wheel.url, indexes);
       std::size_t met = 0;
       for (const std::string& name : reader.library_names(wheel)) met += wanted.erase(name);
       if (met == 0) continue;
       const PackageFacts& dependency = found.packages.emplace_back(reader.extension(wheel));
-      wanted.merge(outside_needs(dependency, session.machine));
+      wanted.merge(outside_needs(dependency, services.machine()));
       queue.insert(queue.end(), dependency.metadata.requirements.begin(),
                    dependency.metadata.requirements.end());
     } catch (const NotPublished& trouble) {
-      session.listener(
+      services.listener(
           Event::note(fmt::format("note: {} was not searched for libraries: {}", one.name, trouble.what())));
     } catch (...) {
       found.trouble = unsearched(one.name, current_obstacle());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/session.hpp"
+#include "commands/check/services.hpp"
 #include "services/scan/wheel_reader.hpp"
 
 namespace matrix {
@@ -18,8 +18,7 @@ NoVerdict unsearched(const std::string& name, const NoVerdict& trouble);
 /// Those of a package's declared dependencies that have a library which it needs, and which neither it, torch
 /// nor the machine has. Their wheels' directories tell. One that is not published is passed over, with a
 /// note.
-Dependencies dependencies_with_libraries(Session& session, const WheelReader& reader,
-                                         const PackageFacts& package, const Indexes& indexes,
-                                         const std::string& python);
+Dependencies dependencies_with_libraries(const CheckServices& services, const PackageFacts& package,
+                                         const Indexes& indexes, const std::string& python);
 
 }  // namespace matrix

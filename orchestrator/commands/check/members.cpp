@@ -72,13 +72,14 @@ void read_needed(const WheelReader& reader, std::vector<Member>& members) {
 
 }  // namespace
 
-std::vector<Side> read_members(Session& session, const Packages& wheels, const std::optional<Package>& torch,
-                               const std::string& python, std::vector<Member>& members) {
-  const WheelReader reader(session.tools.cache, session.tools.network, session.listener);
-  session.listener(Event::note("looking into " + counted(wheels.size(), "wheel")));
+std::vector<Side> read_members(const CheckServices& services, const Packages& wheels,
+                               const std::optional<Package>& torch, const std::string& python,
+                               std::vector<Member>& members) {
+  const WheelReader& reader = services.analyzer.wheels();
+  services.listener(Event::note("looking into " + counted(wheels.size(), "wheel")));
   Metadata of_torch;
   try {
-    if (torch) of_torch = reader.torch(*torch).metadata;
+    if (torch) of_torch = reader.torch(*torch, services.analyzer.torches()).metadata;
   } catch (const std::runtime_error&) {
     of_torch = {};  // Its column will say what is wrong.
   }
@@ -92,7 +93,8 @@ std::vector<Side> read_members(Session& session, const Packages& wheels, const s
     Member& member = members[place] = {wheels[place]};
     const Package& wheel = member.wheel;
     try {
-      member.facts = reader.outline(wheel, of_torch.needs(wheel.name, session.machine.with_python(python)));
+      member.facts =
+          reader.outline(wheel, of_torch.needs(wheel.name, services.machine().with_python(python)));
       PackageFacts whole = member.facts.may_use_torch ? reader.extension(wheel) : PackageFacts();
       if (!may_use_torch(whole)) return;
       whole.owned = std::move(member.facts.owned);

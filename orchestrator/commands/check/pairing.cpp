@@ -10,6 +10,9 @@
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/install/column.hpp"
+#include "services/install/rows.hpp"
+#include "services/install/wheels.hpp"
 #include "services/scan/files.hpp"
 #include "services/tools/conda.hpp"
 #include "torchdb/database.hpp"
@@ -29,27 +32,27 @@ void locate(const Jobs& jobs) {
   });
 }
 
-Package authorized(const Session& session, std::pair<Package, Indexes> found) {
-  found.first.url = session.resolver.authorize(found.first.url, found.second);
+Package authorized(const CheckServices& services, std::pair<Package, Indexes> found) {
+  found.first.url = services.resolver.authorize(found.first.url, found.second);
   return found.first;
 }
 
 /// A release's wheel on the public index never changes, so for a shipped record nobody need be asked.
-std::optional<Package> shipped_wheel(const Session& session, const std::string& version,
+std::optional<Package> shipped_wheel(const CheckServices& services, const std::string& version,
                                      const std::string& python) {
-  if (!Version::parse(version) || !session.resolver.uses_public_index()) return std::nullopt;
-  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+  if (!Version::parse(version) || !services.resolver.uses_public_index()) return std::nullopt;
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
     if (!summary->source.empty() || Version::parse(summary->version) != Version::parse(version)) continue;
-    if (auto wheel = TorchDb::wheel_for(*summary, session.machine.with_python(python))) return wheel;
+    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
   }
   return std::nullopt;
 }
 
 /// A side for each version that the database has for this Python and machine.
-std::vector<Side> known_torches(const Session& session, const std::string& python) {
+std::vector<Side> known_torches(const CheckServices& services, const std::string& python) {
   std::vector<Side> sides;
-  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
-    const std::optional<Package> wheel = TorchDb::wheel_for(*summary, session.machine.with_python(python));
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    const std::optional<Package> wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python));
     if (wheel && std::ranges::count(sides, wheel->version, &Side::name) == 0)
       sides.push_back({wheel->version, wheel});
   }
@@ -63,34 +66,35 @@ std::vector<Side> known_torches(const Session& session, const std::string& pytho
 }
 
 /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
-Package find_requirement(Session& session, const std::string& text, const std::string& python) {
+Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python) {
   const Requirement requirement = Requirement::lenient(text);
   const std::string version = requirement.specifier.pinned();
-  if (auto wheel = requirement.name == "torch" ? shipped_wheel(session, version, python) : std::nullopt)
+  if (auto wheel = requirement.name == "torch" ? shipped_wheel(services, version, python) : std::nullopt)
     return *wheel;
-  const Interpreter& interpreter = session.pythons.get(python);
+  const Interpreter& interpreter = services.pythons.get(python);
   if (variant_of(version).empty())
-    return authorized(session, {session.resolver.find(text, {}, interpreter), {}});
-  const auto places = session.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
-  return authorized(session, session.resolver.find_exact(requirement.name, public_version(version),
-                                                         variant_of(version), places, interpreter));
+    return authorized(services, {services.resolver.find(text, {}, interpreter), {}});
+  const auto places = services.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
+  return authorized(services, services.resolver.find_exact(requirement.name, public_version(version),
+                                                           variant_of(version), places, interpreter));
 }
 
 /// Conda's packages cannot be read in part, so these are unpacked into the cache, without what they need.
-fs::path unpack_conda(const Session& session, Side& side, const Packages& packages, const Strings& channels) {
-  return side.holds.emplace_back(obtain_conda(session.tools, packages, channels, {})).path / "env";
+fs::path unpack_conda(const CheckServices& services, Side& side, const Packages& packages,
+                      const Strings& channels) {
+  return side.holds.emplace_back(obtain_conda(services.tools, packages, channels, {})).path / "env";
 }
 
-fs::path unpack_spec(Session& session, Side& side, const std::string& spec, const std::string& python,
-                     const Strings& channels) {
-  Packages packages = session.resolver.conda({"python=" + python, spec}, channels, true);
+fs::path unpack_spec(const CheckServices& services, Side& side, const std::string& spec,
+                     const std::string& python, const Strings& channels) {
+  Packages packages = services.resolver.conda({"python=" + python, spec}, channels, true);
   const std::string name = required_name(spec);
   // From 2.1 on, conda-forge keeps torch's libraries in a package of their own.
   std::erase_if(packages, [&](const Package& package) {
     return normal_name(package.name) != name &&
            !(name.starts_with("pytorch") && (package.name == "pytorch" || package.name == "libtorch"));
   });
-  return unpack_conda(session, side, packages, channels);
+  return unpack_conda(services, side, packages, channels);
 }
 
 /// The name that a side goes by before it is resolved. A local one is complete with that.
@@ -123,41 +127,41 @@ Strings distinct(const Strings& list) {
   return kept;
 }
 
-void locate_column(Session& session, const Column& column, Side& side) {
+void locate_column(const CheckServices& services, const Column& column, Side& side) {
   const Sources& sources = column.settings.sources;
-  Resolver& resolver = session.resolver;
+  Resolver& resolver = services.resolver;
   if (!column.runtime.empty())
-    side.runtime = unpack_conda(session, side, resolver.conda(column.runtime, sources.channels, false),
+    side.runtime = unpack_conda(services, side, resolver.conda(column.runtime, sources.channels, false),
                                 sources.channels) /
                    "lib";
   if (column.kind == ColumnKind::conda) {
-    side.path = unpack_spec(session, side, column.source, column.python, sources.channels);
+    side.path = unpack_spec(services, side, column.source, column.python, sources.channels);
   } else if (column.kind == ColumnKind::installed) {
-    side.path = session.pythons.installation(column.source, column.settings.env).torch.folder;
+    side.path = services.pythons.installation(column.source, column.settings.env).torch.folder;
     if (side.path.empty())
       throw InfrastructureError(State::unavailable, "torch does not import in " + column.source);
   } else {
     const bool plain = column.kind == ColumnKind::index && column.variant.empty() && sources.index.empty() &&
                        sources.find_links.empty();
-    if (plain) side.wheel = shipped_wheel(session, column.version, column.python);
-    if (!side.wheel) side.wheel = authorized(session, find_torch(resolver, session.pythons, column));
+    if (plain) side.wheel = shipped_wheel(services, column.version, column.python);
+    if (!side.wheel) side.wheel = authorized(services, find_torch(resolver, services.pythons, column));
   }
 }
 
-void locate_row(Session& session, const Row& row, Side& side) {
+void locate_row(const CheckServices& services, const Row& row, Side& side) {
   if (row.kind == RowKind::conda) {
-    side.path = unpack_spec(session, side, row.source, row.python, row.settings.sources.channels);
+    side.path = unpack_spec(services, side, row.source, row.python, row.settings.sources.channels);
   } else {
-    const PinnedRow pinned = pin_row(session.resolver, session.pythons, row);
-    side.wheel = authorized(session, {pinned.package, pinned.indexes});
+    const PinnedRow pinned = pin_row(services.resolver, services.pythons, row);
+    side.wheel = authorized(services, {pinned.package, pinned.indexes});
     side.indexes = Indexes().after(row.settings.sources);
   }
 }
 
 }  // namespace
 
-Pairing pair_arguments(Session& session, const CheckOptions& options) {
-  Pairing pairing{session.new_run({})};
+Pairing pair_arguments(const CheckServices& services, const CheckRequest& options) {
+  Pairing pairing;
   Jobs jobs;
   std::string python = options.python;
   const Strings extensions = distinct(options.extensions);
@@ -175,22 +179,22 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
       if (python.empty() && is_torch && !side.wheel && !side.path.empty())
         python = scan_torch(side.path).python.version;
       if (is_url(argument)) {
-        jobs.emplace_back(&side, [&] { side.wheel = wheel_at(session, argument); });
+        jobs.emplace_back(&side, [&] { side.wheel = wheel_at(services, argument); });
       } else if (side.path.empty()) {
         resolves = true;
         jobs.emplace_back(&side, [&, is_torch] {
           const Package& found = side.wheel.emplace(
-              find_requirement(session, is_torch ? torch_requirement(argument) : argument, python));
+              find_requirement(services, is_torch ? torch_requirement(argument) : argument, python));
           side.name = is_torch ? found.version : fmt::format("{}=={}", found.name, found.version);
         });
       }
     }
   }
-  if (python.empty() && resolves) python = session.pythons.default_version();
+  if (python.empty() && resolves) python = services.pythons.default_version();
   locate(jobs);
   name_apart(pairing.extensions, extensions);
   name_apart(pairing.torches, torches);
-  for (Side& side : all ? known_torches(session, python) : std::vector<Side>()) {
+  for (Side& side : all ? known_torches(services, python) : std::vector<Side>()) {
     if (std::ranges::count(pairing.torches, side.name, &Side::name) == 0)
       pairing.torches.push_back(std::move(side));
   }
@@ -211,8 +215,8 @@ Pairing pair_arguments(Session& session, const CheckOptions& options) {
   return pairing;
 }
 
-Pairing pair_grid(Session& session, const Grid& grid) {
-  Pairing pairing{session.new_run(grid), std::vector<Side>(grid.rows.size()),
+Pairing pair_grid(const CheckServices& services, const Grid& grid, Run run) {
+  Pairing pairing{std::move(run), std::vector<Side>(grid.rows.size()),
                   std::vector<Side>(grid.columns.size())};
   Jobs jobs;
   for (std::size_t index = 0; index < grid.slots.size(); ++index) {
@@ -230,11 +234,11 @@ Pairing pair_grid(Session& session, const Grid& grid) {
       pairing.pairs.push_back({slot.row.place, slot.column.place, index});
       if (Side& side = pairing.extensions[slot.row.place]; side.name.empty()) {
         side = {.name = row.name, .row = &row};
-        jobs.emplace_back(&side, [&] { locate_row(session, row, side); });
+        jobs.emplace_back(&side, [&] { locate_row(services, row, side); });
       }
       if (Side& side = pairing.torches[slot.column.place]; side.name.empty()) {
         side = {.name = column.name, .column = &column};
-        jobs.emplace_back(&side, [&] { locate_column(session, column, side); });
+        jobs.emplace_back(&side, [&] { locate_column(services, column, side); });
       }
     }
   }

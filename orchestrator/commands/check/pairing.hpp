@@ -3,10 +3,19 @@
 #include <optional>
 
 #include "abi/package_facts.hpp"
-#include "commands/check/check.hpp"
-#include "commands/session.hpp"
+#include "commands/check/services.hpp"
+#include "engine/grid.hpp"
 
 namespace matrix {
+
+/// The packages and torches that a user asks `check` about.
+struct CheckRequest {
+  Strings extensions;  ///< Paths, URLs of wheels or requirements; or one matrix file.
+  Strings torches;     ///< Paths, URLs of wheels, requirements or bare versions.
+  std::string python;  ///< The Python to resolve for. If empty, that of the wheels, or else python3.
+  Strings set_files;   ///< Requirements files, or one lock.
+  Strings extras;      ///< The extras to take from a lock.
+};
 
 /// An extension or a torch as it is given: a wheel, or else a library or a folder on this machine.
 struct Side {
@@ -48,8 +57,9 @@ struct Pairing {
 };
 
 /// Every extension against every torch. Throws BadInput for a path that is not there.
-Pairing pair_arguments(Session& session, const CheckOptions& options);
-/// The cells of a grid, which must outlive the pairing. Rows that have to be built first stay `unknown`.
-Pairing pair_grid(Session& session, const Grid& grid);
+Pairing pair_arguments(const CheckServices& services, const CheckRequest& options);
+/// The cells of a grid, which must outlive the pairing, and of which `run` has a cell for each slot. Rows
+/// that have to be built first stay `unknown`.
+Pairing pair_grid(const CheckServices& services, const Grid& grid, Run run);
 
 }  // namespace matrix

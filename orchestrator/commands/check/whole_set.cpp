@@ -42,18 +42,18 @@ void add_row(Pairing& pairing, Side side, const std::vector<std::size_t>& column
 }
 
 /// The set's own torch, or those that the options name in its place.
-Pairing columns_of(Session& session, CheckOptions options, const std::optional<Package>& own,
+Pairing columns_of(const CheckServices& services, CheckRequest options, const std::optional<Package>& own,
                    const ResolvedSet& set) {
   options.extensions.clear();
   if (options.torches.empty() && !own) {
     for (const auto& [requirement, obstacle] : set.unpublished) {
       if (required_name(requirement) == "torch") throw InfrastructureError(obstacle.state, obstacle.reason);
     }
-    throw BadInput(
-        fmt::format("{} has no wheel of torch; name one with --torch{}", join(options.set_files, ", "),
-                    set.warnings.empty() ? "" : "\n" + session.secrets().mask(join(set.warnings, "\n"))));
+    throw BadInput(fmt::format(
+        "{} has no wheel of torch; name one with --torch{}", join(options.set_files, ", "),
+        set.warnings.empty() ? "" : "\n" + services.tools.runner.secrets().mask(join(set.warnings, "\n"))));
   }
-  Pairing pairing = pair_arguments(session, options);
+  Pairing pairing = pair_arguments(services, options);
   if (options.torches.empty() && own) {
     pairing.torches.push_back({own->version});
     pairing.run.info.columns.push_back(
@@ -91,7 +91,7 @@ void add_clashes(Pairing& pairing) {
 
 }  // namespace
 
-SetFiles read_set_files(const CheckOptions& options) {
+SetFiles read_set_files(const CheckRequest& options) {
   SetFiles files;
   for (const std::string& file : options.set_files) {
     if (!LockFile::is_lock(file)) {
@@ -107,30 +107,30 @@ SetFiles read_set_files(const CheckOptions& options) {
   return files;
 }
 
-Pairing pair_set(Session& session, const SetFiles& files, const CheckOptions& options) {
-  CheckOptions columns = options;
+Pairing pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options) {
+  CheckRequest columns = options;
   std::string& python = columns.python;
   if (python.empty())
-    python = files.lock ? files.lock->python(session.pythons.default_version(), session.machine)
-                        : session.pythons.default_version();
-  const RequirementsFile requirements = with_variant_index(files.requirements, session.resolver);
-  ResolvedSet set = files.lock ? files.lock->select(session.machine, python, options.extras)
-                               : session.resolver.resolve(requirements, session.pythons.get(python));
+    python = files.lock ? files.lock->python(services.pythons.default_version(), services.machine())
+                        : services.pythons.default_version();
+  const RequirementsFile requirements = with_variant_index(files.requirements, services.resolver);
+  ResolvedSet set = files.lock ? files.lock->select(services.machine(), python, options.extras)
+                               : services.resolver.resolve(requirements, services.pythons.get(python));
   for (Package& wheel : std::exchange(set.wheels, {})) {
     try {
-      if (files.lock) session.resolver.stamp(wheel, {});
-      wheel.url = session.resolver.authorize(wheel.url, requirements.indexes);
+      if (files.lock) services.resolver.stamp(wheel, {});
+      wheel.url = services.resolver.authorize(wheel.url, requirements.indexes);
       set.wheels.push_back(std::move(wheel));
     } catch (...) {
       set.unpublished.emplace_back(wheel.name + "==" + wheel.version, current_obstacle());
     }
   }
-  Pairing pairing = columns_of(session, columns, torch_of(set), set);
-  add_set(session, std::move(set), python, pairing);
+  Pairing pairing = columns_of(services, columns, torch_of(set), set);
+  add_set(services, std::move(set), python, pairing);
   return pairing;
 }
 
-void add_set(Session& session, ResolvedSet set, const std::string& python, Pairing& pairing) {
+void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, Pairing& pairing) {
   const std::optional<Package> own = torch_of(set);
   std::erase_if(set.wheels, [](const Package& wheel) { return wheel.name == "torch"; });
   pairing.run.info.warnings = set.warnings;
@@ -139,7 +139,7 @@ void add_set(Session& session, ResolvedSet set, const std::string& python, Pairi
     all.push_back(all.size());
     add_row(pairing, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
   }
-  std::vector<Side> rows = read_members(session, set.wheels, own, python, pairing.members);
+  std::vector<Side> rows = read_members(services, set.wheels, own, python, pairing.members);
   for (const auto& [requirement, obstacle] : set.unpublished) {
     if (required_name(requirement) != "torch")
       rows.push_back({.name = mask_urls(requirement), .obstacle = obstacle});

@@ -11,13 +11,13 @@ struct SetFiles {
   std::optional<LockFile> lock;
 };
 /// Throws BadInput.
-SetFiles read_set_files(const CheckOptions& options);
+SetFiles read_set_files(const CheckRequest& options);
 
 /// A row for torch and for each package with a binary that uses it, against the set's torch or those of the
 /// options.
-Pairing pair_set(Session& session, const SetFiles& files, const CheckOptions& options);
+Pairing pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options);
 
 /// Adds those rows to a pairing that has only its torches.
-void add_set(Session& session, ResolvedSet set, const std::string& python, Pairing& pairing);
+void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, Pairing& pairing);
 
 }  // namespace matrix

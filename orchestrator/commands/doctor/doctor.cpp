@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "abi/built_for.hpp"
 #include "commands/doctor/examination.hpp"
 #include "commands/find/fixes.hpp"
+#include "commands/services.hpp"
 #include "diagnose/explain.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
@@ -13,17 +13,7 @@
 namespace matrix {
 namespace {
 
-/// An error does not say which processor it is from, and nearly every symbol is on both.
-std::string releases_with_symbol(const std::string& symbol) {
-  for (const std::string& cpu : Strings{detect_machine().cpu, "x86_64", "aarch64"}) {
-    const TorchReleases all = TorchDb::standard().releases(cpu);
-    const TorchReleases some = releases_with({Import(symbol, "", false)}, all);
-    if (!some.empty()) return VersionRanges::among(versions_of(some), versions_of(all)).text();
-  }
-  return {};
-}
-
-void mend(Session& session, Checkup& checkup) {
+void mend(const CheckServices& services, Checkup& checkup) {
   std::vector<Ailing> cases;
   const Interpreter python{checkup.python.release(), checkup.python,
                            checkup.python.executable + checkup.python.version};
@@ -42,7 +32,7 @@ void mend(Session& session, Checkup& checkup) {
         ailing.beside.push_back(other.evidence.package + "==" + other.evidence.version);
     }
   }
-  find_fixes(session, cases, installer_of(checkup.interpreter, checkup.python), &python);
+  find_fixes(services, cases, installer_of(checkup.interpreter, checkup.python), &python);
 }
 
 }  // namespace
@@ -52,19 +42,23 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   places.missing_python = MissingPython::substitute;
   places.machine =
       with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
-  Session session({.name = "doctor", .machine = places.machine}, places, listener);
-  Checkup checkup =
-      examine_packages(session.tools, {options.python, options.libraries, options.complaint, places.machine});
-  mend(session, checkup);
+  Services owner(places, {}, listener);
+  const CheckServices services = owner.for_checks();
+  Checkup checkup = examine_packages(services.tools, services.analyzer,
+                                     {options.python, options.libraries, options.complaint, places.machine});
+  mend(services, checkup);
   std::ranges::stable_partition(checkup.findings.findings,
                                 [](const Cause& cause) { return cause.id != CauseId::unknown; });
-  return {std::move(checkup.findings), session.secrets()};
+  return {std::move(checkup.findings), owner.secrets()};
 }
 
 Unmasked<Findings> explain_complaint(const DoctorOptions& options, const Listener& listener) {
   if (trim(options.complaint).empty())
     throw BadInput("there is nothing to explain: give the error on standard input");
-  Findings found = explain_text(options.complaint, releases_with_symbol);
+  const TorchDb torches = TorchDb::shipped_and_own();
+  Findings found = explain_text(options.complaint, [&](const std::string& symbol) {
+    return torches.releases_exporting(symbol, detect_machine().cpu).text();
+  });
   if (!options.python.empty()) found = settle(found, examine_environment(options, listener).result);
   return {std::move(found), Toolbox(options.cache).runner.secrets()};
 }

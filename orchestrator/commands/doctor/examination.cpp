@@ -15,7 +15,6 @@
 #include "services/host/machine.hpp"
 #include "services/probe/agent.hpp"
 #include "services/scan/files.hpp"
-#include "services/scan/linker.hpp"
 #include "services/scan/survey.hpp"
 
 namespace matrix {
@@ -70,11 +69,8 @@ using Subjects = std::vector<const FoundExtension*>;
 
 class Examination {
  public:
-  Examination(const Toolbox& tools, const ExaminationOptions& options)
-      : options_(options),
-        agent_(tools),
-        python_(owners_python(tools, options.python)),
-        linker_(tools.cache, machine_) {
+  Examination(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options)
+      : options_(options), agent_(tools), python_(owners_python(tools, options.python)), analyzer_(analyzer) {
     machine_.stated = options.machine;
     for (const std::string& path : options.libraries) subjects_.push_back(outside_library(path));
     try {
@@ -159,9 +155,10 @@ class Examination {
       agent_.probe(python_, "", {{.name = "load", .kind = ProbeKind::load, .targets = subject.binaries}},
                    evidence);
     }
-    evidence = linker_.link(base_, subject, std::move(evidence));
-    Verdict verdict = judge(evidence);
-    return {.evidence = std::move(evidence), .verdict = std::move(verdict), .published = subject.published};
+    Analysis result = analyzer_.analyze(base_, subject, machine_, std::move(evidence));
+    return {.evidence = std::move(result.evidence),
+            .verdict = std::move(result.verdict),
+            .published = subject.published};
   }
 
   void examine_subjects() {
@@ -212,7 +209,7 @@ class Examination {
     const auto has_no_room = [](const FailedLoad& load) { return contains(load.error, "static TLS"); };
     if (evidence.probes.front().passed && std::ranges::none_of(evidence.failed_loads, has_no_room))
       return std::nullopt;
-    const Verdict verdict = judge(linker_.link(base_, all, std::move(evidence)));
+    const Verdict verdict = analyzer_.analyze(base_, all, machine_, std::move(evidence)).verdict;
     if (verdict.state == State::error) throw InfrastructureError(State::error, verdict.detail);
     return verdict.causes.empty() ? std::nullopt : std::optional(verdict.causes.front());
   }
@@ -260,7 +257,7 @@ class Examination {
   Agent agent_;
   Python python_;
   Machine machine_ = detect_machine();
-  Linker linker_;
+  Analyzer& analyzer_;
   PackageSet base_;
   Survey survey_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
@@ -272,8 +269,8 @@ class Examination {
 
 }  // namespace
 
-Checkup examine_packages(const Toolbox& tools, const ExaminationOptions& options) {
-  return Examination(tools, options).run();
+Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options) {
+  return Examination(tools, analyzer, options).run();
 }
 
 }  // namespace matrix

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/judge.hpp"
+#include "analysis/analyzer/analyzer.hpp"
 #include "model/findings.hpp"
 #include "services/tools/toolbox.hpp"
 
@@ -33,6 +33,6 @@ struct Checkup {
 
 /// Reads every extension of torch in an environment, and imports each in an interpreter of its own, and then
 /// all together. Throws BadInput if there is no such Python or file.
-Checkup examine_packages(const Toolbox& tools, const ExaminationOptions& options);
+Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options);
 
 }  // namespace matrix

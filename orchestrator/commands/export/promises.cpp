@@ -16,15 +16,15 @@ namespace {
 
 /// Among the run's torches and the known releases, those that it allows and whose minor version it did not
 /// pass on.
-std::string untested_torches(const ExportedBuild& build, const Specifier& declared, const RunInfo& run) {
+std::string untested_torches(const TorchDb& torches, const ExportedBuild& build, const Specifier& declared,
+                             const RunInfo& run) {
   Strings all;
   Strings passed;
   for (const ColumnInfo& column : run.columns) {
     if (!column.version.empty()) append_once(all, column.version);
     if (contains(build.passed, column.name)) passed.push_back(minor_version(column.version));
   }
-  for (const TorchSummary* summary : TorchDb::standard().summaries())
-    append_once(all, public_version(summary->version));
+  for (const TorchSummary* summary : torches.summaries()) append_once(all, public_version(summary->version));
   std::ranges::sort(all, version_less);
   Strings untested;
   std::ranges::copy_if(all, std::back_inserter(untested), [&](const std::string& version) {
@@ -87,6 +87,7 @@ Strings broken_by_binaries(const WheelTag& tag, const PackageFacts& wheel) {
 
 Strings broken_promises(const Toolbox& tools, const fs::path& top, const std::vector<ExportedBuild>& builds,
                         const RunInfo& run) {
+  const TorchDb torches = TorchDb::shipped_and_own();
   const WheelReader reader(tools.cache, tools.network, [](const Event&) {});
   Strings warnings;
   for (const ExportedBuild& build : builds) {
@@ -99,7 +100,7 @@ Strings broken_promises(const Toolbox& tools, const fs::path& top, const std::ve
         reader.extension({.url = Url::of_path(fs::absolute(top / file->path).string())});
     const std::string declared = wheel.metadata.declared_torch({});
     const std::string untested =
-        untested_torches(build, Specifier::parse(declared).value_or(Specifier()), run);
+        untested_torches(torches, build, Specifier::parse(declared).value_or(Specifier()), run);
     if (!untested.empty()) {
       append_once(
           warnings,

@@ -124,11 +124,11 @@ bool Composer::avoid_hollow(const Packages& wheels, const Run& run) {
 Checked Composer::check(const Packages& wheels) {
   ResolvedSet set{wheels};
   for (Package& wheel : set.wheels) wheel.url = stock_.resolver().authorize(wheel.url, torch_.indexes);
-  Pairing pairing{.run = session_.new_run({}), .torches = {torch_.side}};
+  Pairing pairing{.torches = {torch_.side}};
   if (const Package* own = find_package(set.wheels, "torch"))
     pairing.torches = {{.name = torch_.version, .wheel = *own, .owns_set = true}};
-  add_set(session_, std::move(set), stock_.python().wanted, pairing);
-  return check_pairs(session_, pairing);
+  add_set(services_, std::move(set), stock_.python().wanted, pairing);
+  return check_pairs(services_, pairing);
 }
 
 Solution Composer::solution(const Packages& wheels, Checked checked) {
@@ -198,7 +198,7 @@ std::optional<Solution> Composer::compose(const std::vector<Shelf*>& extensions)
     for (std::size_t i = 0; sound && i < checked.run.cells.size(); ++i) {
       const Cell& cell = checked.run.cells[i];
       const Evidence& evidence = checked.evidence[i];
-      Fitting fitting = fitting_of(cell, evidence, {});
+      Fitting fitting = fitting_of(services_.analyzer.torches(), cell, evidence, {});
       if (!allows_torch(evidence.declared_torch, torch_.version))
         fitting = {
             .fit = Compatibility::incompatible,

@@ -8,9 +8,9 @@ namespace matrix {
 /// that they bring fails.
 class Composer {
  public:
-  Composer(Session& session, Stock& stock, Fitter& fitter, Picker& picker, const Wishes& wishes,
+  Composer(const CheckServices& services, Stock& stock, Fitter& fitter, Picker& picker, const Wishes& wishes,
            const Offer& torch, Compatibility tolerated, const Bans& bans, std::vector<Rejection>& rejected)
-      : session_(session),
+      : services_(services),
         stock_(stock),
         fitter_(fitter),
         picker_(picker),
@@ -46,7 +46,7 @@ class Composer {
   Solution solution(const Packages& wheels, Checked checked);
   void reject(Strings packages, Cause cause);
 
-  Session& session_;
+  const CheckServices& services_;
   Stock& stock_;
   Fitter& fitter_;
   Picker& picker_;

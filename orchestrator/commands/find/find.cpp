@@ -6,6 +6,7 @@
 
 #include "commands/find/no_set.hpp"
 #include "commands/find/verify.hpp"
+#include "commands/services.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
 #include "services/project_files/lock_file.hpp"
@@ -66,14 +67,14 @@ Wishes wishes_of(const RequirementsFile& file, const Platform& platform) {
 
 class Finder {
  public:
-  Finder(Session& session, const FindOptions& options, Found& found)
-      : session_(session),
+  Finder(const CheckServices& services, const FindOptions& options, Found& found)
+      : services_(services),
         options_(options),
         found_(found),
-        stock_(session, session.pythons.get(found.python)),
+        stock_(services, services.pythons.get(found.python)),
         installer_(
             options.installer.empty()
-                ? installer_on_path(session.tools)
+                ? installer_on_path(services.tools)
                 : Installer{options.installer == "uv" ? Installer::Program::uv : Installer::Program::pip}) {}
 
   void answer(Wishes wishes) {
@@ -106,14 +107,14 @@ class Finder {
   }
 
   void look(const Wishes& wishes) {
-    if (explain_absent(session_, stock_, search_, wishes, installer_, found_)) return;
+    if (explain_absent(services_, stock_, search_, wishes, installer_, found_)) return;
     for (int installs = 0; installs < installs_limit; ++installs) {
       Outlook outlook = search_.best(wishes);
       found_.rejected = std::move(outlook.rejected);
-      if (!outlook.solution) return explain_conflict(session_, search_, wishes, installer_, found_);
+      if (!outlook.solution) return explain_conflict(services_, search_, wishes, installer_, found_);
       Solution& solution = *outlook.solution;
       const Verification tried =
-          options_.verify ? verify(session_, stock_.python(), solution, search_.bans) : Verification();
+          options_.verify ? verify(services_, stock_.python(), solution, search_.bans) : Verification();
       if (tried.failed) continue;
       found_.found = true;
       found_.verified = options_.verify && tried.not_judged.empty();
@@ -134,11 +135,11 @@ class Finder {
                     installs_limit));
   }
 
-  Session& session_;
+  const CheckServices& services_;
   const FindOptions& options_;
   Found& found_;
   Stock stock_;
-  Search search_{session_, stock_};
+  Search search_{services_, stock_};
   Installer installer_;
 };
 
@@ -152,15 +153,16 @@ Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
   places.addresses = file.addresses();
   places.machine =
       with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
-  Session session({.name = "find", .machine = places.machine}, places, listener);
-  if (options.verify && session.machine.foreign)
+  Services owner(places, {}, listener);
+  const CheckServices services = owner.for_checks();
+  if (options.verify && services.machine().foreign)
     throw BadInput("--verify installs on this machine, so it cannot go with another --platform");
 
   Found found{.warnings = file.unjudged,
-              .python = options.python.empty() ? session.pythons.default_version() : options.python,
-              .machine = session.machine.described()};
-  Finder(session, options, found).answer(wishes_of(file, session.machine.with_python(found.python)));
-  return {std::move(found), session.secrets()};
+              .python = options.python.empty() ? services.pythons.default_version() : options.python,
+              .machine = services.machine().described()};
+  Finder(services, options, found).answer(wishes_of(file, services.machine().with_python(found.python)));
+  return {std::move(found), owner.secrets()};
 }
 
 }  // namespace matrix

@@ -53,18 +53,18 @@ Lean lean_of(const Specifier& range, const std::string& torch) {
 
 }  // namespace
 
-std::string day_of_successor(const std::string& torch) {
-  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+std::string day_of_successor(const TorchDb& torches, const std::string& torch) {
+  for (const TorchSummary* summary : torches.summaries()) {
     if (version_less(minor_version(torch), minor_version(summary->version))) return summary->released;
   }
   return {};
 }
 
-Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& scruples) {
+Fitting fitting_of(const TorchDb& torches, const Cell& cell, const Evidence& evidence,
+                   const Scruples& scruples) {
   Fitting fitting{.fit = cell.compatibility(),
                   .lean = lean_of(evidence),
-                  .outside_database = std::ranges::count(TorchDb::standard().summaries(),
-                                                         evidence.torch.commit, &TorchSummary::commit) == 0};
+                  .outside_database = !torches.has_commit(evidence.torch.commit)};
   if (fitting.fit == Compatibility::not_judged) throw InfrastructureError(cell.state, cell.detail);
   const auto ruled_out = std::ranges::find(cell.warnings, scruples.warning, &Cause::id);
   if (cell.cause) {
@@ -110,13 +110,13 @@ bool Fitter::is_small(Shelf& shelf) {
 }
 
 Checked Fitter::check(Side extension, std::vector<Side> torches) {
-  Pairing pairing{session_.new_run({}), {std::move(extension)}, std::move(torches)};
+  Pairing pairing{{}, {std::move(extension)}, std::move(torches)};
   for (std::size_t column = 0; column < pairing.torches.size(); ++column) {
     pairing.pairs.push_back({0, column, column});
     pairing.run.cells.push_back(
         Cell::of(pairing.extensions.front().name, pairing.torches[column].name, python_.wanted));
   }
-  return check_pairs(session_, pairing);
+  return check_pairs(services_, pairing);
 }
 
 const Fitting& Fitter::remember(std::map<Key, Fitting>& known, const Key& key, const std::string& label,
@@ -138,13 +138,13 @@ const Fitting& Fitter::remember(std::map<Key, Fitting>& known, const Key& key, c
 const Fitting& Fitter::of_torch(const Offer& torch) {
   return remember(linked_, {nullptr, 0, torch.version}, "torch " + torch.version, [&] {
     const Checked checked = check({.name = "torch", .is_torch_itself = true}, {torch.side});
-    return fitting_of(checked.run.cells.front(), checked.evidence.front(), {});
+    return fitting_of(services_.analyzer.torches(), checked.run.cells.front(), checked.evidence.front(), {});
   });
 }
 
 Fitting Fitter::declared(const Package& wheel, const Offer& torch) const {
   const std::string text =
-      reader_.outline(wheel, true).metadata.declared_torch(session_.machine.with_python(python_.wanted));
+      reader_.outline(wheel, true).metadata.declared_torch(services_.machine().with_python(python_.wanted));
   if (allows_torch(text, torch.version)) return {};
   return {Compatibility::incompatible,
           lean_of(Specifier::parse(text).value_or(Specifier()), torch.version),
@@ -168,7 +168,8 @@ const Fitting& Fitter::linked(Shelf& shelf, std::size_t place, const Offer& torc
     }
     const Checked checked = check(
         {.name = shelf.pin(place), .wheel = shelf.wheel(place), .indexes = shelf.indexes()}, {torch.side});
-    return fitting_of(checked.run.cells.front(), checked.evidence.front(), scruples_);
+    return fitting_of(services_.analyzer.torches(), checked.run.cells.front(), checked.evidence.front(),
+                      scruples_);
   });
 }
 

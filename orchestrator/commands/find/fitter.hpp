@@ -32,19 +32,20 @@ struct Scruples {
 };
 
 /// The day on which the next minor release after this torch came out; empty if that is not known.
-std::string day_of_successor(const std::string& torch);
+std::string day_of_successor(const TorchDb& torches, const std::string& torch);
 
 /// What a checked cell means for a search.
-Fitting fitting_of(const Cell& cell, const Evidence& evidence, const Scruples& scruples);
+Fitting fitting_of(const TorchDb& torches, const Cell& cell, const Evidence& evidence,
+                   const Scruples& scruples);
 
 /// Tries releases beside torches, each pair once, and reads no more of them than that takes.
 class Fitter {
  public:
-  Fitter(Session& session, const Interpreter& python, Scruples scruples)
-      : session_(session),
+  Fitter(const CheckServices& services, const Interpreter& python, Scruples scruples)
+      : services_(services),
         python_(python),
         scruples_(std::move(scruples)),
-        reader_(session.tools.cache, session.tools.network, [](const Event&) {}) {}
+        reader_(services.tools.cache, services.tools.network, [](const Event&) {}) {}
 
   /// Whether the shelf's recent releases have binaries that use torch.
   bool is_extension(Shelf& shelf);
@@ -72,7 +73,7 @@ class Fitter {
   const Fitting& remember(std::map<Key, Fitting>& known, const Key& key, const std::string& label,
                           const std::function<Fitting()>& make);
 
-  Session& session_;
+  const CheckServices& services_;
   const Interpreter& python_;
   Scruples scruples_;
   WheelReader reader_;

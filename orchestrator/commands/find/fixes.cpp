@@ -35,7 +35,7 @@ bool is_matter_of_release(const Cause& cause, const Evidence& evidence) {
 }
 
 /// The newest recorded torch that suits the binaries and that the package allows.
-std::optional<Fix> fix_from_database(const Session& session, const Ailing& ailing) {
+std::optional<Fix> fix_from_database(const CheckServices& services, const Ailing& ailing) {
   const Evidence& evidence = *ailing.evidence;
   if (ailing.torch_stays || !evidence.machine.gpus.empty() || !evidence.machine.driver.empty() ||
       !traits_of(ailing.cause->id).cured_by_torch)
@@ -46,7 +46,7 @@ std::optional<Fix> fix_from_database(const Session& session, const Ailing& ailin
       (ailing.cause->id != CauseId::torch_layout && linkage.fitting_builds.empty()))
     return std::nullopt;
   const VersionRanges suitable = suitable_torches(linkage);
-  for (const TorchSummary* summary : TorchDb::standard().summaries() | std::views::reverse) {
+  for (const TorchSummary* summary : services.analyzer.torches().summaries() | std::views::reverse) {
     const auto fits = [&](const BinaryLinkage& binary) {
       const std::string& cuda = binary.traits.cuda;
       return !shows_its_torch(binary) || (binary.built_for.has(summary->version) &&
@@ -56,7 +56,7 @@ std::optional<Fix> fix_from_database(const Session& session, const Ailing& ailin
         minor_version(summary->version) == minor_version(evidence.torch.version) ||
         !suitable.has(summary->version) || !allows_torch(evidence.declared_torch, summary->version) ||
         !std::ranges::all_of(linkage.binaries, fits) ||
-        !TorchDb::wheel_for(*summary, session.machine.with_python(ailing.python)))
+        !TorchDb::wheel_for(*summary, services.machine().with_python(ailing.python)))
       continue;
     return Fix{fmt::format("Install a torch that its binaries fit{} (`matrix find {} torch=={}` looks "
                            "for a release that fits this one)",
@@ -77,8 +77,8 @@ struct FixSearch {
 /// Searches the indexes for the smallest change that mends one failure.
 class Mender {
  public:
-  Mender(Session& session, Stock& stock, const Ailing& ailing)
-      : session_(session), stock_(stock), ailing_(ailing) {}
+  Mender(const CheckServices& services, Stock& stock, const Ailing& ailing)
+      : services_(services), stock_(stock), ailing_(ailing) {}
 
   FixSearch find() {
     Indexes wanted = ailing_.indexes;
@@ -126,7 +126,7 @@ class Mender {
     // Without probes, these two faults are only warnings.
     const bool is_warning = cause_.id == CauseId::pybind11_abi || cause_.id == CauseId::borrowed_symbol;
     for (const bool made_for_it : {true, false}) {
-      Search search(session_, stock_, {is_warning ? std::optional(cause_.id) : std::nullopt, made_for_it});
+      Search search(services_, stock_, {is_warning ? std::optional(cause_.id) : std::nullopt, made_for_it});
       // The binaries do not show what the package's own code refuses.
       if (cause_.id == CauseId::version_guard) search.bans.emplace(std::pair(torch_, pin_), cause_);
       std::optional<Solution> found = search.best(wishes).solution;
@@ -160,7 +160,7 @@ class Mender {
     return fix;
   }
 
-  Session& session_;
+  const CheckServices& services_;
   Stock& stock_;
   const Ailing& ailing_;
   const Cause& cause_ = *ailing_.cause;
@@ -172,8 +172,9 @@ class Mender {
 };
 
 /// The failures for which the indexes are asked. The choice depends on nothing but their order.
-std::set<const Ailing*> choose_searches(const Session& session, const std::vector<const Ailing*>& failures) {
-  if (!lookup(session.tools.own, "MATRIX_NO_SEARCH").empty()) return {};
+std::set<const Ailing*> choose_searches(const CheckServices& services,
+                                        const std::vector<const Ailing*>& failures) {
+  if (!lookup(services.tools.own, "MATRIX_NO_SEARCH").empty()) return {};
   std::set<const Ailing*> chosen;
   std::set<std::string> packages;
   std::vector<const Ailing*> further;
@@ -188,7 +189,7 @@ std::set<const Ailing*> choose_searches(const Session& session, const std::vecto
   const std::size_t room = std::min(further.size(), search_limit - std::min(search_limit, chosen.size()));
   chosen.insert(further.begin(), further.begin() + static_cast<std::ptrdiff_t>(room));
   if (room < further.size()) {
-    session.listener(Event::note(
+    services.listener(Event::note(
         fmt::format("note: no other release was looked for in {}; `matrix check` of one pair does that",
                     counted(further.size() - room, "more failing cell"))));
   }
@@ -205,37 +206,37 @@ void apply_fix(const Ailing& failure, const Fix& fix, const Installer& installer
 
 }  // namespace
 
-void find_fixes(Session& session, const std::vector<Ailing>& cases, const Installer& installer,
+void find_fixes(const CheckServices& services, const std::vector<Ailing>& cases, const Installer& installer,
                 const Interpreter* interpreter) {
   std::vector<const Ailing*> chosen;
   for (const Ailing& ailing : cases) {
     if (is_matter_of_release(*ailing.cause, *ailing.evidence)) chosen.push_back(&ailing);
   }
-  const std::set<const Ailing*> searched = choose_searches(session, chosen);
+  const std::set<const Ailing*> searched = choose_searches(services, chosen);
   std::map<std::string, Stock> stocks;
   for (const Ailing* ailing : chosen) {
     FixSearch result;
     try {
       if (searched.contains(ailing)) {
         const Interpreter& python =
-            interpreter != nullptr ? *interpreter : session.pythons.get(ailing->python);
-        result = Mender(session, stocks.try_emplace(ailing->python, session, python).first->second, *ailing)
+            interpreter != nullptr ? *interpreter : services.pythons.get(ailing->python);
+        result = Mender(services, stocks.try_emplace(ailing->python, services, python).first->second, *ailing)
                      .find();
       }
     } catch (const Interrupted&) {
       throw;
     } catch (const std::exception& trouble) {
       // The verdict is finished, and nothing that goes wrong in the search for its fix may take it away.
-      session.listener(Event::note(fmt::format("note: no other release of {} was looked for: {}",
-                                               ailing->evidence->package, trouble.what())));
+      services.listener(Event::note(fmt::format("note: no other release of {} was looked for: {}",
+                                                ailing->evidence->package, trouble.what())));
     }
-    if (!result.answered) result.fix = fix_from_database(session, *ailing);
+    if (!result.answered) result.fix = fix_from_database(services, *ailing);
     if (result.fix) apply_fix(*ailing, *result.fix, installer);
     if (!result.why_none.empty()) add_to_fix(*ailing->cause, result.why_none);
   }
   for (const auto& [python, stock] : stocks) {
     for (const std::string& away : stock.away())
-      session.listener(Event::note("note: in the search for a fix, " + away));
+      services.listener(Event::note("note: in the search for a fix, " + away));
   }
 }
 

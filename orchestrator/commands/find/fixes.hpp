@@ -23,7 +23,7 @@ struct Ailing {
 /// Puts into each cause's fix the command that mends it with the least change: another release of the
 /// package, or else another torch, or else both. Where the indexes are away, the torch database has to do.
 /// `interpreter` stands for every `python`, if it is given.
-void find_fixes(Session& session, const std::vector<Ailing>& cases, const Installer& installer,
+void find_fixes(const CheckServices& services, const std::vector<Ailing>& cases, const Installer& installer,
                 const Interpreter* interpreter = nullptr);
 
 }  // namespace matrix

@@ -42,16 +42,16 @@ Wishes without(Wishes wishes, const Demand& demand) {
 }
 
 /// Ranges of torch, each wider by a minor release: first what had come out by that day.
-Strings torches_since(const std::string& day) {
+Strings torches_since(const TorchDb& torches, const std::string& day) {
   Strings ranges;
-  for (const TorchSummary* summary : TorchDb::standard().summaries()) {
+  for (const TorchSummary* summary : torches.summaries()) {
     if (!day.empty() && summary->released > day && summary->version.ends_with(".0"))
       append_once(ranges, "torch<" + minor_version(summary->version));
   }
   return ranges;
 }
 
-void explain_build(const Session& session, Search& search, Wishes wishes, const Packages& sources,
+void explain_build(const CheckServices& services, Search& search, Wishes wishes, const Packages& sources,
                    const Installer& installer, Found& found) {
   Strings pins;
   for (const Package& source : sources) {
@@ -62,7 +62,8 @@ void explain_build(const Session& session, Search& search, Wishes wishes, const 
                               listed(pins), pins.size() == 1 ? "has" : "have", found.python);
   // A source is surest to compile with a torch that its authors had.
   std::optional<Solution> base;
-  for (const std::string& range : torches_since(std::ranges::min(sources, {}, &Package::uploaded).uploaded)) {
+  for (const std::string& range : torches_since(services.analyzer.torches(),
+                                                std::ranges::min(sources, {}, &Package::uploaded).uploaded)) {
     if (base || wishes.torch.text != "torch") break;
     Wishes of_its_time = wishes;
     of_its_time.torch = Requirement::lenient(range);
@@ -76,7 +77,7 @@ void explain_build(const Session& session, Search& search, Wishes wishes, const 
   if (!base) base = search.best(wishes).solution;
   if (!base) return;
 
-  const std::vector<Gpu>& gpus = session.machine.stated.gpus;
+  const std::vector<Gpu>& gpus = services.machine().stated.gpus;
   const TorchNeeds needs = needs_of_torch(base->torch);
   found.summary += fmt::format(" Building takes {}{}, and was not tried:", needs.compiler,
                                gpus.empty() ? ""
@@ -92,7 +93,7 @@ void explain_build(const Session& session, Search& search, Wishes wishes, const 
 
 }  // namespace
 
-bool explain_absent(Session& session, Stock& stock, Search& search, const Wishes& wishes,
+bool explain_absent(const CheckServices& services, Stock& stock, Search& search, const Wishes& wishes,
                     const Installer& installer, Found& found) {
   std::vector<Requirement> all = wishes.packages;
   all.push_back(wishes.torch);
@@ -116,13 +117,13 @@ bool explain_absent(Session& session, Stock& stock, Search& search, const Wishes
     }
     return true;
   }
-  if (!sources.empty()) explain_build(session, search, wishes, sources, installer, found);
+  if (!sources.empty()) explain_build(services, search, wishes, sources, installer, found);
   return !sources.empty();
 }
 
-void explain_conflict(const Session& session, Search& search, const Wishes& wishes,
+void explain_conflict(const CheckServices& services, Search& search, const Wishes& wishes,
                       const Installer& installer, Found& found) {
-  const std::vector<Demand> demands = demands_of(wishes, session.machine.stated);
+  const std::vector<Demand> demands = demands_of(wishes, services.machine().stated);
   Wishes core = wishes;
   std::vector<Demand> needed;
   for (const Demand& demand : demands) {

@@ -25,7 +25,7 @@ Lean Picker::lean(Shelf& shelf, std::size_t place, bool reads) {
 
 std::size_t Picker::skip_newer(Shelf& shelf, std::size_t place, bool reads) {
   // The release that was current while this torch was is the likeliest, and the one after it is the proof.
-  const std::string day = day_of_successor(torch_.version);
+  const std::string day = day_of_successor(stock_.torches(), torch_.version);
   std::size_t guess = place + 1;
   const auto is_later = [&](const Package* release) {
     return release != nullptr && release->uploaded >= day;

@@ -21,7 +21,7 @@ Offer offer_of(Shelf& shelf, std::size_t place) {
 
 std::vector<Offer> Search::variants_of(const std::string& version, const Indexes& indexes) {
   std::vector<Offer> offers;
-  for (const std::string& variant : variants_for(session_.machine)) {
+  for (const std::string& variant : variants_for(services_.machine())) {
     const std::optional<Indexes> there = stock_.with_variant(indexes, variant);
     if (!there) break;
     Shelf& all =
@@ -53,7 +53,7 @@ std::optional<Solution> Search::on_torch(const Wishes& wishes, const Offer& torc
     return std::nullopt;
   }
   if (const Fitting& own = fitter_.of_torch(torch); own.fit > tolerated) return refuse(own.cause);
-  return Composer(session_, stock_, fitter_, picker, wishes, torch, tolerated, bans, rejected)
+  return Composer(services_, stock_, fitter_, picker, wishes, torch, tolerated, bans, rejected)
       .compose(extensions);
 }
 
@@ -63,7 +63,7 @@ Outlook Search::newest(const Wishes& wishes, Compatibility tolerated, std::size_
     outlook.solution = on_torch(wishes, *wishes.kept, tolerated, outlook.rejected);
     return outlook;
   }
-  const MachineSpec& machine = session_.machine.stated;
+  const MachineSpec& machine = services_.machine().stated;
   const bool has_gpu =
       tolerated < Compatibility::needs_other_gpu && !(machine.gpus.empty() && machine.driver.empty());
   Shelf& shelf = stock_.shelf(wishes.torch, wishes.indexes);

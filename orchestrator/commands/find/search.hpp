@@ -37,8 +37,8 @@ struct Outlook {
 /// set that is proposed, and it is checked whole.
 class Search {
  public:
-  Search(Session& session, Stock& stock, const Scruples& scruples = {})
-      : session_(session), stock_(stock), fitter_(session, stock.python(), scruples) {}
+  Search(const CheckServices& services, Stock& stock, const Scruples& scruples = {})
+      : services_(services), stock_(stock), fitter_(services, stock.python(), scruples) {}
 
   /// Throws InfrastructureError.
   Outlook best(const Wishes& wishes);
@@ -54,7 +54,7 @@ class Search {
   std::optional<Solution> on_torch(const Wishes& wishes, const Offer& torch, Compatibility tolerated,
                                    std::vector<Rejection>& rejected);
 
-  Session& session_;
+  const CheckServices& services_;
   Stock& stock_;
   Fitter fitter_;
   std::size_t torches_seen_ = 0;

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "torchdb/database.hpp"
-
 namespace matrix {
 namespace {
 
@@ -29,7 +27,7 @@ std::string pinned_to(const Requirement& requirement, const std::string& version
 std::optional<Package> Shelf::next_recorded_torch() const {
   if (requirement_.name != "torch" || !resolver_.uses_public_index(indexes_)) return std::nullopt;
   bool passed_last = false;
-  for (const TorchSummary* summary : TorchDb::standard().summaries() | std::views::reverse) {
+  for (const TorchSummary* summary : torches_.summaries() | std::views::reverse) {
     std::optional<Package> wheel =
         summary->source.empty()
             ? TorchDb::wheel_for(*summary, resolver_.machine().with_python(python_.wanted))

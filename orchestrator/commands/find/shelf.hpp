@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "services/resolve/resolver.hpp"
+#include "torchdb/database.hpp"
 
 namespace matrix {
 
@@ -10,8 +11,10 @@ namespace matrix {
 /// them, so each is asked for when it is first needed. For one thread at a time.
 class Shelf {
  public:
-  Shelf(Resolver& resolver, const Interpreter& python, Requirement requirement, Indexes indexes)
+  Shelf(Resolver& resolver, const TorchDb& torches, const Interpreter& python, Requirement requirement,
+        Indexes indexes)
       : resolver_(resolver),
+        torches_(torches),
         python_(python),
         requirement_(std::move(requirement)),
         indexes_(std::move(indexes)) {}
@@ -32,6 +35,7 @@ class Shelf {
   std::optional<Package> next_recorded_torch() const;
 
   Resolver& resolver_;
+  const TorchDb& torches_;
   const Interpreter& python_;
   Requirement requirement_;
   Indexes indexes_;

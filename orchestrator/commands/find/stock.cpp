@@ -48,7 +48,7 @@ std::optional<Indexes> Stock::reachable(const Indexes& wanted, const std::string
 
 std::optional<Indexes> Stock::with_variant(Indexes indexes, const std::string& variant, bool nightly) {
   if (variants_away_ || indexes.no_index) return std::nullopt;
-  const std::string url = variant_index(session_.tools, variant, nightly);
+  const std::string url = variant_index(services_.tools, variant, nightly);
   if (const std::string& reason = silence_of({.urls = {url}, .exclusive = true}, "torch"); !reason.empty()) {
     variants_away_ = true;
     away_.push_back(fmt::format("PyTorch's index, {}, was left out: {}", mask_urls(url), reason));
@@ -62,7 +62,8 @@ std::optional<Indexes> Stock::with_variant(Indexes indexes, const std::string& v
 Shelf& Stock::shelf(const Requirement& requirement, const Indexes& indexes) {
   const std::scoped_lock lock(mutex_);
   return shelves_
-      .try_emplace({requirement.text, indexes.arguments()}, resolver_, python_, requirement, indexes)
+      .try_emplace({requirement.text, indexes.arguments()}, resolver_, torches(), python_, requirement,
+                   indexes)
       .first->second;
 }
 

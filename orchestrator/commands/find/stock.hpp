@@ -1,14 +1,14 @@
 #pragma once
 
+#include "commands/check/services.hpp"
 #include "commands/find/shelf.hpp"
-#include "commands/session.hpp"
 
 namespace matrix {
 
 /// The indexes of a search, and the shelves that have been looked at. For one thread.
 class Stock {
  public:
-  Stock(Session& session, const Interpreter& python) : session_(session), python_(python) {}
+  Stock(const CheckServices& services, const Interpreter& python) : services_(services), python_(python) {}
 
   /// Those of `wanted`, and the user's own, that answer about this package. None if none does. Where there
   /// is only the default index, it is asked only with `asks_default`; otherwise its first use will tell.
@@ -19,6 +19,7 @@ class Stock {
   const Strings& away() const { return away_; }
 
   Shelf& shelf(const Requirement& requirement, const Indexes& indexes);
+  const TorchDb& torches() const { return services_.analyzer.torches(); }
   Resolver& resolver() { return resolver_; }
   const Interpreter& python() const { return python_; }
 
@@ -26,11 +27,12 @@ class Stock {
   /// Why it does not answer; empty if it does.
   const std::string& silence_of(const Indexes& one, const std::string& name);
 
-  Session& session_;
+  const CheckServices& services_;
   const Interpreter& python_;
   // A search is no part of a run's lock.
-  LockRecorder recorder_{session_.tools.cache, session_.secrets(), {}, session_.recorder.refreshes()};
-  Resolver resolver_{session_.tools, session_.machine, recorder_, true};
+  LockRecorder recorder_{
+      services_.tools.cache, services_.tools.runner.secrets(), {}, services_.resolver.recorder().refreshes()};
+  Resolver resolver_{services_.tools, services_.machine(), recorder_, true};
   std::mutex mutex_;
   std::map<std::pair<std::string, Strings>, Shelf> shelves_;
   Memo<Strings, std::string> silences_;

@@ -9,10 +9,11 @@
 
 namespace matrix {
 
-Verification verify(Session& session, const Interpreter& python, Solution& solution, Bans& bans) {
-  const Toolbox& tools = session.tools;
-  session.listener(Event::note("installing " + join(solution.install, " ")));
-  ExaminationOptions options{.machine = session.machine.stated};
+Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution,
+                    Bans& bans) {
+  const Toolbox& tools = services.tools;
+  services.listener(Event::note("installing " + join(solution.install, " ")));
+  ExaminationOptions options{.machine = services.machine().stated};
   Strings requirements = solution.install;
   for (const std::string& pin : solution.install) {
     const std::string name = required_name(pin);
@@ -30,7 +31,7 @@ Verification verify(Session& session, const Interpreter& python, Solution& solut
          solution.indexes.command(tools, {"pip", "install", "--python", options.python, "--requirements",
                                           write_requirements(folder, "in.txt", requirements)}));
 
-  Checkup report = examine_packages(tools, options);
+  Checkup report = examine_packages(tools, services.analyzer, options);
   Verification result{.not_judged = report.findings.not_judged};
   for (Examined& one : report.packages) {
     const std::string pin = normal_name(one.evidence.package) + "==" + one.evidence.version;
@@ -39,7 +40,7 @@ Verification verify(Session& session, const Interpreter& python, Solution& solut
     if (one.verdict.state == State::unavailable) result.not_judged.push_back(pin + ": " + one.verdict.detail);
     if (compatibility == Compatibility::incompatible || compatibility == Compatibility::needs_other_gpu) {
       const Cause& cause = one.verdict.causes.front();
-      session.listener(Event::note(fmt::format("{} fails there: {}", pin, cause.summary)));
+      services.listener(Event::note(fmt::format("{} fails there: {}", pin, cause.summary)));
       // What is wrong with torch is wrong with each package, and none of them is to blame.
       if (!result.failed) bans.emplace(std::pair(solution.torch, is_torch ? "" : pin), cause);
       result.failed = true;

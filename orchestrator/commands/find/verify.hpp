@@ -12,6 +12,6 @@ struct Verification {
 
 /// Installs the set into a scratch environment, imports each package and runs the probes of shipped recipes.
 /// The cells get those verdicts, and what fails is added to `bans`. Throws InfrastructureError.
-Verification verify(Session& session, const Interpreter& python, Solution& solution, Bans& bans);
+Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution, Bans& bans);
 
 }  // namespace matrix

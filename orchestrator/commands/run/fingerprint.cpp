@@ -65,10 +65,10 @@ std::string fingerprint(Session& session, const Grid& grid, const Strings& optio
   for (const Column& column : grid.columns) {
     const bool is_file = column.kind == ColumnKind::wheel && fs::exists(column.source);
     key.add("column", Strings{column.name, column.version,
-                              is_file ? session.tools.cache.file_hash(column.source) : ""});
+                              is_file ? session.services.tools.cache.file_hash(column.source) : ""});
   }
   for (const Row& row : grid.rows)
-    key.add("row", Strings{row.name, row.ref, row.built_with, local_source(session.sources, row)});
+    key.add("row", Strings{row.name, row.ref, row.built_with, local_source(session.sources(), row)});
   for (const Slot& slot : grid.slots)
     key.add(slot.obstacle ? to_string(slot.obstacle->state) : "cell", grid.cell(slot).id);
   return key.hash();

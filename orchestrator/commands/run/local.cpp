@@ -28,7 +28,7 @@ std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
 
 std::int64_t run_locally(Session& session, Store& store, const RunOptions& options) {
   const Stopwatch watch;
-  session.tools.cache.sweep();
+  session.services.tools.cache.sweep();
   Grid grid = session.lay_out();
   Run run = session.new_run(grid);
   std::vector<bool> elsewhere;
@@ -39,23 +39,23 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
     elsewhere = keep_shard(grid, shard);
     run.info.shard = shard;
   }
-  RunInfo info = store.add_run(std::move(run), session.recorder.lock(), elsewhere);
+  RunInfo info = store.add_run(std::move(run), session.services.recorder().lock(), elsewhere);
   Executor executor = session.executor(grid, {.logs = logs_of(options.state, info.id),
                                               .require_gpu = options.require_gpu,
                                               .retries = options.retries});
   const auto save_info = [&] {
     executor.annotate(info);
     info.seconds = watch.seconds();
-    store.update_run(info, session.recorder.lock());
+    store.update_run(info, session.services.recorder().lock());
   };
 
   PublishedFailures failures(grid);
-  session.listener({Event::Kind::planned, grid.slots.size()});
+  session.services.listener({Event::Kind::planned, grid.slots.size()});
   try {
-    executor.execute(session.listener, [&](Cell& cell, const Evidence& evidence) {
+    executor.execute(session.services.listener, [&](Cell& cell, const Evidence& evidence) {
       apply_expectations(session.matrix.expect, cell);
       store.save_cell(info.id, cell, evidence);
-      session.listener(Event::ended(cell.id, cell.state));
+      session.services.listener(Event::ended(cell.id, cell.state));
       failures.note(cell, evidence);
     });
     // A replay asks no index.
@@ -65,9 +65,9 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
     save_info();
     throw;
   }
-  if (const Strings asked = session.recorder.unlocked(); info.replay && !asked.empty()) {
+  if (const Strings asked = session.services.recorder().unlocked(); info.replay && !asked.empty()) {
     info.warnings.push_back("the lock had no answer, so the index was asked, for: " + join(asked, "; "));
-    session.listener(Event::note("warning: " + info.warnings.back()));
+    session.services.listener(Event::note("warning: " + info.warnings.back()));
   }
   info.finished = time_now();
   save_info();

@@ -40,10 +40,13 @@ PublishedFailures::Cells PublishedFailures::mended(Session& session, const Execu
          .torch_stays = column.kind == ColumnKind::conda,
          .searched = searches && !cell.expected});
   }
-  MatrixOptions places{{.cache = session.tools.cache.root()}};
-  places.machine = session.matrix.machine;
-  Session on_machine(session.matrix, places, session.listener);
-  find_fixes(on_machine, cases, installer_on_path(session.tools));
+  // A fix has to suit the machine that the matrix is meant for, and its search is no part of the run's lock.
+  const CheckServices own = session.services.for_checks();
+  const Machine machine = own.machine().as_stated(session.matrix.machine);
+  LockRecorder recorder(own.tools.cache, session.services.secrets(), {}, false);
+  Resolver resolver(own.tools, machine, recorder);
+  find_fixes({own.tools, resolver, own.pythons, own.analyzer, own.listener}, cases,
+             installer_on_path(own.tools));
   Cells changed;
   for (auto& [id, one] : cells_) {
     if (one.first.cause && one.first.cause->fix != before[id]) changed.push_back(std::move(one));

@@ -91,9 +91,9 @@ RunResult run_matrix(const RunOptions& options, const Listener& listener) {
   check_usage(options);
   Session session(options, listener);
   const Baseline baseline(options, options.baseline, options.only);
-  Store store(options.state, Store::Open::create, session.secrets());
+  Store store(options.state, Store::Open::create, session.services.secrets());
   const std::int64_t id = (options.executor == "slurm" ? run_on_slurm : run_locally)(session, store, options);
-  keep_lock(session.tools, options.state, store, id, listener);
+  keep_lock(session.services.tools, options.state, store, id, listener);
   return conclude(store, id, baseline, listener);
 }
 

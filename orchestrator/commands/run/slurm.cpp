@@ -17,7 +17,7 @@ Strings task_command(const char* name, const Session& session, const RunOptions&
   Strings words{own_program(), name,
                 fs::path(options.file).is_relative() && options.file.starts_with('-') ? "./" + options.file
                                                                                       : options.file};
-  append(words, {"--lock=" + lock.string(), "--cache=" + session.tools.cache.root().string(),
+  append(words, {"--lock=" + lock.string(), "--cache=" + session.services.tools.cache.root().string(),
                  fmt::format("--jobs={}", options.jobs)});
   for (const std::string& pattern : options.only) words.push_back("--only=" + pattern);
   return words;
@@ -57,12 +57,14 @@ Stage probing(const Grid& grid, Strings command, const RunOptions& options) {
 
 std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& options) {
   const Grid grid = session.lay_out();
-  SlurmJobs jobs(session.tools.runner, session.tools.own, fs::path(options.state) / "slurm");
+  SlurmJobs jobs(session.services.tools.runner, session.services.tools.own,
+                 fs::path(options.state) / "slurm");
   Executor dry_run = session.executor(grid, {.logs = jobs.folder(), .dry = true});
-  dry_run.execute(session.listener);
-  const Lock lock = session.recorder.lock();
+  dry_run.execute(session.services.listener);
+  const Lock lock = session.services.recorder().lock();
   const fs::path lock_file = jobs.folder() / "plan.json";
-  write_file(lock_file, mask_json(session.secrets(), run_document({session.new_run(grid).info}, {}, &lock)));
+  write_file(lock_file,
+             mask_json(session.services.secrets(), run_document({session.new_run(grid).info}, {}, &lock)));
 
   Strings installs;
   Strings builds;
@@ -77,11 +79,11 @@ std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& opti
                              preparation("build", builds, prepare, options), probe}) {
     if (stage.tasks == 0) continue;
     const std::string job = jobs.submit(stage);
-    session.listener(
+    session.services.listener(
         Event::note(fmt::format("submitted job {}: {}, {}", job, stage.name, counted(stage.tasks, "task"))));
   }
-  session.listener({Event::Kind::planned, grid.slots.size()});
-  jobs.follow(session.listener);
+  session.services.listener({Event::Kind::planned, grid.slots.size()});
+  jobs.follow(session.services.listener);
 
   std::vector<ShardRun> shards;
   for (const std::string& state : jobs.states_of(probe))
@@ -103,7 +105,8 @@ void prepare(const MatrixOptions& options, const Strings& names, const std::stri
   Session session(options, listener);
   const Grid grid = session.lay_out();
   session.executor(grid, {fs::absolute(options.state)})
-      .execute(session.listener, {}, [&](const Action& action) { return own.contains(action.name); });
+      .execute(session.services.listener, {},
+               [&](const Action& action) { return own.contains(action.name); });
 }
 
 }  // namespace matrix

@@ -48,11 +48,12 @@ std::shared_ptr<const Value> share(Value value) {
 
 }  // namespace
 
-Executor::Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, SourceTrees& sources,
-                   const Grid& grid, ExecutorOptions options)
+Executor::Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Analyzer& analyzer,
+                   SourceTrees& sources, const Grid& grid, ExecutorOptions options)
     : tools_(tools),
       resolver_(resolver),
       pythons_(pythons),
+      analyzer_(analyzer),
       sources_(sources),
       grid_(grid),
       options_(std::move(options)),

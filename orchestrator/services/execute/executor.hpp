@@ -46,8 +46,8 @@ using CellSink = std::function<void(Cell&, const Evidence&)>;
 /// then made if it is missing. Trouble ends the actions that it touches, and the rest goes on.
 class Executor {
  public:
-  Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, SourceTrees& sources, const Grid& grid,
-           ExecutorOptions options);
+  Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Analyzer& analyzer,
+           SourceTrees& sources, const Grid& grid, ExecutorOptions options);
 
   /// Does the goals, by default all actions, and what they need.
   void execute(const Listener& listener, const CellSink& sink = {}, const Goal& is_goal = {});
@@ -86,6 +86,7 @@ class Executor {
   const Toolbox& tools_;
   Resolver& resolver_;
   Pythons& pythons_;
+  Analyzer& analyzer_;
   SourceTrees& sources_;
   const Grid& grid_;
   const ExecutorOptions options_;
@@ -96,7 +97,7 @@ class Executor {
   Sandboxes sandboxes_{tools_};
   Columns columns_{tools_, resolver_, pythons_, wheels_, agent_};
   Builder builder_;
-  Prober prober_{tools_, resolver_, wheels_, sources_, sandboxes_, agent_};
+  Prober prober_{tools_, resolver_, wheels_, sources_, sandboxes_, agent_, analyzer_};
   std::mutex mutex_;
   std::set<std::string> probed_;  ///< The keys of the evidence that this run has kept.
   Memo<std::string, bool>

@@ -167,7 +167,7 @@ Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
   const Evidence& evidence = record.evidence;
   const PackageFacts package{cell.artifact.metadata, evidence.roots, evidence.binaries, evidence.optional};
   const PackageSet set{evidence.python, evidence.torch, {&package}, evidence.library_path};
-  return linker_.link(set, package, evidence, std::move(moved));
+  return analyzer_.analyze(set, package, resolver_.machine(), evidence, std::move(moved)).evidence;
 }
 
 Evidence Prober::of_broken(const ReadyColumn& column) {
@@ -177,7 +177,7 @@ Evidence Prober::of_broken(const ReadyColumn& column) {
                        split(lookup(column.with_runtime(column.env), "LD_LIBRARY_PATH"), ':')};
   Evidence evidence = describe(set, {}, resolver_.machine(), Depth::probed);
   evidence.output = column.torch.failure;
-  return linker_.link(set, {}, std::move(evidence));
+  return analyzer_.analyze(set, {}, resolver_.machine(), std::move(evidence)).evidence;
 }
 
 ProbeEvidence Prober::time(const PinnedCell& cell, const std::string& probe) {
@@ -220,7 +220,8 @@ ProbeRecord Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Pr
     set.torch.numpy = numpy->version;
   Evidence evidence = describe(set, package, resolver_.machine(), Depth::probed);
   evidence.overruled = cell.additions->overruled;
-  const auto reading = package.binaries.empty() ? std::future<void>() : linker_.read_ahead(column.torch);
+  const auto reading = package.binaries.empty() ? std::future<void>()
+                                                : analyzer_.read_ahead(column.torch, resolver_.machine());
   agent_.probe(python, trim(recipe.prelude + "\n" + cell.row.prelude), probes, evidence);
   if (reading.valid()) reading.wait();
   if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {

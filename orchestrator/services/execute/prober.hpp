@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
+#include "analysis/analyzer/analyzer.hpp"
 #include "model/agent.hpp"
 #include "services/build/source.hpp"
 #include "services/install/sandbox.hpp"
-#include "services/scan/linker.hpp"
 
 namespace matrix {
 
@@ -33,14 +33,14 @@ struct PinnedCell {
 class Prober {
  public:
   Prober(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources, Sandboxes& sandboxes,
-         Agent& agent)
+         Agent& agent, Analyzer& analyzer)
       : tools_(tools),
         resolver_(resolver),
         wheels_(wheels),
         sources_(sources),
         sandboxes_(sandboxes),
         agent_(agent),
-        linker_(tools.cache, resolver.machine()) {}
+        analyzer_(analyzer) {}
 
   /// Resolves what the row needs on this column. `found_at` is where a published row came from.
   PinnedCell pin(const Row& row, const Column& column, const ReadyColumn& ready, const Artifact& artifact,
@@ -73,7 +73,7 @@ class Prober {
   SourceTrees& sources_;
   Sandboxes& sandboxes_;
   Agent& agent_;
-  Linker linker_;
+  Analyzer& analyzer_;
 };
 
 }  // namespace matrix

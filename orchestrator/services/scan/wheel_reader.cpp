@@ -107,9 +107,9 @@ PackageFacts WheelReader::scan_torch(const Package& wheel, const std::string& id
   return made;
 }
 
-PackageFacts WheelReader::torch(const Package& wheel) const {
+PackageFacts WheelReader::torch(const Package& wheel, const TorchDb& known) const {
   const std::string identity = identity_of(wheel);
-  if (std::optional<PackageFacts> known = TorchDb::standard().facts_of(identity)) return std::move(*known);
+  if (std::optional<PackageFacts> facts = known.facts_of(identity)) return std::move(*facts);
   PackageFacts record =
       records_.obtain(Records::torch_key(identity), [&] { return scan_torch(wheel, identity, false); });
   records_.complete(record);

@@ -9,6 +9,8 @@
 
 namespace matrix {
 
+class TorchDb;
+
 /// Makes records of wheels, local or remote, reading only the members that it needs and each of them once.
 /// Throws BadBinary for a wheel that cannot be read, and InfrastructureError for one that cannot be fetched.
 class WheelReader {
@@ -24,7 +26,7 @@ class WheelReader {
   PackageFacts outline(const Package& wheel, bool under_torch) const;
   /// From the torch database, if that has these bytes. Otherwise large libraries that few extensions take
   /// symbols from, such as libtorch_cuda, are left unread.
-  PackageFacts torch(const Package& wheel) const;
+  PackageFacts torch(const Package& wheel, const TorchDb& known) const;
   /// With all of torch's own libraries, and their GPU code.
   PackageFacts whole_torch(const Package& wheel) const;
   /// The set of that torch alone, which must outlive it.

@@ -1,0 +1,65 @@
+#include "analysis/analyzer/analyzer.hpp"
+
+#include <algorithm>
+
+#include "abi/built_for.hpp"
+#include "abi/library_names.hpp"
+#include "engine/workers.hpp"
+#include "services/scan/installed.hpp"
+
+namespace matrix {
+
+Analyzer::Analyzer(const Toolbox& tools, const Listener& listener)
+    : cache_(tools.cache), wheels_(tools.cache, tools.network, listener), records_(tools.cache) {
+  memory_.keep_records(records_, cache_.root());
+}
+
+Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
+                           Evidence probed, StringMap moved) {
+  DiskSource disk(memory_, std::move(moved));
+  // In a sound environment, comparing the CUDA libraries would only cost time.
+  if (!set.torch.failure.empty() || !probed.failed_loads.empty() || package.metadata.name == "torch")
+    probed.clashes = installed_cuda_clashes(set, machine, disk);
+  return conclude(link(set, package, machine, disk, std::move(probed)), records_);
+}
+
+std::vector<Analysis> Analyzer::analyze(std::vector<Linked> packages, int threads) const {
+  // A new `Records` lists the torches that have been read up to now.
+  Records records(cache_);
+  std::vector<Analysis> results(packages.size());
+  for_each_index(packages.size(), threads,
+                 [&](std::size_t i) { results[i] = conclude(std::move(packages[i]), records); });
+  return results;
+}
+
+std::future<void> Analyzer::read_ahead(const TorchFacts& torch, const Machine& machine) {
+  return std::async(std::launch::async, [this, torch, cpu = machine.cpu] {
+    for (const std::string& path : torch.libraries) {
+      if (is_torch_library(file_name(path))) memory_.read(path);
+    }
+    if (torches_.has_commit(torch.commit)) torches_.releases(cpu);
+  });
+}
+
+Analysis Analyzer::conclude(Linked linked, Records& records) const {
+  const Evidence& evidence = linked.evidence;
+  bool lacks_symbols = false;
+  // Unpacking the database takes a moment, which a binary with nothing to compare does not pay.
+  bool can_compare = false;
+  for (const TorchUse& use : linked.uses) {
+    const BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
+    lacks_symbols =
+        lacks_symbols || std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) > 0;
+    can_compare = can_compare || binary.stable_abi || !use.imprints.landmarks.empty() ||
+                  torches_.has_commit(evidence.torch.commit);
+  }
+  if (evidence.torch.failure.empty() && (lacks_symbols || can_compare)) {
+    const TorchReleases releases = torches_.releases(replace_all(evidence.linkage.torch.machine, "-", "_"));
+    compare_with_releases(linked, releases);
+    if (lacks_symbols) find_fitting_builds(linked, releases, records.torches());
+  }
+  Verdict verdict = judge(evidence);
+  return {std::move(linked.evidence), std::move(verdict)};
+}
+
+}  // namespace matrix

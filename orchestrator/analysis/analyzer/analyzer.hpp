@@ -1,0 +1,56 @@
+#pragma once
+
+#include <future>
+
+#include "abi/link.hpp"
+#include "diagnose/judge.hpp"
+#include "services/scan/disk.hpp"
+#include "services/scan/wheel_reader.hpp"
+#include "services/tools/toolbox.hpp"
+#include "torchdb/database.hpp"
+
+namespace matrix {
+
+/// All that was seen of one package of a set, and the verdict that follows from it.
+struct Analysis {
+  Evidence evidence;
+  Verdict verdict;
+};
+
+/// The pipeline under every command that gives a verdict: it links a package of a set on paper, compares the
+/// result with the known torch builds, and judges it. The members of a set may be wheels, installed folders
+/// or records of the torch database. One analyzer serves a whole command, from any number of threads, and
+/// remembers the libraries that it has read.
+class Analyzer {
+ public:
+  /// Opens the torch database. `listener` hears of each wheel that has to be read.
+  Analyzer(const Toolbox& tools, const Listener& listener);
+
+  const TorchDb& torches() const { return torches_; }
+  /// The reader that turns wheels into members of a set.
+  const WheelReader& wheels() const { return wheels_; }
+  /// A view of this machine's files, for one thread.
+  DiskSource disk() { return DiskSource(memory_); }
+
+  /// Analyzes a package that is installed. `probed` is its `describe`, with whatever probes added to that.
+  /// `moved` gives, for each folder that has moved since the probes ran, where its files lie now.
+  Analysis analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
+                   Evidence probed, StringMap moved = {});
+  /// Finishes the analysis of packages that `link` has linked without probes. They come together, since any
+  /// torch that was read for one may have the symbols that another lacks.
+  std::vector<Analysis> analyze(std::vector<Linked> packages, int threads) const;
+
+  /// Reads in another thread what `analyze` will need of this torch. Any fault is left for `analyze` to find.
+  std::future<void> read_ahead(const TorchFacts& torch, const Machine& machine);
+
+ private:
+  Analysis conclude(Linked linked, Records& records) const;
+
+  const Cache& cache_;
+  const TorchDb torches_ = TorchDb::shipped_and_own();
+  const WheelReader wheels_;
+  Records records_;
+  LibraryMemory memory_;
+};
+
+}  // namespace matrix
