@@ -2,6 +2,7 @@
 #
 # Makes the library of one source folder from its .cpp files. USES names folders that are made already, and the
 # build fails if a file includes a header of any other. OUTSIDE libraries are private: they stay in this folder.
+# A folder under commands/ may not name another one there.
 function(matrix_layer folder)
   cmake_parse_arguments(ARG "" "" "USES;OUTSIDE" ${ARGN})
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME here)
@@ -13,6 +14,9 @@ function(matrix_layer folder)
   set(libraries ${ARG_USES})
   list(TRANSFORM libraries REPLACE "/" "_")
   list(TRANSFORM libraries PREPEND "matrix_")
+  if(folder MATCHES "^commands/" AND ARG_USES MATCHES "(^|;)commands/")
+    message(FATAL_ERROR "${folder} uses another command; what they share belongs in analysis/ or session/")
+  endif()
   foreach(library IN LISTS libraries)
     if(NOT TARGET ${library})
       message(FATAL_ERROR "${folder} uses ${library}, which is not above it")

@@ -71,17 +71,43 @@ matrix_layer(analysis/analyzer USES abi torchdb diagnose engine services/tools s
 matrix_layer(services/execute USES packages model system/cache fixes torchdb diagnose engine services/tools
              services/probe services/scan services/install services/build analysis/analyzer)
 
-matrix_layer(commands USES text mangling packages model system/files system/signals system/process system/git
-             system/cache system/binary gpu fixes spec abi torchdb diagnose engine history store cluster
-             services/tools services/host services/probe services/project_files services/pythons services/resolve
-             services/axes services/scan services/install services/build analysis/analyzer services/execute)
+matrix_layer(analysis/check USES mangling packages system/signals system/process abi torchdb diagnose engine
+             services/tools services/host services/project_files services/pythons services/resolve services/scan
+             services/install analysis/analyzer)
+matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
+             analysis/analyzer)
+matrix_layer(analysis/search USES model system/signals gpu fixes abi torchdb diagnose engine services/tools
+             services/resolve services/scan analysis/check)
+matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
+             services/pythons services/axes services/execute analysis/check)
+
+# No command uses another.
+matrix_layer(commands/bisect USES packages model system/git torchdb engine history services/axes services/scan
+             analysis/check session)
+matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
+matrix_layer(commands/check USES packages model spec diagnose history services/host analysis/check analysis/search
+             session)
+matrix_layer(commands/doctor USES model spec torchdb diagnose services/host analysis/environment analysis/search
+             session)
+matrix_layer(commands/export USES packages model system/files system/signals system/cache system/binary fixes abi
+             torchdb diagnose services/tools services/scan services/install session)
+matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose engine services/host services/project_files
+             analysis/environment analysis/search session)
+matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
+             services/build)
+matrix_layer(commands/plan USES model engine session)
+matrix_layer(commands/run USES model system/signals system/cache engine history store cluster analysis/search session)
+matrix_layer(commands/shell USES model system/process spec session)
+matrix_layer(commands/torchdb USES packages model torchdb services/scan analysis/check session)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
-matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store services/mirrors
-             services/build commands reports OUTSIDE CLI11::CLI11)
+matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store
+             services/mirrors services/build session commands/bisect commands/cache commands/check commands/doctor
+             commands/export commands/find commands/init commands/plan commands/run commands/shell commands/torchdb
+             reports OUTSIDE CLI11::CLI11)
 # Each command has an `Arguments` and an `execute` of its own.
 set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(matrix_commands PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(matrix_session PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")
 
 add_executable(matrix cli/main.cpp)
 target_link_libraries(matrix PRIVATE matrix_cli)

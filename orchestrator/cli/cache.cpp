@@ -1,4 +1,4 @@
-#include "commands/cache.hpp"
+#include "commands/cache/cache.hpp"
 
 #include <fmt/format.h>
 

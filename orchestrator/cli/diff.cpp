@@ -3,8 +3,8 @@
 
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "commands/stored.hpp"
 #include "reports/history.hpp"
+#include "session/stored.hpp"
 
 namespace matrix {
 namespace {

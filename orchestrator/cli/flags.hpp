@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "commands/options.hpp"
+#include "session/options.hpp"
 
 namespace matrix {
 

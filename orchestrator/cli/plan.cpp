@@ -1,4 +1,4 @@
-#include "commands/plan.hpp"
+#include "commands/plan/plan.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "commands/shell.hpp"
+#include "commands/shell/shell.hpp"
 
 #include <memory>
 

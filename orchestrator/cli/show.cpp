@@ -1,7 +1,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
-#include "commands/stored.hpp"
 #include "model/json.hpp"
+#include "session/stored.hpp"
 
 namespace matrix {
 namespace {

@@ -1,4 +1,4 @@
-#include "commands/torchdb.hpp"
+#include "commands/torchdb/torchdb.hpp"
 
 #include <memory>
 

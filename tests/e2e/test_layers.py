@@ -28,3 +28,29 @@ def test_a_folder_includes_only_those_that_it_names(tmp_path):
     for header in ('"low/a.hpp"', "<low/a.hpp>", '"middle/../low/a.hpp"'):
         refused = build(header)
         assert refused.returncode != 0 and "under USES" in " ".join(refused.stdout.split())
+
+
+def test_no_command_may_use_another(tmp_path):
+    def configure(uses):
+        layers = f"matrix_layer(commands/check USES low)\nmatrix_layer(commands/find USES {uses})\n"
+        files = dict.fromkeys(
+            [
+                "low/a.cpp",
+                "middle/b.cpp",
+                "top/c.cpp",
+                "commands/check/check.hpp",
+                "commands/check/check.cpp",
+            ],
+            "",
+        )
+        files["commands/find/find.cpp"] = '#include "commands/check/check.hpp"\n'
+        source = write_files(tmp_path / "source", {"CMakeLists.txt": PROJECT + layers, **files})
+        return subprocess.run(
+            ["cmake", "-G", "Ninja", "-S", source, "-B", tmp_path / "build"], capture_output=True, text=True
+        )
+
+    named = configure("low commands/check")
+    assert named.returncode != 0 and "uses another command" in " ".join(named.stderr.split())
+    assert configure("low").returncode == 0
+    unnamed = subprocess.run(["ninja", "-C", tmp_path / "build"], capture_output=True, text=True)
+    assert unnamed.returncode != 0 and "under USES" in " ".join(unnamed.stdout.split())

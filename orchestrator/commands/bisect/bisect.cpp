@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "analysis/check/checker.hpp"
 #include "commands/bisect/route.hpp"
-#include "commands/check/checker.hpp"
-#include "commands/session.hpp"
 #include "history/bisection.hpp"
 #include "services/scan/wheel_reader.hpp"
+#include "session/session.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "commands/options.hpp"
 #include "model/bisection.hpp"
 #include "model/event.hpp"
+#include "session/options.hpp"
 
 namespace matrix {
 

@@ -1,13 +1,13 @@
 #include "commands/check/check.hpp"
 
-#include "commands/check/checker.hpp"
-#include "commands/check/whole_set.hpp"
-#include "commands/find/fixes.hpp"
-#include "commands/session.hpp"
+#include "analysis/check/checker.hpp"
+#include "analysis/check/whole_set.hpp"
+#include "analysis/search/fixes.hpp"
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/host/machine.hpp"
+#include "session/session.hpp"
 #include "spec/matrix_file.hpp"
 
 namespace matrix {

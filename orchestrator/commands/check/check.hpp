@@ -1,9 +1,9 @@
 #pragma once
 
-#include "commands/check/pairing.hpp"
-#include "commands/options.hpp"
+#include "analysis/check/pairing.hpp"
 #include "model/event.hpp"
 #include "model/run.hpp"
+#include "session/options.hpp"
 #include "spec/machine_section.hpp"
 
 namespace matrix {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "commands/doctor/examination.hpp"
-#include "commands/find/fixes.hpp"
-#include "commands/services.hpp"
+#include "analysis/environment/examination.hpp"
+#include "analysis/search/fixes.hpp"
 #include "diagnose/explain.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
+#include "session/services.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {

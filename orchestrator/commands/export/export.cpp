@@ -2,9 +2,9 @@
 
 #include "commands/export/package_index.hpp"
 #include "commands/export/promises.hpp"
-#include "commands/stored.hpp"
 #include "services/install/export.hpp"
 #include "services/tools/toolbox.hpp"
+#include "session/stored.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/export/selection.hpp"
-#include "commands/options.hpp"
+#include "session/options.hpp"
 
 namespace matrix {
 

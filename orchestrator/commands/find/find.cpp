@@ -6,10 +6,10 @@
 
 #include "commands/find/no_set.hpp"
 #include "commands/find/verify.hpp"
-#include "commands/services.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
 #include "services/project_files/lock_file.hpp"
+#include "session/services.hpp"
 
 namespace matrix {
 namespace {

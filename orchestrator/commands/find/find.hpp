@@ -1,8 +1,8 @@
 #pragma once
 
-#include "commands/options.hpp"
 #include "model/event.hpp"
 #include "model/found.hpp"
+#include "session/options.hpp"
 #include "spec/machine_section.hpp"
 
 namespace matrix {

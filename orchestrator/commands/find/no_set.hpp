@@ -2,8 +2,8 @@
 
 // What to say where the wishes have no set.
 
-#include "commands/find/install_line.hpp"
-#include "commands/find/search.hpp"
+#include "analysis/search/install_line.hpp"
+#include "analysis/search/search.hpp"
 
 namespace matrix {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "commands/doctor/examination.hpp"
+#include "analysis/environment/examination.hpp"
 #include "spec/recipe_file.hpp"
 
 namespace matrix {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/find/search.hpp"
+#include "analysis/search/search.hpp"
 
 namespace matrix {
 

@@ -3,7 +3,7 @@
 // Each runs the matrix into the store, and gives the run's id.
 
 #include "commands/run/run.hpp"
-#include "commands/session.hpp"
+#include "session/session.hpp"
 #include "store/store.hpp"
 
 namespace matrix {

@@ -1,6 +1,6 @@
 #include "commands/run/published_failures.hpp"
 
-#include "commands/find/fixes.hpp"
+#include "analysis/search/fixes.hpp"
 
 namespace matrix {
 

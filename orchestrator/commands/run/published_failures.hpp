@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/session.hpp"
+#include "session/session.hpp"
 
 namespace matrix {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "commands/run/executors.hpp"
-#include "commands/stored.hpp"
 #include "engine/shards.hpp"
 #include "history/expectations.hpp"
 #include "history/merge.hpp"
+#include "session/stored.hpp"
 #include "store/shards.hpp"
 
 namespace matrix {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "cluster/slurm.hpp"
-#include "commands/options.hpp"
 #include "model/history.hpp"
+#include "session/options.hpp"
 
 namespace matrix {
 

@@ -1,0 +1,273 @@
+#include "analysis/check/checker.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <set>
+
+#include "abi/built_for.hpp"
+#include "abi/cuda_wheels.hpp"
+#include "analysis/check/dependencies.hpp"
+#include "diagnose/judge.hpp"
+#include "engine/workers.hpp"
+#include "packages/wheel_name.hpp"
+#include "services/host/capacity.hpp"
+#include "services/scan/files.hpp"
+#include "services/scan/installed.hpp"
+#include "services/scan/wheel_reader.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+using Pair = Pairing::Pair;
+
+// Each wheel that is being read holds one library on disk and its tables in memory.
+constexpr int wheels_at_once = 3;
+
+/// Does the work, and turns what stands in its way into an obstacle.
+std::optional<NoVerdict> attempt(const Side& side, const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const InfrastructureError& trouble) {
+    return NoVerdict{trouble.state(), trouble.what()};
+  } catch (const BadBinary& error) {
+    if (!side.wheel || side.wheel->url.is_local()) throw BadInput(error.what());
+    return NoVerdict{State::error, error.what()};
+  } catch (const std::system_error& error) {
+    return NoVerdict{State::error, error.what()};
+  }
+}
+
+/// What the binaries of one row ask of any torch and any host, given their linkage with each torch.
+StringMap needs_of(const std::vector<const Linkage*>& linkages) {
+  static const std::map<CxxAbi, std::string> abi_names{
+      {CxxAbi::old_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=0"},
+      {CxxAbi::new_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=1"},
+      {CxxAbi::libcxx, "libc++"}};
+  StringMap needs;
+  Strings built_for;
+  for (const Linkage* linkage : linkages) {
+    for (const BinaryLinkage& binary : linkage->binaries) {
+      const Traits& traits = binary.traits;
+      keep_newest(needs["glibc"], traits.glibc);
+      keep_newest(needs["glibcxx"], traits.glibcxx);
+      keep_newest(needs["cuda"], traits.cuda);
+      keep_newest(needs["pybind11"], traits.pybind11);
+      if (!binary.uses_torch) continue;
+      if (!binary.built_for.empty() && binary.stable_abi)
+        keep_newest(needs["oldest-torch"], binary.built_for.ranges.front().first);
+      if (traits.abi != CxxAbi::unknown) needs.emplace("c++", abi_names.at(traits.abi));
+      needs["stable-abi"] = binary.stable_abi && needs["stable-abi"] != "no" ? "yes" : "no";
+    }
+    if (const VersionRanges ranges = package_built_for(*linkage); !ranges.empty())
+      append_once(built_for, ranges.text());
+  }
+  needs["built-for"] = join(built_for, "; ");
+  std::erase_if(needs, [](const auto& need) { return need.second.empty(); });
+  return needs;
+}
+
+class Checker {
+ public:
+  Checker(const CheckServices& services, Pairing& pairing)
+      : services_(services),
+        machine_(services.machine()),
+        reader_(services.analyzer.wheels()),
+        pairing_(pairing),
+        extensions_(pairing.extensions.size()),
+        dependencies_(pairing.extensions.size()),
+        torches_(pairing.torches.size()),
+        sets_(pairing.torches.size()),
+        results_(pairing.pairs.size()) {}
+
+  std::vector<Evidence> run(int cores) {
+    std::vector<std::vector<std::size_t>> columns(torches_.size());
+    for (std::size_t i = 0; i < results_.size(); ++i) columns[pairing_.pairs[i].torch].push_back(i);
+    for_each_index(torches_.size() + extensions_.size(), wheels_at_once, [this](std::size_t i) {
+      const bool is_torch = i < torches_.size();
+      Side& side = is_torch ? pairing_.torches[i] : pairing_.extensions[i -= torches_.size()];
+      if (!side.obstacle && !side.name.empty())
+        side.obstacle = attempt(side, [&] { is_torch ? open_torch(side, i) : open_extension(side, i); });
+    });
+    for_each_index(columns.size(), std::min(cores, wheels_at_once),
+                   [&](std::size_t i) { link_column(columns[i], i); });
+
+    std::vector<Evidence> evidence;
+    evidence.reserve(results_.size());
+    std::map<std::string, std::vector<const Linkage*>> linkages;
+    for (Analysis& result : services_.analyzer.analyze(std::move(results_), cores)) {
+      const Pair& pair = pairing_.pairs[evidence.size()];
+      withhold_if_unsure(pair, result);
+      record(std::move(result.verdict), pairing_.run.cells[pair.cell]);
+      const Evidence& kept = evidence.emplace_back(std::move(result.evidence));
+      if (kept.torch.failure.empty())
+        linkages[pairing_.extensions[pair.extension].name].push_back(&kept.linkage);
+    }
+    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs_of(linkages[row.name]);
+    return evidence;
+  }
+
+ private:
+  /// Why a wheel that may hold a library of the package's could not be read, if there is such a wheel.
+  std::optional<NoVerdict> unread_supplier(const Pair& pair, const Verdict& verdict) const {
+    const auto needs = [&](const std::string& path) {
+      return std::ranges::any_of(extensions_[pair.extension].files, [&](const auto& file) {
+        return contains(file.second.library.object.needed, file_name(path));
+      });
+    };
+    for (const Member& member : pairing_.members) {
+      if (!member.trouble) continue;
+      const bool may_supply = verdict.compatibility() == Compatibility::needs_host_library ||
+                              std::ranges::any_of(member.facts.files | std::views::keys, needs);
+      if (may_supply) return unsearched(member.wheel.name, *member.trouble);
+    }
+    return dependencies_[pair.extension].trouble;
+  }
+
+  /// Where a wheel that the package may take libraries from could not be read, only a proven failure stands.
+  void withhold_if_unsure(const Pair& pair, Analysis& result) const {
+    if (result.verdict.state == State::fail || result.evidence.obstacle) return;
+    result.evidence.obstacle = unread_supplier(pair, result.verdict);
+    if (result.evidence.obstacle) result.verdict = judge(result.evidence);
+  }
+
+  void open_extension(const Side& side, std::size_t index) {
+    if (side.member || side.is_torch_itself) {
+      extensions_[index] = side.member ? pairing_.members[*side.member].facts : PackageFacts{{"torch"}};
+      return;
+    }
+    PackageFacts& facts = extensions_[index] =
+        side.wheel ? reader_.extension(*side.wheel) : scan_extension(side.path);
+    if (side.wheel) facts.published = side.wheel->uploaded;
+    if (side.row != nullptr) {
+      facts.optional = side.row->recipe->optional;
+      for (const Strings* list : {&side.row->recipe->requirements, &side.row->settings.requirements}) {
+        for (const std::string& text : *list) {
+          if (required_name(text) != "torch")
+            facts.metadata.requirements.push_back(Requirement::lenient(text));
+        }
+      }
+    }
+    const auto pair = std::ranges::find(pairing_.pairs, index, &Pair::extension);
+    dependencies_[index] =
+        dependencies_with_libraries(services_, facts, side.indexes, pairing_.run.cells[pair->cell].python);
+  }
+
+  void open_torch(const Side& side, std::size_t index) {
+    PackageSet& set = sets_[index];
+    set = side.wheel ? WheelReader::set_of(torches_[index] =
+                                               reader_.torch(*side.wheel, services_.analyzer.torches()))
+                     : scan_torch(side.path);
+    if (const auto name = side.wheel ? WheelName::parse(side.wheel->url.file()) : std::nullopt)
+      set.python.version = name->tag.only_python();
+  }
+
+  /// Another torch than the set's own would bring other CUDA libraries.
+  void add_members(PackageSet& set, const Side& torch) const {
+    set.complete = torch.owns_set;
+    for (const Member& member : pairing_.members) {
+      if (torch.owns_set || !member.wheel.name.starts_with("nvidia-")) set.packages.push_back(&member.facts);
+    }
+  }
+
+  /// Reads as much of a set's CUDA libraries as it takes to tell.
+  std::vector<Clash> cuda_clashes(std::size_t torch, DiskSource& disk) {
+    const Side& side = pairing_.torches[torch];
+    if (!side.wheel)
+      return side.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)
+                                    : std::vector<Clash>();
+    if (!side.owns_set) return {};
+    PackageSet set = sets_[torch];
+    add_members(set, side);
+    for (std::set<std::pair<const PackageFacts*, std::string>> tried;;) {
+      CudaFindings found = examine_cuda_wheels(set, machine_, disk);
+      std::erase_if(found.unread, [&](const auto& library) { return !tried.insert(library).second; });
+      if (found.unread.empty()) return std::move(found.clashes);
+      for_each_index(found.unread.size(), wheels_at_once, [&](std::size_t i) {
+        const auto& [owner, path] = found.unread[i];
+        const auto member =
+            std::ranges::find(pairing_.members, owner, [](const Member& one) { return &one.facts; });
+        const bool of_torch = member == pairing_.members.end();
+        reader_.read_member(of_torch ? *side.wheel : member->wheel,
+                            of_torch ? torches_[torch] : member->facts, path);
+      });
+    }
+  }
+
+  /// The pair as one environment, with the library path that its probes would have.
+  PackageSet set_of(const Pair& pair) const {
+    const Side& torch = pairing_.torches[pair.torch];
+    const Row* row = pairing_.extensions[pair.extension].row;
+    const std::string& python = pairing_.run.cells[pair.cell].python;
+    PackageSet set = sets_[pair.torch];
+    set.packages.insert(set.packages.begin(), &extensions_[pair.extension]);
+    for (const PackageFacts& dependency : dependencies_[pair.extension].packages)
+      set.packages.push_back(&dependency);
+    add_members(set, torch);
+    if (set.python.version.empty() && Version::parse(python)) set.python.version = python;
+    set.library_path = split(torch.runtime, ':');
+    if (row == nullptr || torch.column == nullptr) return set;
+    StringMap values = placeholders(torch.column->variant, python, set.torch.cuda);
+    values["out"] = PackageFacts::site.substr(0, PackageFacts::site.size() - 1);
+    append(set.library_path,
+           split(expand(lookup(cell_variables(*row, *torch.column), "LD_LIBRARY_PATH"), values), ':'));
+    return set;
+  }
+
+  /// The pairs of one torch go in turn, since any of them may add to its record.
+  void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
+    const Side& side = pairing_.torches[torch];
+    DiskSource disk = services_.analyzer.disk();
+    std::optional<NoVerdict> member_obstacle;
+    std::vector<Clash> of_torch;
+    const std::optional<NoVerdict> cuda_obstacle =
+        side.obstacle ? side.obstacle : attempt(side, [&] { of_torch = cuda_clashes(torch, disk); });
+    for (const std::size_t index : column) {
+      check_interrupt();
+      const Pair& pair = pairing_.pairs[index];
+      const PackageSet set = set_of(pair);
+      const PackageFacts& package = extensions_[pair.extension];
+      const Side& row = pairing_.extensions[pair.extension];
+      std::optional<NoVerdict> obstacle = side.obstacle         ? side.obstacle
+                                          : row.is_torch_itself ? cuda_obstacle
+                                                                : row.obstacle;
+      for (Linked& result = results_[index]; !obstacle;) {
+        result = link(set, package, machine_, disk, describe(set, package, machine_, Depth::linked));
+        if (!row.member) result.evidence.clashes = of_torch;
+        std::ranges::copy_if(
+            pairing_.clashes, std::back_inserter(result.evidence.clashes), [&](const Clash& clash) {
+              return row.member && (clash.package == package.pin() || clash.other == package.pin());
+            });
+        if (result.unread.empty() || !side.wheel) break;
+        const std::string member = result.unread.front().substr(PackageFacts::site.size());
+        if (!member_obstacle)
+          member_obstacle = attempt(side, [&] { reader_.read_member(*side.wheel, torches_[torch], member); });
+        obstacle = member_obstacle;
+      }
+      if (obstacle) results_[index] = {{.obstacle = obstacle}};
+    }
+  }
+
+  const CheckServices& services_;
+  const Machine& machine_;
+  const WheelReader& reader_;
+  Pairing& pairing_;
+  std::vector<PackageFacts> extensions_;
+  std::vector<Dependencies> dependencies_;  ///< Of each extension, those that it takes libraries from.
+  std::vector<PackageFacts> torches_;
+  std::vector<PackageSet> sets_;  ///< Of each torch alone.
+  std::vector<Linked> results_;
+};
+
+}  // namespace
+
+Checked check_pairs(const CheckServices& services, Pairing& pairing) {
+  std::vector<Evidence> evidence = Checker(services, pairing).run(machine_capacity(0).cores);
+  return {std::move(pairing.run), std::move(evidence)};
+}
+
+}  // namespace matrix

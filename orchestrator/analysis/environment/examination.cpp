@@ -1,0 +1,276 @@
+#include "analysis/environment/examination.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <thread>
+
+#include "diagnose/explain.hpp"
+#include "diagnose/judge.hpp"
+#include "diagnose/rules/rules.hpp"
+#include "engine/workers.hpp"
+#include "services/host/capacity.hpp"
+#include "services/host/machine.hpp"
+#include "services/probe/agent.hpp"
+#include "services/scan/files.hpp"
+#include "services/scan/survey.hpp"
+
+namespace matrix {
+namespace {
+
+// Each is a whole `import torch`.
+constexpr int imports_at_once = 4;
+
+Python owners_python(const Toolbox& tools, const std::string& given) {
+  fs::path executable = fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
+  if (!contains(executable.string(), "/")) {
+    const std::string path = lookup(tools.own, "PATH");
+    executable = find_program(given.empty() ? "python" : given, path);
+    if (executable.empty() && given.empty()) executable = find_program("python3", path);
+  }
+  if (!fs::exists(executable)) {
+    throw BadInput(given.empty() ? "there is no python on PATH; name one" : "there is no Python at " + given);
+  }
+  // Not the canonical path: a virtual environment's interpreter is a link out of it.
+  Python python{fs::absolute(executable), overlaid(tools.own, {{"PYTHONDONTWRITEBYTECODE", "1"}})};
+  // The agent runs in a folder of its own, where relative entries would mean something else.
+  for (const char* name : {"PYTHONPATH", "LD_LIBRARY_PATH"}) {
+    Strings folders = split(lookup(python.env, name), ':');
+    for (std::string& folder : folders) folder = fs::absolute(folder.empty() ? "." : folder);
+    if (!folders.empty()) python.env[name] = join(folders, ":");
+  }
+  return python;
+}
+
+FoundExtension outside_library(const std::string& path) {
+  if (fs::is_directory(path)) throw BadInput(path + " is a folder, not a library");
+  FoundExtension library{scan_extension(path)};
+  library.metadata.name = file_name(library.binaries.front());
+  return library;
+}
+
+/// Whether the text has the name of one of the extension's packages as a word.
+bool is_named(const FoundExtension& extension, std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
+  return std::ranges::any_of(extension.roots, [words = split(text, ' ')](const std::string& root) {
+    const std::string name = file_name(root);
+    return contains(words, name.substr(0, name.find('.')));
+  });
+}
+
+std::string label_of(const FoundExtension& extension) {
+  return trim(extension.metadata.name + ' ' + extension.metadata.version);
+}
+
+using Subjects = std::vector<const FoundExtension*>;
+
+class Examination {
+ public:
+  Examination(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options)
+      : options_(options), agent_(tools), python_(owners_python(tools, options.python)), analyzer_(analyzer) {
+    machine_.stated = options.machine;
+    for (const std::string& path : options.libraries) subjects_.push_back(outside_library(path));
+    try {
+      base_.python = agent_.python_facts(python_);
+    } catch (const InfrastructureError& trouble) {
+      if (trouble.state() == State::unavailable) throw BadInput(trouble.what());
+      throw;
+    }
+    survey_ = survey(base_.python, options.imported);
+    checkup_.torch_is_condas = survey_.torch_is_condas;
+    if (!options.complaint.empty()) narrow(options.complaint);
+    outside_ = subjects_.size();
+    subjects_.insert(subjects_.end(), survey_.extensions.begin(), survey_.extensions.end());
+    base_.torch = agent_.torch_facts(python_);
+    for (const FoundExtension& subject : subjects_) base_.packages.push_back(&subject);
+    for (const std::string& folder : split(lookup(python_.env, "LD_LIBRARY_PATH"), ':')) {
+      std::error_code absent;
+      const fs::path real = fs::canonical(folder, absent);
+      if (!absent) base_.library_path.push_back(real);
+    }
+  }
+
+  Checkup run() {
+    checkup_.interpreter = python_.executable;
+    checkup_.python = base_.python;
+    result_.examined = {fmt::format("Python {}: {}", base_.python.version, python_.executable.string())};
+    result_.machine = machine_.as_stated(machine_.stated).described();
+    for (const std::vector<Copy>& copies : survey_.copies) {
+      if (copies.front().name == "torch" && base_.torch.folder.empty())
+        base_.torch.folder = copies.front().path;
+      const std::optional<Cause> cause = rules::shadowed_copies(copies, base_.python);
+      // An environment that overrides what lies behind it does what it is for.
+      const bool meant =
+          copies.size() > 1 &&
+          is_inside(copies.front().path, fs::weakly_canonical(base_.python.site_packages).string());
+      if (cause) (meant ? result_.warnings : result_.findings).push_back(*cause);
+    }
+    if (base_.torch.folder.empty() && base_.torch.absent) {
+      result_.findings.push_back({.id = CauseId::torch_broken,
+                                  .summary = "torch is not installed for this Python.",
+                                  .evidence = {"It searches " + join(base_.python.path, ", ")},
+                                  .fix = "Install torch, or name the Python that has it."});
+      return std::move(checkup_);
+    }
+    result_.examined.push_back(fmt::format("torch {}: {}", base_.torch.version, base_.torch.folder));
+    const Verdict of_torch =
+        checkup_.packages.emplace_back(examine({{{"torch", base_.torch.version}}}, false)).verdict;
+    if (of_torch.state == State::error) throw InfrastructureError(State::error, "torch: " + of_torch.detail);
+    add(of_torch, "");
+    for (const auto* causes : {&of_torch.causes, &of_torch.warnings}) {
+      for (const Cause& cause : *causes) said_of_torch_.push_back(cause.summary);
+    }
+    if (base_.torch.failure.empty()) examine_subjects();
+    return std::move(checkup_);
+  }
+
+ private:
+  void narrow(const std::string& complaint) {
+    // Such an error names one package, and is as much the doing of another.
+    if (!rules::registration_complaints(complaint).empty() || contains(complaint, "static TLS")) return;
+    const auto unnamed = [&](const FoundExtension& extension) { return !is_named(extension, complaint); };
+    const bool names_one = !std::ranges::all_of(survey_.extensions, unnamed);
+    // The text is anybody's, so a file that it names is read but never loaded.
+    const std::string file = binary_named_in(complaint);
+    if (!names_one && is_elf(file) && !contains(file, "/torch/")) {
+      subjects_.push_back(outside_library(file));
+      subjects_.back().modules = {"torch"};
+    }
+    if (names_one || !subjects_.empty()) std::erase_if(survey_.extensions, unnamed);
+  }
+
+  Examined examine(const FoundExtension& subject, bool outside) {
+    Evidence evidence = describe(base_, subject, machine_, Depth::imported);
+    if (const auto recipe = options_.recipes.find(normal_name(subject.metadata.name));
+        recipe != options_.recipes.end() && !subject.binaries.empty()) {
+      evidence.depth = Depth::probed;
+      evidence.optional = recipe->second.optional;
+      agent_.probe(python_, recipe->second.prelude, recipe->second.probes, evidence);
+    } else if (!subject.modules.empty()) {
+      agent_.probe(python_, "", {{.name = "import", .targets = subject.modules}}, evidence);
+    } else if (outside) {
+      agent_.probe(python_, "", {{.name = "load", .kind = ProbeKind::load, .targets = subject.binaries}},
+                   evidence);
+    }
+    Analysis result = analyzer_.analyze(base_, subject, machine_, std::move(evidence));
+    return {.evidence = std::move(result.evidence),
+            .verdict = std::move(result.verdict),
+            .published = subject.published};
+  }
+
+  void examine_subjects() {
+    std::vector<Examined> results(subjects_.size());
+    for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
+                   [&](std::size_t i) {
+                     try {
+                       results[i] = examine(subjects_[i], i < outside_);
+                     } catch (...) {
+                       results[i].verdict = judge({.obstacle = current_obstacle()});
+                     }
+                   });
+    Subjects working;
+    for (std::size_t i = 0; i < subjects_.size(); ++i) {
+      const FoundExtension& subject = subjects_[i];
+      if ((results[i].verdict.state == State::links || results[i].verdict.state == State::pass) &&
+          !subject.modules.empty())
+        working.push_back(&subject);
+      std::string tried = i < outside_ ? ", and loaded" : "";
+      if (!subject.modules.empty()) tried = ", and import " + join(subject.modules, ", ");
+      result_.examined.push_back(fmt::format("{}: {} ({} read{})", label_of(subject), subject.roots.front(),
+                                             counted(subject.binaries.size(), "file"), tried));
+      if (results[i].verdict.state == State::error)
+        result_.not_judged.push_back(label_of(subject) + ": " + results[i].verdict.detail);
+      const std::size_t before = result_.findings.size();
+      add(results[i].verdict, label_of(subject) + ": ");
+      results[i].first_finding = before;
+      results[i].findings = result_.findings.size() - before;
+      checkup_.packages.push_back(std::move(results[i]));
+    }
+    try {
+      if (working.size() > 1) examine_together(std::move(working));
+    } catch (...) {
+      result_.not_judged.push_back("importing all together: " + current_obstacle().reason);
+    }
+  }
+
+  /// Why these, each of which imports alone, do not in one process.
+  std::optional<Cause> clash_of(const Subjects& subjects) {
+    FoundExtension all;
+    for (const FoundExtension* subject : subjects) {
+      append(all.roots, subject->roots);
+      append(all.binaries, subject->binaries);
+      for (const std::string& module : subject->modules) append_once(all.modules, module);
+    }
+    Evidence evidence = describe(base_, all, machine_, Depth::imported);
+    agent_.probe(python_, "", {{.name = "import", .targets = all.modules}}, evidence);
+    const auto has_no_room = [](const FailedLoad& load) { return contains(load.error, "static TLS"); };
+    if (evidence.probes.front().passed && std::ranges::none_of(evidence.failed_loads, has_no_room))
+      return std::nullopt;
+    const Verdict verdict = analyzer_.analyze(base_, all, machine_, std::move(evidence)).verdict;
+    if (verdict.state == State::error) throw InfrastructureError(State::error, verdict.detail);
+    return verdict.causes.empty() ? std::nullopt : std::optional(verdict.causes.front());
+  }
+
+  /// Finds the first that cannot join those before it, and then the fewest of those that it takes.
+  void examine_together(Subjects subjects) {
+    result_.examined.push_back(fmt::format("the {} that import, together", subjects.size()));
+    for (std::optional<Cause> cause; subjects.size() > 1 && (cause = clash_of(subjects));) {
+      const auto last = std::ranges::partition_point(
+          subjects.begin() + 1, subjects.end() - 1,
+          [&](const FoundExtension*& one) { return !clash_of({subjects.data(), &one + 1}); });
+      Subjects fewest(subjects.begin(), last + 1);
+      for (std::size_t place = 0; fewest.size() > 2 && place + 1 < fewest.size();) {
+        Subjects fewer = fewest;
+        fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(place));
+        if (clash_of(fewer)) {
+          fewest = std::move(fewer);
+        } else {
+          ++place;
+        }
+      }
+      if (fewest.size() < subjects.size()) cause = clash_of(fewest).value_or(*cause);
+      Strings names;
+      std::ranges::transform(fewest, std::back_inserter(names),
+                             [](const FoundExtension* one) { return label_of(*one); });
+      add({.causes = {*cause}}, listed(names) + " each import alone, but not together: ");
+      checkup_.packages.push_back(
+          {describe(base_, **last, machine_, Depth::imported), {.state = State::fail, .causes = {*cause}}});
+      subjects.erase(last);
+    }
+  }
+
+  void add(Verdict verdict, const std::string& label) {
+    for (const auto& [from, to] :
+         {std::pair(&verdict.causes, &result_.findings), std::pair(&verdict.warnings, &result_.warnings)}) {
+      for (Cause& cause : *from) {
+        if (contains(said_of_torch_, cause.summary)) continue;
+        cause.summary.insert(0, label);
+        to->push_back(std::move(cause));
+      }
+    }
+  }
+
+  const ExaminationOptions& options_;
+  Agent agent_;
+  Python python_;
+  Machine machine_ = detect_machine();
+  Analyzer& analyzer_;
+  PackageSet base_;
+  Survey survey_;
+  std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
+  std::size_t outside_ = 0;
+  Strings said_of_torch_;  ///< What would otherwise come again with each extension.
+  Checkup checkup_;
+  Findings& result_ = checkup_.findings;
+};
+
+}  // namespace
+
+Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options) {
+  return Examination(tools, analyzer, options).run();
+}
+
+}  // namespace matrix

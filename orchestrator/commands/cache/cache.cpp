@@ -1,0 +1,20 @@
+#include "commands/cache/cache.hpp"
+
+#include "services/tools/conda.hpp"
+#include "services/tools/uv.hpp"
+#include "system/cache/pruning.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+
+CacheUsage tend_cache(const Places& places, std::optional<std::uint64_t> limit) {
+  catch_interrupts();
+  const Toolbox tools(places.cache);
+  if (!limit) return measure(tools.cache);
+  return prune(tools.cache, *limit, [&] {
+    clear_uv_cache(tools);
+    clear_conda_cache(tools);
+  });
+}
+
+}  // namespace matrix

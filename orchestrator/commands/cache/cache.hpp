@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "model/cache_usage.hpp"
+#include "session/options.hpp"
+
+namespace matrix {
+
+/// Measures the cache, having pruned it to `limit` bytes if that is given.
+CacheUsage tend_cache(const Places& places, std::optional<std::uint64_t> limit);
+
+}  // namespace matrix

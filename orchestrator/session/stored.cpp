@@ -1,0 +1,85 @@
+#include "session/stored.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "diagnose/diagnose.hpp"
+#include "system/files/text_file.hpp"
+
+namespace matrix {
+namespace {
+
+SavedRun load_stored(const fs::path& state, const std::string& name) {
+  const Store store(state, Store::Open::existing);
+  const std::int64_t id = store.find_run(name);
+  return {load_for_report(store, id), store.lock(id)};
+}
+
+}  // namespace
+
+Run load_for_report(const Store& store, std::int64_t id) {
+  Run run = store.load(id);
+  relate(run);
+  Comparison comparison(run);
+  for (const std::int64_t earlier : store.runs_before(run.info, Store::remembered_runs)) {
+    auto states = comparison.look_back(store.past(earlier, false));
+    for (std::size_t place = 0; place < states.size(); ++place) {
+      if (auto& state = states[place]) run.cells[place].history.push_back(std::move(*state));
+    }
+  }
+  return run;
+}
+
+void look_back(const Store& store, const RunInfo& info, Comparison& comparison) {
+  for (const std::int64_t earlier : store.runs_before(info, Store::remembered_runs))
+    comparison.look_back(store.past(earlier, comparison.needs_failures()));
+}
+
+SavedRun load_named(const fs::path& state, const std::string& name) {
+  if (name == "latest" || name.find_first_not_of("0123456789") == std::string::npos)
+    return load_stored(state, name);
+  if (fs::is_directory(name)) return load_stored(name, "");
+  const std::string text = read_text_file(name);
+  try {
+    return parse_run_document(text);
+  } catch (const std::exception& failure) {
+    throw BadInput(fmt::format("{} is not the JSON of a run: {}", name, failure.what()));
+  }
+}
+
+std::pair<Diff, int> compare_runs(const fs::path& state, const std::string& before,
+                                  const std::string& after) {
+  const Run run = load_named(state, after).run;
+  Comparison comparison(run);
+  if (before.empty()) {
+    look_back(Store(state, Store::Open::existing), run.info, comparison);
+    if (!comparison.has_past())
+      throw BadInput(fmt::format("no finished run of {} comes before run {}", run.info.name, run.info.id));
+  } else {
+    comparison.look_back(as_past(load_named(state, before).run));
+  }
+  return {comparison.diff(), comparison.exit_status()};
+}
+
+FoundCell find_cell(const Store& store, const std::string& run, const std::string& pattern) {
+  const auto newest = run.empty() ? store.newest_run_with(pattern) : std::nullopt;
+  const Run loaded = load_for_report(store, newest ? *newest : store.find_run(run));
+  Strings all;
+  Strings fitting;
+  for (const Cell& cell : loaded.cells) {
+    if (cell.id == pattern) return {loaded.info, cell};
+    all.push_back(cell.id);
+    if (matches(pattern, cell.id)) fitting.push_back(cell.id);
+  }
+  if (fitting.size() == 1) return {loaded.info, *std::ranges::find(loaded.cells, fitting[0], &Cell::id)};
+  if (fitting.empty())
+    throw BadInput(fmt::format("there is no cell '{}'; did you mean '{}'?", pattern, nearest(pattern, all)));
+  const std::size_t count = fitting.size();
+  fitting.resize(std::min<std::size_t>(count, 10));
+  throw BadInput(
+      fmt::format("'{}' matches {} cells; name one, such as:\n  {}", pattern, count, join(fitting, "\n  ")));
+}
+
+}  // namespace matrix
