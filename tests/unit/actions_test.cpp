@@ -34,7 +34,7 @@ TEST(Actions, AProbeNeedsItsBaselinesTorchButNotItsProbe) {
 }
 
 TEST(Actions, EachInputHasItsName) {
-  const ActionGraph graph = graph_of({{.name = "ext", .python = "3", .build_with = {"b"}, .baseline = "a"}});
+  const ActionGraph graph = graph_of({{.name = "ext", .python = "3", .baseline = "a", .build_with = {"b"}}});
   const auto name = [&](std::optional<ActionId> id) {
     return id ? std::string(to_string(graph[*id].kind)) + " " + graph[*id].name : "";
   };
