@@ -6,23 +6,25 @@
 
 namespace matrix {
 
+/// The two folders that commands keep data in.
 struct Places {
-  std::string state = ".matrix";
-  std::string cache;  ///< Empty for the default.
+  std::string state = ".matrix";  ///< The folder of the stored runs.
+  std::string cache;              ///< The cache's folder; empty for the default.
 };
 
-/// Which cells of which matrix are wanted, and from which answers: what `run`, `plan` and `prepare` share.
+/// The options that `run`, `plan` and `prepare` share: which cells of which matrix are wanted, and which
+/// earlier results may be reused.
 struct MatrixOptions : Places {
-  std::string file;
-  Strings only;
-  std::string lock;
-  bool fresh = false;
-  bool refresh = false;
-  bool rebuild = false;
-  int jobs = 0;
+  std::string file;      ///< The matrix file.
+  Strings only;          ///< Patterns of the cells to keep; empty for all.
+  std::string lock;      ///< A lock whose answers are replayed, so that the same files are used.
+  bool fresh = false;    ///< Whether to ignore cached verdicts.
+  bool refresh = false;  ///< Whether to ignore the indexes' cached answers.
+  bool rebuild = false;  ///< Whether to ignore cached builds.
+  int jobs = 0;          ///< How many cores to use; 0 for all that are available.
   MissingPython missing_python = MissingPython::install;
-  MachineSpec machine;  ///< What to resolve and link for, where nothing is run.
-  Strings addresses;    ///< URLs from elsewhere than the matrix, whose passwords are secret too.
+  MachineSpec machine;  ///< The machine to resolve and link for, in commands that run nothing.
+  Strings addresses;    ///< URLs from outside the matrix file, whose passwords are secret too.
 };
 
 /// A result that has not been through the store, with the secrets that its printer must mask.

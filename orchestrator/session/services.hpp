@@ -6,11 +6,12 @@
 
 namespace matrix {
 
-/// Owns the services of one command. A command hands each part of the program only those that it needs. Once
-/// this object exists, a signal stops the work in good order.
+/// Owns the services of one command. A command hands each part of the program only the services that the part
+/// needs. Once this object exists, a signal stops the work in good order.
 class Services {
  public:
-  /// `secrets` are masked in all that `unmasked` hears. Questions that `lock` answers are put to no index.
+  /// `secrets` are masked in every event before the listener `unmasked` gets it. No index is asked a question
+  /// that `lock` answers.
   Services(const MatrixOptions& options, const Secrets& secrets, const Listener& unmasked, Lock lock = {});
 
   CheckServices for_checks() { return {tools, resolver_, pythons_, analyzer_, listener}; }

@@ -11,15 +11,17 @@ namespace matrix {
 /// here.
 class Session {
  public:
-  /// With `locked`, that run's or plan's answers are replayed.
+  /// The index answers in `locked`, an earlier run or plan, are replayed.
   Session(MatrixFile file, const MatrixOptions& options, const Listener& unmasked, SavedRun locked = {});
   /// Reads the matrix and the lock that the options name.
   Session(const MatrixOptions& options, const Listener& unmasked);
 
-  /// Lays out the cells that match --only, and tells of patterns that match nothing and of stale nightlies.
+  /// Expands the matrix into the cells that match --only. Warns of patterns that match nothing and of stale
+  /// nightlies.
   Grid lay_out();
   /// A run of that grid that starts now, with no cell run yet.
   Run new_run(const Grid& grid);
+  /// An executor that installs, builds and probes the grid's cells with this session's services.
   Executor executor(const Grid& grid, ExecutorOptions options);
   /// The source trees of the rows that are built.
   SourceTrees& sources() { return sources_; }
@@ -33,7 +35,7 @@ class Session {
   const RunInfo locked_;
 };
 
-/// ISO 8601, UTC.
+/// The current time in UTC, as ISO 8601 text.
 std::string time_now();
 
 }  // namespace matrix

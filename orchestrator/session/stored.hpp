@@ -5,25 +5,27 @@
 
 namespace matrix {
 
-/// A stored run as it is reported: with what its cells say about one another, and with their past.
+/// Loads a stored run, and adds what a report shows besides: what the cells imply about one another, and
+/// their results in earlier runs.
 Run load_for_report(const Store& store, std::int64_t id);
-/// Has `comparison` take in the runs before `info`'s.
+/// Adds to `comparison` the stored runs that came before the run of `info`.
 void look_back(const Store& store, const RunInfo& info, Comparison& comparison);
 
-/// The run that a user names: by its number in `state`, as "latest", by another state folder, or by a file of
-/// its JSON.
+/// Loads the run that a user names: by its number in `state`, as "latest", by another state folder, or by a
+/// file of its JSON.
 SavedRun load_named(const fs::path& state, const std::string& name);
 
-/// What changed between two runs that a user names, and the exit status that this earns. An empty `before`
+/// What changed between two runs that a user names, and the exit status for those changes. An empty `before`
 /// stands for the runs before `after`.
 std::pair<Diff, int> compare_runs(const fs::path& state, const std::string& before, const std::string& after);
 
-/// The run and the one cell that `pattern` names: in `run`, or if that is empty in the newest run that has
-/// one.
+/// A stored cell, with the run that it belongs to.
 struct FoundCell {
   RunInfo info;
   Cell cell;
 };
+/// Finds the one cell that `pattern` names in `run`. If `run` is empty, the newest run with such a cell is
+/// used.
 FoundCell find_cell(const Store& store, const std::string& run, const std::string& pattern);
 
 }  // namespace matrix

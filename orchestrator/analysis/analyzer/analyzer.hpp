@@ -11,16 +11,16 @@
 
 namespace matrix {
 
-/// All that was seen of one package of a set, and the verdict that follows from it.
+/// The evidence gathered about one package of a set, and the verdict that follows from that evidence.
 struct Analysis {
   Evidence evidence;
   Verdict verdict;
 };
 
-/// The pipeline under every command that gives a verdict: it links a package of a set on paper, compares the
-/// result with the known torch builds, and judges it. The members of a set may be wheels, installed folders
-/// or records of the torch database. One analyzer serves a whole command, from any number of threads, and
-/// remembers the libraries that it has read.
+/// The pipeline under every command that gives a verdict. It resolves a package's libraries and symbols as
+/// the loader would, without loading anything, compares the result with the known torch builds, and judges
+/// the package. The packages of a set may be wheels, installed folders or records of the torch database. One
+/// analyzer serves a whole command, from any number of threads, and remembers the libraries that it has read.
 class Analyzer {
  public:
   /// Opens the torch database. `listener` hears of each wheel that has to be read.
@@ -32,12 +32,13 @@ class Analyzer {
   /// A view of this machine's files, for one thread.
   DiskSource disk() { return DiskSource(memory_); }
 
-  /// Analyzes a package that is installed. `probed` is its `describe`, with whatever probes added to that.
-  /// `moved` gives, for each folder that has moved since the probes ran, where its files lie now.
+  /// Analyzes a package that is installed. `probed` is the evidence that `describe` gave for the package,
+  /// with whatever probes added. `moved` maps each folder that has moved since the probes ran to its new
+  /// path.
   Analysis analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
                    Evidence probed, StringMap moved = {});
-  /// Finishes the analysis of packages that `link` has linked without probes. They come together, since any
-  /// torch that was read for one may have the symbols that another lacks.
+  /// Finishes the analysis of packages that `link` has linked without probes. The packages are passed
+  /// together, since a torch that was read for one package may have the symbols that another lacks.
   std::vector<Analysis> analyze(std::vector<Linked> packages, int threads) const;
 
   /// Reads in another thread what `analyze` will need of this torch. Any fault is left for `analyze` to find.

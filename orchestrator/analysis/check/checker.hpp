@@ -4,12 +4,14 @@
 
 namespace matrix {
 
+/// The verdicts of a static check, which are the cells of `run`, and the evidence behind them.
 struct Checked {
   Run run;
-  std::vector<Evidence> evidence;  ///< Of each pair, in their order.
+  std::vector<Evidence> evidence;  ///< The evidence of each pair, in the order of CheckPlan::pairs.
 };
 
-/// Reads both sides of each pair, links them and judges them. It takes the pairing's run.
+/// Reads the extension and the torch of each pair, links them and judges them. The plan's `run` is moved into
+/// the result.
 Checked check_pairs(const CheckServices& services, Pairing& pairing);
 
 }  // namespace matrix

@@ -12,12 +12,13 @@ struct Dependencies {
   std::optional<NoVerdict> trouble;
 };
 
-/// The lack of a verdict for a package whose libraries may lie in the wheel `name`, which met `trouble`.
+/// Words why a package has no verdict: its libraries may lie in the wheel `name`, which could not be searched
+/// because of `trouble`.
 NoVerdict unsearched(const std::string& name, const NoVerdict& trouble);
 
-/// Those of a package's declared dependencies that have a library which it needs, and which neither it, torch
-/// nor the machine has. Their wheels' directories tell. One that is not published is passed over, with a
-/// note.
+/// Finds the declared dependencies that supply a library which the package needs and which is not in the
+/// package, in torch or on the machine. The wheels' file lists tell which have such a library. A dependency
+/// that is not published is skipped, with a note.
 Dependencies dependencies_with_libraries(const CheckServices& services, const PackageFacts& package,
                                          const Indexes& indexes, const std::string& python);
 

@@ -34,8 +34,8 @@ NoVerdict obstacle_of(const Package& wheel) {
   }
 }
 
-/// Reads the libraries that one member takes from another. Of the CUDA toolkit only the runtime is small
-/// enough. A member whose library cannot be read gets a `trouble`.
+/// Reads the libraries that one wheel of the set takes from another. Of the CUDA toolkit only the runtime is
+/// small enough. A wheel whose library cannot be read gets a `trouble`.
 void read_needed(const WheelReader& reader, std::vector<Member>& members) {
   std::set<std::string> settled;
   for (bool more = true; more;) {

@@ -20,7 +20,7 @@
 namespace matrix {
 namespace {
 
-/// Runs each job, several at a time. Its trouble becomes its side's obstacle.
+/// Lookups that `locate` runs several at a time. A lookup's exception becomes the obstacle of its input.
 using Jobs = std::vector<std::pair<Side*, std::function<void()>>>;
 void locate(const Jobs& jobs) {
   for_each_index(jobs.size(), Capacity().connections, [&](std::size_t index) {
@@ -48,7 +48,7 @@ std::optional<Package> shipped_wheel(const CheckServices& services, const std::s
   return std::nullopt;
 }
 
-/// A side for each version that the database has for this Python and machine.
+/// An input for each torch version that the database has for this Python and machine.
 std::vector<Side> known_torches(const CheckServices& services, const std::string& python) {
   std::vector<Side> sides;
   for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
@@ -97,7 +97,7 @@ fs::path unpack_spec(const CheckServices& services, Side& side, const std::strin
   return unpack_conda(services, side, packages, channels);
 }
 
-/// The name that a side goes by before it is resolved. A local one is complete with that.
+/// The input with the name that it has before it is resolved. A local input needs no resolving.
 Side side_of(const std::string& argument, bool is_torch) {
   Side side{.name = mask_urls(argument)};
   const auto wheel = WheelName::parse(Url(argument).file());

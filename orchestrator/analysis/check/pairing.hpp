@@ -17,49 +17,53 @@ struct CheckRequest {
   Strings extras;      ///< The extras to take from a lock.
 };
 
-/// An extension or a torch as it is given: a wheel, or else a library or a folder on this machine.
+/// An extension or a torch that is to be checked: a wheel, or else a library or a folder on this machine.
 struct Side {
-  std::string name;
+  std::string name;  ///< The label of its row or column in the report.
   std::optional<Package> wheel;
-  fs::path path;
-  std::string runtime;  ///< The folder whose libraries stand in for the host's beside a torch.
-  std::vector<Entry> holds;
-  Indexes indexes;  ///< Where an extension's dependencies are looked for, before the default index.
-  std::optional<NoVerdict> obstacle;
-  const Row* row = nullptr;  ///< Where a matrix gives it, one of these says what else holds for it.
-  const Column* column = nullptr;
-  std::optional<std::size_t> member;  ///< Of an extension of a set, its place among the members.
-  bool is_torch_itself = false;       ///< The row in which a set's torch is judged.
-  bool owns_set = false;              ///< The torch that the members were resolved with.
+  fs::path path;             ///< The library or folder to read if there is no wheel.
+  std::string runtime;       ///< For a torch, a folder whose libraries stand in for the host's.
+  std::vector<Entry> holds;  ///< Keeps unpacked conda packages from being pruned.
+  Indexes indexes;           ///< Where an extension's dependencies are looked for, before the default index.
+  std::optional<NoVerdict> obstacle;  ///< Why the input could not be found or read.
+  const Row* row = nullptr;           ///< The settings of an extension that comes from a matrix.
+  const Column* column = nullptr;     ///< The settings of a torch that comes from a matrix.
+  /// For an extension of a resolved set, its index in CheckPlan::set_wheels.
+  std::optional<std::size_t> member;
+  bool is_torch_itself = false;  ///< Whether this row judges torch alone, with no extension.
+  bool owns_set = false;         ///< Whether this is the torch that the set was resolved with.
 };
 
-/// A package of a whole set. Of one that does not use torch, only the libraries that another needs are read.
+/// A wheel of a resolved set, with what has been read of it. If the wheel does not use torch, only those of
+/// its libraries are read that another library needs.
 struct Member {
   Package wheel;
   PackageFacts facts;
   std::optional<NoVerdict> trouble;  ///< Why the wheel, or a library of it that is needed, could not be read.
 };
 
-/// What `check` is to answer: both sides, found but not yet read, and a cell for each pair.
+/// The work of one `check`: the extensions and torches, found but not yet read, and the pairs to judge.
 struct Pairing {
+  /// One extension against one torch, as indexes into `extensions`, `torches` and `run.cells`.
   struct Pair {
     std::size_t extension = 0;
     std::size_t torch = 0;
     std::size_t cell = 0;
   };
 
-  Run run;
+  Run run;  ///< The report, whose cells receive the verdicts.
   std::vector<Side> extensions;
   std::vector<Side> torches;
-  std::vector<Pair> pairs;  ///< Cells that are in none have their state already.
-  std::vector<Member> members;
-  std::vector<Clash> clashes;  ///< Between members, whatever their torch.
+  std::vector<Pair> pairs;      ///< A cell that is in no pair has its state already.
+  std::vector<Member> members;  ///< The wheels of the resolved set but torch, if a whole set is checked.
+  std::vector<Clash> clashes;   ///< Conflicts between the set's wheels, which hold on any torch.
 };
 
-/// Every extension against every torch. Throws BadInput for a path that is not there.
+/// Plans to check every extension of the request against every torch. Throws BadInput for a path that does
+/// not exist.
 Pairing pair_arguments(const CheckServices& services, const CheckRequest& options);
-/// The cells of a grid, which must outlive the pairing, and of which `run` has a cell for each slot. Rows
-/// that have to be built first stay `unknown`.
+/// Plans to check the cells of a grid, which must outlive the plan. `run` must have a cell for each slot of
+/// the grid. The cells of rows that have to be built first stay `unknown`.
 Pairing pair_grid(const CheckServices& services, const Grid& grid, Run run);
 
 }  // namespace matrix

@@ -6,8 +6,8 @@
 
 namespace matrix {
 
-/// What it takes to judge wheels without installing them: a resolver that finds them for one machine, and the
-/// analyzer that reads and judges them.
+/// The services needed to judge wheels without installing them: chiefly a resolver that finds the wheels for
+/// one machine, and the analyzer that reads and judges them.
 struct CheckServices {
   const Toolbox& tools;
   Resolver& resolver;

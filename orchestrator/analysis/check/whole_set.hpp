@@ -5,19 +5,20 @@
 
 namespace matrix {
 
-/// What -r names: requirements, with those of the command line, or one lock.
+/// The contents of the files given to `check -r`: either requirements, joined with those of the command line,
+/// or one lock file.
 struct SetFiles {
   RequirementsFile requirements;
   std::optional<LockFile> lock;
 };
-/// Throws BadInput.
+/// Reads the request's `set_files`. Throws BadInput for a faulty file, or for anything named beside a lock.
 SetFiles read_set_files(const CheckRequest& options);
 
-/// A row for torch and for each package with a binary that uses it, against the set's torch or those of the
-/// options.
+/// Resolves the set, and plans a row for torch and a row for each package whose binaries use torch. The
+/// columns are the torches of `options`, or else the set's own torch.
 Pairing pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options);
 
-/// Adds those rows to a pairing that has only its torches.
+/// Adds the rows that `pair_set` would make for `set` to a plan that has only its torches.
 void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, Pairing& pairing);
 
 }  // namespace matrix

@@ -196,7 +196,7 @@ class Examination {
     }
   }
 
-  /// Why these, each of which imports alone, do not in one process.
+  /// Why these extensions, each of which imports alone, fail in one process; empty if they import together.
   std::optional<Cause> clash_of(const Subjects& subjects) {
     FoundExtension all;
     for (const FoundExtension* subject : subjects) {
@@ -214,7 +214,8 @@ class Examination {
     return verdict.causes.empty() ? std::nullopt : std::optional(verdict.causes.front());
   }
 
-  /// Finds the first that cannot join those before it, and then the fewest of those that it takes.
+  /// Finds the first extension that fails after those before it, and then the fewest earlier ones that make
+  /// it fail.
   void examine_together(Subjects subjects) {
     result_.examined.push_back(fmt::format("the {} that import, together", subjects.size()));
     for (std::optional<Cause> cause; subjects.size() > 1 && (cause = clash_of(subjects));) {
@@ -262,7 +263,7 @@ class Examination {
   Survey survey_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
   std::size_t outside_ = 0;
-  Strings said_of_torch_;  ///< What would otherwise come again with each extension.
+  Strings said_of_torch_;  ///< torch's own faults, which are not repeated for each extension.
   Checkup checkup_;
   Findings& result_ = checkup_.findings;
 };

@@ -6,33 +6,37 @@
 
 namespace matrix {
 
+/// Which installed Python environment to examine, and what to try in it.
 struct ExaminationOptions {
-  std::string python;
-  Strings libraries;
-  std::string complaint;
-  MachineSpec machine;
-  Strings imported;  ///< The normal names of packages to import though they have no binary of torch's.
-  std::map<std::string, Recipe> recipes;  ///< By the same names, those whose probes are run.
+  std::string python;     ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
+  Strings libraries;      ///< Files from outside the environment, to be loaded as well.
+  std::string complaint;  ///< A pasted error. If it names extensions, only those are examined.
+  MachineSpec machine;    ///< The GPUs, driver and platform to judge for.
+  Strings imported;  ///< The normalized names of packages to import even if no binary of theirs uses torch.
+  std::map<std::string, Recipe> recipes;  ///< The recipes whose probes are run, by normalized package name.
 };
 
+/// The result for one installed package.
 struct Examined {
   Evidence evidence;
   Verdict verdict;
-  bool published = false;  ///< It was installed from a wheel.
-  std::size_t first_finding = 0;
-  std::size_t findings = 0;  ///< How many, from that place on, are its own.
+  bool published = false;         ///< Whether the package was installed from a wheel.
+  std::size_t first_finding = 0;  ///< The index of the package's first cause in the report's findings.
+  std::size_t findings = 0;       ///< How many findings, from that index on, are the package's.
 };
 
+/// The result for a whole environment.
 struct Checkup {
-  Findings findings;
-  std::vector<Examined> packages;  ///< torch first. One that fails only beside others comes a second time.
+  Findings findings;  ///< The faults and warnings to show the user.
+  /// torch comes first. A package that fails only beside others is listed a second time.
+  std::vector<Examined> packages;
   fs::path interpreter;
   PythonFacts python;
-  bool torch_is_condas = false;
+  bool torch_is_condas = false;  ///< Whether conda installed the torch.
 };
 
-/// Reads every extension of torch in an environment, and imports each in an interpreter of its own, and then
-/// all together. Throws BadInput if there is no such Python or file.
+/// Reads every torch extension in an environment, imports each in a process of its own, and then imports all
+/// together. Throws BadInput if there is no such Python or file.
 Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options);
 
 }  // namespace matrix

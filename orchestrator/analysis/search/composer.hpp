@@ -4,8 +4,9 @@
 
 namespace matrix {
 
-/// Makes a whole set on one torch, of releases that each fit it: one that uv resolves, and in which nothing
-/// that they bring fails.
+/// Resolves the requested packages on one torch. It pins each extension to a release that fits the torch, has
+/// uv resolve the rest, and checks the whole set. It backtracks until uv accepts the pins and no dependency
+/// fails. The reason for each set that it gives up is appended to `rejected`.
 class Composer {
  public:
   Composer(const CheckServices& services, Stock& stock, Fitter& fitter, Picker& picker, const Wishes& wishes,
@@ -20,27 +21,32 @@ class Composer {
         bans_(bans),
         rejected_(rejected) {}
 
-  /// `extensions` are the shelves of those wishes that have binaries.
+  /// Returns a set that works, or nothing if this torch has none. `extensions` are the release lists of the
+  /// requested packages whose binaries use torch.
   std::optional<Solution> compose(const std::vector<Shelf*>& extensions);
 
  private:
+  /// The release that one requested extension is pinned to, as an index into its release list.
   struct Choice {
     Shelf* shelf = nullptr;
-    std::size_t first = 0;  ///< The newest that fits.
-    std::size_t place = 0;
+    std::size_t first = 0;  ///< The newest release that fits.
+    std::size_t place = 0;  ///< The release that is being tried.
   };
 
-  /// With the first so many choices pinned. Throws NotPublished.
+  /// Has uv resolve the request with the first `pinned` choices pinned. Throws NotPublished.
   const Packages& resolve(std::size_t pinned);
-  /// How many of the choices it takes for uv to refuse.
+  /// The fewest leading choices that, when pinned, make uv find no solution.
   std::size_t refused_from();
-  /// Takes the next release of the last of that many choices. False if all have been tried.
+  /// Moves the last of the first `count` choices to its next release that fits, or else an earlier choice.
+  /// Returns false if all combinations have been tried.
   bool step(std::size_t count);
-  /// Rules out this release of a dependency, and those after it that do not fit either.
+  /// Rules out this release of a dependency, and the next older releases that do not fit either.
   void avoid(const std::string& name, const std::string& version);
-  /// Whether any wheel, even a pure one, would replace a torch that is installed, of which uv is not told.
+  /// Rules out each wheel, even a pure one, whose requirements would replace the installed torch, of which uv
+  /// is not told. Returns whether any wheel was ruled out.
   bool avoid_other_torches(const Packages& wheels);
-  /// Whether uv fell back on a release without binaries, of a dependency whose newest has them.
+  /// Rules out a pure Python release that uv fell back on, if the dependency's newest release has binaries
+  /// that use torch. Returns whether a release was ruled out.
   bool avoid_hollow(const Packages& wheels, const Run& run);
   Checked check(const Packages& wheels);
   Solution solution(const Packages& wheels, Checked checked);
@@ -57,8 +63,8 @@ class Composer {
   std::vector<Rejection>& rejected_;
   std::vector<Choice> choices_;
   Strings constraints_ = wishes_.constraints;
-  Strings steered_;  ///< The dependencies that we have constrained.
-  Strings sources_;  ///< Those that have no wheel.
+  Strings steered_;  ///< The dependencies for which constraints have been added.
+  Strings sources_;  ///< The dependencies that have no wheel.
 };
 
 }  // namespace matrix

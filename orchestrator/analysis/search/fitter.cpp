@@ -36,7 +36,7 @@ Lean lean_of(const Evidence& evidence) {
   return lean_of(ends, evidence.torch.version);
 }
 
-/// Of a range that leaves the torch out.
+/// Whether a declared range that excludes this torch asks for a newer or an older one.
 Lean lean_of(const Specifier& range, const std::string& torch) {
   for (const std::string& clause : split(range.text(), ',')) {
     const std::optional<Specifier> alone = Specifier::parse(clause);

@@ -7,22 +7,22 @@
 
 namespace matrix {
 
-/// A published wheel that fails beside a torch.
+/// A published wheel that fails with a torch, and for which a fix is wanted.
 struct Ailing {
-  Cause* cause = nullptr;
+  Cause* cause = nullptr;  ///< The failure, into which the fix is written.
   const Evidence* evidence = nullptr;
   Side torch;
-  std::string python;  ///< "3.12"
-  Indexes indexes;
-  bool torch_stays = false;  ///< pip did not put it there, and must not replace it.
+  std::string python;        ///< "3.12"
+  Indexes indexes;           ///< Where other releases are looked for.
+  bool torch_stays = false;  ///< pip did not install the torch, and must not replace it.
   Strings beside;            ///< The pins of other extensions, which another torch has to suit too.
-  std::span<Cause> further;  ///< The package's other causes, of which the same change may be the cure.
-  bool searched = true;      ///< If not, only the torch database is asked.
+  std::span<Cause> further;  ///< The package's other causes, which the same change may fix.
+  bool searched = true;      ///< If false, no index is asked, only the torch database.
 };
 
-/// Puts into each cause's fix the command that mends it with the least change: another release of the
-/// package, or else another torch, or else both. Where the indexes are away, the torch database has to do.
-/// `interpreter` stands for every `python`, if it is given.
+/// Writes into each cause the install command that fixes it with the least change: another release of the
+/// package, or else another torch, or else both. If the indexes are unreachable, only the torch database is
+/// used. `interpreter`, if given, is used in place of each failure's `python`.
 void find_fixes(const CheckServices& services, const std::vector<Ailing>& cases, const Installer& installer,
                 const Interpreter* interpreter = nullptr);
 

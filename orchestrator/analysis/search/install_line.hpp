@@ -5,7 +5,8 @@
 
 namespace matrix {
 
-/// pip, unless it is missing from the user's PATH or active environment and uv is not.
+/// The installer to name in advice: pip, or uv if the user has uv but no pip on PATH or in the active
+/// environment.
 Installer installer_on_path(const Toolbox& tools);
 /// The installer for the environment of this interpreter: its own pip if it has one, or else uv.
 Installer installer_of(const fs::path& python, const PythonFacts& facts);

@@ -6,31 +6,33 @@
 
 namespace matrix {
 
-/// What a real installation showed not to work, by the pins of a torch and of a package; or of a torch alone.
+/// Failures that a real installation showed, keyed by the torch's version and the package's pin. An empty pin
+/// means that the torch itself fails.
 using Bans = std::map<std::pair<std::string, std::string>, Cause>;
 
-/// Picks from a shelf the newest release that fits one torch.
+/// Picks from a release list the newest release that fits one torch, which means that its compatibility is no
+/// worse than `tolerated`.
 ///
-/// Releases are taken to follow torch: none is made for an older torch than an earlier one was. That is
-/// relied on only to skip releases of a shelf that is too large to read, and never for those with a local
+/// A later release is assumed never to be made for an older torch than an earlier release was. The assumption
+/// is used only to skip releases of a list that is too large to read, and never for releases with a local
 /// version.
 class Picker {
  public:
   Picker(Stock& stock, Fitter& fitter, const Offer& torch, Compatibility tolerated, const Bans& bans)
       : stock_(stock), fitter_(fitter), torch_(torch), tolerated_(tolerated), bans_(bans) {}
 
-  /// Whether metadata leaves any release a chance. It reads no binary.
+  /// Whether the metadata of any release allows this torch. No binary is read.
   bool may_have(Shelf& shelf) { return scan(shelf, 0, false).has_value(); }
-  /// The first place that fits, of `from` and those after it.
+  /// The index of the newest release that fits, starting at index `from`; empty if no release fits.
   std::optional<std::size_t> pick(Shelf& shelf, std::size_t from = 0) { return scan(shelf, from, true); }
-  /// Of the releases that were last passed over, the one that came nearest to this torch.
+  /// The release that came nearest to this torch among those that the last search rejected, with the reason.
   const std::optional<Rejection>& nearest_miss() const { return miss_; }
 
  private:
   std::optional<std::size_t> scan(Shelf& shelf, std::size_t from, bool reads);
   Fitting fitting(Shelf& shelf, std::size_t place, bool reads);
   Lean lean(Shelf& shelf, std::size_t place, bool reads);
-  /// The last of the releases for newer torches, of which `place` is one.
+  /// Given that the release at `place` is for a newer torch, finds the index of the oldest such release.
   std::size_t skip_newer(Shelf& shelf, std::size_t place, bool reads);
 
   Stock& stock_;

@@ -9,7 +9,8 @@
 namespace matrix {
 namespace {
 
-/// How much further than a set that needs the host's help one is looked for that does not.
+/// After finding a set that needs a library of the host, this many more torches are tried for a set that does
+/// not.
 constexpr std::size_t further_torches = 6;
 
 Offer offer_of(Shelf& shelf, std::size_t place) {
@@ -85,7 +86,7 @@ Outlook Search::newest(const Wishes& wishes, Compatibility tolerated, std::size_
 }
 
 Outlook Search::best(const Wishes& wishes) {
-  // Most of the first look at each shelf is waiting.
+  // The first lookup in each release list mostly waits for the network, so all run at once.
   std::vector<Shelf*> shelves;
   shelves.reserve(wishes.packages.size() + 1);
   for (const Requirement& wish : wishes.packages)

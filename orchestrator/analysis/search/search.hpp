@@ -4,50 +4,53 @@
 
 namespace matrix {
 
-/// What is asked of a set.
+/// The packages that a user wants to install together, and the limits on the search for them.
 struct Wishes {
-  std::vector<Requirement> packages;  ///< Other than torch, the dearest first.
+  std::vector<Requirement> packages;  ///< The requirements other than torch, most important first.
   Requirement torch = Requirement::lenient("torch");
-  std::optional<Offer> kept;  ///< The one torch that will do, in place of those.
+  std::optional<Offer> kept;  ///< An installed torch that must stay. If set, `torch` is ignored.
   Strings constraints;
   Indexes indexes;
-  bool any_gpu = false;  ///< The machine's GPUs and driver need not be served.
-  Compatibility tolerated =
-      Compatibility::doubtful;  ///< At the most, and only where nothing better is there.
+  bool any_gpu = false;  ///< Whether the set may lack support for the machine's GPUs and driver.
+  /// The worst compatibility to accept, and only if no better set exists.
+  Compatibility tolerated = Compatibility::doubtful;
 };
 
 /// A set that works, as far as its binaries tell.
 struct Solution {
-  std::string torch;
-  std::string cuda;
-  Strings install;  ///< torch unless it is kept, the wishes, and what else must not be left to an installer.
+  std::string torch;  ///< The version of torch.
+  std::string cuda;   ///< The CUDA version that the torch was built with.
+  /// The pins to install: torch unless it stays, the requested packages, and the dependencies whose version
+  /// must not be left to the installer.
+  Strings install;
   Indexes indexes;
-  std::vector<Cell> cells;
+  std::vector<Cell> cells;  ///< The verdicts of torch and of each package that uses it.
   Strings warnings;
-  Packages wheels;  ///< All that it comes to.
-  Compatibility fit = Compatibility::compatible;
+  Packages wheels;                                ///< Every wheel of the set, with all dependencies.
+  Compatibility fit = Compatibility::compatible;  ///< The worst among the requested extensions.
 };
 
+/// The result of a search: the best set, if there is one, and the combinations that were rejected.
 struct Outlook {
   std::optional<Solution> solution;
   std::vector<Rejection> rejected;
 };
 
-/// Finds the newest torch that allows a set, and then the newest of each package in turn. uv resolves each
-/// set that is proposed, and it is checked whole.
+/// Finds the newest torch on which the requested packages work together, and then the newest release of each
+/// package in turn. uv resolves each proposed set, which is then checked as a whole.
 class Search {
  public:
   Search(const CheckServices& services, Stock& stock, const Scruples& scruples = {})
       : services_(services), stock_(stock), fitter_(services, stock.python(), scruples) {}
 
-  /// Throws InfrastructureError.
+  /// Runs the search. Throws InfrastructureError.
   Outlook best(const Wishes& wishes);
 
   Fitter& fitter() { return fitter_; }
-  Bans bans;
+  Bans bans;  ///< Combinations to skip. The caller may add more between searches.
 
  private:
-  /// Over so many releases of torch; all, for 0.
+  /// Tries the newest `torches` releases of torch, or all releases if `torches` is 0.
   Outlook newest(const Wishes& wishes, Compatibility tolerated, std::size_t torches = 0);
   /// The builds of that version on PyTorch's index.
   std::vector<Offer> variants_of(const std::string& version, const Indexes& indexes);

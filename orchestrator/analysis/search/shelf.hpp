@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// The releases that a requirement allows and that have a wheel, newest first. uv has no command that lists
-/// them, so each is asked for when it is first needed. For one thread at a time.
+/// releases, so each is looked up when it is first needed. Only one thread at a time may use a list.
 class Shelf {
  public:
   Shelf(Resolver& resolver, const TorchDb& torches, const Interpreter& python, Requirement requirement,
@@ -22,12 +22,13 @@ class Shelf {
   const Requirement& requirement() const { return requirement_; }
   const Indexes& indexes() const { return indexes_; }
 
-  /// Null past the last. It may lack its file.
+  /// The release at this index, or null past the oldest. The release may lack its wheel's URL.
   const Package* at(std::size_t place);
-  /// The same with its file, and what it takes to fetch that.
+  /// The release at this index, with its wheel's URL and the credentials needed to fetch it.
   Package wheel(std::size_t place);
+  /// The number of releases. Counting looks all of them up.
   std::size_t size();
-  /// The requirement that installs exactly this one, with the extras that were asked for.
+  /// The requirement that installs exactly the release at this index, with the extras that were asked for.
   std::string pin(std::size_t place);
 
  private:
@@ -43,7 +44,8 @@ class Shelf {
   bool ended_ = false;
 };
 
-/// `requirement` with its name and extras, and that version in place of its own range.
+/// `requirement` with its name and extras, and `version` in place of its range. `exactly` uses "===", which
+/// matches no local version. A requirement with a URL is returned unchanged.
 std::string pinned_to(const Requirement& requirement, const std::string& version, bool exactly = false);
 
 }  // namespace matrix

@@ -5,26 +5,30 @@
 
 namespace matrix {
 
-/// The indexes of a search, and the shelves that have been looked at. For one thread.
+/// A search's access to package indexes. It finds out which indexes answer, and keeps the release lists that
+/// have been opened. It is meant for one thread.
 class Stock {
  public:
   Stock(const CheckServices& services, const Interpreter& python) : services_(services), python_(python) {}
 
-  /// Those of `wanted`, and the user's own, that answer about this package. None if none does. Where there
-  /// is only the default index, it is asked only with `asks_default`; otherwise its first use will tell.
+  /// Pings the `wanted` indexes and the user's default index with the package `name`, and returns those that
+  /// answer, or nothing if no index does. If there is only the default index, it is pinged only with
+  /// `asks_default`; otherwise its first use shows whether it answers.
   std::optional<Indexes> reachable(const Indexes& wanted, const std::string& name, bool asks_default = false);
-  /// `indexes` after that of one of PyTorch's variants, unless that is away.
+  /// `indexes` with PyTorch's index for a variant, such as "cu121", put first; empty if that index is
+  /// unreachable or `indexes` forbids indexes.
   std::optional<Indexes> with_variant(Indexes indexes, const std::string& variant, bool nightly = false);
   /// A sentence for each index that did not answer.
   const Strings& away() const { return away_; }
 
+  /// The releases that `requirement` allows on these indexes. The list lives as long as the client.
   Shelf& shelf(const Requirement& requirement, const Indexes& indexes);
   const TorchDb& torches() const { return services_.analyzer.torches(); }
   Resolver& resolver() { return resolver_; }
   const Interpreter& python() const { return python_; }
 
  private:
-  /// Why it does not answer; empty if it does.
+  /// Why the index does not answer; empty if it does.
   const std::string& silence_of(const Indexes& one, const std::string& name);
 
   const CheckServices& services_;

@@ -24,8 +24,8 @@ MatrixFile toolchains_of(const MatrixFile& matrix) {
   return {.file = matrix.file, .toolchains = matrix.toolchains};
 }
 
-/// Those that the pattern names, and in `names` all that there are. A source's name without a builder stands
-/// for a new build on each column, where the matrix does not say which column builds.
+/// The rows that the pattern names; `names` gets the names of all rows. A source's name without a builder
+/// stands for a new build on each column, where the matrix does not say which column builds.
 std::vector<Choice> find_rows(const MatrixFile& matrix, const Axes& axes, const std::string& pattern,
                               Strings& names) {
   std::vector<Choice> found;
@@ -96,8 +96,8 @@ class Router {
     choices_ = find_rows(matrix_, axes_, question_.extension, row_names_);
   }
 
-  /// Gives each stop the columns of the matrix that its benchmarks may be compared with, and the rows that it
-  /// depends on.
+  /// Gives each point the columns of the matrix that its benchmarks may be compared with, and the rows that
+  /// it depends on.
   Route completed(Route route) const {
     for (Stop& stop : route.stops) {
       std::ranges::copy_if(columns_, std::back_inserter(stop.baselines),

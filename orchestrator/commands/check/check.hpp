@@ -8,12 +8,14 @@
 
 namespace matrix {
 
+/// The arguments of `matrix check`.
 struct CheckOptions : MatrixOptions, CheckRequest {
   MachineWords machine_words;
 };
 
-/// The static verdict of each pair, with what each row's binaries need. A side that cannot be had leaves its
-/// cells without a verdict, unless it is a local file that cannot be read: that is a BadInput.
+/// Judges each extension against each torch without running anything, and reports what each row's binaries
+/// need. An extension or torch that cannot be obtained leaves its cells without a verdict. A local file that
+/// cannot be read throws BadInput.
 Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listener);
 
 }  // namespace matrix

@@ -7,6 +7,7 @@
 
 namespace matrix {
 
+/// The arguments of `matrix doctor` and `matrix explain`.
 struct DoctorOptions : Places {
   std::string python;  ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
   Strings libraries;   ///< Files from outside the environment, to be loaded as well.
@@ -15,10 +16,11 @@ struct DoctorOptions : Places {
   MachineWords machine_words;
 };
 
-/// Examines an environment with its owner's variables, and writes nothing to it: reads every extension of
-/// torch, and imports each in an interpreter of its own. Throws BadInput if there is no such Python or file.
+/// Examines an environment under the user's own variables, and writes nothing to it. Every torch extension is
+/// read, and imported in a process of its own. Throws BadInput if there is no such Python or file.
 Unmasked<Findings> examine_environment(const DoctorOptions& options, const Listener& listener);
-/// What the complaint proves. With a `python`, that environment settles what it leaves open.
+/// Diagnoses the pasted `error_text`. If `python` is given, that environment is examined to decide what the
+/// text leaves open.
 Unmasked<Findings> explain_complaint(const DoctorOptions& options, const Listener& listener);
 
 }  // namespace matrix

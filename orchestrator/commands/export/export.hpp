@@ -5,10 +5,11 @@
 
 namespace matrix {
 
+/// The arguments of `matrix export`.
 struct ExportOptions : Places {
-  std::string run;
-  std::string output;
-  std::string url;  ///< Where `output` will be served; if empty, it is used where it lies.
+  std::string run;     ///< The stored run to export from.
+  std::string output;  ///< The folder to write.
+  std::string url;     ///< Where `output` will be served; if empty, it is used where it lies.
   ExportRule rule;
 };
 

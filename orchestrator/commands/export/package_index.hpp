@@ -5,12 +5,12 @@
 
 namespace matrix {
 
-/// The build's wheel, from the top of the export; null if it left plain files.
+/// The build's wheel, whose path is relative to the export's folder; null if the build left plain files.
 const ExportedFile* wheel_of(const ExportedBuild& build);
 
-/// Writes the pages of PEP 503, with the metadata files of PEP 658, for the wheels under `top` that passed on
-/// the index's torch, and fills in the rest of `index`. `url` is that of `top`. Throws BadInput for two
-/// different files of one name.
+/// Writes a package index (the pages of PEP 503, with the metadata files of PEP 658) for the wheels under
+/// `top` that passed on the index's torch, and fills in the rest of `index`. `url` is where `top` is served.
+/// Throws BadInput for two different files of one name.
 void write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, const RunInfo& run,
                  const std::string& url, ExportedIndex& index);
 

@@ -4,13 +4,15 @@
 
 namespace matrix {
 
+/// Which builds of a run are exported, and whether package indexes are written for them.
 struct ExportRule {
-  Strings only;  ///< Patterns of rows; none stands for all.
-  bool passed_everywhere = false;
-  bool index = false;  ///< Each torch on which anything passed gets a package index, with nothing in it yet.
+  Strings only;                    ///< Patterns of row names; empty for all rows.
+  bool passed_everywhere = false;  ///< Exports only rows that passed in every cell that is not excluded.
+  bool index = false;              ///< Whether each torch on which anything passed gets a package index.
 };
 
-/// The builds of a run that passed on some column, each with a folder of its own and no files yet.
+/// Lists the builds of a run that passed on some column, and gives each a folder name. The builds have no
+/// files yet, and the indexes are still empty.
 ExportManifest select_exports(const Run& run, const ExportRule& rule);
 
 }  // namespace matrix

@@ -42,7 +42,7 @@ RequirementsFile read_wishes(const FindOptions& options) {
   return file;
 }
 
-/// One wish for each name, with all that is asked of it.
+/// Merges the lines into one requirement for each package name.
 Wishes wishes_of(const RequirementsFile& file, const Platform& platform) {
   Wishes wishes{.constraints = file.constraints, .indexes = file.indexes};
   for (const RequirementsFile::Line& line : file.lines) {

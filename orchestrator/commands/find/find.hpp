@@ -7,19 +7,21 @@
 
 namespace matrix {
 
+/// The arguments of `matrix find`.
 struct FindOptions : Places {
-  Strings requirements;
-  Strings files;
+  Strings requirements;  ///< The packages wanted, most important first.
+  Strings files;         ///< Requirements files, as given to -r.
   Strings indexes;
   Strings find_links;
-  std::string python;     ///< If empty, python3's.
+  std::string python;     ///< The Python version to resolve for; if empty, that of python3.
   std::string installer;  ///< "pip" or "uv"; if empty, the one that the user has.
-  bool verify = false;
-  bool refresh = false;
+  bool verify = false;    ///< Whether to install and import the set before reporting it.
+  bool refresh = false;   ///< Whether to ignore the indexes' cached answers.
   MachineWords machine_words;
 };
 
-/// The newest set that works together. Trouble with an index is part of the answer.
+/// Finds the newest releases of the wanted packages that work together. Trouble with an index is reported in
+/// the result, not thrown.
 Unmasked<Found> find_set(const FindOptions& options, const Listener& listener);
 
 }  // namespace matrix

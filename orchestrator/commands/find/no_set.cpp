@@ -22,7 +22,7 @@ struct Demand {
   std::string name;
 };
 
-/// The dearest first: a machine cannot be changed by a command.
+/// The criteria, most important first. The GPU leads, since no command can change the machine.
 std::vector<Demand> demands_of(const Wishes& wishes, const MachineSpec& machine) {
   std::vector<Demand> demands;
   if (const std::string gpu = MachineSpec{.gpus = machine.gpus, .driver = machine.driver}.text();

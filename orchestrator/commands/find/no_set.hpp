@@ -1,17 +1,19 @@
 #pragma once
 
-// What to say where the wishes have no set.
+// These functions explain why no set of releases meets a request.
 
 #include "analysis/search/install_line.hpp"
 #include "analysis/search/search.hpp"
 
 namespace matrix {
 
-/// Whether any wish has no wheel at all. If it has a source package, the answer is how to build that.
+/// Returns true if a requested package has no wheel at all, and says so in `found`. If the package has a
+/// source distribution, `found` says how to build that.
 bool explain_absent(const CheckServices& services, Stock& stock, Search& search, const Wishes& wishes,
                     const Installer& installer, Found& found);
 
-/// Names the fewest wishes that conflict, and the nearest set that drops one of them.
+/// Writes into `found` the fewest parts of the request that conflict, and the nearest set that drops one
+/// part.
 void explain_conflict(const CheckServices& services, Search& search, const Wishes& wishes,
                       const Installer& installer, Found& found);
 

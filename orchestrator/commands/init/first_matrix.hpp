@@ -4,14 +4,14 @@
 
 namespace matrix {
 
-/// What `init` has decided beside what the project says.
+/// The choices that `init` makes for a new matrix file, beyond what the project's own files say.
 struct Proposal {
-  std::string path;      ///< From the matrix file to the project's folder, or to its source package.
-  Strings torches;       ///< Versions, or one range; without any, the two newest that the project allows.
-  bool for_cpu = false;  ///< PyTorch's index answers.
+  std::string path;      ///< The project's folder or source package, relative to the matrix file.
+  Strings torches;       ///< Versions, or one range; if empty, the two newest that the project allows.
+  bool for_cpu = false;  ///< Whether to ask for CPU builds, which needs PyTorch's index to answer.
 };
 
-/// A commented matrix file.
+/// The text of a starting matrix file for the project, with comments.
 std::string first_matrix(const Project& project, const Proposal& proposal);
 
 /// A GitHub workflow that runs the matrix at this path of the repository.

@@ -4,20 +4,23 @@
 
 namespace matrix {
 
+/// The arguments of `matrix init`.
 struct InitOptions {
-  std::string folder = ".";  ///< Or a source package.
-  std::string output;
+  std::string folder = ".";  ///< The project's folder, or a source package.
+  std::string output;        ///< The matrix file to write.
   Strings torches;
-  bool workflow = false;
+  bool workflow = false;  ///< Whether to write a GitHub workflow too.
 };
 
+/// The files that `init` proposes for a project.
 struct Initial {
   std::string package;
-  fs::path matrix;
-  std::vector<std::pair<fs::path, std::string>> files;  ///< Those that are not there yet, with their texts.
+  fs::path matrix;  ///< The path of the matrix file.
+  /// The path and text of each file that does not exist yet.
+  std::vector<std::pair<fs::path, std::string>> files;
 };
 
-/// Writes nothing itself. Throws BadInput.
+/// Reads the project and returns the files to create, without writing any. Throws BadInput.
 Initial propose_files(const InitOptions& options);
 
 }  // namespace matrix

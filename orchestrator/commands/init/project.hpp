@@ -6,18 +6,18 @@
 
 namespace matrix {
 
-/// What the files of an extension's checkout say of it. None of them is run.
+/// What the files in an extension's checkout say about the extension. None of the files is run.
 struct Project {
   std::string package;
   std::string module;  ///< What to import; empty for a plain CMake project, whose libraries are loaded.
   Strings build_requirements;
-  std::string torch;  ///< The range that it declares, if any.
-  Strings pythons;    ///< Those that it has cibuildwheel build for.
-  StringMap build_env;
+  std::string torch;    ///< The range of torch that the project declares, if any.
+  Strings pythons;      ///< The Python versions that its cibuildwheel settings build for.
+  StringMap build_env;  ///< The environment variables to build with.
   std::optional<ProjectTests> tests;
 };
 
-/// Throws BadInput if the folder holds nothing that builds.
+/// Reads the project in `folder`. Throws BadInput if the folder holds nothing that builds.
 Project read_project(const fs::path& folder);
 
 }  // namespace matrix

@@ -141,7 +141,7 @@ std::optional<ProjectTests> find_tests(const fs::path& folder, const Pyproject& 
   Strings imported;
   for (const std::string& place : places) append(imported, imports_of(folder / place));
   Strings wanted = declared_requirements(folder, declared);
-  // Those that tests take for granted.
+  // Tests take these packages for granted.
   for (const char* name : {"scipy", "expecttest", "hypothesis", "parameterized", "einops", "packaging"}) {
     if (contains(imported, name)) wanted.emplace_back(name);
   }

@@ -8,13 +8,13 @@ namespace matrix {
 
 /// How a project's own tests are run.
 struct ProjectTests {
-  Strings arguments;     ///< Of pytest,
-  std::string command;   ///< or else a command of the project's own.
-  Strings requirements;  ///< Other than pytest and torch.
-  Strings without;       ///< Modules that they need, and that no index has.
+  Strings arguments;     ///< The arguments for pytest.
+  std::string command;   ///< The project's own test command, if that is run in place of pytest.
+  Strings requirements;  ///< What the tests need besides pytest and torch.
+  Strings without;       ///< Modules that the tests need and that no index has.
 };
 
-/// None if it ships no tests.
+/// Works out how to run the tests of the project in `folder`; empty if the project has no tests.
 std::optional<ProjectTests> find_tests(const fs::path& folder, const Pyproject& declared,
                                        const std::string& package);
 

@@ -4,7 +4,7 @@
 
 namespace matrix {
 
-/// One of a project's files, any of which it may lack.
+/// The decoded text of a project's file; empty if the file does not exist.
 inline std::string text_of(const fs::path& file) {
   return fs::is_regular_file(file) ? decode_text(read_file(file)) : "";
 }

@@ -13,18 +13,19 @@ struct DryRun {
   struct Missing {
     std::string_view kind;
     std::string name;
-    std::string reason;
-    std::uint64_t bytes = 0;  ///< To download, at most.
+    std::string reason;       ///< Why the cache cannot supply it.
+    std::uint64_t bytes = 0;  ///< The most bytes that would be downloaded.
   };
 
   std::vector<Missing> missing;
   Run run;
-  Lock lock;
+  Lock lock;  ///< The answers that indexes and repositories gave.
 };
 
 /// Resolves the grid's actions and looks in the cache. It installs no torch, and builds and probes nothing.
 Unmasked<DryRun> plan_matrix(const MatrixOptions& options, const Listener& listener);
-/// The grid as jobs for GitHub Actions: `shards` of them, or for 0 as many as repeat no torch and no build.
+/// Splits the grid into `shards` jobs for GitHub Actions. If `shards` is 0, there are as many jobs as is
+/// possible without installing a torch or making a build twice.
 std::vector<ShardJob> plan_shards(const MatrixOptions& options, int shards, const Listener& listener);
 
 }  // namespace matrix

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each runs the matrix into the store, and gives the run's id.
+// Each function runs the session's matrix, saves the run in the store, and returns the run's id.
 
 #include "commands/run/run.hpp"
 #include "session/session.hpp"

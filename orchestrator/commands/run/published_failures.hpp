@@ -4,16 +4,17 @@
 
 namespace matrix {
 
-/// The failing cells of a run's published rows, kept until their fixes can be looked for.
+/// Collects the failing cells of a run's published wheels, so that fixes can be searched for after the run.
 class PublishedFailures {
  public:
   using Cells = std::vector<std::pair<Cell, Evidence>>;
 
   explicit PublishedFailures(const Grid& grid);
 
-  /// From any thread.
+  /// Keeps the cell if it is the failure of a published wheel. Any thread may call this.
   void note(const Cell& cell, const Evidence& evidence);
-  /// Those that have got another fix. Without `searches`, only the torch database is asked.
+  /// Searches for fixes, and returns the cells whose fix has changed. If `searches` is false, no index is
+  /// asked, only the torch database.
   Cells mended(Session& session, const Executor& executor, bool searches);
 
  private:

@@ -8,33 +8,35 @@
 
 namespace matrix {
 
-/// As `baseline`: the runs before this one.
+/// The value of `--baseline` that compares with the runs before this one.
 inline constexpr const char* previous_run = "previous";
 
+/// The arguments of `matrix run`.
 struct RunOptions : MatrixOptions {
   int retries = 0;
   bool require_gpu = false;
-  std::string baseline;
-  std::string shard;
-  std::string executor = "local";
-  int shards = 0;
+  std::string baseline;            ///< The run to compare with; empty for no comparison.
+  std::string shard;               ///< The part of the grid to run, as "2/4"; empty for all.
+  std::string executor = "local";  ///< "local" or "slurm".
+  int shards = 0;                  ///< How many Slurm tasks share the grid; 0 if not given.
   Resources resources;
-  std::string build_partition;  ///< For the jobs that need no GPU.
+  std::string build_partition;  ///< The Slurm partition for the jobs that need no GPU.
 };
 
 /// A stored run, with its changes marked.
 struct RunResult {
   Run run;
   Lock lock;
-  std::optional<Diff> diff;  ///< Against the baseline, if there is one.
-  int status = 0;
+  std::optional<Diff> diff;  ///< The changes since the baseline, if there is a baseline.
+  int status = 0;            ///< The command's exit status.
 };
 
+/// Runs the matrix, stores the run, and compares it with the baseline or with earlier runs.
 RunResult run_matrix(const RunOptions& options, const Listener& listener);
 /// Joins the shards in these state folders into one run.
 RunResult merge_runs(const Strings& folders, const std::string& baseline, const Places& places,
                      const Listener& listener);
-/// What a Slurm task runs: it installs, downloads or builds its `shard` of the actions with these names.
+/// Does the work of one Slurm task: its `shard` of the installs, downloads or builds with these `names`.
 void prepare(const MatrixOptions& options, const Strings& names, const std::string& shard,
              const Listener& listener);
 

@@ -7,10 +7,11 @@
 
 namespace matrix {
 
+/// The arguments of `matrix shell`.
 struct ShellOptions : MatrixOptions {
-  std::string cell;
-  std::string run;
-  Strings command;  ///< Empty for the user's shell.
+  std::string cell;  ///< A pattern that names one cell.
+  std::string run;   ///< The stored run; if empty, the newest run that has the cell.
+  Strings command;   ///< Empty for the user's shell.
 };
 
 /// Runs the command in a copy of a stored cell's environment, and gives its exit status. `on_ready` is called

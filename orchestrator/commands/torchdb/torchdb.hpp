@@ -6,15 +6,17 @@
 
 namespace matrix {
 
+/// The arguments of `matrix torchdb`, which manages the database of what each torch build exports.
 struct TorchDbOptions : Places {
-  std::string action;  ///< "list", "add" or "show"; empty for the first.
-  Strings torches;     ///< To add: as for `check`. Otherwise shell patterns of versions.
-  Strings pythons;     ///< Whose wheels to add; python3's if empty.
-  Strings cpus;        ///< This machine's if empty, where something is added.
+  std::string action;  ///< "list", "add" or "show"; empty means "list".
+  Strings torches;     ///< For "add", torches as `check` takes them; otherwise shell patterns of versions.
+  Strings pythons;     ///< The Python versions whose wheels are added; if empty, that of python3.
+  Strings cpus;        ///< Processor architectures; if empty, "add" takes this machine's.
   std::string into;    ///< A folder of chained records, to work on in place of the database.
 };
 
-/// The records that were asked for, or added. Throws BadInput where nothing matches.
+/// Carries out the action, and returns the records that were asked for or added. Throws BadInput if nothing
+/// matches.
 Unmasked<TorchListing> tend_torchdb(const TorchDbOptions& options, const Listener& listener);
 
 }  // namespace matrix

@@ -8,21 +8,21 @@
 
 namespace matrix {
 
-/// The steps that know what an entry stands for.
+/// The services that look up what an entry of a matrix file stands for: versions, interpreters and commits.
 struct Lookups {
   Resolver& resolver;
   Pythons& pythons;
   Mirrors& mirrors;
 };
 
-/// A plan's columns, and its rows before each has been given its builds.
+/// The two axes of a matrix: its torches, and its extensions before each has been expanded into its builds.
 struct Axes {
   std::vector<Column> columns;
   std::vector<Row> sources;
 };
 
-/// Turns a plan's entries into named columns and rows, looking up ranges, nights and existing installations.
-/// What cannot be looked up stays, with its obstacle.
+/// Turns a matrix file's entries into named columns and rows, looking up version ranges, nightlies and
+/// existing installations. An entry that cannot be looked up is kept, with the reason as its obstacle.
 Axes expand_axes(const MatrixFile& matrix, const Lookups& lookups, const Listener& listener);
 
 /// The columns of one entry, oldest first.

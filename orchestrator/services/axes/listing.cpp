@@ -67,7 +67,7 @@ class Shelf {
   bool nightly_;
 };
 
-/// What one variant has for one Python.
+/// The versions that one variant has for one Python.
 struct Stock {
   std::string variant;
   std::string python;

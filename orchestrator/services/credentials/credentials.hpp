@@ -14,7 +14,7 @@ class Credentials {
  public:
   Credentials(const Toolbox& tools, const UvSettings& settings) : tools_(tools), settings_(settings) {}
 
-  /// `url` with what is known for its server.
+  /// Returns `url` with the login for its server, if a login is known.
   Url authorize(const Url& url, const Indexes& indexes);
 
  private:

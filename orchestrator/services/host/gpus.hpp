@@ -5,8 +5,8 @@
 
 namespace matrix {
 
-/// `stated`, with this machine's GPUs and driver where it names none. One that describes another platform, or
-/// other GPUs, is left as it is.
+/// Fills in this machine's GPUs and driver where `stated` names none. If `stated` describes another platform
+/// or other GPUs, it is returned unchanged.
 MachineSpec with_own_gpus(MachineSpec stated, const Toolbox& tools, const Machine& machine);
 
 }  // namespace matrix

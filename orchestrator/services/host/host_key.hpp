@@ -4,8 +4,8 @@
 
 namespace matrix {
 
-/// All of this machine that a verdict depends on: its C and C++ libraries, the loader's list of the others,
-/// its GPUs and their driver, and the program that reads the evidence.
+/// A cache key of everything on this machine that a verdict depends on: the C and C++ libraries, the loader's
+/// list of other libraries, the GPUs and their driver, and this program.
 Key host_key(const Toolbox& tools);
 
 }  // namespace matrix

@@ -12,14 +12,17 @@ namespace matrix {
 
 /// A question to an index, a channel or a repository.
 struct LockQuery {
+  /// What is asked for: a requirement's best wheel, its newest release, a variant's wheel, a set with all
+  /// dependencies, the wheels to add to an environment, conda packages, a ref's commit, or a source package.
   enum class Kind { wheel, newest, variant, closure, additions, conda, commit, source };
 
   Kind kind = Kind::wheel;
-  Strings wanted;
+  Strings wanted;       ///< The requirements, conda specs or git ref.
   std::string subject;  ///< What the answer is for, or the repository. It names no path of the cache.
-  Strings places;
+  Strings places;       ///< The indexes or channels that are asked.
 
-  /// Its key in a lock, once masked. Released locks hold these sentences, so they never change.
+  /// The query as text, which is its key in a lock once secrets are masked. Released locks hold these
+  /// sentences, so the wording never changes.
   std::string sentence() const;
 };
 
@@ -33,20 +36,22 @@ class LockRecorder {
   /// theirs.
   static constexpr double memory_seconds = 600;
 
-  /// The answers in `replay` stand without asking. With `refresh`, no earlier run's answer is reused.
+  /// A query that `replay` answers is not asked again. With `refresh`, no cached answer of an earlier run is
+  /// reused.
   LockRecorder(const Cache& cache, const Secrets& secrets, Lock replay, bool refresh);
 
-  /// With `memory`, the key of all else that the answer depends on, a recent run's answer is reused if every
-  /// file in it is remote and has a hash.
+  /// Returns the query's answer, and calls `ask` only if no answer is known. `memory` is the key of
+  /// everything else that the answer depends on. If that key is given, a recent run's answer is reused,
+  /// provided that every file in the answer is remote and has a hash.
   const Pin& get(const LockQuery& query, const std::optional<Key>& memory, const std::function<Pin()>& ask);
 
-  /// Records the hash of a file that its index gives none for. Throws InfrastructureError if a replayed lock
-  /// has another.
+  /// Records the hash of a file whose index gives no hash. Throws InfrastructureError if a replayed lock has
+  /// a different hash.
   void record_hash(const Package& package, const std::string& sha256);
 
   bool refreshes() const { return refresh_; }
   Lock lock() const;
-  /// The questions that had to be put though there were answers to replay.
+  /// The queries that had to be asked because the replayed lock lacks them.
   Strings unlocked() const;
 
  private:

@@ -6,25 +6,26 @@
 
 namespace matrix {
 
-/// The hidden command through which this program fetches for itself: `git-fetch MIRROR [WANTED]`, with the
-/// URL in the variable below, where no process list shows it.
+/// The hidden command with which this program runs a git fetch as its own child: `git-fetch MIRROR [WANTED]`.
+/// The URL is passed in `fetch_url_variable`, where no process list shows it.
 inline constexpr const char* fetch_command = "git-fetch";
 inline constexpr const char* fetch_url_variable = "MATRIX_FETCH_URL";
 
-/// Cached mirrors of git repositories. Each is brought up to date at most once a run, and not at all for a
-/// full commit id that it has.
+/// Cached mirrors of git repositories. Each mirror is updated at most once a run, and not at all for a full
+/// commit id that it already has.
 class Mirrors {
  public:
   Mirrors(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
 
   /// The full id of the commit that a tag, a branch, or a short or full id names. Throws InfrastructureError.
   std::string pin(const std::string& url, const std::string& ref);
-  /// That commit with its tags.
+  /// The commit that `ref` names, with its tags.
   git::History history(const std::string& url, const std::string& ref);
-  /// Writes the commit into a new `folder`, with its submodules and theirs.
+  /// Writes the commit's files into a new `folder`. With `submodules`, submodules are written too,
+  /// recursively.
   void check_out(const std::string& url, const git::History& history, const fs::path& folder,
                  bool submodules);
-  /// The mirror's folder, once it has the commit.
+  /// The mirror's folder, after fetching the commit if the mirror lacks it.
   fs::path mirror_with(const std::string& url, const std::string& commit);
 
  private:

@@ -10,16 +10,17 @@ namespace matrix {
 /// A project's pylock.toml or uv.lock. Every fault is a BadInput with the file and the line.
 class LockFile {
  public:
-  /// Whether a file is named as a lock is, and not as a list of requirements.
+  /// Whether the file's name is that of a lock, and not of a requirements file.
   static bool is_lock(const fs::path& file);
   explicit LockFile(const fs::path& file);
 
-  /// `preferred`, if the lock allows it and has a torch for it; otherwise the newest Python for which it
-  /// does.
+  /// The Python version to use: `preferred` if the lock allows that version and has a torch for it, and
+  /// otherwise the newest version that qualifies.
   std::string python(const std::string& preferred, const Machine& machine) const;
-  /// What an installer would take from it there, with these extras or groups beside the default ones.
+  /// The wheels that an installer would take from the lock on this machine and Python, with these extras or
+  /// groups added to the default ones.
   ResolvedSet select(const Machine& machine, const std::string& python, const Strings& extras) const;
-  /// The platforms of its torch wheels, one for each wheel that has one.
+  /// The platform of each torch wheel in the lock that names a platform.
   std::vector<PlatformName> platforms() const;
 
  private:

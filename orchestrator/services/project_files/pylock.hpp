@@ -7,16 +7,16 @@
 
 namespace matrix {
 
-/// The wheels of a pylock.toml that uv has made for one platform from the root folder: the best of each
-/// package.
+/// The best wheel of each package in a pylock.toml that uv, run in the root folder, has made for one
+/// platform.
 Packages read_pylock(std::string_view text);
-/// The source package of the first entry of such a file.
+/// The source package of the first entry of a pylock.toml; empty if the entry has none.
 std::optional<Package> read_source(std::string_view text);
-/// The remote wheels of a uv.lock that have no hash: each package's best for `platform`. If that names no
-/// Python, the oldest Python that the lock allows is taken.
+/// The remote wheels of a uv.lock that have no hash, taking each package's best wheel for `platform`. If
+/// `platform` names no Python, the oldest Python that the lock allows is taken.
 Packages read_unhashed(std::string_view text, Platform platform);
 
-/// The one that an installer would take; null if none fits.
+/// The wheel that an installer would choose on `platform`; null if no wheel fits.
 const Package* best_wheel(const Packages& wheels, const Platform& platform);
 
 }  // namespace matrix

@@ -6,40 +6,41 @@
 
 namespace matrix {
 
-/// What pip's requirements files say, with those that they include.
+/// The contents of pip's requirements files, and of the files that they include.
 struct RequirementsFile {
   struct Line {
     std::string where;  ///< "file:line"
     Requirement requirement;
-    Strings hashes;  ///< The SHA-256 that it allows.
+    Strings hashes;  ///< The SHA-256 hashes that the line allows.
   };
 
   std::vector<Line> lines;
   Strings constraints;
   Indexes indexes{.newest_wins = true};
   bool prereleases = false;
-  Strings unjudged;  ///< A sentence for each line that names no wheel.
+  Strings unjudged;  ///< A warning for each line that is skipped because it names no wheel.
 
   /// Adds a file's lines. `variables` fill in its ${NAME}s. Throws BadInput with the file and the line.
   void read(const fs::path& file, const StringMap& variables);
-  /// Adds one requirement, or the path or URL of a wheel. Throws likewise.
+  /// Adds one requirement, or the path or URL of a wheel. Throws BadInput that cites `where`.
   void add(const std::string& text, const std::string& where, const fs::path& base = {});
-  /// Every URL in it.
+  /// Every URL in the files.
   Strings addresses() const;
 };
 
-/// The wheels of a set.
+/// The wheels that a requirements file or a lock resolves to.
 struct ResolvedSet {
   Packages wheels;
   Strings warnings;
-  std::vector<std::pair<std::string, NoVerdict>> unpublished;  ///< By the requirement's text.
+  /// The text of each requirement whose wheel could not be had, with the reason.
+  std::vector<std::pair<std::string, NoVerdict>> unpublished;
 };
 
 /// The most bytes that a requirements file or a lock may have.
 inline constexpr std::size_t set_file_limit = 50'000'000;
 
-/// Requirements reach uv in files, where nothing can become an option. They may hold a password, so not in
-/// the cache.
+/// Writes requirements to the file `name` in `folder`, and returns its path. Requirements reach uv in files,
+/// where none can be taken for an option. They may hold a password, so they are kept out of the cache.
 std::string write_requirements(const ScratchFolder& folder, const char* name, const Strings& requirements);
 
 }  // namespace matrix

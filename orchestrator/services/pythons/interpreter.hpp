@@ -6,9 +6,9 @@ namespace matrix {
 
 /// An interpreter that environments are made from.
 struct Interpreter {
-  std::string wanted;  ///< The version as the matrix has it.
+  std::string wanted;  ///< The version as the matrix file or the user wrote it.
   PythonFacts facts;
-  std::string identity;  ///< Changes when the interpreter does.
+  std::string identity;  ///< A text for cache keys that changes when the interpreter does.
   /// Whether the wanted version is not installed. `facts.executable` is then another version's interpreter,
   /// which only uv may use, and `facts.version` is the version that uv resolves for.
   bool substitute = false;

@@ -18,12 +18,13 @@ class Pythons {
   /// The version, as "3.11", of the `python3` on PATH.
   std::string default_version();
 
+  /// An existing Python environment, and the torch in it.
   struct Installation {
-    Interpreter base;  ///< The interpreter that it was made from.
+    Interpreter base;  ///< The interpreter that the environment was made from.
     PythonFacts facts;
     TorchFacts torch;
   };
-  /// An existing environment, read without writing to it. `path` is its interpreter or its folder.
+  /// Reads an existing environment without writing to it. `path` is its interpreter or its folder.
   const Installation& installation(const fs::path& path, const StringMap& env);
 
  private:

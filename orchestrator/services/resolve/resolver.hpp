@@ -11,78 +11,84 @@
 
 namespace matrix {
 
-/// An environment that more packages are to join, with what must stay as it is.
+/// An installed torch environment to which packages are to be added, with the packages that must not change.
 struct BaseEnvironment {
-  std::string name;  ///< The column's, with its Python.
+  std::string name;  ///< The column's name, with its Python version.
   fs::path python;
-  Key key;
+  Key key;  ///< The cache key of the environment's contents.
   std::string torch_version;
-  Strings pinned;  ///< What torch and the column require.
+  Strings pinned;  ///< The pins of what torch and the column require.
 };
 
-/// PyTorch's index for a variant, or the mirror's that MATRIX_TORCH_INDEX names.
+/// The URL of PyTorch's index for a variant such as "cu121", on the mirror that MATRIX_TORCH_INDEX names if
+/// that is set.
 std::string variant_index(const Toolbox& tools, const std::string& variant, bool nightly);
 
 /// Turns requirements into files, by asking uv or conda, and only ever into wheels: no package's code runs.
 /// Every method throws NotPublished, or another InfrastructureError.
 class Resolver {
  public:
-  /// Unless `only_installable`, a wheel for a newer glibc than the stated one is better than none.
+  /// Unless `only_installable` is set, a wheel for a newer glibc than the machine's is returned if there is
+  /// no other. Answers are recorded in `pins`.
   Resolver(const Toolbox& tools, const Machine& machine, LockRecorder& pins, bool only_installable = false)
       : tools_(tools), machine_(machine), pins_(pins), only_installable_(only_installable) {}
 
   const Machine& machine() const { return machine_; }
   LockRecorder& recorder() const { return pins_; }
 
-  /// Where a torch or a row comes from, in the order to try: `sources`, and for a variant or a nightly with
-  /// no index of its own, PyTorch's index, or the mirror that MATRIX_TORCH_INDEX names.
+  /// The indexes to try, in order, for a torch or a row. They are `sources`, and for a variant or a nightly
+  /// with no index of its own, PyTorch's index or the mirror that MATRIX_TORCH_INDEX names.
   std::vector<Indexes> places_for(const Sources& sources, const std::string& variant, bool nightly) const;
 
-  /// The best wheel for one requirement, from the first index alone if there is one.
+  /// The best wheel for one requirement. If `indexes` names any index, only the first is searched.
   Package find(const std::string& requirement, const Indexes& indexes, const Interpreter& python);
-  /// The same, as a step of a walk down the versions: that there is none is an answer too.
+  /// Like `find`, but returns nothing if no wheel matches. This serves a walk down a package's versions.
   std::optional<Package> find_newest(const std::string& requirement, const Indexes& indexes,
                                      const Interpreter& python, bool prereleases);
   /// The wheel of exactly that version and variant, and the first of `places` that has it.
   std::pair<Package, Indexes> find_exact(const std::string& name, const std::string& version,
                                          const std::string& variant, const std::vector<Indexes>& places,
                                          const Interpreter& python);
-  /// The best wheel for Linux on that processor, with the newest glibc. No lock holds it.
+  /// The best wheel for Linux on that processor, with the newest glibc. The answer is not recorded in the
+  /// lock.
   Package find_for(const std::string& requirement, const Indexes& indexes, const std::string& cpu,
                    const Interpreter& python) const;
-  /// `first` and `requirements`, with all that they need.
+  /// The wheel `first` and the wheels of `requirements`, with all their dependencies.
   Packages closure(const Package& first, const Strings& requirements, const Indexes& indexes,
                    const Interpreter& python);
   /// The wheels that must be added to an environment, or replace some of it, to meet `requirements`. They
   /// never replace its torch or what is pinned: such requirements come back as `overruled`.
   const Pin& additions(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base);
 
-  /// What a file of requirements comes to. Lines that cannot be had are left out and named. Where the pins
-  /// contradict what the packages declare, the pins hold.
+  /// Resolves a requirements file. Lines that cannot be had are left out and named in the result. Where the
+  /// file's pins contradict what the packages declare, the pins win.
   ResolvedSet resolve(const RequirementsFile& file, const Interpreter& python) const;
 
-  /// The newest release of all the indexes that has a wheel; none if there is none. It may come without its
-  /// file, which takes longer to learn.
+  /// The newest release on any of the indexes that has a wheel; empty if there is none. The release may lack
+  /// its wheel's URL, which takes longer to learn. `prereleases`, unless empty, is uv's --prerelease.
   std::optional<Package> newest_release(const std::string& requirement, const Indexes& indexes,
                                         const Interpreter& python, const std::string& prereleases);
-  /// The newest source package, if there is any. Nothing of it is run.
+  /// The newest source package, if there is any. None of its code is run.
   std::optional<Package> newest_source(const std::string& requirement, const Indexes& indexes,
                                        const Interpreter& python) const;
   /// The source package of exactly that version.
   Package find_source(const std::string& name, const std::string& version, const Indexes& indexes,
                       const Interpreter& python);
-  /// What these come to, within `constraints` and less the packages that are `left_out`.
+  /// Resolves `requirements` within `constraints`, without the packages that are `left_out`.
   const Packages& solve(const Strings& requirements, const Strings& constraints, const Strings& left_out,
                         const Indexes& indexes, const Interpreter& python, bool with_dependencies = true);
-  /// Asks the indexes about a package, whatever is remembered, to learn whether they answer.
+  /// Asks the indexes about a package, bypassing all caches. Throws InfrastructureError if they do not
+  /// answer.
   void knock(const std::string& name, Indexes indexes, const Interpreter& python) const;
 
+  /// Resolves conda `specs` on these channels.
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
 
+  /// Returns `url` with the login for its server, if a login is known.
   Url authorize(const Url& url, const Indexes& indexes) const { return credentials_.authorize(url, indexes); }
   /// Whether uv looks on the public index alone, and picks there what it would with no settings at all.
   bool uses_public_index(const Indexes& indexes = {}) const;
-  /// Gives a package without a hash something else that changes with its bytes.
+  /// Gives a package that has no hash another identity that changes with its bytes, for use in cache keys.
   void stamp(Package& package, const Indexes& indexes) const;
 
  private:
@@ -98,7 +104,7 @@ class Resolver {
                bool prereleases) const;
   Strings try_install(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base,
                       const Strings& left_out) const;
-  /// The key under which an answer is remembered for ten minutes; none if the answer must not be.
+  /// The key under which an answer is cached for ten minutes; empty if the answer must not be cached.
   std::optional<Key> memory(const Indexes& indexes, const std::string& subject) const;
 
   const Toolbox& tools_;

@@ -18,7 +18,7 @@ Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strin
         fmt::format("requires-python = '>=3'\n[tool.uv]\nenvironments = [\"python_full_version == '{}'\"]\n",
                     python.facts.version);
   }
-  // Said to need nothing, they bring in no other platform's packages.
+  // The packages are declared to need nothing, so they bring in no other platform's packages.
   for (const std::string& pin : pins)
     project += fmt::format("[[tool.uv.dependency-metadata]]\nname = '{}'\n", required_name(pin));
   const ScratchFolder folder;

@@ -7,9 +7,9 @@
 
 namespace matrix {
 
-/// The wheels of those `pins` ("name==version") whose index gives no hash. To write a pylock.toml uv would
-/// download each, gigabytes of torch, for its hash. A uv.lock needs none, but lists the wheels of all
-/// platforms, so here the choice is ours.
+/// Finds the wheels of those `pins` ("name==version") whose index gives no hash. To write a pylock.toml, uv
+/// would download each wheel, gigabytes of torch, only to hash it. A uv.lock needs no hashes, but lists the
+/// wheels of all platforms, so this function chooses among them.
 Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strings& pins,
                        const Indexes& indexes, const Interpreter& python);
 

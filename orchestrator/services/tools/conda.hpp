@@ -5,13 +5,14 @@
 
 namespace matrix {
 
-/// MATRIX_CONDA, or else micromamba, mamba or conda; empty if there is none.
+/// The program that MATRIX_CONDA names, or else micromamba, mamba or conda; empty if none is installed.
 fs::path find_conda(const Toolbox& tools);
 
 /// A key that changes with the variables and the configuration files that conda and mamba read.
 Key conda_settings_key(const Toolbox& tools);
 
-/// The packages that meet `specs`, in the order of linking. No channels stands for conda-forge.
+/// The packages that meet `specs`, in the order in which conda installs them. Empty `channels` means
+/// conda-forge.
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
                      bool with_dependencies);
 
@@ -22,10 +23,11 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
 /// Empties conda's part of the cache, unless a run is using it.
 void clear_conda_cache(const Toolbox& tools);
 
-/// What such an environment holds, whether it is in the cache, and the cached environment itself, which lies
-/// in `env` under the entry.
+/// The cache key of a conda environment of exactly these packages.
 Key conda_key(const Packages& packages);
+/// Whether the cache has a conda environment of exactly these packages.
 bool has_conda(const Toolbox& tools, const Packages& packages);
+/// The cached conda environment of these packages, created if need be. It lies in `env` under the entry.
 Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,
                    const fs::path& log);
 

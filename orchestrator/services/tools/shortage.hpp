@@ -8,9 +8,9 @@ namespace matrix {
 /// process that was killed from outside; empty if none does.
 std::string shortage_in(std::string_view output);
 
-/// To be called before a child's failure is held against anyone. Throws an `error` InfrastructureError if
-/// this machine may be the cause: the child or one of its own was killed from outside, or memory or a disk
-/// ran out.
+/// Call this before blaming a package for a child's failure. It throws an InfrastructureError with the state
+/// `error` if this machine may be the cause: the child or a descendant was killed from outside, or memory or
+/// disk space ran out.
 void rule_out_shortage(const Toolbox& tools, const Outcome& outcome);
 
 }  // namespace matrix

@@ -9,23 +9,26 @@ namespace matrix {
 
 /// Where uv looks for packages.
 struct Indexes {
-  Strings urls;  ///< In order, before the user's default index.
+  Strings urls;  ///< Indexes to search in order, before the user's default index.
   Strings find_links;
-  bool exclusive = false;    ///< The first of `urls` alone,
-  bool links_only = false;   ///< or then only `find_links`.
-  bool public_only = false;  ///< `urls` is PyTorch's own index and no other.
-  bool newest_wins = false;  ///< Of all indexes, and not of the first that has the package.
-  bool refresh = false;      ///< Whatever uv remembers of their pages.
+  bool exclusive = false;    ///< Searches only the first of `urls`, and no default index.
+  bool links_only = false;   ///< With `exclusive`, searches only `find_links`.
+  bool public_only = false;  ///< Whether `urls` is PyTorch's own index and no other.
+  /// Takes the newest release of all indexes, not of the first that has the package.
+  bool newest_wins = false;
+  bool refresh = false;  ///< Ignores the index pages that uv has cached.
 
-  std::string default_url;  ///< In place of the user's default index.
-  bool no_index = false;    ///< Nothing but `find_links`.
+  std::string default_url;  ///< Replaces the user's default index, unless empty.
+  bool no_index = false;    ///< Searches nothing but `find_links`, as pip's --no-index does.
 
-  /// These, with those of `sources` searched first.
+  /// These indexes, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;
+  /// The options that make uv search these indexes.
   Strings arguments() const;
-  /// Only the default index can be trusted to give hashes. For want of one, uv would download the file.
+  /// Whether a remote index other than the default is searched. Only the default index can be trusted to give
+  /// hashes, and uv downloads a file whose hash it lacks.
   bool may_lack_hashes() const { return contains(join(arguments(), " "), "=http"); }
-  /// A uv command that resolves on these.
+  /// A uv command with these `words` that searches these indexes.
   Command command(const Toolbox& tools, const Strings& words) const;
 };
 
