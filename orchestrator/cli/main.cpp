@@ -1,3 +1,4 @@
+// The entry point: it runs the chosen subcommand, and turns exceptions into exit statuses.
 #include <fmt/format.h>
 #include <sys/resource.h>
 
@@ -9,7 +10,8 @@
 
 namespace {
 
-/// A run holds a lock on each column and row, and a large one has more than the usual soft limit allows.
+/// Raises the limit on open files. A run holds a lock file for each column and row, and a large run has more
+/// of them than the usual soft limit allows.
 void allow_many_files() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -23,7 +25,7 @@ int main(int count, char** words) {
   using namespace matrix;
   allow_many_files();
   try {
-    // Its words are a compiler's, and not ours to parse.
+    // The arguments of compile-step are a compiler's, so they bypass the option parser.
     if (count > 4 && std::string_view(words[1]) == compile_command)
       return compile_step(words[2], words[3], {words + 4, words + count});
     std::vector<Subcommand> commands{

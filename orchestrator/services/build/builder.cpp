@@ -30,7 +30,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t searched_output = 8'000'000;
 constexpr std::size_t searched_lines = 100'000;
 
-/// Leaves the cache's entry unmade.
+/// Thrown to stop the cache from storing a failed build.
 struct BuildFailed : std::exception {};
 
 std::string searched_part(const fs::path& log, std::uintmax_t start, const std::string& tail) {
@@ -138,7 +138,7 @@ struct Attempt {
   }
 };
 
-/// The same on every machine, and for every commit.
+/// The key of the folder in which a build runs. It is the same on every machine, and for every commit.
 Key workplace_of(const PinnedBuild& build, const ReadyColumn& ready) {
   return Key("notes", 1)
       .add("workplace of",
@@ -253,7 +253,7 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
       return folder;
     });
     launcher = {own_program(), compile_command, seats.path, scratch / "tally"};
-    // A command of the user's may call its compiler by name, and so take no seat.
+    // A command of the user's may call its compiler by name, and so take no job slot.
     if (build.recipe.kind != BuildKind::command) jobs = seat_count_;
   }
   if (!launcher.empty() && !ccache_.empty()) {
@@ -297,7 +297,7 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
   site.env = clone.activated({});
   site.env.erase("PATH");
   if (!compiler.shell.wrapper.empty()) site.env["UV_CACHE_DIR"] = scratch / "uv";
-  // Compressing a wheel takes seconds, and one of an edit is only tried, not shipped.
+  // Compressing a wheel takes seconds, and a wheel of uncommitted edits is only tested, not shipped.
   if (sources_.pin(build.row).uncommitted)
     write_file(site.env["DIST_EXTRA_CONFIG"] = scratch / "setup.cfg",
                "[bdist_wheel]\ncompression = stored\n");

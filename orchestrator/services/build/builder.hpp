@@ -9,52 +9,69 @@
 
 namespace matrix {
 
-/// A build whose every input is decided.
+/// A build of one row (an extension) against one column (a torch), with every input resolved.
 struct PinnedBuild {
   Row row;
-  Build recipe;  ///< The row's, with what its variants add for this torch.
+  /// The row's build settings, with what their variants add for this torch.
+  Build recipe;
   Compiler compiler;
-  StringMap env;     ///< All that the matrix and the recipe set, placeholders still in it.
-  StringMap values;  ///< Of those placeholders, but for `{source}` and `{out}`.
+  /// The variables that the matrix file and the recipe set. `{source}` and `{out}` are not filled in yet.
+  StringMap env;
+  /// The values of the placeholders, except `{source}` and `{out}`.
+  StringMap values;
+  /// The indexes that `requirements` come from.
   Indexes indexes;
+  /// The resolved build requirements.
   Packages requirements;
+  /// The cache key of the build's output.
   Key key;
-  Key generation;                       ///< Of the note that `discard` changes, whose text is part of `key`.
-  std::vector<const Artifact*> beside;  ///< The rows that it depends on.
-  bool without_cuda = false;            ///< Its torch has CUDA, and it is built for the CPU.
+  /// The key of the cache note that `Builder::discard` rewrites. The note's text is part of `key`.
+  Key generation;
+  /// The rows that this row depends on, which are installed for the build.
+  std::vector<const Artifact*> beside;
+  /// True if the torch has CUDA but the row is built for the CPU only.
+  bool without_cuda = false;
 };
 
-/// What a build may use of the machine.
+/// The settings of a build that do not change its output.
 struct BuildMeans {
-  int cores = 1;        ///< Its own share, for a build whose compilers we cannot reach.
-  bool afresh = false;  ///< ccache's objects are made again.
+  /// The number of parallel jobs for a build whose compilers cannot be made to take job slots.
+  int cores = 1;
+  /// Makes ccache compile every file again.
+  bool afresh = false;
+  /// Receives the progress messages; may be empty.
   BuildProgress tell;
 };
 
-/// Builds rows against exactly one column's torch, in a clone of its environment that is moved away
-/// afterwards: an RPATH into it leads nowhere, as on a user's machine. All builds of one project against one
-/// torch take turns at the same path, so that they give the same bytes and meet in ccache.
+/// Builds a row (an extension) against exactly one column's torch. The build runs in a clone of the column's
+/// environment that is moved away afterwards, so an RPATH into the clone leads nowhere, as on a user's
+/// machine. All builds of one project against one torch take turns at the same path, so that they give the
+/// same bytes and share ccache's entries.
 class Builder {
  public:
-  /// No more than `seats` files are compiled at once, by all builds together.
+  /// All builds together compile no more than `job_slots` files at once.
   Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources,
           Sandboxes& sandboxes, int seats);
 
   /// The conda packages that `pin` would have to install.
   Packages missing_packages(const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
-  /// Installs the toolchain if need be: only its real programs can say what they are.
+  /// Resolves the inputs of a build and computes its cache key. The toolchain is installed if it is missing,
+  /// because the key depends on the real compilers.
   PinnedBuild pin(const Row& row, const Column& column, const ReadyColumn& ready,
                   const std::vector<const Artifact*>& beside, const fs::path& log);
-  /// Puts what the cache has for this build out of reach, so that it is made again once it is pinned again.
+  /// Makes the cached output of this build unreachable. The next `pin` gives a new key, so the row is
+  /// rebuilt.
   void discard(const PinnedBuild& build) const;
-  /// A build that fails is an Artifact with no files whose `build` says why. It is not cached: what it lacked
-  /// may be installed tomorrow. Our own trouble is thrown.
+  /// Returns the build's output from the cache, and builds it first if it is missing. A failed build gives an
+  /// Artifact with no files whose `build` says why. A failure is not cached, since what the build lacked may
+  /// be installed later. Trouble that is not the extension's fault throws InfrastructureError.
   Artifact build(const PinnedBuild& build, const ReadyColumn& ready, const BuildMeans& means,
                  const fs::path& log);
-  /// What ccache would save, the first time that a build goes without it; otherwise empty.
+  /// A hint to install ccache. It is empty if ccache is installed or the hint was given before.
   std::string advice_on_ccache() const;
 
  private:
+  /// Copies the source to `site`, builds it, and runs the recipe's repair step.
   BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
                     const BuildMeans& means, const fs::path& log);
   /// Sets the variables that say which compilers to call, through what, and how many at once.
@@ -68,9 +85,11 @@ class Builder {
   Sandboxes& sandboxes_;
   Compilers compilers_;
   int seat_count_;
+  /// The folder of the job slots, made on first use.
   Memo<int, Entry> seats_;
   const fs::path ccache_ = find_program("ccache", tools_.scrubbed.at("PATH"));
-  Memo<int, Strings> gpus_;  ///< Asked for once.
+  /// The compute capabilities of this machine's GPUs, read on first use.
+  Memo<int, Strings> gpus_;
 };
 
 }  // namespace matrix

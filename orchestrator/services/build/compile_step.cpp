@@ -15,7 +15,8 @@
 namespace matrix {
 namespace {
 
-/// nvcc calls the host's compiler, which must not wait for the seat that nvcc has.
+/// This variable is set while a job slot is held: nvcc calls the host's compiler, which must not wait for
+/// another slot.
 constexpr const char* seated = "MATRIX_SEATED";
 
 /// A compiler walks a heap of a gigabyte, and saves about a tenth of its time on huge pages. Before

@@ -4,14 +4,16 @@
 
 namespace matrix {
 
-/// The hidden command through which a build calls its compilers: `compile-step SEATS TALLY WORD...`.
+/// The hidden subcommand through which a build calls its compilers, so that all builds share one limit on
+/// parallel jobs: `compile-step JOB_SLOTS COUNT_FILE WORD...`.
 inline constexpr const char* compile_command = "compile-step";
 
-/// Makes a folder of so many seats. All builds that are given it compile no more files than that at once.
+/// Fills `folder` with `count` lock files, one for each job slot. All builds that share the folder compile no
+/// more than `count` files at once.
 void make_seats(const fs::path& folder, int count);
 
-/// Runs a compiler's command, and gives its exit status. A command that compiles a file first waits for a
-/// seat, and afterwards adds a byte to `tally`.
+/// Runs the compiler command `words`, and returns its exit status. A command that compiles a file first waits
+/// for a free slot in the folder `job_slots`, and afterwards appends a byte to `count_file`.
 int compile_step(const fs::path& seats, const fs::path& tally, const Strings& words);
 
 }  // namespace matrix

@@ -16,7 +16,8 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
-/// A path, or "pipe:[INODE]", if the descriptor is open in this way.
+/// What the descriptor points to, a path or "pipe:[INODE]"; empty unless it is open with the permission
+/// `way`.
 fs::path opened(const fs::path& descriptor, fs::perms way) {
   std::error_code gone;
   if ((fs::symlink_status(descriptor, gone).permissions() & way) == fs::perms::none) return {};
@@ -33,7 +34,8 @@ void follow(const fs::path& descriptor, std::set<fs::path>& found) {
   }
 }
 
-/// Holds for as long as the file is only written again, and not for a new one under its name.
+/// The key of the cache note that marks a file as a log. The key survives a rewrite of the file, but differs
+/// for a new file of the same name.
 Key note_of(const fs::path& file) {
   struct statx status{};
   statx(AT_FDCWD, file.c_str(), AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &status);

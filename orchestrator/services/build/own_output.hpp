@@ -6,16 +6,17 @@
 
 namespace matrix {
 
-/// Tells the logs of this program from the sources of a working tree.
+/// Recognises this program's own log files in a working tree, so that they do not count as source files.
 class OwnOutput {
  public:
   /// Finds the files of `tree` that this process's output goes to, directly or through a pipeline, and notes
   /// them in the cache for later runs.
   OwnOutput(const Cache& cache, fs::path tree);
 
-  /// Whether output goes to this file now.
+  /// Whether this process's output goes to `file` now.
   bool goes_to(const fs::path& file) const { return files_.contains(file); }
-  /// Whether it did once, or the file is named as a log and lies at the top of the tree or in its `logs`.
+  /// Whether an earlier run's output went to `file`, or the file is named like a log and lies at the top of
+  /// the tree or in its `log` or `logs` folder.
   bool is_log(const fs::path& file) const;
 
  private:

@@ -10,32 +10,40 @@
 
 namespace matrix {
 
-/// recipes/canary/*
+/// The files of recipes/canary, a small extension whose source is compiled into this program.
 const EmbeddedFiles& canary_files();
 
-/// A row's source, fixed.
+/// The exact source that a row (an extension) is built from.
 struct PinnedSource {
-  std::string commit;  ///< The full id; for a working tree, that of its HEAD, if it has one.
-  std::string
-      identity;  ///< The commit, which fixes its submodules too, its tags, and a working tree's files.
+  /// The full commit id. For a working tree it is that of HEAD, or empty if there is none.
+  std::string commit;
+  /// A cache key's input that covers the commit (and so its submodules), its tags, and a working tree's
+  /// files.
+  std::string identity;
+  /// The files to copy, if the source is a working tree.
   git::WorkingTree tree;
-  std::map<std::string, git::History> histories;  ///< Of "." and of a working tree's submodules.
+  /// The git history of "." and of each submodule of a working tree, by folder.
+  std::map<std::string, git::History> histories;
+  /// The downloaded archive, if the source is a source package.
   LocalWheel sdist;
-  std::string files_hash;    ///< Of the files of a working tree.
-  bool uncommitted = false;  ///< Tracked files of a working tree differ from its commit.
+  /// The hash of a working tree's files.
+  std::string files_hash;
+  /// True if tracked files of a working tree differ from its commit.
+  bool uncommitted = false;
 };
 
 /// Pins and copies out the sources of rows: commits, working trees, source packages, and the source that
 /// ships in this program.
 class SourceTrees {
  public:
-  /// The paths in `left_out`, such as the cache's own, are no part of any working tree, and neither is this
-  /// program's output. Those that git tracks are copied as they were committed.
+  /// The paths in `left_out`, such as the cache's folder, count as no part of any working tree, and neither
+  /// does this program's output. If git tracks such a path, its committed version is copied.
   SourceTrees(const Toolbox& tools, Mirrors& mirrors, Resolver& resolver, Pythons& pythons,
               std::vector<fs::path> left_out);
 
+  /// Resolves the row's source, and fetches it if need be. Later calls give the same answer.
   const PinnedSource& pin(const Row& row);
-  /// Writes a copy that a build may change at will.
+  /// Writes a copy of the row's source to `folder`, which a build may change freely.
   void copy_out(const Row& row, const fs::path& folder);
 
  private:

@@ -7,18 +7,18 @@
 
 namespace matrix {
 
-/// Hears how far a build has come: "12 of about 30 files, 3m05s to go".
+/// Receives a build's progress as text: "12 of about 30 files compiled, about 3m05s to go".
 using BuildProgress = std::function<void(const std::string&)>;
 
-/// While it lives, it tells of the files that a build has compiled.
+/// Reports from a background thread, until it is destroyed, how many files a build has compiled.
 class Tally {
  public:
-  /// `file` gains a byte for each. `project` is the key under which the last build's count is kept; without
-  /// one, the sources in `tree` are counted.
+  /// `file` gains a byte for each compiled file. The expected total is the last build's count, which the
+  /// cache keeps under `project`. Without such a count, the source files in `tree` are counted.
   Tally(const Cache& cache, Key project, fs::path file, const fs::path& tree, bool with_cuda,
         BuildProgress tell);
 
-  /// Keeps the count for the next time.
+  /// Stores the count in the cache, as the next build's expected total.
   void finish() const;
 
  private:

@@ -7,10 +7,11 @@
 
 namespace matrix {
 
-/// `path` without any nvcc. A folder that has one and other programs too is replaced by links in `scratch`.
+/// The PATH value `path` without any nvcc. A folder that has nvcc among other programs is replaced by a
+/// folder of links in `scratch`.
 std::string path_without_nvcc(const std::string& path, const fs::path& scratch);
 
-/// Gives the torch in a build's own environment a CMake package of its CPU libraries alone.
+/// Replaces the CMake package of the torch in a build's environment by one that has only the CPU libraries.
 void confine_cmake_to_cpu(const fs::path& torch_folder);
 
 }  // namespace matrix

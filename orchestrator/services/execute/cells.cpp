@@ -63,8 +63,8 @@ Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) 
 
 std::optional<Evidence> Executor::recall(const PinnedCell& cell) {
   const auto note = tools_.cache.read_note(cell.key);
-  // Only earlier runs count: of two cells with the same inputs, the later is not cached by a matter of
-  // timing.
+  // Only earlier runs count: of two cells with the same inputs, timing must not decide whether one
+  // counts as cached.
   if (const std::scoped_lock lock(mutex_); !note || probed_.contains(cell.key.hash())) return std::nullopt;
   const auto record = from_json_text<ProbeRecord>(*note);
   // A failure that was tried less often than is asked now may yet be flaky.

@@ -104,7 +104,7 @@ std::string Executor::step(ActionId id, int cores, const CellSink& sink, const B
   } catch (...) {
     const NoVerdict& obstacle = result.obstacle.emplace(current_obstacle());
     result.to_do.clear();
-    // A source's trouble is told by its builds.
+    // A failed fetch is reported by the builds that need the source.
     if (options_.dry || action.kind == Kind::fetch) return {};
     return fmt::format("{} {}: {}", to_string(obstacle.state), action.name, obstacle.reason);
   }
@@ -205,7 +205,7 @@ std::vector<const Artifact*> Executor::beside(const ActionInputs& inputs) const 
 }
 
 fs::path Executor::log_of(const Action& action) const {
-  // A name that reads like the action's, is its alone, and needs no quotes.
+  // The log's name resembles the action's name, is unique, and needs no quotes in a shell.
   std::string plain = action.name.substr(0, 120);
   std::ranges::replace_if(
       plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');

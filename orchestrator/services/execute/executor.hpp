@@ -15,21 +15,31 @@
 
 namespace matrix {
 
+/// The settings of one run of a grid.
 struct ExecutorOptions {
+  /// The folder for the actions' log files.
   fs::path logs;
+  /// How much of the machine the run may use.
   Capacity capacity;
   bool dry = false;    ///< Only resolve, and look in the cache: install, build and probe nothing.
   bool fresh = false;  ///< Probe again, whatever the cache knows.
+  /// Build again, whatever the cache has.
   bool rebuild = false;
+  /// A cell whose probes need a GPU that is not there counts as `unavailable`.
   bool require_gpu = false;
-  int retries = 0;      ///< How often a failing cell is probed again. If it then passes, it is flaky.
-  MachineSpec machine;  ///< What every row must also cover.
+  int retries = 0;  ///< How often a failing cell is probed again. If it then passes, it is flaky.
+  /// The target machine that every row must also support.
+  MachineSpec machine;
 };
 
-/// What has come of an action.
+/// The state and the output of one action. A pointer is null unless the action's kind produces that value and
+/// has got that far.
 struct ActionResult {
-  std::string to_do;        ///< Why it has yet to be made; empty once it is there, or cannot be.
-  std::uint64_t bytes = 0;  ///< What making it would download, at most.
+  /// Why the action still has to run; empty once it is done or has failed.
+  std::string to_do;
+  /// The most that running the action would download.
+  std::uint64_t bytes = 0;
+  /// The trouble that stopped the action, if any.
   std::optional<NoVerdict> obstacle;
 
   std::shared_ptr<const PinnedColumn> pinned_column;
@@ -39,46 +49,53 @@ struct ActionResult {
   std::shared_ptr<const Artifact> artifact;
 };
 
-/// Gets each cell as it ends, with its verdict, from any thread.
+/// Receives each finished cell (one extension on one torch) with its verdict. It is called from any thread.
 using CellSink = std::function<void(Cell&, const Evidence&)>;
 
-/// Carries out the actions of one grid. Each is first looked up, which resolves it and asks the cache, and
-/// then made if it is missing. Trouble ends the actions that it touches, and the rest goes on.
+/// Carries out the installs, downloads, builds and probes of one grid of extensions (rows) and torches
+/// (columns). Each action is first resolved and looked up in the cache, and runs only if its result is
+/// missing. An error stops the actions that depend on the failed one, and the rest go on.
 class Executor {
  public:
   Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Analyzer& analyzer,
            SourceTrees& sources, const Grid& grid, ExecutorOptions options);
 
-  /// Does the goals, by default all actions, and what they need.
+  /// Runs the actions that `is_goal` selects, by default all, and the actions that they need.
   void execute(const Listener& listener, const CellSink& sink = {}, const Goal& is_goal = {});
 
   const ActionGraph& graph() const { return graph_; }
   const ActionResult& result(ActionId id) const { return results_[id]; }
-  /// The result of one of an action's inputs, which the action must have. Throws that input's trouble.
+  /// The result of one of an action's inputs. `id` must not be empty. Throws InfrastructureError if that
+  /// input failed.
   const ActionResult& input(std::optional<ActionId> id) const;
-  /// Adds what has been learnt of the run's rows and columns.
+  /// Adds to `info` what the actions found out about the rows and columns: commits, compilers, install
+  /// commands and warnings.
   void annotate(RunInfo& info) const;
-  /// Calls `work` in the environment of a probe whose inputs are made. Throws their trouble.
+  /// Calls `work` in the environment of a probe action whose inputs have run. Throws InfrastructureError if
+  /// one of them failed.
   void enter(const Action& probe, const std::function<void(const Python&)>& work);
 
  private:
-  /// Looks the action up, or with `cores` makes it. Gives a line that says what came of that.
+  /// Looks the action up if `cores` is 0, and otherwise runs it. Returns a progress line, which may be empty.
   std::string step(ActionId id, int cores, const CellSink& sink, const BuildProgress& tell = {});
   void look_up(const Action& action, ActionResult& result);
   void make(const Action& action, ActionResult& result, const BuildMeans& means);
+  /// Does what `step` does for a probe action, and passes the finished cell to `sink`.
   std::string step_cell(const Action& action, ActionResult& result, bool may_probe, const CellSink& sink);
-  /// False if the cell takes probing, and may not have it.
+  /// Fills in the cell's evidence from a failed input, from the cache or by probing. Returns false if the
+  /// cell needs probing and `may_probe` is false.
   bool settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell, Evidence& evidence);
-  /// Probes and links the cell, and keeps what the probes showed unless another try may differ.
+  /// Probes the cell and checks its linkage. The probes' results are cached unless another try may differ.
   Evidence probe_and_keep(const Action& action, const PinnedCell& cell);
-  /// The evidence of the probes that an earlier run kept, linked anew unless this run is dry.
+  /// The evidence from the probes that an earlier run cached; empty if there is none to use. The linkage is
+  /// checked again unless this run is dry.
   std::optional<Evidence> recall(const PinnedCell& cell);
-  /// The rows that an action with these inputs depends on. Throws their trouble.
+  /// The artifacts of the rows that an action depends on. Throws InfrastructureError if one of them failed.
   std::vector<const Artifact*> beside(const ActionInputs& inputs) const;
   bool awaits_dependency(const Action& action) const;
   /// Which of a probe's inputs has yet to be made, as `plan` says it; empty if all are there.
   std::string awaited_by(const Action& probe) const;
-  /// The probe's cell, with its baseline.
+  /// Resolves the probe action's cell, with the cell that its benchmarks are compared with.
   PinnedCell pin_cell(const Action& probe);
   PinnedCell pin_cell(const Action& probe, const ActionInputs& inputs);
   fs::path log_of(const Action& action) const;
@@ -100,8 +117,9 @@ class Executor {
   Prober prober_{tools_, resolver_, wheels_, sources_, sandboxes_, agent_, analyzer_};
   std::mutex mutex_;
   std::set<std::string> probed_;  ///< The keys of the evidence that this run has kept.
-  Memo<std::string, bool>
-      discarded_;  ///< Two rows with the same inputs are one build, to be made again once.
+  /// The builds that `rebuild` has discarded. Two rows with the same inputs share a build, which is redone
+  /// only once.
+  Memo<std::string, bool> discarded_;
 };
 
 }  // namespace matrix

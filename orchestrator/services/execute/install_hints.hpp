@@ -1,14 +1,18 @@
 #pragma once
 
+// Functions that write the install commands which reports show for a torch or an extension.
+
 #include "model/run.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
 
-/// Fills in the command that gets a user the column's torch, where there is one. If the column was not
-/// `probed` with requirements of its own, the command also has what that torch needs to run.
+/// Sets in `info` the command that installs the column's torch, if there is such a command. `probed` says
+/// that the column was tested with requirements of its own; otherwise the command also names what that torch
+/// needs to run.
 void describe_install(const Column& column, const Indexes& indexes, bool probed, ColumnInfo& info);
-/// Fills in the command that gets a user the row, where there is one. A row from git uses `info.commit`.
+/// Sets in `info` the command that installs the row's extension, if there is such a command. For a row from
+/// git, `info.commit` must be set already.
 void describe_install(const Row& row, const Indexes& indexes, RowInfo& info);
 
 }  // namespace matrix

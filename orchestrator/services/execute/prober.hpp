@@ -10,26 +10,36 @@
 
 namespace matrix {
 
-/// A cell whose column is installed, whose row is at hand, and whose every input is decided.
+/// A cell, which is one row (an extension) on one column (a torch), ready to be probed: the torch is
+/// installed, the extension is downloaded or built, and its requirements are resolved.
 struct PinnedCell {
   const Row& row;
   const ReadyColumn& column;
   const Artifact& artifact;
   std::string column_name;
   fs::path log;
-  StringMap values;  ///< Of the placeholders, but for `{source}` and `{out}`.
+  /// The values of the placeholders, except `{source}` and `{out}`.
+  StringMap values;
+  /// The variables that are set for the probes.
   StringMap env;
   Indexes indexes;
-  std::vector<const Artifact*> beside;  ///< The rows that it depends on.
+  /// The rows that this row depends on.
+  std::vector<const Artifact*> beside;
+  /// The resolved requirements that are installed on top of the column.
   const Pin* additions = nullptr;
+  /// The cell that the benchmarks are compared with; null if there is none.
   std::shared_ptr<const PinnedCell> baseline;
+  /// The cache key of the cell's environment.
   Key environment{"cells", 3};
-  Key key{"verdicts", 2};  ///< Of all that the outcome of the probes depends on.
+  /// The cache key of everything that the outcome of the probes depends on.
+  Key key{"verdicts", 2};
 
+  /// Makes `other` the baseline, and adds it to `key`.
   void compare_with(PinnedCell other);
 };
 
-/// Makes the environments of cells, and gathers evidence in them. Every method throws InfrastructureError.
+/// Makes the environments of cells, and runs the probes (a recipe's imports and tests) in them. Every method
+/// may throw InfrastructureError.
 class Prober {
  public:
   Prober(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources, Sandboxes& sandboxes,
@@ -47,24 +57,28 @@ class Prober {
                  const std::vector<const Artifact*>& beside, const Indexes& found_at, const fs::path& log);
   /// Runs the probes, and compares the benchmarks with their baseline.
   ProbeRecord probe(const PinnedCell& cell);
-  /// The whole evidence of a cell, whose probes ran in this run or an earlier one. The binaries are read in
-  /// the environment that the cache keeps for the cell, which is installed only if it is missing.
+  /// Adds a static check of the binaries' linkage to the results of probes from this run or an earlier one.
+  /// The binaries are read in the environment that the cache keeps for the cell, which is installed only if
+  /// it is missing.
   Evidence link(const PinnedCell& cell, const ProbeRecord& record);
-  /// The evidence of any cell of a column whose torch does not import.
+  /// The evidence for every cell of a column whose torch does not import.
   Evidence of_broken(const ReadyColumn& column);
   /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.
   void enter(const PinnedCell& cell, const std::function<void(const Python&)>& work);
 
  private:
-  /// The cell's environment, while it is lent.
+  /// The cell's environment during one call of `visit`.
   struct Site {
     const Clone& clone;
     Python python;
-    StringMap values;  ///< Of all placeholders.
+    /// The values of all placeholders.
+    StringMap values;
   };
   SandboxRequest request_for(const PinnedCell& cell);
+  /// Calls `work` in the cell's environment. With `may_repeat`, `work` may be called a second time.
   void visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work);
   ProbeRecord run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes);
+  /// Runs one more round of the named benchmark probe.
   ProbeEvidence time(const PinnedCell& cell, const std::string& probe);
 
   const Toolbox& tools_;

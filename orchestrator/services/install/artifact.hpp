@@ -9,7 +9,7 @@
 
 namespace matrix {
 
-/// The very bytes of a row.
+/// The downloaded or built files of a row (an extension), ready to be installed.
 struct Artifact {
   enum class Form { wheel, folder, conda };
 
@@ -17,25 +17,30 @@ struct Artifact {
   fs::path path;  ///< The wheel, the folder of plain files, or the conda environment that holds the package.
   std::string sha256;
   Metadata metadata;
-  Strings files;  ///< Relative to site-packages.
+  /// The files that it installs, relative to site-packages.
+  Strings files;
+  /// How the build went; empty for a row that was not built here.
   std::optional<BuildEvidence> build;
 
+  /// The cache entry that has the files. Holding it keeps them from being pruned.
   Entry hold;
 
-  /// The first parts of `files`.
+  /// The distinct first path components of `files`: the names that it installs at the top of site-packages.
   Strings top_level() const;
 };
 
-/// What the package needs. uv is left to decide any marker that does not speak of extras.
+/// A package's requirements, without those that only an extra asks for. All other markers are left for uv to
+/// evaluate.
 Strings requirements_of(const Metadata& metadata, const Platform& platform);
-/// `requirements` and those of the rows that are installed beside, less torch and those rows themselves.
+/// `requirements` plus the requirements of `dependencies`, without torch and those dependencies themselves.
 Strings with_those_of(const std::vector<const Artifact*>& beside, Strings requirements,
                       const Platform& platform);
 
-/// These throw BadBinary.
+/// Reads a wheel's metadata and file list. Throws BadBinary if the file is no wheel, or is torch itself.
 Artifact wheel_artifact(const fs::path& wheel, const std::string& sha256);
+/// Describes a folder of plain files that are installed into site-packages as they are.
 Artifact folder_artifact(const fs::path& folder, const std::string& package, const std::string& sha256);
-/// `package` is installed in `prefix`, among the other packages that it needs.
+/// Describes a conda package that is installed in `prefix`, among the packages that it needs.
 Artifact conda_artifact(const fs::path& prefix, const Package& package);
 
 /// The site-packages of a conda or virtual environment.

@@ -7,23 +7,28 @@
 
 namespace matrix {
 
-/// Where a clone's files come from.
+/// Where a clone's files come from, and whether they are linked or copied.
 struct Origin {
   fs::path prefix;  ///< The column's environment, or a copy of it.
+  /// How the column's files get into the clone.
   Sharing column = Sharing::link;
+  /// How the packages that are installed on top get into the clone.
   Sharing additions = Sharing::link;
 };
 
-/// A new virtual environment with a column's files: what a cell or a build starts from.
+/// A new virtual environment with the files of a column (an installed torch). Each build and each cell (a
+/// test of one extension on one torch) runs in a clone.
 class Clone {
  public:
+  /// Only computes the clone's paths under the folder `home`. `create` writes the files.
   Clone(const ReadyColumn& column, Entry home, Origin origin);
 
+  /// The extensions to install.
   using Rows = std::vector<const Artifact*>;
 
-  /// Makes it, with `additions` and `rows` installed. They must leave the column's torch as it is. A
-  /// top-level package that a row ships replaces the column's whole. For a cell, which compiles nothing,
-  /// torch's headers are one link.
+  /// Makes the environment, and installs `additions` and `rows`. Throws InfrastructureError if they change
+  /// the column's torch. A top-level package that a row ships replaces the column's package of that name
+  /// entirely. With `is_cell`, torch's headers are one symbolic link, since a cell compiles nothing.
   void create(const Toolbox& tools, Wheels& wheels, Packages additions, const Indexes& indexes,
               const Rows& rows, const fs::path& log, bool is_cell = false) const;
 
@@ -31,19 +36,19 @@ class Clone {
   const Entry& home() const { return home_; }
   const Origin& origin() const { return origin_; }
   fs::path python() const { return prefix_ / "bin/python"; }
-  /// `base`, as it is once the environment is activated.
+  /// The variables of `base`, changed as activating the environment would change them.
   StringMap activated(StringMap base) const;
   /// Where one of the column's files lies in this clone.
   std::string locate(const std::string& path) const;
-  /// Its Python and its torch.
+  /// The facts of the clone's Python and torch, with the clone's paths.
   PackageSet set() const;
-  /// A row as it is installed here.
+  /// The metadata, top-level paths and binaries of a row that is installed in this clone.
   PackageFacts facts_of(const Artifact& row) const;
 
  private:
   void link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const;
 
-  /// Links its files in, or adds its wheel to `additions`.
+  /// Links the row's files into the clone or, for a wheel, adds the row to `additions`.
   void add_row(const Artifact& row, Packages& additions) const;
   void install(Wheels& wheels, const Packages& packages, const Indexes& indexes, const fs::path& log) const;
 

@@ -6,42 +6,52 @@
 
 namespace matrix {
 
-/// A column whose every file is decided.
+/// A column (a torch and a Python to test on) that is resolved to exact packages, but not installed yet.
 struct PinnedColumn {
   Column column;
-  Interpreter python;  ///< For a conda column, which brings its own, only `wanted`.
+  /// For a conda column, which brings its own Python, only `wanted` is set.
+  Interpreter python;
   Indexes indexes;
-  Packages packages;  ///< Wheels, or conda packages.
+  /// The wheels or conda packages to install.
+  Packages packages;
+  /// The conda packages whose libraries replace the host's, such as libstdc++.
   Packages runtime;
-  std::string content;  ///< The hash of an existing installation.
+  /// The hash of the files, if the column is an existing installation.
+  std::string content;
 };
 
-/// A column's environment. It is filled once and never written again; cells and builds are clones of it.
+/// A column's installed environment. It is never written again; cells and builds run in clones of it.
 struct ReadyColumn {
+  /// What the resolver needs to add packages to this environment.
   BaseEnvironment base;
   PythonFacts python;
   TorchFacts torch;
   Indexes indexes;
   StringMap env;        ///< The column's own variables.
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.
-  bool needs_execstack =
-      false;  ///< Its torch loads here only with glibc's refusal of executable stacks lifted.
-  Key key;    ///< Of all that decides how torch behaves here.
+  /// True if this torch loads here only when glibc is told to allow executable stacks.
+  bool needs_execstack = false;
+  /// A cache key of everything that decides how torch behaves here.
+  Key key;
+  /// True if this run installed the environment, and false if the cache had it.
   bool made_now = false;
+  /// The cache entries of the environment and the runtime. Holding them keeps them from being pruned.
   std::vector<Entry> holds;
 
-  /// The variables, with what its torch needs of the loader.
+  /// Adds to the variables of `result` the LD_LIBRARY_PATH and GLIBC_TUNABLES that this torch needs.
   StringMap with_runtime(StringMap result) const;
 };
 
-/// Makes the environments of columns. Every method throws InfrastructureError.
+/// Resolves and installs the environments of columns. Every method may throw InfrastructureError.
 class Columns {
  public:
   Columns(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Wheels& wheels, Agent& agent);
 
+  /// Resolves the column's torch and its requirements.
   PinnedColumn pin(const Column& column);
   /// Empty if the environment is in the cache; otherwise why it is not. Downloads nothing.
   std::string why_missing(const PinnedColumn& pinned);
+  /// Installs the environment unless the cache has it, and gathers the facts of its Python and torch.
   ReadyColumn install(const PinnedColumn& pinned, const fs::path& log);
 
  private:
@@ -53,10 +63,12 @@ class Columns {
   Pythons& pythons_;
   Wheels& wheels_;
   Agent& agent_;
+  /// The cache key of this machine, computed on first use.
   Memo<int, Key> host_;
 };
 
-/// The wheel of a column that is one or is on an index, and where its requirements are looked for.
+/// The torch wheel of a column that names a wheel file or a version on an index, and the indexes for its
+/// requirements.
 std::pair<Package, Indexes> find_torch(Resolver& resolver, Pythons& pythons, const Column& column);
 
 /// Makes an empty virtual environment.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Functions that resolve and download the rows (extensions) that are not built from source.
+
 #include "services/install/artifact.hpp"
 #include "services/install/wheels.hpp"
 #include "services/pythons/pythons.hpp"
@@ -7,17 +9,20 @@
 
 namespace matrix {
 
-/// A published or local row whose files are decided.
+/// A published package or a local wheel, resolved to an exact file.
 struct PinnedRow {
   Package package;
+  /// The indexes on which the package was found.
   Indexes indexes;
-  Packages environment;  ///< For a conda package: it and all that it needs but torch.
+  /// For a conda package, the package and all that it needs except torch; otherwise empty.
+  Packages environment;
 };
 
-/// Where a row that is not built is looked for.
+/// The sets of indexes on which a published row is looked for, in order.
 std::vector<Indexes> places_of(const Resolver& resolver, const Row& row);
-/// These throw InfrastructureError.
+/// Resolves a row to one package. Throws InfrastructureError if that fails.
 PinnedRow pin_row(Resolver& resolver, Pythons& pythons, const Row& row);
+/// Downloads a resolved row unless the cache has it. Throws InfrastructureError if that fails.
 Artifact fetch_row(const Toolbox& tools, Wheels& wheels, const Row& row, const PinnedRow& pinned,
                    const fs::path& log);
 

@@ -7,40 +7,48 @@
 
 namespace matrix {
 
-/// An environment that a cell or a build wants.
+/// Describes the environment in which a build or a cell (a test of one extension on one torch) is to run.
 struct SandboxRequest {
+  /// The installed torch that the environment is cloned from.
   const ReadyColumn& column;
+  /// Creates the clone's files and installs its packages.
   std::function<void(const Clone&)> create;
-  std::optional<Key> key;  ///< With one, it is kept for later, where nothing can write to it.
-  Strings linked;          ///< Further folders of the cache that it has symbolic links into.
-  bool may_mount = true;   ///< A container's daemon would not see our mounts.
+  /// If there is a key, the cache keeps the environment under it, protected from writes.
+  std::optional<Key> key;
+  /// Further folders of the cache that the environment has symbolic links into.
+  Strings linked;
+  /// False for work in a container, whose daemon would not see this program's mounts.
+  bool may_mount = true;
+  /// False if the work must run only once, as an interactive shell must.
   bool may_repeat = true;
-  /// Where an environment without a key is to lie, if not anywhere. Its last user's files are removed.
+  /// The folder for an environment without a key; empty means a temporary one. The folder is emptied first.
   fs::path home;
 };
 
-/// Lends environments that may be written to at will: no write outlives its work, or reaches a file of the
-/// cache's, uv's or the user's.
+/// Provides environments that may be written to freely: no write outlives the work, or reaches a file of the
+/// cache, of uv or of the user.
 ///
 /// Where the system allows it, the work's processes see the environment through copy-on-write mounts.
-/// Elsewhere it is linked to a spare copy of the column, which is checked afterwards. If anyone has written
-/// to that, it is dropped, and the work is done again on a copy of its own.
+/// Elsewhere the environment is linked to a shared copy of the column, which is checked afterwards. If anyone
+/// has written to that copy, it is dropped, and the work is done again on a private copy.
 class Sandboxes {
  public:
   explicit Sandboxes(const Toolbox& tools) : tools_(tools) {}
 
-  /// `work` must give the overlay to each child that it starts. Of its calls, only the last counts.
+  /// The work to do in an environment. It must pass the overlay to each child process that it starts.
   using Work = std::function<void(const Clone&, const Overlay&)>;
+  /// Calls `work` in the requested environment. `work` may be called twice, and then only the last call
+  /// counts.
   void use(const SandboxRequest& request, const Work& work);
-  /// The environment that the cache keeps under the request's key, made now if it is missing. Its files are
-  /// those of the cache, so no program may run in it but under a mount.
+  /// The environment that the cache keeps under the request's key, made now if it is missing. Its files
+  /// belong to the cache, so a program may run in it only under a copy-on-write mount.
   Clone kept(const SandboxRequest& request) const;
 
  private:
   bool can_mount();
   Entry home_for(const SandboxRequest& request) const;
   void use_mounted(const SandboxRequest& request, const Work& work) const;
-  /// False if the spare copy was written to.
+  /// Runs the work on links to the column's shared copy. Returns false if anyone wrote to that copy.
   bool use_spare(const SandboxRequest& request, const Work& work) const;
   void use_copy(const SandboxRequest& request, const Work& work) const;
 

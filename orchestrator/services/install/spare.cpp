@@ -24,7 +24,7 @@ bool Spare::while_untouched(const std::function<void()>& relink) const {
   const FileLock turn(entry_.path / "turn", FileLock::Mode::exclusive);
   const bool untouched = stamp_of_tree(prefix()).changed == read_file(entry_.path / "changed");
   if (untouched) {
-    // A cell that writes meanwhile can make it fail, and then the failure says nothing.
+    // A cell that writes meanwhile can make `relink` fail, and such a failure is ignored.
     std::exception_ptr failure;
     try {
       relink();

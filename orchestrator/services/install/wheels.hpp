@@ -9,11 +9,12 @@ namespace matrix {
 struct LocalWheel {
   fs::path path;
   std::string sha256;
-  Entry hold;  ///< Where it is the cache's.
+  /// The cache entry that has the file, which keeps it from being pruned; empty for a user's own file.
+  Entry hold;
 };
 
-/// Brings wheels to this machine and into environments. uv downloads those that an index gives a hash for.
-/// Others, and nightlies, which soon leave their index, are kept whole in the cache.
+/// Downloads wheels and installs them into environments. uv downloads the wheels whose index gives a hash.
+/// Other wheels, and nightlies, which soon leave their index, are kept whole in this program's cache.
 class Wheels {
  public:
   Wheels(const Toolbox& tools, Resolver& resolver)
@@ -21,19 +22,21 @@ class Wheels {
 
   /// The wheel's hash, if it is known without a download; otherwise empty.
   std::string known_hash(const Package& package) const;
+  /// Whether the wheel's file is on this machine, so that `fetch` needs no download.
   bool is_kept(const Package& package) const;
+  /// The wheel as a local file, downloaded into the cache if it is missing.
   const LocalWheel& fetch(const Package& package, const Indexes& indexes);
 
   /// Adds the wheels' names and hashes to a key, downloading those whose hash is not known yet.
   void add_to_key(Key& key, std::string_view label, const Packages& packages, const Indexes& indexes);
-  /// Installs exactly these wheels into the environment of `python`, sharing their files with uv's cache or
-  /// not.
+  /// Installs exactly these wheels into the environment of `python`. `sharing` says whether their files are
+  /// linked to uv's cache or copied.
   void install(const fs::path& python, const Packages& packages, const Indexes& indexes, Sharing sharing,
                const fs::path& log);
 
  private:
-  /// The folder of uv's own cache, which may have torch and its large libraries already; empty if there is
-  /// none.
+  /// The folder of the user's own uv cache, which may have torch and its large libraries already; empty if
+  /// there is none to use.
   const std::string& users_cache();
 
   const Toolbox& tools_;

@@ -6,35 +6,40 @@
 
 namespace matrix {
 
-/// agent/*.py
+/// The Python files of services/probe/agent, which are compiled into this program.
 const EmbeddedFiles& agent_files();
 
 /// An interpreter, and how to start it.
 struct Python {
   fs::path executable;
-  StringMap env;  ///< The whole of its environment.
-  fs::path log;   ///< Where its output goes, if anywhere.
+  /// All of the interpreter's environment variables.
+  StringMap env;
+  /// The file that gets the interpreter's output; empty for none.
+  fs::path log;
+  /// The copy-on-write mounts under which the interpreter runs.
   Overlay overlay;
 };
 
-/// Runs the embedded Python agent in an interpreter, in an empty folder, and reads what it saw.
+/// Runs the agent, this program's Python scripts that import torch and test extensions, in a given
+/// interpreter and an empty folder, and reads the agent's report.
 class Agent {
  public:
   explicit Agent(const Toolbox& tools);
 
-  /// Changes with the agent's source.
+  /// A cache key that changes with the agent's source.
   const Key& key() const { return key_; }
 
-  /// Lets the agent reach every Python that a probe starts in this new environment. It does nothing
-  /// otherwise.
+  /// Adds a .pth file to a new environment, so that the agent also watches every Python that a probe starts
+  /// there. Outside a probe, the file does nothing.
   static void add_hook(const fs::path& site_packages);
 
-  /// Throws InfrastructureError if the interpreter does not run.
+  /// Asks the interpreter about itself. Throws InfrastructureError if it does not run.
   PythonFacts python_facts(const Python& python);
-  /// A torch that fails to import, or crashes, is a fact too.
+  /// Imports torch and describes it. If the import fails or crashes, the result's `failure` says so.
   TorchFacts torch_facts(const Python& python);
-  /// Fills in `probes`, `failed_loads`, `entered`, `loaded`, `modules`, `output` and perhaps `obstacle`. It
-  /// reads `roots`, `binaries` and `torch.libraries`. The first probe must load the extension.
+  /// Runs the Python code `prelude` and the probes, the first of which must load the extension. Of
+  /// `evidence`, this reads `roots`, `binaries` and `torch.libraries`, and fills in `probes`, `failed_loads`,
+  /// `entered`, `loaded`, `modules`, `output` and perhaps `obstacle`.
   void probe(const Python& python, const std::string& prelude, const std::vector<Probe>& probes,
              Evidence& evidence);
 
@@ -43,6 +48,7 @@ class Agent {
 
   const Toolbox& tools_;
   Key key_;
+  /// The cache entry that has the agent's files, written on first use.
   Memo<int, Entry> folder_;
 };
 

@@ -4,15 +4,18 @@
 
 namespace matrix {
 
-/// Where a cell's libraries may come from.
+/// The folders from which a cell (a test of one extension on one torch) may load libraries.
 struct Bounds {
-  std::string cache;    ///< Everything of ours lies under this,
-  Strings own;          ///< and of that, only these folders are this cell's.
+  /// The cache's root, under which all of this program's environments lie.
+  std::string cache;
+  /// The folders that belong to this cell. The rest of the cache is off limits.
+  Strings own;
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.
 };
 
-/// Checks, from what the probes had mapped, that torch came from the column and `runtime` libraries from
-/// there, and that nothing came from another environment. Fills in `misplaced` and `borrowed`.
+/// Checks the libraries that the probes loaded: torch must come from the cell's own environment, the
+/// libraries that `runtime` has must come from `runtime`, and nothing may come from another environment.
+/// Fills in the evidence's `misplaced` and `borrowed`.
 void check_isolation(const Bounds& bounds, Evidence& evidence);
 
 }  // namespace matrix

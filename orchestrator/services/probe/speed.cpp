@@ -8,7 +8,7 @@ namespace matrix {
 namespace {
 
 constexpr std::size_t usual_rounds = 3;
-/// An alarm has to hold up over more.
+/// A probe that looks too slow is timed for this many rounds before it fails.
 constexpr std::size_t doubting_rounds = 7;
 
 }  // namespace

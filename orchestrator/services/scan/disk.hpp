@@ -9,16 +9,17 @@
 
 namespace matrix {
 
-/// The libraries that have been read from the disk, each once however many hard links lead to it. Past
-/// `budget` bytes, those that have gone unused longest are forgotten. Safe for many threads.
+/// An in-memory cache of parsed shared libraries. Each file is read once, however many hard links lead to it.
+/// Past `budget` bytes, the least recently used libraries are dropped. Safe for many threads.
 class LibraryMemory {
  public:
   explicit LibraryMemory(std::size_t budget = 96'000'000) : budget_(budget) {}
 
-  /// Keeps a record, for later runs, of each library inside `folder`. Nobody may edit the files there.
+  /// Also stores each library inside `folder` in `records`, for later runs. Nobody may edit the files there.
   void keep_records(const Records& records, const std::string& folder);
 
-  /// Null if there is no such file. Throws BadBinary, which calls the file `name`.
+  /// The library at `path`; null if there is no such file. An unreadable file throws BadBinary, whose message
+  /// calls the file `name`.
   std::shared_ptr<const Library> read(const std::string& path, const std::string& name);
   std::shared_ptr<const Library> read(const std::string& path) { return read(path, path); }
 
@@ -31,6 +32,7 @@ class LibraryMemory {
     std::uint64_t last_use = 0;
   };
   Library load(const std::string& path, const std::string& name, const Identity& identity) const;
+  /// Records the size of a library that was just read, and drops old entries until the budget holds.
   void account(const Identity& identity, std::size_t bytes);
 
   std::size_t budget_;
@@ -42,10 +44,10 @@ class LibraryMemory {
   std::uint64_t clock_ = 0;
 };
 
-/// This machine's files as they are when first asked for. For one thread.
+/// Gives the linkage check this machine's libraries, each as it was when it was first opened. For one thread.
 class DiskSource : public LibrarySource {
  public:
-  /// `moved` gives, for each folder that has moved, the folder in which its files lie now.
+  /// `moved` maps the old path of each folder that has moved to its present path.
   explicit DiskSource(LibraryMemory& memory, StringMap moved = {})
       : memory_(memory), moved_(std::move(moved)) {}
   /// Where the file that was at `path` lies now.

@@ -5,7 +5,8 @@
 
 namespace matrix {
 
-/// Whether the CUDA libraries that are installed beside a torch suit it and one another. It need not import.
+/// The conflicts of the installed CUDA libraries with the set's torch and with one another; empty if all fit.
+/// Only files are read, so the torch need not be importable.
 std::vector<Clash> installed_cuda_clashes(PackageSet set, const Machine& machine, DiskSource& disk);
 
 }  // namespace matrix

@@ -11,7 +11,8 @@
 
 namespace matrix {
 
-/// A wheel, local or remote, of which only what is asked for is fetched. For one thread.
+/// A local or remote wheel that is open for reading. Only the parts that are asked for are downloaded. For
+/// one thread.
 class OpenWheel {
  public:
   OpenWheel(const Package& wheel, const Cache& cache, const Network& network, Listener listener);
@@ -20,26 +21,32 @@ class OpenWheel {
   /// Where an installer puts a member, relative to site-packages.
   static std::string installed_path(const std::string& member);
 
-  /// Its metadata, and what torch/version.py says.
+  /// The wheel's metadata and, for a torch, the CUDA version and commit in torch/version.py.
   PackageFacts describe() const;
+  /// Parses a member that is a shared library, and on request lists its GPU code. If the member cannot be
+  /// parsed, the result's `unreadable` says why.
   PackageFacts::File library(const Archive::Member& member, bool with_device_code = false) const;
-  /// What its directory says it installs, with its libraries unread. Only one that has any is asked for its
-  /// metadata, unless `insists`, and whether they may use torch.
+  /// Lists the modules and libraries that the wheel installs, from its zip directory, and finds out whether
+  /// the libraries may use torch. The metadata is read only if there are libraries. With `under_torch`, for a
+  /// package that torch itself needs, the metadata is always read and the libraries count as not using torch.
   PackageFacts outline(bool insists);
-  /// Says that many small members, of about so many bytes together, are read next.
+  /// Announces that many small members, of about `bytes` together, are read next, so that one request fetches
+  /// them.
   void read_ahead(std::uint64_t bytes) { ahead_ = bytes; }
   /// Tells the listener how much was fetched.
   void report() const;
 
  private:
   bool may_use_torch(const Metadata& metadata, const std::vector<const Archive::Member*>& libraries);
+  /// Reads as little of a library's start as shows whether the library uses torch.
   Glance::Answer glance_at(const Archive::Member& member);
 
   Package wheel_;
   Listener listener_;
   Entry scratch_;
   std::uint64_t ahead_ = 0;
-  std::uint64_t at_most_ = std::numeric_limits<std::uint64_t>::max();  ///< In the first request for a member.
+  /// The most bytes that the first request for a member may fetch.
+  std::uint64_t at_most_ = std::numeric_limits<std::uint64_t>::max();
   std::optional<RemoteFile> remote_;
   std::unique_ptr<Archive> archive_;
 };

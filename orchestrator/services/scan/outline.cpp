@@ -1,4 +1,4 @@
-// The part of OpenWheel that sorts the wheels of a set at the least cost.
+// The part of OpenWheel that finds out, with the least download, whether a wheel may use torch.
 
 #include <algorithm>
 

@@ -8,19 +8,21 @@
 
 namespace matrix {
 
-/// The facts of wheels, kept in the cache in a hundredth of their size.
-/// A torch's large libraries have records of their own, made when first needed.
+/// Stores records in the cache. A record is the metadata and symbol tables of a wheel, in about a hundredth
+/// of the wheel's size. A torch's large libraries have records of their own, made when first needed.
 class Records {
  public:
   explicit Records(Cache cache) : cache_(std::move(cache)) {}
 
+  /// The cache keys of the records of an extension's wheel, a torch's wheel, and one member of a wheel.
+  /// `identity` is the wheel's hash, or what stands for it.
   static Key extension_key(const std::string& identity);
   static Key torch_key(const std::string& identity);
   static Key member_key(const std::string& identity, const std::string& member);
 
-  /// The stored record, or the one that `make` returns, which is then stored. A damaged one is made again.
+  /// The record under `key`. If it is missing or damaged, the result of `make` is stored and returned.
   PackageFacts obtain(const Key& key, const std::function<PackageFacts()>& make) const;
-  /// Fills in those unread libraries of a torch that have records.
+  /// Fills in each unread library of `torch` that has a record of its own.
   void complete(PackageFacts& torch) const;
 
   /// The torch builds that have records here, oldest first. They are listed on first use. Safe for many

@@ -5,20 +5,26 @@
 
 namespace matrix {
 
-/// A distribution, or a package that has none, with at least one binary that uses torch.
+/// An installed distribution, or a package without one, that has at least one binary that uses torch.
 struct FoundExtension : PackageFacts {
-  Strings modules;         ///< What its user would import, in order; none if no import leads to it.
-  bool published = false;  ///< pip or uv installed it from a wheel, and not from a source tree.
+  /// The modules to import, in order, to load the extension; empty if no import loads it.
+  Strings modules;
+  /// True if pip or uv installed it from a wheel, and not from a source tree.
+  bool published = false;
 };
 
+/// The torch extensions that are installed in a Python environment.
 struct Survey {
   std::vector<FoundExtension> extensions;  ///< Only the copies that Python would import.
-  std::vector<std::vector<Copy>> copies;   ///< Of torch and of each extension's packages, the winner first.
+  /// For torch and for each extension's packages, every copy on the path. The one that Python imports is
+  /// first.
+  std::vector<std::vector<Copy>> copies;
+  /// True if conda installed the torch.
   bool torch_is_condas = false;
 };
 
-/// Searches an interpreter's path for extensions of torch, by reading files alone. The packages whose normal
-/// names are in `also` count even without binaries.
+/// Searches an interpreter's path for extensions of torch, by reading files alone. The packages whose
+/// normalized names are in `also` count even without binaries.
 Survey survey(const PythonFacts& python, const Strings& also = {});
 
 }  // namespace matrix

@@ -6,16 +6,17 @@
 
 namespace matrix {
 
-/// Makes records for the torch database. Throws BadBinary for what is no torch, and InfrastructureError for
-/// what cannot be fetched.
+/// Makes the records of the torch database, which describe each torch version's symbols and headers. Throws
+/// BadBinary for input that is no torch, and InfrastructureError for what cannot be fetched.
 class TorchRecorder {
  public:
-  /// Unless it `insists`, layouts that cannot be had are left out, and `listener` hears why.
+  /// If the layouts of torch's C++ types cannot be computed, `require_layouts` makes that an error. Otherwise
+  /// they are left out, and `listener` is told why.
   TorchRecorder(const Toolbox& tools, Listener listener, bool insists);
 
-  /// The wheels are of one version for one processor. Each is read.
+  /// Reads all the wheels, which must be of one torch version for one processor, into one record.
   TorchRecord of_wheels(const Packages& wheels) const;
-  /// A torch as `scan_torch` finds it.
+  /// Makes the record of an installed torch. `path` is anything that `scan_torch` accepts.
   TorchRecord of_folder(const fs::path& path) const;
 
  private:

@@ -11,36 +11,39 @@ namespace matrix {
 
 class TorchDb;
 
-/// Makes records of wheels, local or remote, reading only the members that it needs and each of them once.
-/// Throws BadBinary for a wheel that cannot be read, and InfrastructureError for one that cannot be fetched.
+/// Reads the metadata and symbol tables of local or remote wheels, and caches them as records. It reads only
+/// the members that it needs, each once. Throws BadBinary for a wheel that cannot be read, and
+/// InfrastructureError for a wheel that cannot be fetched.
 class WheelReader {
  public:
   /// `listener` hears of each wheel or member that has no record yet.
   WheelReader(Cache cache, Network network, Listener listener);
 
+  /// The metadata of an extension's wheel, with all its libraries read.
   PackageFacts extension(const Package& wheel) const;
-  /// The file names of its libraries, from its directory alone.
+  /// The file names of the wheel's libraries, none of which is read.
   Strings library_names(const Package& wheel) const;
-  /// What a member of a set installs, and whether it may use torch; see OpenWheel. One that torch builds on
-  /// cannot.
+  /// The files that a wheel installs, and whether its libraries may use torch; see `OpenWheel::outline`.
+  /// `under_torch` marks a package that torch itself needs, which cannot use torch.
   PackageFacts outline(const Package& wheel, bool under_torch) const;
-  /// From the torch database, if that has these bytes. Otherwise large libraries that few extensions take
-  /// symbols from, such as libtorch_cuda, are left unread.
+  /// The facts of a torch wheel, from the database `known` if that has this very wheel. Otherwise the wheel
+  /// is read, except for large libraries that few extensions take symbols from, such as libtorch_cuda.
   PackageFacts torch(const Package& wheel, const TorchDb& known) const;
-  /// With all of torch's own libraries, and their GPU code.
+  /// The facts of a torch wheel, with all of torch's own libraries and their GPU code read.
   PackageFacts whole_torch(const Package& wheel) const;
-  /// The set of that torch alone, which must outlive it.
+  /// A package set that has only `torch`. The set points to `torch`, which must outlive it.
   static PackageSet set_of(const PackageFacts& torch);
-  /// Reads one of the unread libraries.
+  /// Reads the library `member`, which was left unread, into `facts`.
   void read_member(const Package& wheel, PackageFacts& facts, const std::string& member) const;
 
-  /// The hash of its bytes, or what stands for that.
+  /// The wheel's SHA-256 or, if its index gives none, a text made of its URL and the server's stamp.
   std::string identity_of(const Package& wheel) const;
 
  private:
-  /// What to do with a member, given its installed path and its packed size.
-  /// `share` reads it with its GPU code, and once for all wheels of the version that have the same bytes.
+  /// What `scan` does with a library. `list` records only its name. `share` reads it with its GPU code, once
+  /// for all wheels of the version in which it has the same bytes.
   enum class Choice { skip, list, read, share };
+  /// Makes the choice for a library, given its installed path and its compressed size.
   using Chooser = std::function<Choice(const std::string&, std::uint64_t)>;
 
   PackageFacts scan(const Package& wheel, const std::string& identity, const Chooser& choose) const;

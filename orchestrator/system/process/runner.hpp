@@ -14,22 +14,28 @@ struct Command {
   fs::path log;           ///< The file that the output is appended to, if any.
   double timeout = 3600;  ///< In seconds.
   bool capture = false;   ///< Keep standard output apart, in Outcome::captured, and out of the log.
+  /// The copy-on-write mounts that the child sees, if any.
   Overlay overlay;
 };
 
+/// How a child process ended, and what it printed.
 struct Outcome {
-  int status = 0;  ///< The exit status, where no signal ended it.
+  /// The exit status, if no signal ended the child.
+  int status = 0;
   int signal = 0;  ///< The signal that ended the child, or 0.
   bool timed_out = false;
   std::string tail;  ///< The end of the output, with secrets masked.
+  /// The standard output, if Command::capture was set.
   std::string captured;
-  bool memory_ran_out =
-      false;  ///< The kernel killed a process meanwhile, which may have been one of its own.
+  /// True if the kernel killed a process for lack of memory during the run. That process may have been
+  /// another than the child's.
+  bool memory_ran_out = false;
 
-  std::uintmax_t log_start = 0;  ///< Where in the log its output starts, after the command itself.
+  /// The offset in the log at which the child's output starts, after the command line.
+  std::uintmax_t log_start = 0;
 
   bool ok() const { return status == 0 && signal == 0 && !timed_out; }
-  /// "exit status 1", "SIGSEGV", "no end within its time".
+  /// The ending in words: "exit status 1", "SIGSEGV" or "no end within its time".
   std::string describe() const;
 };
 
@@ -37,9 +43,11 @@ struct Outcome {
 /// deadline. When `run` returns, or this process dies, nothing that the child started is still alive.
 class Runner {
  public:
+  /// `secrets` are masked in the children's output.
   explicit Runner(Secrets secrets = {});
 
-  /// Throws InfrastructureError if the program is missing or cannot start, and Interrupted after a signal.
+  /// Runs the command to its end. Throws InfrastructureError if the program is missing or cannot start, and
+  /// Interrupted if this process gets a signal.
   Outcome run(const Command& command) const;
 
   const Secrets& secrets() const { return secrets_; }
@@ -50,7 +58,7 @@ class Runner {
 
 /// This process's own environment.
 StringMap own_environment();
-/// This program's file.
+/// The path of this program's executable.
 fs::path own_program();
 
 }  // namespace matrix

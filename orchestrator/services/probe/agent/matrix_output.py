@@ -126,7 +126,7 @@ class Output:
         return "".join(reversed(kept))
 
     def raised(self) -> dict[str, Any] | None:
-        """The errors of the failed tests, or else the last exception, as one Raised of model/evidence.hpp."""
+        """The errors of the failed tests, or else the last exception, as a RaisedException."""
         errors = self.errors or ([self.last_error] if self.last_error else [])
         if not errors:
             return None

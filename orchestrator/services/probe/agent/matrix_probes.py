@@ -69,7 +69,7 @@ def forbidden_warnings(probe: Record) -> list[re.Pattern[str]]:
 
 
 def _run_script(source: str, name: str, folder: str) -> dict[str, Any]:
-    """Returns its globals."""
+    """Runs a probe's script, and returns the script's globals."""
     file = matrix_script.save(source, folder)
     code = _compile(source, name, file)
     scope = matrix_script.become_main(file)

@@ -9,7 +9,8 @@ import shutil
 
 from matrix_probes import Record
 
-# The host's would run on the host's Python. Version managers hide that behind shell scripts.
+# The host's copies of these programs would run on the host's Python.
+# Version managers hide that behind shell scripts.
 PYTHON_PROGRAMS = re.compile(r"(i?python|pip|coverage)[\d.]*|py\.?test(-[\d.]+)?|nosetests|tox|nox|torchrun")
 REFUSAL = "is not installed in the cell; add its package to `requires`"
 

@@ -150,7 +150,7 @@ class Session:
         self.tell(failed_loads=[load])
 
     def messages(self, start: int) -> list[Record]:
-        """Those from this place in the report on."""
+        """The report's messages from this offset on."""
         with open(self.request["report"], "rb") as report:
             report.seek(start)
             return [json.loads(line) for line in report if line.endswith(b"\n")]

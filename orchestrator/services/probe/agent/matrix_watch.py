@@ -1,4 +1,4 @@
-"""Watches loads and exceptions behind a package's back."""
+"""Records library loads and exceptions, even those that a package catches."""
 
 from __future__ import annotations
 
@@ -100,7 +100,7 @@ def _out_of_resources(error: BaseException | None) -> bool:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
-    """The exception as a Raised of model/evidence.hpp."""
+    """The exception as a RaisedException of model/evidence.hpp."""
     message = str(error)
     steps = []
     step = error.__traceback__
