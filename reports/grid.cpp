@@ -29,7 +29,7 @@ bool column_less(const GridColumn& left, const GridColumn& right) {
 
 using ColumnPlaces = std::map<std::pair<std::string, std::string>, std::size_t>;
 
-ColumnPlaces arrange_columns(const Run& run, Table& grid) {
+ColumnPlaces arrange_columns(const Run& run, ReportGrid& grid) {
   std::unordered_map<std::string_view, const ColumnInfo*> described;
   for (const ColumnInfo& info : run.info.columns) described.emplace(info.name, &info);
   ColumnPlaces places;
@@ -72,8 +72,8 @@ std::string_view release_of(const GridRow& row) {
 
 }  // namespace
 
-Table arrange(const Run& run) {
-  Table grid;
+ReportGrid arrange(const Run& run) {
+  ReportGrid grid;
   const ColumnPlaces columns = arrange_columns(run, grid);
 
   // Published rows come first, then those of each torch in the columns' order.
@@ -100,7 +100,7 @@ Table arrange(const Run& run) {
   return grid;
 }
 
-std::vector<Band> cut_into_bands(const Table& grid, const std::vector<std::size_t>& widths,
+std::vector<Band> cut_into_bands(const ReportGrid& grid, const std::vector<std::size_t>& widths,
                                  std::size_t room) {
   std::vector<Band> bands;
   std::vector<std::size_t> band_of;

@@ -12,7 +12,7 @@ struct GridColumn {
   std::string python;
 };
 
-/// A cell and the index of its column in the Table.
+/// A cell and the index of its column in the ReportGrid.
 struct PlacedCell {
   std::size_t column = 0;
   const Cell* cell = nullptr;
@@ -25,7 +25,7 @@ struct GridRow {
 
 /// A run's cells in the order that every report shows them. Columns rise by version, build and Python. Rows
 /// are grouped by extension and by the torch that built them. The table points into the run.
-struct Table {
+struct ReportGrid {
   std::vector<GridColumn> columns;
   std::vector<GridRow> rows;
   std::vector<const Cell*> cells;  ///< Row by row.
@@ -33,8 +33,8 @@ struct Table {
   bool several_pythons = false;
 };
 
-/// Sorts a run's cells into a Table.
-Table arrange(const Run& run);
+/// Sorts a run's cells into a ReportGrid.
+ReportGrid arrange(const Run& run);
 
 /// A slice of a table that is too wide to show whole: the columns from `first` to before `end`.
 struct Band {
@@ -45,6 +45,7 @@ struct Band {
 
 /// Cuts the grid into bands whose columns' `widths` add up to at most `room`. A wider column gets its own
 /// band.
-std::vector<Band> cut_into_bands(const Table& grid, const std::vector<std::size_t>& widths, std::size_t room);
+std::vector<Band> cut_into_bands(const ReportGrid& grid, const std::vector<std::size_t>& widths,
+                                 std::size_t room);
 
 }  // namespace matrix

@@ -45,9 +45,9 @@ std::string code(std::string_view bytes) {
 }
 
 /// Takes pieces until they pass a size, and then says that there were more.
-class Section {
+class LimitedText {
  public:
-  explicit Section(std::size_t budget) : budget_(budget) {}
+  explicit LimitedText(std::size_t budget) : budget_(budget) {}
 
   void add(const std::string& piece) {
     cut_ = cut_ || text_.size() + piece.size() > budget_;
@@ -64,7 +64,7 @@ class Section {
   bool cut_ = false;
 };
 
-std::string table_head(const Table& grid, const Band& band) {
+std::string table_head(const ReportGrid& grid, const Band& band) {
   std::string head = "\n| torch |";
   std::string rule = "|:--|";
   for (std::size_t i = band.first; i < band.end; ++i) {
@@ -78,7 +78,7 @@ std::string table_head(const Table& grid, const Band& band) {
   return head + "\n" + rule + "\n";
 }
 
-std::string cell_text(const Cell& cell, const Summary& summary) {
+std::string cell_text(const Cell& cell, const ReportSummary& summary) {
   const std::string fact = fmt::format("{} {}", shape(cell.state), literal(cell_word(cell)));
   std::string text = fact;
   if (!is_verdict(cell.state)) text = "*" + fact + "*";
@@ -87,8 +87,8 @@ std::string cell_text(const Cell& cell, const Summary& summary) {
   return signs.empty() ? text : fmt::format("{} `{}`", text, signs);
 }
 
-std::string tables(const Table& grid, const Summary& summary) {
-  Section section(grid_budget);
+std::string tables(const ReportGrid& grid, const ReportSummary& summary) {
+  LimitedText section(grid_budget);
   for (const Band& band :
        cut_into_bands(grid, std::vector<std::size_t>(grid.columns.size(), 1), columns_a_table)) {
     section.add(table_head(grid, band));
@@ -105,7 +105,7 @@ std::string tables(const Table& grid, const Summary& summary) {
 }
 
 std::string cover_list(const Run& run) {
-  Section section(list_budget);
+  LimitedText section(list_budget);
   for (const CoverText& cover : describe_covers(run)) {
     section.add(fmt::format("\n#### {}\n\n", literal(cover.headline)));
     for (const auto& [row, columns] : cover.lines)
@@ -116,9 +116,9 @@ std::string cover_list(const Run& run) {
 
 std::string topic_list(std::string_view title, const std::vector<Topic>& topics, bool with_meanings = true) {
   if (topics.empty()) return "";
-  Section section(list_budget);
+  LimitedText section(list_budget);
   for (const Topic& topic : topics) {
-    section.add(fmt::format("\n#### {} ({})\n\n", literal(topic.id), tally(topic)));
+    section.add(fmt::format("\n#### {} ({})\n\n", literal(topic.id), cell_count_text(topic)));
     if (with_meanings && !topic.meaning.empty()) section.add(literal(topic.meaning) + "\n\n");
     for (const Remark& remark : topic.remarks | std::views::take(remarks_in_summary)) {
       std::string item = trim(fmt::format("- Cell {} {}", code(remark.cells[0]->id), other_cells(remark)));
@@ -137,8 +137,8 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
 }  // namespace
 
 std::string markdown_report(const Run& run) {
-  const Table grid = arrange(run);
-  const Summary summary = summarize(run, grid);
+  const ReportGrid grid = arrange(run);
+  const ReportSummary summary = summarize(run, grid);
   Strings facts;
   for (const auto& [state, count] : summary.states) {
     facts.push_back(fmt::format("{} {} {}", shape(state), count, to_string(state)));
@@ -146,14 +146,15 @@ std::string markdown_report(const Run& run) {
   if (!facts.empty()) {
     for (const std::string& part : summary.caption) facts.push_back(literal(part));
   }
-  Section head(list_budget);
+  LimitedText head(list_budget);
   head.add(fmt::format("## {}\n\n**{}**\n\n{}\n", literal(run.info.name.empty() ? "matrix" : run.info.name),
                        summary.verdict, join(facts, " · ")));
   for (const std::string& warning : run.info.warnings)
     head.add(fmt::format("\n> **Warning:** {}\n", literal(warning)));
   return head.text() + tables(grid, summary) + cover_list(run) + topic_list("Causes", summary.causes) +
-         topic_list("Unexpected passes", summary.surprises) +
-         topic_list("Warnings", summary.warnings, false) + topic_list("Without a verdict", summary.gaps);
+         topic_list("Unexpected passes", summary.unexpected_passes) +
+         topic_list("Warnings", summary.warnings, false) +
+         topic_list("Without a verdict", summary.without_verdict);
 }
 
 }  // namespace matrix

@@ -64,26 +64,28 @@ const std::string& failure_text(const Cell& cell) {
                                                                             : cell.detail;
 }
 
-void gather_topics(const std::vector<const Cell*>& cells, Summary& summary) {
+void gather_topics(const std::vector<const Cell*>& cells, ReportSummary& summary) {
   Topics causes;
-  Topics surprises;
+  Topics unexpected_passes;
   Topics warnings;
-  Topics gaps;
+  Topics without_verdict;
   for (const Cell* cell : cells) {
     if (is_failure(cell->state)) {
       causes.add(counted_cause(*cell), failure_text(*cell), *cell, cell->cause ? &*cell->cause : nullptr);
     } else if (lacks_verdict(*cell)) {
-      gaps.add(std::string(to_string(cell->state)), state_meaning(cell->state), cell->detail, *cell);
+      without_verdict.add(std::string(to_string(cell->state)), state_meaning(cell->state), cell->detail,
+                          *cell);
     } else if (cell->unexpected) {
-      surprises.add("unexpected " + std::string(to_string(cell->state)), "",
-                    cell->reason.empty() ? "Expected to fail." : "Expected to fail: " + cell->reason, *cell);
+      unexpected_passes.add("unexpected " + std::string(to_string(cell->state)), "",
+                            cell->reason.empty() ? "Expected to fail." : "Expected to fail: " + cell->reason,
+                            *cell);
     }
     for (const Cause& warning : cell->warnings) warnings.add(warning.id, warning.summary, *cell, &warning);
   }
   summary.causes = causes.take();
-  summary.surprises = surprises.take();
+  summary.unexpected_passes = unexpected_passes.take();
   summary.warnings = warnings.take();
-  summary.gaps = gaps.take();
+  summary.without_verdict = without_verdict.take();
 }
 
 std::string verdict(const Run& run) {
@@ -96,9 +98,9 @@ std::string verdict(const Run& run) {
   const std::size_t failures = count([](const Cell& cell) { return is_failure(cell.state); });
   const std::size_t expected =
       count([](const Cell& cell) { return is_failure(cell.state) && cell.expected; });
-  const std::size_t surprises =
+  const std::size_t unexpected_passes =
       count([](const Cell& cell) { return !is_failure(cell.state) && cell.unexpected; });
-  const std::size_t gaps = count(lacks_verdict);
+  const std::size_t without_verdict = count(lacks_verdict);
   if (total == 0) return "There are no cells to run.";
 
   Strings parts;
@@ -114,18 +116,19 @@ std::string verdict(const Run& run) {
     }
     parts.push_back(fmt::format("{} {}{}", subject, number == 1 ? one : many, how));
   };
-  const std::string despite = surprises > 0 ? fmt::format(" ({} unexpectedly)", surprises) : "";
+  const std::string despite =
+      unexpected_passes > 0 ? fmt::format(" ({} unexpectedly)", unexpected_passes) : "";
   say(passes, "passes", "pass", despite);
   say(links, "links", "link", passes == 0 ? despite : "");
   say(expected, "fails", "fail", " as expected");
   say(failures - expected, "fails", "fail", expected > 0 ? " unexpectedly" : "");
-  say(gaps, "has", "have", " no verdict");
+  say(without_verdict, "has", "have", " no verdict");
   const std::string last = parts.back();
   parts.pop_back();
   return (parts.empty() ? last : join(parts, ", ") + " and " + last) + ".";
 }
 
-Strings caption(const RunInfo& info, const Table& grid) {
+Strings caption(const RunInfo& info, const ReportGrid& grid) {
   Strings parts;
   if (info.id != 0) parts.push_back(fmt::format("run {}", info.id));
   if (!info.started.empty()) parts.push_back(time_text(info.started));
@@ -138,7 +141,7 @@ Strings caption(const RunInfo& info, const Table& grid) {
 
 }  // namespace
 
-std::string Summary::signs(const Cell& cell) const {
+std::string ReportSummary::signs(const Cell& cell) const {
   std::string text;
   for (const auto& [mark, count] : marks) {
     if (mark->applies(cell)) text += mark->sign;
@@ -146,14 +149,14 @@ std::string Summary::signs(const Cell& cell) const {
   return text;
 }
 
-Summary summarize(const Run& run, const Table& grid) {
-  Summary summary{.verdict = verdict(run), .caption = caption(run.info, grid)};
+ReportSummary summarize(const Run& run, const ReportGrid& grid) {
+  ReportSummary summary{.verdict = verdict(run), .caption = caption(run.info, grid)};
   summary.nothing_ran = run.info.id == 0 && std::ranges::all_of(run.cells, [](const Cell& cell) {
                           return cell.probes.empty() && cell.state != State::pass;
                         });
   if (summary.nothing_ran) summary.caption.emplace_back("nothing was run");
-  if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = Standing::incomplete;
-  if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = Standing::unexpected;
+  if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = RunOutcome::incomplete;
+  if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = RunOutcome::unexpected;
 
   for (const State state : all_states) {
     if (const auto count = std::ranges::count(run.cells, state, &Cell::state))
@@ -176,7 +179,7 @@ Summary summarize(const Run& run, const Table& grid) {
   return summary;
 }
 
-std::string tally(const Topic& topic) {
+std::string cell_count_text(const Topic& topic) {
   std::string text = counted(topic.cells, "cell");
   if (topic.expected == 0) return text;
   return text + (topic.expected == topic.cells ? ", expected" : fmt::format(", {} expected", topic.expected));

@@ -23,12 +23,12 @@ struct Topic {
 };
 
 /// Whether a run went as expected, had an unexpected result, or lacks some verdicts.
-enum class Standing { as_expected, unexpected, incomplete };
+enum class RunOutcome { as_expected, unexpected, incomplete };
 
 /// What every report says about a run beside its grid. Within each list, unexpected results come first. The
 /// summary points into the run.
-struct Summary {
-  Standing outcome = Standing::as_expected;
+struct ReportSummary {
+  RunOutcome outcome = RunOutcome::as_expected;
   bool nothing_ran = false;  ///< Whether all verdicts come from the static check.
   std::string verdict;       ///< The result of the run in one sentence.
   Strings caption;           ///< What holds for all cells: the run, its time, the one Python.
@@ -36,19 +36,19 @@ struct Summary {
   /// The marks that occur, with their counts of cells, except those that the caption states.
   std::vector<std::pair<const Mark*, std::size_t>> marks;
   std::vector<Topic> causes;
-  std::vector<Topic> surprises;  ///< Passes where a failure was expected.
+  std::vector<Topic> unexpected_passes;  ///< Passes where a failure was expected.
   std::vector<Topic> warnings;
-  std::vector<Topic> gaps;     ///< Why cells have no verdict.
-  const Cell* next = nullptr;  ///< The cell that most needs a look, if any does.
+  std::vector<Topic> without_verdict;  ///< Why cells have no verdict.
+  const Cell* next = nullptr;          ///< The cell that most needs a look, if any does.
 
   /// Returns the one-character signs of those `marks` that apply to the cell.
   std::string signs(const Cell& cell) const;
 };
 
-Summary summarize(const Run& run, const Table& grid);
+ReportSummary summarize(const Run& run, const ReportGrid& grid);
 
 /// Returns the count of a topic's cells, such as "7 cells, 2 expected".
-std::string tally(const Topic& topic);
+std::string cell_count_text(const Topic& topic);
 /// "and 3 more cells", or nothing if the remark has one cell.
 std::string other_cells(const Remark& remark);
 /// Returns the first few lines of a remark's evidence, going on past a line that ends in a colon.

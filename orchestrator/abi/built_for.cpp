@@ -10,7 +10,7 @@ namespace matrix {
 namespace {
 
 /// The releases that a binary may have been built for.
-struct Origin {
+struct BuildCandidates {
   TorchReleases releases;
   bool shown = false;  ///< Some evidence points to these releases, beyond their having the binary's symbols.
   /// The build's torch is known, or these releases explain every landmark that any release does.
@@ -34,11 +34,11 @@ bool has_all(const TorchRelease& release, const std::vector<ImportKeys>& symbols
 }
 
 /// The releases whose headers have the most of the binary's landmarks, if that is nearly all of them.
-Origin by_landmarks(const Imprints& imprints, const TorchReleases& releases) {
+BuildCandidates by_landmarks(const BuildFingerprint& fingerprint, const TorchReleases& releases) {
   std::map<const TorchRelease*, std::size_t> scores;
   std::size_t explained = 0;
   std::size_t best = 0;
-  for (const std::string& landmark : imprints.landmarks) {
+  for (const std::string& landmark : fingerprint.landmarks) {
     const std::uint64_t key = symbol_key(landmark);
     bool known = false;
     for (const TorchRelease* release : releases) {
@@ -48,8 +48,8 @@ Origin by_landmarks(const Imprints& imprints, const TorchReleases& releases) {
     }
     explained += known ? 1 : 0;
   }
-  Origin origin{releases};
-  if (best == 0 || best * 5 < imprints.landmarks.size() * 4) return origin;
+  BuildCandidates origin{releases};
+  if (best == 0 || best * 5 < fingerprint.landmarks.size() * 4) return origin;
   origin.narrow([&](const TorchRelease& one) { return scores[&one] == best; });
   origin.shown = true;
   origin.proven = best == explained;
@@ -67,9 +67,9 @@ bool names(const std::string& local, const TorchRelease& release) {
   return false;
 }
 
-Origin find_origin(const TorchUse& use, const Evidence& evidence, const TorchReleases& releases) {
+BuildCandidates find_origin(const TorchUse& use, const Evidence& evidence, const TorchReleases& releases) {
   const std::string builder = evidence.build ? public_version(evidence.build->torch) : std::string();
-  Origin origin = by_landmarks(use.imprints, releases);
+  BuildCandidates origin = by_landmarks(use.fingerprint, releases);
   const auto is_builder = [&](const TorchRelease& one) {
     return public_version(one.summary->version) == builder;
   };
@@ -80,19 +80,20 @@ Origin find_origin(const TorchUse& use, const Evidence& evidence, const TorchRel
   }
   origin.narrow([&](const TorchRelease& one) { return has_all(one, use.imports); });
   const std::string local = local_version(evidence.version);
-  Origin said = origin;
+  BuildCandidates narrowed = origin;
   const bool named =
-      !local.empty() && said.narrow([&](const TorchRelease& one) { return names(local, one); });
-  const bool limited = said.narrow(
+      !local.empty() && narrowed.narrow([&](const TorchRelease& one) { return names(local, one); });
+  const bool limited = narrowed.narrow(
       [&](const TorchRelease& one) { return allows_torch(evidence.declared_torch, one.summary->version); });
   // What a package says of itself may be what it runs on, so it only chooses among what the binary allows.
-  said.shown = said.shown || named || (limited && said.releases.size() == 1);
-  return said;
+  narrowed.shown = narrowed.shown || named || (limited && narrowed.releases.size() == 1);
+  return narrowed;
 }
 
 /// The layout changes since the release that the binary was most likely built for. A change is certain only
 /// if every candidate release has a certain change.
-std::vector<LayoutChange> changes_since(const Origin& origin, const TorchUse& use, const TorchRelease& here) {
+std::vector<LayoutChange> changes_since(const BuildCandidates& origin, const TorchUse& use,
+                                        const TorchRelease& here) {
   std::vector<LayoutChange> nearest;
   bool certain = origin.proven;
   std::string last;
@@ -152,7 +153,7 @@ TorchReleases releases_with(const std::vector<ImportKeys>& symbols, const TorchR
   return found;
 }
 
-void compare_with_releases(Linked& linked, const TorchReleases& releases) {
+void compare_with_releases(LinkResult& linked, const TorchReleases& releases) {
   if (releases.empty()) return;
   Evidence& evidence = linked.evidence;
   const auto here = std::ranges::find_if(releases, [&](const TorchRelease* one) {
@@ -166,7 +167,7 @@ void compare_with_releases(Linked& linked, const TorchReleases& releases) {
       binary.built_for = VersionRanges::among(versions_of(releases_with(use.imports, releases)), versions);
       continue;
     }
-    const Origin origin = find_origin(use, evidence, releases);
+    const BuildCandidates origin = find_origin(use, evidence, releases);
     if (!origin.shown) continue;
     binary.built_for = VersionRanges::among(versions_of(origin.releases), versions);
     const bool links = std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) == 0;
@@ -175,7 +176,7 @@ void compare_with_releases(Linked& linked, const TorchReleases& releases) {
   evidence.linkage.later_torch = find_later_torch(evidence, releases);
 }
 
-void find_fitting_builds(Linked& linked, const TorchReleases& releases,
+void find_fitting_builds(LinkResult& linked, const TorchReleases& releases,
                          const std::vector<PackageFacts>& others) {
   std::vector<ImportKeys> imports;
   for (const TorchUse& use : linked.uses)

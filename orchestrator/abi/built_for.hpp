@@ -10,11 +10,11 @@ namespace matrix {
 /// Sets `built_for` and `layout_changes` for each binary in `linked` that uses torch. Layout changes are
 /// found only if `releases` has a record of the exact commit of the torch being checked. `releases` are the
 /// recorded releases for that torch's processor, oldest first.
-void compare_with_releases(Linked& linked, const TorchReleases& releases);
+void compare_with_releases(LinkResult& linked, const TorchReleases& releases);
 
 /// Records in the linkage which torch versions have every symbol that the package takes from torch. `others`
 /// are builds that were read for earlier commands. A version fits if any build of it does.
-void find_fitting_builds(Linked& linked, const TorchReleases& releases,
+void find_fitting_builds(LinkResult& linked, const TorchReleases& releases,
                          const std::vector<PackageFacts>& others);
 
 /// The torch releases that the package may have been built for. Empty if its binaries do not show that.

@@ -21,7 +21,7 @@ std::vector<Clash> values_of(Pairs pairs) {
 }
 
 /// Wheels leave these lying about, and the parts of a namespace package each bring an __init__.py.
-bool is_litter(const std::string& path) {
+bool is_harmless_overlap(const std::string& path) {
   return file_name(path) == "__init__.py" ||
          starts_with_any(
              path, {"test/", "tests/", "doc/", "docs/", "examples/", "benchmarks/", "scripts/", "setup.py"});
@@ -35,7 +35,7 @@ std::vector<Clash> find_shared_paths(const std::vector<const PackageFacts*>& pac
   for (const PackageFacts* package : packages) {
     for (const PackageFacts::Owned& file : package->owned) {
       const auto& [earlier, digest] = owners.try_emplace(file.path, package, file.digest).first->second;
-      if (earlier == package || digest == file.digest || is_litter(file.path)) continue;
+      if (earlier == package || digest == file.digest || is_harmless_overlap(file.path)) continue;
       Clash& clash = clash_of(pairs, Clash::Kind::shared_path, *package, *earlier);
       const bool is_library = is_library_name(file.path);
       clash.items.insert(is_library ? clash.items.begin() : clash.items.end(), file.path);
@@ -50,7 +50,7 @@ std::vector<Clash> find_shared_namespaces(const std::vector<const PackageFacts*>
   Pairs pairs;
   for (const PackageFacts* package : packages) {
     for (const auto& [path, file] : package->files) {
-      for (const std::string& name : file.library.object.imprints.namespaces) {
+      for (const std::string& name : file.library.object.fingerprint.namespaces) {
         const auto& [earlier, place] = owners.try_emplace(name, package, path).first->second;
         // Of two files at one path, only one is there to be loaded.
         if (earlier != package && place != path)

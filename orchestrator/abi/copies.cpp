@@ -8,12 +8,12 @@
 namespace matrix {
 namespace {
 
-struct Copy {
+struct VersionedCopy {
   std::string family;  ///< The path without the version.
   std::string torch;   ///< "2.6" or "2.6.1"; empty where no name inside the package has one.
 };
 
-Copy copy_at(const std::string& path, const Strings& roots) {
+VersionedCopy copy_at(const std::string& path, const Strings& roots) {
   // In a file's name, a number that stands apart, as in ops_torch_32.so, is more likely a width.
   static const std::regex name(
       R"(/(?:[^/]*[-_.])?(?:(?:lib|py)?torch|pt)(?![-_]\d\d[^/]*$)[-_]?v?((\d)[._]?(\d\d?)(?:[._](\d))?)(?!\d))");
@@ -26,9 +26,9 @@ Copy copy_at(const std::string& path, const Strings& roots) {
 }
 
 /// Whether there are copies for both 2.1.0 and 2.1.1, say, so that 2.1.2 would need its own.
-bool tells_patches_apart(const std::vector<Copy>& copies) {
+bool tells_patches_apart(const std::vector<VersionedCopy>& copies) {
   std::map<std::pair<std::string, std::string>, std::string> first;
-  return std::ranges::any_of(copies, [&](const Copy& copy) {
+  return std::ranges::any_of(copies, [&](const VersionedCopy& copy) {
     return !copy.torch.empty() &&
            first.try_emplace({copy.family, minor_version(copy.torch)}, copy.torch).first->second !=
                copy.torch;
@@ -38,12 +38,12 @@ bool tells_patches_apart(const std::vector<Copy>& copies) {
 }  // namespace
 
 std::vector<ChosenBinary> choose_copies(const Strings& paths, const Evidence& evidence) {
-  std::vector<Copy> copies;
+  std::vector<VersionedCopy> copies;
   for (const std::string& path : paths) copies.push_back(copy_at(path, evidence.roots));
   const bool by_patch = tells_patches_apart(copies);
   std::map<std::string, Strings> families;
   Strings all;
-  for (Copy& copy : copies) {
+  for (VersionedCopy& copy : copies) {
     if (copy.torch.empty()) continue;
     if (!by_patch) copy.torch = minor_version(copy.torch);
     append_once(families[copy.family], copy.torch);

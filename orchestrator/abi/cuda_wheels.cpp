@@ -33,9 +33,9 @@ std::string cuda_of(const PackageFacts& package) {
   return {};
 }
 
-class Examination {
+class CudaWheelCheck {
  public:
-  Examination(PackageSet set, const Machine& machine, LibrarySource& files)
+  CudaWheelCheck(PackageSet set, const Machine& machine, LibrarySource& files)
       : set_(std::move(set)),
         source_(set_, files),
         loader_(source_, set_.library_path, machine.library_folders),
@@ -64,7 +64,7 @@ class Examination {
       overwritten_.push_back(required_name(clash.other));
       result_.clashes.push_back(std::move(clash));
     }
-    for (const PackageFacts* wheel : wheels_) weigh_version(*wheel);
+    for (const PackageFacts* wheel : wheels_) check_version(*wheel);
     // The order of installing is not defined, so a doubted wheel may well come last.
     std::ranges::stable_partition(set_.packages,
                                   [&](const PackageFacts* one) { return doubted_.contains(one); });
@@ -86,7 +86,7 @@ class Examination {
     return fmt::format("{}>={}", normal_name(wheel.metadata.name), set_.torch.cuda);
   }
 
-  void weigh_version(const PackageFacts& wheel) {
+  void check_version(const PackageFacts& wheel) {
     const std::string& version = wheel.metadata.version;
     const Requirement* pin = pin_of(wheel);
     const std::string cuda = cuda_of(wheel);
@@ -111,7 +111,7 @@ class Examination {
 
   /// The package that provides the library; null if none does. With `replaced`, the result is the package
   /// whose file at that path is overwritten.
-  const PackageFacts* owner_of(const Mapped& library, bool replaced = false) const {
+  const PackageFacts* owner_of(const FoundLibrary& library, bool replaced = false) const {
     if (!library.path.starts_with(site_)) return nullptr;
     const std::string path = library.path.substr(site_.size());
     const PackageFacts* first = nullptr;
@@ -129,24 +129,24 @@ class Examination {
 
   void load() {
     for (const std::string& path : set_.torch.libraries) {
-      if (const Mapped* library = is_gpu_library(file_name(path)) ? loader_.try_open(path) : nullptr)
+      if (const FoundLibrary* library = is_gpu_library(file_name(path)) ? loader_.try_open(path) : nullptr)
         loader_.preload(*library);
     }
     // torch looks in its wheels for what no search path leads to.
     for (const PackageFacts* wheel : wheels_) {
       for (const PackageFacts::Owned& file : wheel->owned) {
-        const Mapped* library = is_library_name(file.path) && is_gpu_library(file_name(file.path))
-                                    ? loader_.try_open(site_ + file.path)
-                                    : nullptr;
+        const FoundLibrary* library = is_library_name(file.path) && is_gpu_library(file_name(file.path))
+                                          ? loader_.try_open(site_ + file.path)
+                                          : nullptr;
         if (library != nullptr) loader_.offer(*library);
       }
     }
     Libraries all;
     Strings absent;
     for (const char* name : {"libtorch_global_deps.so", "libtorch_cuda.so", "libtorch_python.so"}) {
-      const Mapped* root = loader_.try_open(fmt::format("{}/lib/{}", set_.torch.folder, name));
+      const FoundLibrary* root = loader_.try_open(fmt::format("{}/lib/{}", set_.torch.folder, name));
       const Closure closure = root != nullptr ? loader_.load(*root) : Closure();
-      for (const Mapped* library : closure.libraries) {
+      for (const FoundLibrary* library : closure.libraries) {
         if (is_gpu_library(library->name)) loader_.preload(*library);
         if (std::ranges::count(all, library) == 0) all.push_back(library);
       }
@@ -154,7 +154,7 @@ class Examination {
         if (is_gpu_library(missing) && !is_offered(missing)) append_once(absent, missing);
       }
     }
-    for (const Mapped* library : all) {
+    for (const FoundLibrary* library : all) {
       if (is_gpu_library(library->name) || is_torch_library(library->name)) bind(*library, all);
     }
     if (!absent.empty()) name_absent(absent);
@@ -195,9 +195,9 @@ class Examination {
            });
   }
 
-  void bind(const Mapped& user, const Libraries& all) {
+  void bind(const FoundLibrary& user, const Libraries& all) {
     Libraries lenders;
-    std::ranges::copy_if(all, std::back_inserter(lenders), [&](const Mapped* library) {
+    std::ranges::copy_if(all, std::back_inserter(lenders), [&](const FoundLibrary* library) {
       return is_gpu_library(library->name) && contains(user.object().needed, library->name);
     });
     const PackageFacts* owner = owner_of(user);
@@ -205,15 +205,15 @@ class Examination {
     const bool wanted =
         is_torch_library(user.name)
             ? user.object().imports.empty() && user.name != "libtorch_global_deps.so" &&
-                  std::ranges::any_of(lenders,
-                                      [&](const Mapped* one) { return doubted_.contains(owner_of(*one)); })
+                  std::ranges::any_of(
+                      lenders, [&](const FoundLibrary* one) { return doubted_.contains(owner_of(*one)); })
             : user.library->unread && owner != nullptr &&
                   (doubted_.contains(owner) || builds_on_doubted(*owner));
     if (wanted && owner != nullptr) result_.unread.emplace_back(owner, user.path.substr(site_.size()));
-    for (const Mapped* lender : lenders) {
+    for (const FoundLibrary* lender : lenders) {
       Strings missing;
       for (const Import& import : lender->library->unread ? std::vector<Import>() : user.object().imports) {
-        const auto defines = [&](const Mapped* library) { return library->object().defines(import); };
+        const auto defines = [&](const FoundLibrary* library) { return library->object().defines(import); };
         if (is_due_from(*lender, import, user) && std::ranges::none_of(all, defines))
           missing.push_back(import.name);
       }
@@ -221,21 +221,21 @@ class Examination {
     }
   }
 
-  static bool is_due_from(const Mapped& lender, const Import& import, const Mapped& user) {
+  static bool is_due_from(const FoundLibrary& lender, const Import& import, const FoundLibrary& user) {
     if (!import.version.empty()) {
       const auto& needs = user.object().version_needs;
       const auto need = std::ranges::find(needs, import.version, &VersionNeed::version);
       return need != needs.end() && need->library == lender.name;
     }
     // These are C libraries, which begin their symbols as they are named: ncclSend in libnccl.
-    const SymbolPlace place = place_of(import.name);
+    const SymbolScopes place = scopes_of(import.name);
     return !place.mangled && !place.words.empty() &&
            lender.name.starts_with(fmt::format("lib{}.", place.words.front()));
   }
 
-  void blame(const Mapped& lender, const Mapped& user, const Strings& missing) {
+  void blame(const FoundLibrary& lender, const FoundLibrary& user, const Strings& missing) {
     const PackageFacts* owner = owner_of(lender);
-    const PackageFacts* victim = owner_of(lender, true);
+    const PackageFacts* overwritten_package = owner_of(lender, true);
     const PackageFacts* asker = owner_of(user);
     result_.clashes.push_back(
         {.kind = Kind::lacks_symbols,
@@ -244,7 +244,7 @@ class Examination {
          .library = lender.name,
          .items = missing,
          .wanted = owner != nullptr ? wanted_of(*owner) : "",
-         .victim = victim != nullptr ? victim->pin() : ""});
+         .overwritten_package = overwritten_package != nullptr ? overwritten_package->pin() : ""});
   }
 
   PackageSet set_;
@@ -263,7 +263,7 @@ class Examination {
 
 CudaFindings examine_cuda_wheels(PackageSet set, const Machine& machine, LibrarySource& files) {
   if (set.torch.cuda.empty() || set.torch.folder.empty()) return {};
-  return Examination(std::move(set), machine, files).run();
+  return CudaWheelCheck(std::move(set), machine, files).run();
 }
 
 }  // namespace matrix

@@ -27,13 +27,13 @@ bool is_certain(const TorchUse& use, const std::string& type, const std::string&
 }
 
 /// The names, as facts, of the keys that the binary registers kernels for.
-std::set<std::string> registered_keys(const Imprints& imprints, const TypeLayout& keys) {
+std::set<std::string> registered_keys(const BuildFingerprint& fingerprint, const TypeLayout& keys) {
   std::set<std::string> names;
-  for (const std::string& name : imprints.key_names) {
+  for (const std::string& name : fingerprint.key_names) {
     if (keys.contains("value " + name)) names.insert("value " + name);
   }
   if (!names.empty()) return names;
-  for (const unsigned number : imprints.key_numbers) {
+  for (const unsigned number : fingerprint.key_numbers) {
     std::string shortest;
     for (const auto& [name, value] : keys) {
       // The enum also has marks for the ends of ranges, and old names.
@@ -49,7 +49,7 @@ void compare_keys(const TorchUse& use, const TorchRelease& built, const TorchRel
                   std::vector<LayoutChange>& changes) {
   const TypeLayout before = layout_of(built.layouts, dispatch_key);
   const TypeLayout after = layout_of(here.layouts, dispatch_key);
-  std::set<std::string> keys = registered_keys(use.imprints, before);
+  std::set<std::string> keys = registered_keys(use.fingerprint, before);
   const bool known = !keys.empty();
   if (!known) keys = {"value CPU", "value CUDA", "value Autograd", "value Meta"};
   for (const std::string& key : keys) {

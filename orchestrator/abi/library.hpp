@@ -13,7 +13,7 @@ struct Library {
   Library(SharedObject file, CxxAbi abi);
 
   SharedObject object;
-  Traits traits;
+  BinaryTraits traits;
   bool unread = false;  ///< The file is known to exist but was not read, so the other fields are empty.
 };
 

@@ -6,27 +6,27 @@
 
 #include "abi/copies.hpp"
 #include "abi/library_names.hpp"
-#include "abi/row_libraries.hpp"
+#include "abi/missing_symbols.hpp"
+#include "abi/package_libraries.hpp"
 #include "abi/set_source.hpp"
 #include "abi/shims.hpp"
-#include "abi/twins.hpp"
 #include "mangling/symbol.hpp"
 
 namespace matrix {
 namespace {
 
-bool has(const Libraries& libraries, const Mapped* library) {
+bool has(const Libraries& libraries, const FoundLibrary* library) {
   return std::ranges::find(libraries, library) != libraries.end();
 }
 
 void add(Libraries& libraries, const Libraries& more) {
-  for (const Mapped* library : more) {
+  for (const FoundLibrary* library : more) {
     if (!has(libraries, library)) libraries.push_back(library);
   }
 }
 
-const Mapped* provider(const Libraries& libraries, const Import& import) {
-  for (const Mapped* library : libraries) {
+const FoundLibrary* provider(const Libraries& libraries, const Import& import) {
+  for (const FoundLibrary* library : libraries) {
     if (library->object().defines(import)) return library;
   }
   return nullptr;
@@ -43,7 +43,7 @@ std::string newest_like(const std::string& version, const SharedObject& library)
 /// A Python process that has imported torch.
 class Process {
  public:
-  Process(const PackageSet& set, const Machine& machine, LibrarySource& source, Linked& result)
+  Process(const PackageSet& set, const Machine& machine, LibrarySource& source, LinkResult& result)
       : evidence_(result.evidence),
         linkage_(result.evidence.linkage),
         result_(result),
@@ -51,12 +51,12 @@ class Process {
         machine_(machine),
         complete_(set.complete),
         loader_(source, set.library_path, machine.library_folders) {
-    const Mapped* python =
+    const FoundLibrary* python =
         evidence_.python.executable.empty() ? nullptr : loader_.try_open(evidence_.python.executable);
     loader_.set_program(python);
     knows_python_ = python != nullptr;
     for (const std::string& path : evidence_.torch.libraries) {
-      const Mapped* library = loader_.try_open(path);
+      const FoundLibrary* library = loader_.try_open(path);
       if (library == nullptr) continue;
       loader_.preload(*library);
       const bool module = is_inside(path, evidence_.torch.folder) && !library->object().pybind11.empty();
@@ -69,10 +69,10 @@ class Process {
     if (evidence_.depth == Depth::linked) import_torch();
     for (const std::string& path : evidence_.loaded) {
       if (contains(evidence_.borrowed, path) || is_torch_library(file_name(path))) continue;
-      if (const Mapped* library = loader_.try_open(path)) loader_.preload(*library);
+      if (const FoundLibrary* library = loader_.try_open(path)) loader_.preload(*library);
     }
     if (python != nullptr) global_ = loader_.load(*python).libraries;
-    for (const Mapped* library : torch_) {
+    for (const FoundLibrary* library : torch_) {
       // The one library that torch loads with RTLD_GLOBAL.
       if (library->name == "libtorch_global_deps.so") add(global_, loader_.load(*library).libraries);
     }
@@ -94,17 +94,18 @@ class Process {
   void offer(const PackageFacts& dependency) {
     for (const std::string& path : dependency.binaries) {
       if (complete_ && is_gpu_library(file_name(path))) continue;
-      if (const Mapped* library = loader_.try_open(path)) loader_.offer(*library);
+      if (const FoundLibrary* library = loader_.try_open(path)) loader_.offer(*library);
     }
   }
 
   /// The loader's refusal of a torch whose core libraries do not belong together; empty for a sound one.
   std::string torch_fault() {
-    const auto core = std::ranges::find(torch_, "libtorch_cpu.so", &Mapped::name);
+    const auto core = std::ranges::find(torch_, "libtorch_cpu.so", &FoundLibrary::name);
     if (core == torch_.end()) return {};
     const Libraries scope = loader_.load(**core).libraries;
-    if (std::ranges::any_of(
-            scope, [](const Mapped* one) { return one->library->unread && is_torch_library(one->name); }))
+    if (std::ranges::any_of(scope, [](const FoundLibrary* one) {
+          return one->library->unread && is_torch_library(one->name);
+        }))
       return {};
     for (const Import& import : (*core)->object().imports) {
       if (in_torch_namespace(import.name) && provider(scope, import) == nullptr)
@@ -117,7 +118,7 @@ class Process {
     for (const auto& [path, copies_for] : choose_copies(for_this_system(paths), evidence_)) {
       linkage_.binaries.push_back({.path = path, .copies_for = copies_for});
       try {
-        const Mapped* binary = loader_.open(path);
+        const FoundLibrary* binary = loader_.open(path);
         if (binary == nullptr) throw BadBinary(path + " is not there");
         const std::string& machine = linkage_.torch.machine;
         if (!machine.empty() && binary->object().machine != machine) {
@@ -138,7 +139,7 @@ class Process {
     }
     linkage_.inspected = true;
     if (!evidence_.machine.gpus.empty() && linkage_.torch.device_code.bundles.empty()) {
-      for (const Mapped* library : torch_) {
+      for (const FoundLibrary* library : torch_) {
         if (library->library->unread && contains_any(library->name, {"_cuda", "_hip"}))
           append_once(result_.unread, library->path);
       }
@@ -152,7 +153,7 @@ class Process {
       return starts_with_any(machine, {"Windows", "macOS"}) ? machine[0] : 'L';
     };
     const auto is_stray = [&](const std::string& path) {
-      const Mapped* binary = loader_.try_open(path);
+      const FoundLibrary* binary = loader_.try_open(path);
       if (binary == nullptr) return !is_windows() && !contains(file_name(path), ".so");
       return system_of(binary->object().machine) != system_of(linkage_.torch.machine) &&
              std::ranges::count(evidence_.failed_loads, path, &FailedLoad::path) == 0;
@@ -172,11 +173,11 @@ class Process {
 
   /// Loads what importing torch would, where no real process has told us.
   void import_torch() {
-    for (const Mapped* library : torch_) {
+    for (const FoundLibrary* library : torch_) {
       for (const std::string& name : library->object().needed) {
         if (is_system_library(name) || (complete_ && is_gpu_library(name)) ||
             source_.exists(evidence_.torch.folder + "/lib/" + name)) {
-          if (const Mapped* found = loader_.find_for(name, *library)) loader_.preload(*found);
+          if (const FoundLibrary* found = loader_.find_for(name, *library)) loader_.preload(*found);
         }
         loader_.assume(name);
       }
@@ -184,7 +185,7 @@ class Process {
   }
 
   /// Where nothing is run, the machine that is meant has Python's library and the GPU's driver.
-  void assume_host(const Mapped& binary, BinaryLinkage& linkage) {
+  void assume_host(const FoundLibrary& binary, BinaryLinkage& linkage) {
     for (const std::string& name : binary.object().needed) {
       if (is_driver_library(name)) linkage.driver_libraries.push_back(name);
       if (is_driver_library(name) || is_library_of_python(name, evidence_.python.version))
@@ -197,13 +198,13 @@ class Process {
   void find_parents() {
     for (BinaryLinkage& linkage : linkage_.binaries) {
       if (!linkage.unreadable.empty()) continue;
-      const Mapped& binary = *loader_.open(linkage.path);
+      const FoundLibrary& binary = *loader_.open(linkage.path);
       const SymbolSet& exports = binary.object().exports;
       linkage.is_module = !exports.names("PyInit").empty() || !exports.names("PyModExport").empty();
       linkage.registers = std::ranges::any_of(binary.object().imports, is_registration, &Import::name);
-      shun_other_torch(binary, linkage);
+      exclude_other_torch(binary, linkage);
       const Libraries brought = loader_.load(binary).libraries;
-      for (const Mapped* library : brought) {
+      for (const FoundLibrary* library : brought) {
         if (library == &binary || !own_.has(library)) continue;
         auto& [parent, size] = parents_[library];
         if (brought.size() > size) std::tie(parent, size) = std::pair(&binary, brought.size());
@@ -212,9 +213,9 @@ class Process {
   }
 
   void describe_torch() {
-    Traits& traits = linkage_.torch;
-    for (const Mapped* library : torch_) {
-      const Traits& part = library->library->traits;
+    BinaryTraits& traits = linkage_.torch;
+    for (const FoundLibrary* library : torch_) {
+      const BinaryTraits& part = library->library->traits;
       if (traits.abi == CxxAbi::unknown || library->name == "libc10.so") {
         traits.abi = part.abi == CxxAbi::unknown ? traits.abi : part.abi;
       }
@@ -230,26 +231,26 @@ class Process {
       keep_newest(traits.device_code.ptx_isa, part.device_code.ptx_isa);
     }
     // torch's own list leaves out what only a few of its kernels, or a library linked into it, are built for.
-    for (const Mapped* library : torch_) {
+    for (const FoundLibrary* library : torch_) {
       const std::vector<CodeBundle>& listed = library->object().device_code.bundles;
       if (contains(library->name, "torch_python.") && !listed.empty()) traits.device_code.bundles = listed;
     }
   }
 
   /// A build leaves its torch's folder in the search path. What is found there is not on a user's machine.
-  void shun_other_torch(const Mapped& binary, BinaryLinkage& linkage) {
+  void exclude_other_torch(const FoundLibrary& binary, BinaryLinkage& linkage) {
     if (!evidence_.torch.failure.empty()) return;
     for (const std::string& folder : binary.folders) {
       if (is_inside(folder, evidence_.torch.folder) || !source_.exists(folder + "/libc10.so")) continue;
-      const Mapped* found = loader_.try_open(folder + "/libc10.so");
-      const auto same = [&](const Mapped* library) { return library->library == found->library; };
+      const FoundLibrary* found = loader_.try_open(folder + "/libc10.so");
+      const auto same = [&](const FoundLibrary* library) { return library->library == found->library; };
       if (found == nullptr || std::ranges::any_of(torch_, same)) continue;
       linkage.other_torch = folder;
-      loader_.shun(folder);
+      loader_.exclude_folder(folder);
     }
   }
 
-  void link(const Mapped& binary, BinaryLinkage& linkage) {
+  void link(const FoundLibrary& binary, BinaryLinkage& linkage) {
     linkage.traits = binary.library->traits;
     const Closure closure = loader_.load(binary);
     const bool alone = linkage.is_module || !parents_.contains(&binary) ||
@@ -257,7 +258,7 @@ class Process {
     const Closure around = alone ? Closure() : loader_.load(*parents_.at(&binary).first);
     std::ranges::copy_if(closure.missing, std::back_inserter(linkage.missing_libraries),
                          [&](const std::string& name) { return !around.by_name.contains(name); });
-    for (const Mapped* library : closure.libraries) {
+    for (const FoundLibrary* library : closure.libraries) {
       if (library != &binary && own_.has(library)) linkage.siblings.push_back(library->path);
       if (!evidence_.torch.failure.empty() && is_torch_library(library->name) &&
           !is_inside(library->path, evidence_.torch.folder))
@@ -292,39 +293,39 @@ class Process {
   void note_unread(const BinaryLinkage& linkage, const Libraries& scope) {
     const bool lacks_library = std::ranges::any_of(linkage.missing_libraries, is_gpu_library);
     const bool lacks_symbol = std::ranges::any_of(linkage.missing, [](const MissingSymbol& symbol) {
-      return symbol.difference != Difference::string_abi && symbol.difference != Difference::stdlib &&
-             symbol.owner != Owner::system;
+      return symbol.difference != SymbolDifference::string_abi &&
+             symbol.difference != SymbolDifference::stdlib && symbol.owner != Owner::system;
     });
-    for (const Mapped* library : torch_) {
+    for (const FoundLibrary* library : torch_) {
       if (!library->library->unread || contains(result_.unread, library->path)) continue;
       if (lacks_library || (lacks_symbol && has(scope, library))) result_.unread.push_back(library->path);
     }
   }
 
-  void bind(const Mapped& binary, const Libraries& scope, BinaryLinkage& linkage) {
-    Neighbours neighbours{.torch = torch_};
+  void bind(const FoundLibrary& binary, const Libraries& scope, BinaryLinkage& linkage) {
+    VisibleLibraries visible{.torch = torch_};
     Libraries linked_torch;
     Libraries rest;
-    for (const Mapped* library : scope) {
+    for (const FoundLibrary* library : scope) {
       (has(torch_, library) ? linked_torch : rest).push_back(library);
-      if (!has(torch_, library) && !own_.has(library)) neighbours.others.push_back(library);
+      if (!has(torch_, library) && !own_.has(library)) visible.others.push_back(library);
     }
     bool only_shims = true;
-    TorchUse use{static_cast<std::size_t>(&linkage - linkage_.binaries.data()), binary.object().imprints};
+    TorchUse use{static_cast<std::size_t>(&linkage - linkage_.binaries.data()), binary.object().fingerprint};
     for (const Import& import : binary.object().imports) {
       if ((!knows_python_ && is_python_symbol(import.name)) || is_elsewhere(import.version)) continue;
       bool from_torch = false;
       if (!import.version.empty() && provider(rest, import) != nullptr) continue;
-      if (const Mapped* lender = provider(linked_torch, import)) {
+      if (const FoundLibrary* lender = provider(linked_torch, import)) {
         // torch also exports parts of the libraries that are linked into it.
-        from_torch = is_torch_symbol(import.name) || !place_of(import.name).standard;
+        from_torch = is_torch_symbol(import.name) || !scopes_of(import.name).standard;
         if (!from_torch && !foreign_ && provider(rest, import) == nullptr)
           linkage.borrowed.push_back({import.name, lender->name});
-      } else if (const Mapped* other = provider(rest, import)) {
+      } else if (const FoundLibrary* other = provider(rest, import)) {
         note_if_borrowed(import, *other, linkage);
       } else {
-        neighbours.own = own_.about(import.name);
-        MissingSymbol missing = trace_symbol(import, binary, neighbours);
+        visible.own = own_.about(import.name);
+        MissingSymbol missing = trace_symbol(import, binary, visible);
         if (!is_proven(missing, binary, linkage, scope)) continue;
         from_torch = missing.owner == Owner::torch;
 
@@ -340,7 +341,7 @@ class Process {
   }
 
   /// The linker gives a symbol its version unless it found the symbol elsewhere: in the build's torch.
-  void note_if_borrowed(const Import& import, const Mapped& library, BinaryLinkage& linkage) const {
+  void note_if_borrowed(const Import& import, const FoundLibrary& library, BinaryLinkage& linkage) const {
     if (!library.name.starts_with("libstdc++")) return;
     std::string since;
     library.object().exports.scan(import.name + "@GLIBCXX_", [&](const std::string& name) {
@@ -355,13 +356,13 @@ class Process {
   }
 
   /// Whether the symbol would still be missing with the libraries that are absent, or only assumed.
-  bool is_proven(const MissingSymbol& missing, const Mapped& binary, const BinaryLinkage& linkage,
+  bool is_proven(const MissingSymbol& missing, const FoundLibrary& binary, const BinaryLinkage& linkage,
                  const Libraries& scope) const {
-    if (missing.difference != Difference::no_twin || missing.owner == Owner::python) return true;
+    if (missing.difference != SymbolDifference::none_similar || missing.owner == Owner::python) return true;
     if (missing.owner == Owner::runtime && foreign_ && !contains(missing.name, "St3__1")) return false;
     if (missing.owner == Owner::torch)
       return !std::ranges::any_of(linkage.missing_libraries, is_torch_library);
-    const SymbolPlace place = place_of(missing.name);
+    const SymbolScopes place = scopes_of(missing.name);
     // The libraries of a GPU's driver define only C symbols without versions.
     const auto may_define = [&](const std::string& library) {
       return (!place.mangled && missing.version.empty()) || !is_driver_library(library);
@@ -370,7 +371,7 @@ class Process {
         std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) > 0) {
       return false;
     }
-    return std::ranges::none_of(scope, [&](const Mapped* library) {
+    return std::ranges::none_of(scope, [&](const FoundLibrary* library) {
       if (!library->library->unread || has(torch_, library)) return false;
       if (!missing.version.empty()) return library->name == missing.library;
       // Those are C libraries, which begin their symbols as they are named: ncclSend in libnccl.
@@ -381,7 +382,7 @@ class Process {
 
   const Evidence& evidence_;
   Linkage& linkage_;
-  Linked& result_;
+  LinkResult& result_;
   LibrarySource& source_;
   const Machine& machine_;
   bool complete_;
@@ -389,10 +390,10 @@ class Process {
   Loader loader_;
   bool knows_python_ = false;
   /// For each library, the dependent binary that loads the most libraries, and their number.
-  std::unordered_map<const Mapped*, std::pair<const Mapped*, std::size_t>> parents_;
+  std::unordered_map<const FoundLibrary*, std::pair<const FoundLibrary*, std::size_t>> parents_;
   Libraries global_;
   Libraries torch_;
-  RowLibraries own_;
+  PackageLibraries own_;
 };
 
 }  // namespace
@@ -412,9 +413,9 @@ Evidence describe(const PackageSet& set, const PackageFacts& package, const Mach
           .published = package.published};
 }
 
-Linked link(const PackageSet& set, const PackageFacts& package, const Machine& machine, LibrarySource& files,
-            Evidence evidence) {
-  Linked result{std::move(evidence)};
+LinkResult link(const PackageSet& set, const PackageFacts& package, const Machine& machine,
+                LibrarySource& files, Evidence evidence) {
+  LinkResult result{std::move(evidence)};
   TorchFacts& torch = result.evidence.torch;
   Strings paths = package.binaries;
   if (paths.empty() && torch.failure.empty() && package.metadata.name != "torch") return result;

@@ -12,7 +12,7 @@ namespace matrix {
 Evidence describe(const PackageSet& set, const PackageFacts& package, const Machine& machine, Depth depth);
 
 /// The result of `link`.
-struct Linked {
+struct LinkResult {
   Evidence evidence;  ///< The evidence that was passed in, with its `linkage` filled.
   Strings unread;  ///< The paths of torch's libraries that were not read, and that might change the answer.
   std::vector<TorchUse> uses;  ///< One entry for each binary that imports anything from torch, found or not.
@@ -20,7 +20,7 @@ struct Linked {
 
 /// Simulates loading each binary of the package into a Python that has imported the set's torch. Libraries
 /// that probes saw loaded count as loaded. Files that no wheel of the set holds come only from `files`.
-Linked link(const PackageSet& set, const PackageFacts& package, const Machine& machine, LibrarySource& files,
-            Evidence evidence);
+LinkResult link(const PackageSet& set, const PackageFacts& package, const Machine& machine,
+                LibrarySource& files, Evidence evidence);
 
 }  // namespace matrix

@@ -22,7 +22,7 @@ Strings own_folders(const std::string& path, const SharedObject& object) {
 }
 
 /// The loader passes over libraries for other machines.
-bool fits(const Mapped& found, const Mapped& user) {
+bool fits(const FoundLibrary& found, const FoundLibrary& user) {
   return found.library->unread || found.object().machine == user.object().machine;
 }
 
@@ -31,11 +31,12 @@ bool fits(const Mapped& found, const Mapped& user) {
 Loader::Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders)
     : source_(source), library_path_(library_path), system_folders_(system_folders) {}
 
-const Mapped* Loader::open(const std::string& path) {
+const FoundLibrary* Loader::open(const std::string& path) {
   if (const auto known = opened_.find(path); known != opened_.end()) {
     return known->second.library != nullptr ? &known->second : nullptr;
   }
-  Mapped& mapped = opened_.emplace(path, Mapped{path, file_name(path), source_.open(path)}).first->second;
+  FoundLibrary& mapped =
+      opened_.emplace(path, FoundLibrary{path, file_name(path), source_.open(path)}).first->second;
   if (mapped.library == nullptr) return nullptr;
   mapped.folders = own_folders(path, mapped.object());
   if (is_windows_name(path)) {
@@ -45,7 +46,7 @@ const Mapped* Loader::open(const std::string& path) {
   return &mapped;
 }
 
-const Mapped* Loader::try_open(const std::string& path) {
+const FoundLibrary* Loader::try_open(const std::string& path) {
   try {
     return open(path);
   } catch (const BadBinary&) {
@@ -53,11 +54,11 @@ const Mapped* Loader::try_open(const std::string& path) {
   }
 }
 
-void Loader::preload(const Mapped& library) {
+void Loader::preload(const FoundLibrary& library) {
   preloaded_.emplace(library.object().soname.empty() ? library.name : library.object().soname, &library);
 }
 
-void Loader::offer(const Mapped& library) {
+void Loader::offer(const FoundLibrary& library) {
   offered_.emplace(is_windows_name(library.name) ? library.name : library.object().soname, &library);
 }
 
@@ -67,32 +68,33 @@ void Loader::assume(const std::string& name) {
     library.unread = true;
     return library;
   }();
-  offered_.emplace(name, &opened_.emplace("?" + name, Mapped{name, name, &unread}).first->second);
+  offered_.emplace(name, &opened_.emplace("?" + name, FoundLibrary{name, name, &unread}).first->second);
 }
 
-const Mapped* Loader::search_windows(const std::string& name, const Libraries& chain) {
+const FoundLibrary* Loader::search_windows(const std::string& name, const Libraries& chain) {
   Strings folders;
-  for (const Mapped* library : chain) append_once(folders, library->path.substr(0, library->path.rfind('/')));
+  for (const FoundLibrary* library : chain)
+    append_once(folders, library->path.substr(0, library->path.rfind('/')));
   append(folders, system_folders_);
   for (const std::string& folder : folders) {
-    if (contains(shunned_, folder)) continue;
+    if (contains(excluded_folders_, folder)) continue;
     const std::string path = fmt::format("{}/{}", folder, name);
     const auto known = dlls_.find(lower(path));
-    const Mapped* found = known != dlls_.end() ? known->second : try_open(path);
+    const FoundLibrary* found = known != dlls_.end() ? known->second : try_open(path);
     if (found != nullptr && fits(*found, *chain.front())) return found;
   }
   return nullptr;
 }
 
-const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
-  const Mapped& user = *chain.front();
+const FoundLibrary* Loader::search(const std::string& name, const Libraries& chain) {
+  const FoundLibrary& user = *chain.front();
   if (user.object().machine.starts_with("Windows")) return search_windows(name, chain);
   if (contains(name, "/")) {
     return try_open(replace_all(name, "$ORIGIN", user.path.substr(0, user.path.rfind('/'))));
   }
   Strings folders;
   if (user.object().runpath.empty()) {
-    for (const Mapped* library : chain) {
+    for (const FoundLibrary* library : chain) {
       if (!library->object().rpath.empty()) append(folders, library->folders);
     }
     if (program_ != nullptr && !program_->object().rpath.empty()) append(folders, program_->folders);
@@ -101,28 +103,28 @@ const Mapped* Loader::search(const std::string& name, const Libraries& chain) {
   if (!user.object().runpath.empty()) append(folders, user.folders);
   append(folders, system_folders_);
   for (const std::string& folder : folders) {
-    if (contains(shunned_, folder)) continue;
-    const Mapped* found = try_open((folder.empty() ? "." : folder) + '/' + name);
+    if (contains(excluded_folders_, folder)) continue;
+    const FoundLibrary* found = try_open((folder.empty() ? "." : folder) + '/' + name);
     if (found != nullptr && fits(*found, user)) return found;
   }
   return nullptr;
 }
 
-const Mapped* Loader::find(const std::string& name, const Libraries& chain) {
+const FoundLibrary* Loader::find(const std::string& name, const Libraries& chain) {
   if (const auto loaded = preloaded_.find(name); loaded != preloaded_.end()) return loaded->second;
-  if (const Mapped* found = search(name, chain)) return found;
+  if (const FoundLibrary* found = search(name, chain)) return found;
   if (assumes_system_ && (is_system_library(name) || name == "libz.so.1")) assume(name);
   const auto offered = offered_.find(name);
   return offered == offered_.end() ? nullptr : offered->second;
 }
 
-Closure Loader::load(const Mapped& root) {
+Closure Loader::load(const FoundLibrary& root) {
   Closure closure{.libraries = {&root}};
   std::vector<Libraries> chains{{&root}};
   for (std::size_t next = 0; next < closure.libraries.size(); ++next) {
     for (const std::string& name : closure.libraries[next]->object().needed) {
       if (closure.by_name.contains(name) || contains(closure.missing, name)) continue;
-      const Mapped* found = find(name, chains[next]);
+      const FoundLibrary* found = find(name, chains[next]);
       if (found == nullptr) {
         closure.missing.push_back(name);
         continue;

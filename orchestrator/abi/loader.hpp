@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// A library at the path by which it was found.
-struct Mapped {
+struct FoundLibrary {
   std::string path;
   std::string name;  ///< The file name, in lower case for a DLL.
   const Library* library = nullptr;
@@ -16,13 +16,14 @@ struct Mapped {
 
   const SharedObject& object() const { return library->object; }
 };
-using Libraries = std::vector<const Mapped*>;
+using Libraries = std::vector<const FoundLibrary*>;
 
 /// A library with everything that it needs, directly or indirectly.
 struct Closure {
   Libraries libraries;  ///< The library and then all its dependencies, in the loader's order.
-  std::map<std::string, const Mapped*, std::less<>> by_name;  ///< The dependencies, by their DT_NEEDED names.
-  Strings missing;                                            ///< The needed names that were not found.
+  std::map<std::string, const FoundLibrary*, std::less<>>
+      by_name;      ///< The dependencies, by their DT_NEEDED names.
+  Strings missing;  ///< The needed names that were not found.
 };
 
 /// Simulates how glibc's loader finds needed libraries: among the loaded libraries, then along RPATH,
@@ -33,48 +34,51 @@ class Loader {
   Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders);
 
   /// The library at `path`; null if there is no such file. Throws BadBinary if the file cannot be read.
-  const Mapped* open(const std::string& path);
+  const FoundLibrary* open(const std::string& path);
   /// Works as `open`, but also returns null if the file cannot be read.
-  const Mapped* try_open(const std::string& path);
+  const FoundLibrary* try_open(const std::string& path);
 
   /// Sets the executable, whose RPATH serves every library that has no RUNPATH.
-  void set_program(const Mapped* program) { program_ = program; }
+  void set_program(const FoundLibrary* program) { program_ = program; }
   /// Treats the library as loaded: it meets every later need for its SONAME, unless a library that was
   /// preloaded earlier has that name.
-  void preload(const Mapped& library);
+  void preload(const FoundLibrary& library);
   /// Makes the library a fallback for its SONAME, used only if no search finds the name. A package may load
   /// such a library by its path first.
-  void offer(const Mapped& library);
+  void offer(const FoundLibrary& library);
   /// Treats a library of this name as present but unread, if nothing else provides the name.
   void assume(const std::string& name);
   /// Treats every standard system library as present, for a target system whose files are not at hand.
   void assume_system() { assumes_system_ = true; }
   /// Keeps all later searches out of a folder.
-  void shun(const std::string& folder) { shunned_.push_back(folder); }
+  void exclude_folder(const std::string& folder) { excluded_folders_.push_back(folder); }
 
   /// Finds every library that `root` needs, directly or indirectly.
-  Closure load(const Mapped& root);
+  Closure load(const FoundLibrary& root);
   /// Searches the folders for a library that `user` needs, ignoring preloaded and fallback libraries. Null if
   /// none is found.
-  const Mapped* find_for(const std::string& name, const Mapped& user) { return search(name, {&user}); }
+  const FoundLibrary* find_for(const std::string& name, const FoundLibrary& user) {
+    return search(name, {&user});
+  }
 
  private:
   /// Searches the folders for `name`. `chain` is the library that needs the name, then the library that
   /// needed that one, and so on.
-  const Mapped* search(const std::string& name, const Libraries& chain);
-  const Mapped* search_windows(const std::string& name, const Libraries& chain);
-  const Mapped* find(const std::string& name, const Libraries& chain);
+  const FoundLibrary* search(const std::string& name, const Libraries& chain);
+  const FoundLibrary* search_windows(const std::string& name, const Libraries& chain);
+  const FoundLibrary* find(const std::string& name, const Libraries& chain);
 
   LibrarySource& source_;
   const Strings& library_path_;
   const Strings& system_folders_;
-  Strings shunned_;
+  Strings excluded_folders_;
   bool assumes_system_ = false;
-  const Mapped* program_ = nullptr;
-  std::unordered_map<std::string, Mapped> opened_;
-  std::unordered_map<std::string, const Mapped*> dlls_;  ///< The opened DLLs, by their paths in lower case.
-  std::unordered_map<std::string, const Mapped*> preloaded_;
-  std::unordered_map<std::string, const Mapped*> offered_;
+  const FoundLibrary* program_ = nullptr;
+  std::unordered_map<std::string, FoundLibrary> opened_;
+  std::unordered_map<std::string, const FoundLibrary*>
+      dlls_;  ///< The opened DLLs, by their paths in lower case.
+  std::unordered_map<std::string, const FoundLibrary*> preloaded_;
+  std::unordered_map<std::string, const FoundLibrary*> offered_;
 };
 
 }  // namespace matrix

@@ -55,7 +55,7 @@ bool is_shim(std::string_view name, const SharedObject* user) {
   if (is_known_shim(name)) return true;
   if (user == nullptr || !may_be_shim(name)) return false;
   bool has_kin = false;
-  user->exports.scan(place_of(name).words.empty() ? name : place_of(name).words.back(),
+  user->exports.scan(scopes_of(name).words.empty() ? name : scopes_of(name).words.back(),
                      [&](const std::string&) {
                        has_kin = true;
                        return false;

@@ -23,7 +23,7 @@ Strings identifiers_of(const std::string& symbol) {
     return words;
   }
   std::size_t known = 0;
-  for (const std::string_view scope : place_of(symbol).scopes) {
+  for (const std::string_view scope : scopes_of(symbol).scopes) {
     words.emplace_back(scope.substr(scope.find_first_not_of("0123456789", known)));
     known = scope.size();
   }

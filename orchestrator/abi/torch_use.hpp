@@ -7,7 +7,7 @@ namespace matrix {
 /// What one binary imports from torch, whether or not the torch at hand defines it.
 struct TorchUse {
   std::size_t binary = 0;           ///< The binary's index in `Linkage::binaries`.
-  Imprints imprints;                ///< What torch's headers left in the binary.
+  BuildFingerprint fingerprint;     ///< What torch's headers left in the binary.
   std::vector<ImportKeys> imports;  ///< The symbols that the binary imports from torch.
   std::set<std::string> types;      ///< The scopes of those symbols, such as "c10::IValue".
   bool handles_tensors = false;     ///< Some imported symbol mentions a tensor type.

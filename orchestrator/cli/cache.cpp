@@ -12,7 +12,7 @@
 namespace matrix {
 namespace {
 
-struct Arguments : Flags<Places> {
+struct Arguments : Flags<Directories> {
   std::string limit;
 };
 
@@ -44,7 +44,7 @@ int execute(const Arguments& arguments) {
   const auto limit = parse_size(arguments.limit);
   if (!limit && !arguments.limit.empty())
     throw BadInput(fmt::format("--prune takes a size such as 20GB, not '{}'", arguments.limit));
-  const CacheUsage usage = tend_cache(arguments, limit);
+  const CacheUsage usage = measure_cache(arguments, limit);
   emit(arguments.json ? to_json_text(usage, JsonLayout::indented) + "\n" : as_text(usage, limit.has_value()));
   return 0;
 }

@@ -25,7 +25,7 @@ Run masked(Run run, const Secrets& secrets) {
 
 int execute(Arguments& arguments) {
   if (arguments.extensions.empty() && arguments.set_files.empty())
-    arguments.extensions = take_strays(arguments.machine_words);
+    arguments.extensions = take_trailing_arguments(arguments.machine_words);
   const auto [run, secrets] = check_extensions(arguments, Progress().listener());
   const std::string format = arguments.report.chosen(arguments.json);
   if (format == "text") {

@@ -9,7 +9,7 @@
 namespace matrix {
 namespace {
 
-struct Arguments : Flags<Places> {
+struct Arguments : Flags<Directories> {
   std::string before;
   std::string after = "latest";
   std::string format;

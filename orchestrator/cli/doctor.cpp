@@ -33,9 +33,9 @@ void emit_findings(const Findings& findings, const Secrets& secrets, const Argum
 
 int doctor(Arguments& arguments) {
   if (Strings& gpus = arguments.machine_words.gpus; arguments.python.empty()) {
-    const Strings strays = take_strays(arguments.machine_words);
-    if (!strays.empty()) arguments.python = strays.back();
-    if (!strays.empty()) gpus.insert(gpus.end(), strays.begin(), strays.end() - 1);
+    const Strings trailing = take_trailing_arguments(arguments.machine_words);
+    if (!trailing.empty()) arguments.python = trailing.back();
+    if (!trailing.empty()) gpus.insert(gpus.end(), trailing.begin(), trailing.end() - 1);
   }
   const auto [found, secrets] = examine_environment(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, doctor_report);
@@ -45,16 +45,16 @@ int doctor(Arguments& arguments) {
 
 int explain(Arguments& arguments) {
   if (std::error_code no_name; fs::exists(arguments.error, no_name)) {
-    arguments.complaint = decode_text(read_file(arguments.error));
+    arguments.error_text = decode_text(read_file(arguments.error));
   } else if (contains(arguments.error, " ")) {
-    arguments.complaint = arguments.error;
+    arguments.error_text = arguments.error;
   } else if (!arguments.error.empty() && arguments.error != "-") {
     throw BadInput("there is no file " + arguments.error);
   } else {
     if (isatty(STDIN_FILENO) != 0) tell("Paste the error, then press Ctrl-D.");
-    arguments.complaint = decode_text(std::string(std::istreambuf_iterator<char>(std::cin), {}));
+    arguments.error_text = decode_text(std::string(std::istreambuf_iterator<char>(std::cin), {}));
   }
-  const auto [found, secrets] = explain_complaint(arguments, Progress().listener());
+  const auto [found, secrets] = explain_error_text(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, explanation_report);
   return found.findings.front().id == CauseId::unknown ? 0 : 1;
 }

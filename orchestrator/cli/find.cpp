@@ -15,7 +15,7 @@ using Arguments = Flags<FindOptions>;
 
 int execute(Arguments& arguments) {
   if (arguments.requirements.empty() && arguments.files.empty())
-    arguments.requirements = take_strays(arguments.machine_words);
+    arguments.requirements = take_trailing_arguments(arguments.machine_words);
   const auto [found, secrets] = find_set(arguments, Progress().listener());
   emit(arguments.json ? mask_json(secrets, to_json_text(found, JsonLayout::indented)) + "\n"
                       : secrets.mask(found_report(found, output_terminal())));

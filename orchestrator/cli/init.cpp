@@ -11,7 +11,7 @@ namespace {
 using Arguments = InitOptions;
 
 int execute(const Arguments& arguments) {
-  const Initial initial = propose_files(arguments);
+  const InitFiles initial = propose_files(arguments);
   Strings names;
   for (const auto& [file, text] : initial.files) {
     emit(text, file);

@@ -4,7 +4,7 @@
 
 namespace matrix {
 
-std::vector<Option> with_machine_options(std::vector<Option> own, MachineWords& words) {
+std::vector<Option> with_machine_options(std::vector<Option> own, MachineFlags& words) {
   own.insert(
       own.end(),
       {{"--gpu", &words.gpus, "GPU", "The target GPUs, such as h100, \"RTX 5090\", sm_120, 12.0, gfx942"},
@@ -15,13 +15,13 @@ std::vector<Option> with_machine_options(std::vector<Option> own, MachineWords& 
   return own;
 }
 
-Strings take_strays(MachineWords& words) {
-  Strings strays;
+Strings take_trailing_arguments(MachineFlags& words) {
+  Strings trailing;
   while (words.gpus.size() > 1 && !find_gpu(words.gpus.back())) {
-    strays.insert(strays.begin(), words.gpus.back());
+    trailing.insert(trailing.begin(), words.gpus.back());
     words.gpus.pop_back();
   }
-  return strays;
+  return trailing;
 }
 
 }  // namespace matrix

@@ -6,9 +6,9 @@
 namespace matrix {
 
 /// Returns the command's `own` options, followed by --gpu, --driver, --glibc and --platform.
-std::vector<Option> with_machine_options(std::vector<Option> own, MachineWords& words);
+std::vector<Option> with_machine_options(std::vector<Option> own, MachineFlags& words);
 /// Removes and returns the last values of --gpu that name no GPU. --gpu takes all words up to the next flag,
 /// so it may have swallowed the command's positional arguments.
-Strings take_strays(MachineWords& words);
+Strings take_trailing_arguments(MachineFlags& words);
 
 }  // namespace matrix

@@ -6,7 +6,7 @@
 namespace matrix {
 namespace {
 
-struct Arguments : Flags<Places> {
+struct Arguments : Flags<Directories> {
   std::string run;
   ReportFlags report;
 };

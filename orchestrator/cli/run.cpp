@@ -77,7 +77,7 @@ Subcommand prepare_command() {
 
 Subcommand run_command() {
   auto arguments = std::make_shared<Arguments>();
-  Resources& resources = arguments->resources;
+  SlurmResources& resources = arguments->resources;
   return {"run", "Install, build and probe a matrix; store and show the grid",
           "matrix run matrix.yaml --only '*/2.4.1/*'",
           arguments->matrix_options({

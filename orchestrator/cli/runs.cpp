@@ -6,7 +6,7 @@
 namespace matrix {
 namespace {
 
-struct Arguments : Flags<Places> {
+struct Arguments : Flags<Directories> {
   int most = 0;
   int keep = -1;
 };

@@ -28,7 +28,7 @@ Subcommand torchdb_command() {
                "Use this folder of records, stored as differences like the built-in ones"},
           }),
           [arguments] {
-            const auto [listing, secrets] = tend_torchdb(*arguments, Progress().listener());
+            const auto [listing, secrets] = run_torchdb(*arguments, Progress().listener());
             emit(arguments->json ? mask_json(secrets, to_json_text(listing, JsonLayout::indented)) + "\n"
                                  : secrets.mask(torches_report(listing)));
             return 0;

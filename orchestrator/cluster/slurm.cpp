@@ -27,7 +27,7 @@ constexpr std::chrono::minutes longest_silence{30};
 
 std::string own_user() { return fmt::format("--user={}", getuid()); }
 
-Strings sbatch_options(const Resources& resources) {
+Strings sbatch_options(const SlurmResources& resources) {
   Strings words;
   if (!resources.partition.empty()) words.push_back("--partition=" + resources.partition);
   if (!resources.gpus.empty()) words.push_back("--gres=gpu:" + resources.gpus);
@@ -39,7 +39,7 @@ Strings sbatch_options(const Resources& resources) {
 
 }  // namespace
 
-std::string batch_script(const Stage& stage, const fs::path& start, const fs::path& folder) {
+std::string batch_script(const ArrayJob& stage, const fs::path& start, const fs::path& folder) {
   // sbatch reads directives only up to the first command, so none can hide in a name. A task that is requeued
   // gets a new folder, since its last try may still be dying on another node.
   return fmt::format(
@@ -74,7 +74,7 @@ SlurmJobs::~SlurmJobs() {
     std::fprintf(stderr, "jobs may be left; cancel them with: %s\n", shell_command(cancel).c_str());
 }
 
-std::string SlurmJobs::submit(const Stage& stage) {
+std::string SlurmJobs::submit(const ArrayJob& stage) {
   if (find_program("sbatch", lookup(env_, "PATH")).empty())
     throw InfrastructureError(State::unavailable, "--executor slurm needs sbatch, which is not on PATH");
   const fs::path script = folder_ / (stage.name + ".sh");
@@ -105,13 +105,13 @@ std::string SlurmJobs::submit(const Stage& stage) {
   return last_job_ = job;
 }
 
-std::optional<SlurmJobs::Queue> SlurmJobs::queue(std::string& complaint) const {
+std::optional<SlurmJobs::Queue> SlurmJobs::queue(std::string& error_text) const {
   const Outcome outcome = runner_.run({.words = {"squeue", "--all", "--array", "--noheader",
                                                  "--name=" + name_, own_user(), "--format=%F|%K|%T|%r"},
                                        .env = env_,
                                        .timeout = answer_seconds,
                                        .capture = true});
-  complaint = trim(outcome.tail);
+  error_text = trim(outcome.tail);
   if (!outcome.ok()) return std::nullopt;
   Queue tasks;
   for (const std::string& line : lines(outcome.captured)) {
@@ -145,13 +145,13 @@ void SlurmJobs::follow(const Listener& listener) {
   auto last_answer = Clock::now();
   for (double pause = first_pause; queued_; pause = std::min(pause * 1.1, longest_pause)) {
     pause_for(pause);
-    std::string complaint;
-    std::optional<Queue> tasks = queue(complaint);
+    std::string error_text;
+    std::optional<Queue> tasks = queue(error_text);
     read_output(listener);
     if (!tasks) {
       if (Clock::now() - last_answer > longest_silence)
-        throw InfrastructureError(State::unavailable, "squeue does not answer: " + complaint);
-      listener(Event::note("squeue failed, and will be asked again: " + complaint));
+        throw InfrastructureError(State::unavailable, "squeue does not answer: " + error_text);
+      listener(Event::note("squeue failed, and will be asked again: " + error_text));
       continue;
     }
     last_answer = Clock::now();
@@ -175,7 +175,7 @@ void SlurmJobs::follow(const Listener& listener) {
   }
 }
 
-Strings SlurmJobs::states_of(const Stage& stage) const {
+Strings SlurmJobs::states_of(const ArrayJob& stage) const {
   Strings states;
   for (const auto& entry : fs::directory_iterator(folder_)) {
     if (entry.is_directory() && entry.path().filename().string().starts_with(stage.name + "-"))

@@ -10,7 +10,7 @@
 namespace matrix {
 
 /// What an array job asks of the cluster. A field that is empty or 0 is left to the cluster's default.
-struct Resources {
+struct SlurmResources {
   std::string partition;
   std::string gpus;  ///< "1", or "a100:2".
   std::string time;
@@ -20,15 +20,15 @@ struct Resources {
 
 /// A Slurm array job. Each task runs `command`, followed by `--shard K/N` and by a `--state` folder that is
 /// new for each attempt. A task prints Events on its standard output, one line of JSON each.
-struct Stage {
+struct ArrayJob {
   std::string name;
   int tasks = 1;
   Strings command;
-  Resources resources;
+  SlurmResources resources;
 };
 
 /// Writes the stage as a batch script that runs in `start` and keeps its tasks' state folders under `folder`.
-std::string batch_script(const Stage& stage, const fs::path& start, const fs::path& folder);
+std::string batch_script(const ArrayJob& stage, const fs::path& start, const fs::path& folder);
 
 /// A chain of array jobs, each of which starts when the one before has ended. Scripts, output and state
 /// folders go to a new folder under `parent`, which the nodes must see. The destructor cancels unfinished
@@ -42,18 +42,18 @@ class SlurmJobs {
 
   const fs::path& folder() const { return folder_; }
   /// Submits the stage and returns its job id. Throws InfrastructureError if Slurm is missing or refuses.
-  std::string submit(const Stage& stage);
+  std::string submit(const ArrayJob& stage);
   /// Waits until all jobs have ended. `listener` is told which tasks wait or run, what they log, and which
   /// cells end.
   void follow(const Listener& listener);
   /// Returns the state folder of every attempt at the stage's tasks.
-  Strings states_of(const Stage& stage) const;
+  Strings states_of(const ArrayJob& stage) const;
 
  private:
   /// Maps the name of each queued task to its state and the reason why it waits.
   using Queue = std::map<std::string, std::pair<std::string, std::string>>;
   /// Asks squeue. Returns nothing, and sets `error_text`, if the controller did not answer.
-  std::optional<Queue> queue(std::string& complaint) const;
+  std::optional<Queue> queue(std::string& error_text) const;
   void read_output(const Listener& listener);
 
   const Runner& runner_;

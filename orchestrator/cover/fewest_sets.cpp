@@ -12,9 +12,9 @@ using Numbers = std::vector<std::size_t>;
 
 using Bits = boost::dynamic_bitset<>;
 
-class Search {
+class CoverSearch {
  public:
-  Search(const std::vector<Numbers>& sets, std::size_t items, std::size_t step_limit)
+  CoverSearch(const std::vector<Numbers>& sets, std::size_t items, std::size_t step_limit)
       : sets_(sets.size(), Bits(items)),
         holders_(items),
         mates_(items, Bits(items)),
@@ -149,7 +149,7 @@ SetCover fewest_sets(const std::vector<Numbers>& sets, std::size_t step_limit) {
   for (const Numbers& set : sets) {
     for (const std::size_t item : set) items = std::max(items, item + 1);
   }
-  return Search(sets, items, step_limit).solve();
+  return CoverSearch(sets, items, step_limit).solve();
 }
 
 }  // namespace matrix

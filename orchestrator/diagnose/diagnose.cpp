@@ -75,10 +75,10 @@ bool lacks_expected_library(const BinaryLinkage* binary) {
 }
 
 /// What the rules would say of the missing symbols of these binaries, if they stood in the way.
-std::vector<Cause> dormant_faults(Situation situation, const Binaries& binaries, std::string_view opening) {
+std::vector<Cause> latent_faults(Situation situation, const Binaries& binaries, std::string_view opening) {
   situation.blocking = binaries;
-  situation.refusals.clear();
-  situation.said.clear();
+  situation.load_failures.clear();
+  situation.probe_output.clear();
   std::vector<Cause> warnings =
       binaries.empty() ? std::vector<Cause>() : apply_rules(symbol_rules, situation);
   for (Cause& warning : warnings) {
@@ -113,7 +113,8 @@ std::vector<Cause> find_causes(const Situation& situation) {
     });
   if (rules::Finding cuda = rules::cuda_libraries(situation)) causes.push_back(*cuda);
   // Sound binaries do not show which GPU a probe met, or which device it asked an operator for.
-  if (causes.empty()) causes.push_back(gpu_cause_in(situation.said).value_or(rules::unknown(situation)));
+  if (causes.empty())
+    causes.push_back(gpu_cause_in(situation.probe_output).value_or(rules::unknown(situation)));
   return causes;
 }
 
@@ -129,16 +130,16 @@ std::vector<Cause> find_warnings(const Situation& situation, const std::vector<C
     // What is in an unlinked library was found, where the package loaded that one with RTLD_GLOBAL.
     return binary->missing_libraries.empty() &&
            std::ranges::any_of(binary->missing, [](const MissingSymbol& symbol) {
-             return symbol.lazy && symbol.difference != Difference::unlinked;
+             return symbol.lazy && symbol.difference != SymbolDifference::unlinked;
            });
   });
   Binaries alternatives;
-  std::ranges::copy_if(situation.spared, std::back_inserter(alternatives), [&](const BinaryLinkage* binary) {
+  std::ranges::copy_if(situation.exempt, std::back_inserter(alternatives), [&](const BinaryLinkage* binary) {
     return binary->missing_libraries.empty() && other_python(*binary, situation.evidence.python).empty();
   });
   for (const auto& more :
-       {dormant_faults(situation, uncalled, "A function is missing, but was not called yet."),
-        dormant_faults(situation, alternatives, "A file that may not be needed cannot load.")}) {
+       {latent_faults(situation, uncalled, "A function is missing, but was not called yet."),
+        latent_faults(situation, alternatives, "A file that may not be needed cannot load.")}) {
     warnings.insert(warnings.end(), more.begin(), more.end());
   }
   std::erase_if(warnings,

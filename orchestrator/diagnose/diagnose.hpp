@@ -19,6 +19,6 @@ std::vector<Cause> find_warnings(const Situation& situation, const std::vector<C
 
 /// Adds to each failing cell's advice the torch builds on which the same binary passes. The order of the
 /// cells does not matter.
-void relate(Run& run);
+void add_passing_columns(Run& run);
 
 }  // namespace matrix

@@ -26,7 +26,7 @@ Answer read_loaders(std::string_view text, const Paste& paste, const ReleasesWit
 
 /// Whether the line tells of a failed load that its program lives with: a warning, TensorFlow's search for a
 /// GPU, or a try at one of several versions of FFmpeg.
-bool is_aside(const std::string& line) {
+bool is_harmless_load_error(const std::string& line) {
   static const Strings complaints{
       "undefined symbol: ", "cannot open shared object file", "Symbol not found: ", "Library not loaded: ",
       "[WinError ",         "Could not find module",          "DLL load failed"};
@@ -36,9 +36,9 @@ bool is_aside(const std::string& line) {
 }
 
 /// The text without its lines about harmless load failures. Empty if the text has no such lines.
-std::optional<std::string> without_asides(std::string_view text) {
+std::optional<std::string> without_harmless_load_errors(std::string_view text) {
   Strings kept = lines(text);
-  if (std::erase_if(kept, is_aside) == 0) return std::nullopt;
+  if (std::erase_if(kept, is_harmless_load_error) == 0) return std::nullopt;
   return join(kept, "\n");
 }
 
@@ -46,7 +46,7 @@ std::optional<std::string> without_asides(std::string_view text) {
 /// that follow from it.
 Answer read(std::string_view text, const ReleasesWith& releases_with) {
   const Paste paste(text);
-  const std::optional<std::string> rest = without_asides(text);
+  const std::optional<std::string> rest = without_harmless_load_errors(text);
   if (Answer answer =
           rest ? read_loaders(*rest, Paste(*rest), releases_with) : read_loaders(text, paste, releases_with))
     return answer;
@@ -55,7 +55,7 @@ Answer read(std::string_view text, const ReleasesWith& releases_with) {
                   read_missing_kernel, read_cuda_libraries, read_driver, read_cpu_only, read_pybind11}))
     return answer;
   if (Answer answer = rest ? read_loaders(text, paste, releases_with) : std::nullopt) return answer;
-  return first_answer(paste, {read_gpu_warning, read_guard, read_numpy, read_echo, read_absent_gpu,
+  return first_answer(paste, {read_gpu_warning, read_guard, read_numpy, read_secondary_error, read_absent_gpu,
                               read_ordinary_error, read_crash, read_cpp_frames});
 }
 
@@ -67,7 +67,7 @@ std::optional<Cause> first_cause(const Answer& answer) {
 
 Findings explain_text(std::string_view text, const ReleasesWith& releases_with) {
   if (const Answer answer = read(text, releases_with)) return answer->finish();
-  return Reading("")
+  return Interpretation("")
       .suggests(CauseId::unknown, "Nothing in the text points to a mismatch of binaries.")
       .finish();
 }
@@ -83,13 +83,13 @@ std::optional<Cause> build_isolation_in(std::string_view log) {
 }
 
 std::string binary_named_in(std::string_view text) {
-  const std::optional<std::string> rest = without_asides(text);
+  const std::optional<std::string> rest = without_harmless_load_errors(text);
   std::optional<LoaderError> error = rest ? find_loader_error(unwrap_loader_error(*rest)) : std::nullopt;
   if (!error) error = find_loader_error(unwrap_loader_error(text));
   return error ? error->file : std::string();
 }
 
-Findings settle(const Findings& from_text, Findings from_environment) {
+Findings merge_findings(const Findings& from_text, Findings from_environment) {
   const auto is_suggested = [&](const Cause& cause) {
     return std::ranges::count(from_text.findings, cause.id, &Cause::id) > 0;
   };

@@ -30,6 +30,6 @@ std::string binary_named_in(std::string_view text);
 
 /// Merges the findings from an error text with those from the examined environment. Causes that both support
 /// come first.
-Findings settle(const Findings& from_text, Findings from_environment);
+Findings merge_findings(const Findings& from_text, Findings from_environment);
 
 }  // namespace matrix

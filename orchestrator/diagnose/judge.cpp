@@ -13,7 +13,7 @@
 #include "diagnose/probe_causes.hpp"
 #include "diagnose/rules/rules.hpp"
 #include "diagnose/situation.hpp"
-#include "gpu/reach.hpp"
+#include "gpu/coverage.hpp"
 
 namespace matrix {
 namespace {
@@ -34,7 +34,8 @@ Strings load_errors(const Evidence& evidence) {
 }
 
 bool ran_out(const ProbeEvidence& probe) {
-  return probe.ending == Ending::killed || (!probe.passed && probe.raised && probe.raised->out_of_resources);
+  return probe.ending == ProbeEnding::killed ||
+         (!probe.passed && probe.raised && probe.raised->out_of_resources);
 }
 
 ProbeResult result_of(const ProbeEvidence& probe) {
@@ -45,9 +46,9 @@ ProbeResult result_of(const ProbeEvidence& probe) {
                      .seconds = probe.seconds,
                      .tests = probe.tests};
   if (probe.passed && probe.timing) result.actual = probe.timing->describe();
-  if (probe.ending == Ending::no_gpu) {
+  if (probe.ending == ProbeEnding::no_gpu) {
     result.detail = "needs a GPU";
-  } else if (probe.ending == Ending::not_reached) {
+  } else if (probe.ending == ProbeEnding::not_reached) {
     result.detail = "not reached";
   } else if (probe.passed) {
     result.state = State::pass;
@@ -98,13 +99,13 @@ bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
              binary.missing_libraries,
              [](const std::string& name) { return is_torch_library(name) || is_gpu_library(name); }) ||
          std::ranges::any_of(binary.missing, [](const MissingSymbol& symbol) {
-           return symbol.difference != Difference::unlinked;
+           return symbol.difference != SymbolDifference::unlinked;
          });
 }
 
 /// The state and the detail that follow from the files alone. A failure without a detail later gets the
 /// summary of its cause.
-std::pair<State, std::string> settle_by_linkage(const Situation& situation) {
+std::pair<State, std::string> state_from_linkage(const Situation& situation) {
   for (const BinaryLinkage* binary : situation.blocking) {
     if (is_certain(*binary, situation.evidence)) return {State::fail, ""};
   }
@@ -122,7 +123,7 @@ std::pair<State, std::string> settle_by_linkage(const Situation& situation) {
   return {State::links, ""};
 }
 
-std::pair<State, std::string> settle(const Situation& situation, std::vector<ProbeResult>& probes) {
+std::pair<State, std::string> decide_state(const Situation& situation, std::vector<ProbeResult>& probes) {
   const Evidence& evidence = situation.evidence;
   if (evidence.build && evidence.build->failed)
     return {State::build_failed, first_line(evidence.build->first_error)};
@@ -164,8 +165,8 @@ std::pair<State, std::string> settle(const Situation& situation, std::vector<Pro
   const bool touched = touched_row(evidence);
   if (const auto shadow = touched ? std::nullopt : find_shadow(evidence))
     return {State::fail, fmt::format("{} was imported from {}", shadow->package, shadow->imported)};
-  if (evidence.depth != Depth::probed) return settle_by_linkage(situation);
-  if (std::ranges::count(evidence.probes, Ending::not_reached, &ProbeEvidence::ending) > 0) {
+  if (evidence.depth != Depth::probed) return state_from_linkage(situation);
+  if (std::ranges::count(evidence.probes, ProbeEnding::not_reached, &ProbeEvidence::ending) > 0) {
     return {State::error, "the agent stopped before it had run every probe"};
   }
   if (!touched)
@@ -226,7 +227,7 @@ Verdict judge_as_seen(const Evidence& evidence) {
     return verdict;
   }
   const Situation situation(evidence);
-  std::tie(verdict.state, verdict.detail) = settle(situation, verdict.probes);
+  std::tie(verdict.state, verdict.detail) = decide_state(situation, verdict.probes);
   if (is_failure(verdict.state) || (verdict.state == State::unknown && !situation.blocking.empty())) {
     verdict.causes = find_causes(situation);
     find_probe_causes(evidence, verdict.probes, verdict.causes);
@@ -240,7 +241,7 @@ Verdict judge_as_seen(const Evidence& evidence) {
   verdict.gpu = coverage_of(own.code, own.cuda, system_of(situation));
   verdict.torch_gpu = coverage_of(torch.code, torch.cuda, system_of(situation));
   if (verdict.state == State::pass) {
-    verdict.partial = std::ranges::count(evidence.probes, Ending::no_gpu, &ProbeEvidence::ending) > 0;
+    verdict.partial = std::ranges::count(evidence.probes, ProbeEnding::no_gpu, &ProbeEvidence::ending) > 0;
     verdict.flaky = evidence.tries > 1;
     verdict.excerpt.clear();
   }
@@ -249,7 +250,7 @@ Verdict judge_as_seen(const Evidence& evidence) {
 
 }  // namespace
 
-std::optional<Shadow> find_shadow(const Evidence& evidence) {
+std::optional<ShadowedPackage> find_shadow(const Evidence& evidence) {
   for (const auto& [module, file] : evidence.modules) {
     const std::string package = module.substr(0, module.find('.'));
     Strings homes;
@@ -259,7 +260,7 @@ std::optional<Shadow> find_shadow(const Evidence& evidence) {
     }
     const auto holds = [path = file](const std::string& home) { return is_inside(path, home); };
     if (!homes.empty() && file.starts_with('/') && std::ranges::none_of(homes, holds))
-      return Shadow{package, file, homes.front()};
+      return ShadowedPackage{package, file, homes.front()};
   }
   return std::nullopt;
 }
@@ -308,7 +309,7 @@ void record(Verdict verdict, Cell& cell) {
 
 bool is_repeatable(const Evidence& evidence, const Verdict& verdict) {
   const auto ran_late = [](const ProbeEvidence& probe) {
-    return probe.ending == Ending::timed_out || (probe.timing && probe.timing->is_slow());
+    return probe.ending == ProbeEnding::timed_out || (probe.timing && probe.timing->is_slow());
   };
   return (verdict.state == State::pass || verdict.state == State::fail) && !verdict.flaky &&
          std::ranges::none_of(evidence.probes, ran_late);

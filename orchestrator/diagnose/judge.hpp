@@ -33,13 +33,13 @@ Verdict judge(const Evidence& evidence);
 void record(Verdict verdict, Cell& cell);
 
 /// A package that Python imported from another place than where it is installed.
-struct Shadow {
+struct ShadowedPackage {
   std::string package;
   std::string imported;  ///< The file that Python imported.
   std::string hidden;    ///< The installed copy that Python should have imported.
 };
 /// The first package, torch included, that the probes imported from the wrong place. Empty if there is none.
-std::optional<Shadow> find_shadow(const Evidence& evidence);
+std::optional<ShadowedPackage> find_shadow(const Evidence& evidence);
 
 /// Whether the same inputs would give the same evidence again. False for timeouts, slowdowns, flaky passes,
 /// and every state but `pass` and `fail`.

@@ -34,8 +34,9 @@ Cause cause_of(const Situation& situation) {
 
 void find_probe_causes(const Evidence& evidence, std::vector<ProbeResult>& probes,
                        std::vector<Cause>& causes) {
-  const bool loaded = std::ranges::count(evidence.probes, Ending::not_reached, &ProbeEvidence::ending) == 0 &&
-                      evidence.probes.size() > 1;
+  const bool loaded =
+      std::ranges::count(evidence.probes, ProbeEnding::not_reached, &ProbeEvidence::ending) == 0 &&
+      evidence.probes.size() > 1;
   std::vector<Cause> more;
   for (std::size_t place = 0; place < probes.size(); ++place) {
     const ProbeEvidence& probe = evidence.probes[place];

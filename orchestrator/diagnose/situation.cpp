@@ -32,14 +32,14 @@ class BinaryClassifier {
   explicit BinaryClassifier(Situation& situation) : situation_(situation), evidence_(situation.evidence) {}
 
   void classify() {
-    for (const FailedLoad& load : evidence_.failed_loads) weigh(load);
+    for (const FailedLoad& load : evidence_.failed_loads) classify_failed_load(load);
     for (const ProbeEvidence* probe : situation_.failed_probes) {
-      if (situation_.refusals.empty() && situation_.guard == nullptr && is_guard(*probe, evidence_)) {
+      if (situation_.load_failures.empty() && situation_.guard == nullptr && is_guard(*probe, evidence_)) {
         situation_.guard = &*probe->raised;  // NOLINT(bugprone-unchecked-optional-access): is_guard checks.
       }
     }
     const bool cut_short =
-        situation_.guard != nullptr || !situation_.refusals.empty() || !evidence_.torch.failure.empty();
+        situation_.guard != nullptr || !situation_.load_failures.empty() || !evidence_.torch.failure.empty();
     const bool look_ahead = cut_short || evidence_.depth != Depth::probed;
     for (const auto& [path, binary] : binaries_.by_path()) {
       if (!binaries_.is_broken(binary) || refused_.contains(binary)) continue;
@@ -52,7 +52,7 @@ class BinaryClassifier {
         block(binary);
       }
     }
-    spare_distant_alternatives();
+    exempt_distant_alternatives();
     const std::set<const BinaryLinkage*> entered = entered_soundly();
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       if (blocking_.contains(&binary)) {
@@ -61,7 +61,7 @@ class BinaryClassifier {
                  (look_ahead && !binaries_.is_broken(&binary))) {
         situation_.working.push_back(&binary);
       } else if (look_ahead || refused_.contains(&binary)) {
-        situation_.spared.push_back(&binary);
+        situation_.exempt.push_back(&binary);
       }
     }
   }
@@ -83,7 +83,7 @@ class BinaryClassifier {
     for (const BinaryLinkage* part : binaries_.with_siblings(binary)) blocking_.insert(part);
   }
 
-  void weigh(const FailedLoad& load) {
+  void classify_failed_load(const FailedLoad& load) {
     const bool escaped = std::ranges::any_of(situation_.failed_probes, [&](const ProbeEvidence* probe) {
       return probe->raised && contains(probe->raised->message + probe->raised->traceback, load.error);
     });
@@ -91,7 +91,7 @@ class BinaryClassifier {
     const std::optional<LoaderError> error = find_loader_error(load.error);
     // Trying a path that does not exist says nothing about a file of the same name.
     if (binary == nullptr || (error && error->subject == load.path && binary->path != load.path)) {
-      if (escaped) situation_.refusals.push_back(&load);
+      if (escaped) situation_.load_failures.push_back(&load);
       return;
     }
     if (!escaped && binaries_.is_loaded(binary)) return;
@@ -102,7 +102,7 @@ class BinaryClassifier {
     const bool nothing_else = !binaries_.any_loaded() && !situation_.failed_probes.empty();
     const bool replaced = evidence_.depth != Depth::probed && binaries_.has_alternative(*binary);
     if (!escaped && (optional || !(fatal || nothing_else) || (replaced && binaries_.any_loaded()))) return;
-    situation_.refusals.push_back(&load);
+    situation_.load_failures.push_back(&load);
     block(binary);
     if (fatal && !optional && binary->path == load.path && !binaries_.is_loaded(binary) &&
         situation_.fatal == nullptr)
@@ -110,7 +110,7 @@ class BinaryClassifier {
   }
 
   /// If the copies for several FFmpeg versions all fail, only the copy whose FFmpeg is present is blamed.
-  void spare_distant_alternatives() {
+  void exempt_distant_alternatives() {
     std::set<std::string> reachable;
     for (const BinaryLinkage* binary : blocking_) {
       if (!lacks_outside_library(*binary) && binaries_.is_broken(binary))
@@ -132,12 +132,13 @@ class BinaryClassifier {
   bool was_passed_over(const BinaryLinkage& binary) const {
     const std::string name = file_name(binary.path);
     return !situation_.failed_probes.empty() && !other_python(binary, evidence_.python).empty() &&
-           (!binaries_.any_loaded() || contains(situation_.said, name.substr(0, name.find('.')) + "'"));
+           (!binaries_.any_loaded() ||
+            contains(situation_.probe_output, name.substr(0, name.find('.')) + "'"));
   }
 
   /// Whether a program that a probe started, and that nobody watched, quotes the loader's refusal of it.
   bool was_refused_elsewhere(const BinaryLinkage& binary) const {
-    const auto says = [&](const std::string& text) { return contains(situation_.said, text); };
+    const auto says = [&](const std::string& text) { return contains(situation_.probe_output, text); };
     return says(file_name(binary.path) + ": undefined symbol: ") ||
            says(file_name(binary.path) + ": error while loading shared");
   }
@@ -147,7 +148,7 @@ class BinaryClassifier {
   bool stopped_later(const BinaryLinkage& binary) const {
     if (!evidence_.borrowed.empty() && !binary.missing_libraries.empty()) return true;
     return std::ranges::any_of(binary.missing, [&](const MissingSymbol& symbol) {
-      return contains(situation_.said, "undefined symbol: " + symbol.name);
+      return contains(situation_.probe_output, "undefined symbol: " + symbol.name);
     });
   }
 
@@ -163,11 +164,12 @@ class BinaryClassifier {
 
 Situation::Situation(const Evidence& evidence) : evidence(evidence), linkage(evidence.linkage) {
   for (const ProbeEvidence& probe : evidence.probes) {
-    if (probe.passed || probe.ending == Ending::not_reached || probe.ending == Ending::no_gpu) continue;
+    if (probe.passed || probe.ending == ProbeEnding::not_reached || probe.ending == ProbeEnding::no_gpu)
+      continue;
     failed_probes.push_back(&probe);
-    if (probe.raised) said += probe.raised->message + '\n' + probe.raised->traceback + '\n';
+    if (probe.raised) probe_output += probe.raised->message + '\n' + probe.raised->traceback + '\n';
   }
-  if (!failed_probes.empty()) said += evidence.output;
+  if (!failed_probes.empty()) probe_output += evidence.output;
   BinaryClassifier(*this).classify();
 }
 

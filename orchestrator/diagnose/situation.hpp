@@ -13,13 +13,14 @@ struct Situation {
   const Evidence& evidence;
   const Linkage& linkage;
   std::vector<const ProbeEvidence*> failed_probes;
-  std::string said;  ///< The exceptions and the output of the failed probes, as one text.
-  std::vector<const FailedLoad*> refusals;  ///< The failed loads that count against the package.
+  std::string probe_output;  ///< The exceptions and the output of the failed probes, as one text.
+  std::vector<const FailedLoad*> load_failures;  ///< The failed loads that count against the package.
   /// The first such load that fails the package even if the package hid the error. Null if there is none.
   const FailedLoad* fatal = nullptr;
-  const Raised* guard = nullptr;  ///< The exception by which the package itself refused this torch, or null.
+  const RaisedException* guard =
+      nullptr;        ///< The exception by which the package itself refused this torch, or null.
   Binaries blocking;  ///< The needed binaries that do not load, or will not once they are reached.
-  Binaries spared;    ///< The binaries that do not load, and that the package can do without.
+  Binaries exempt;    ///< The binaries that do not load, and that the package can do without.
   Binaries working;   ///< The binaries that were loaded, or would load.
   std::map<const BinaryLinkage*, const Exemption*> exemptions;  ///< Why exempt binaries do not count.
 };

@@ -13,32 +13,32 @@ namespace {
 
 std::string describe(const MissingSymbol& symbol) {
   std::string text = readable(symbol.name);
-  std::string twin = readable(symbol.twin);
+  std::string similar_symbol = readable(symbol.similar_symbol);
   // MSVC's names hold the return type, which is long and seldom what differs.
   const std::string result = text.substr(std::min(text.find(" -> "), text.size()));
-  if (twin.empty() || twin.ends_with(result)) {
+  if (similar_symbol.empty() || similar_symbol.ends_with(result)) {
     text.resize(text.size() - result.size());
-    twin.resize(twin.empty() ? 0 : twin.size() - result.size());
+    similar_symbol.resize(similar_symbol.empty() ? 0 : similar_symbol.size() - result.size());
   }
   if (!symbol.version.empty() && symbol.version != symbol.library) text += '@' + symbol.version;
   switch (symbol.difference) {
-    case Difference::no_twin:
+    case SymbolDifference::none_similar:
       return symbol.library.empty() ? text : fmt::format("{}: not in {}", text, symbol.library);
-    case Difference::unlinked:
+    case SymbolDifference::unlinked:
       return fmt::format("{}: it is in {}, which is not linked", text, symbol.library);
-    case Difference::linkage:
+    case SymbolDifference::linkage:
       return fmt::format("{}: {} has {}, and only one of the two is extern \"C\"", text, symbol.library,
-                         twin);
+                         similar_symbol);
     default:
-      return fmt::format("{}: {} has {}", text, symbol.library, twin);
+      return fmt::format("{}: {} has {}", text, symbol.library, similar_symbol);
   }
 }
 
 }  // namespace
 
-std::vector<Wanted> missing_symbols(const Situation& situation,
-                                    const std::function<bool(const MissingSymbol&)>& test) {
-  std::vector<Wanted> found;
+std::vector<NeededSymbol> missing_symbols(const Situation& situation,
+                                          const std::function<bool(const MissingSymbol&)>& test) {
+  std::vector<NeededSymbol> found;
   std::unordered_set<std::string_view> seen;
   for (const BinaryLinkage* binary : situation.blocking) {
     for (const MissingSymbol& symbol : binary->missing) {
@@ -48,7 +48,7 @@ std::vector<Wanted> missing_symbols(const Situation& situation,
   return found;
 }
 
-Strings list_symbols(const Situation& situation, const std::vector<Wanted>& symbols) {
+Strings list_symbols(const Situation& situation, const std::vector<NeededSymbol>& symbols) {
   const std::size_t total = missing_symbols(situation, [](const MissingSymbol&) { return true; }).size();
   Strings text{
       fmt::format("{} unresolved{}", counted(total, "symbol"),
@@ -62,16 +62,16 @@ Strings list_symbols(const Situation& situation, const std::vector<Wanted>& symb
   return text;
 }
 
-bool shows_string_abi(const MissingSymbol& symbol, const Traits& torch) {
-  if (symbol.difference == Difference::string_abi) return true;
-  if (symbol.owner != Owner::torch || symbol.difference == Difference::unlinked) return false;
+bool shows_string_abi(const MissingSymbol& symbol, const BinaryTraits& torch) {
+  if (symbol.difference == SymbolDifference::string_abi) return true;
+  if (symbol.owner != Owner::torch || symbol.difference == SymbolDifference::unlinked) return false;
   if (torch.abi == CxxAbi::old_string) return abi_of(symbol.name) == CxxAbi::new_string;
   return torch.abi == CxxAbi::new_string && abi_of(symbol.name) == CxxAbi::old_string;
 }
 
-bool shows_stdlib(const MissingSymbol& symbol, const Traits& torch) {
-  if (symbol.difference == Difference::stdlib) return true;
-  if (symbol.difference == Difference::unlinked) return false;
+bool shows_stdlib(const MissingSymbol& symbol, const BinaryTraits& torch) {
+  if (symbol.difference == SymbolDifference::stdlib) return true;
+  if (symbol.difference == SymbolDifference::unlinked) return false;
   if (torch.abi == CxxAbi::libcxx) {
     const CxxAbi abi = abi_of(symbol.name);
     return symbol.owner == Owner::torch && (abi == CxxAbi::old_string || abi == CxxAbi::new_string);

@@ -9,21 +9,21 @@
 namespace matrix {
 
 /// A missing symbol, and the first binary that needs it.
-struct Wanted {
+struct NeededSymbol {
   const BinaryLinkage* binary;
   const MissingSymbol* symbol;
 };
 /// The missing symbols that pass `test`, from the binaries that block the package, without repeats.
-std::vector<Wanted> missing_symbols(const Situation& situation,
-                                    const std::function<bool(const MissingSymbol&)>& test);
+std::vector<NeededSymbol> missing_symbols(const Situation& situation,
+                                          const std::function<bool(const MissingSymbol&)>& test);
 /// Lines of evidence: how many symbols are missing in all, then each of `symbols` with its library and the
 /// most similar symbol that exists.
-Strings list_symbols(const Situation& situation, const std::vector<Wanted>& symbols);
+Strings list_symbols(const Situation& situation, const std::vector<NeededSymbol>& symbols);
 
 /// Whether the symbol can only be missing because its _GLIBCXX_USE_CXX11_ABI differs from torch's.
-bool shows_string_abi(const MissingSymbol& symbol, const Traits& torch);
+bool shows_string_abi(const MissingSymbol& symbol, const BinaryTraits& torch);
 /// Whether the symbol can only be missing because one side uses libc++ and the other libstdc++.
-bool shows_stdlib(const MissingSymbol& symbol, const Traits& torch);
+bool shows_stdlib(const MissingSymbol& symbol, const BinaryTraits& torch);
 
 /// Shortens a path so that it starts at its package's folder: "functorch/_C.so".
 std::string short_path(const std::string& path, const Evidence& evidence);

@@ -39,22 +39,22 @@ struct Planner {
                  {slot.row, builder},
                  {.source = once(Kind::fetch, row, {slot.row}),
                   .torch = torch(builder),
-                  .beside = beside(slot.row, builder)}};
+                  .dependencies = dependencies(slot.row, builder)}};
     builds[{row.name, builder}] = graph.next_id();
     graph.push_back(std::move(build));
     return builds[{row.name, builder}];
   }
 
-  std::vector<ActionId> beside(RowId row, ColumnId column) {
+  std::vector<ActionId> dependencies(RowId row, ColumnId column) {
     std::vector<ActionId> ids;
-    if (const auto found = grid.beside.find({row, column}); found != grid.beside.end()) {
+    if (const auto found = grid.dependencies.find({row, column}); found != grid.dependencies.end()) {
       for (const Slot& slot : found->second) ids.push_back(binary(slot));
     }
     return ids;
   }
 
   ActionInputs probe_inputs(const Slot& slot) {
-    ActionInputs inputs{.torch = torch(slot.column), .beside = beside(slot.row, slot.column)};
+    ActionInputs inputs{.torch = torch(slot.column), .dependencies = dependencies(slot.row, slot.column)};
     inputs.binary = binary(slot);
     return inputs;
   }
@@ -77,7 +77,7 @@ std::vector<ActionId> Action::all_inputs() const {
     for (const std::optional<ActionId>& id : {group->source, group->binary, group->torch}) {
       if (id) all.push_back(*id);
     }
-    all.insert(all.end(), group->beside.begin(), group->beside.end());
+    all.insert(all.end(), group->dependencies.begin(), group->dependencies.end());
   }
   return all;
 }

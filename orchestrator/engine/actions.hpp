@@ -12,10 +12,10 @@ using ActionId = Id<Action>;
 
 /// The actions whose results another action needs. A field is empty if the action needs no such input.
 struct ActionInputs {
-  std::optional<ActionId> source;  ///< The fetch of the source that a build compiles.
-  std::optional<ActionId> binary;  ///< The download or the build of the row that a probe tests.
-  std::optional<ActionId> torch;   ///< The install of the torch that is built against, or probed on.
-  std::vector<ActionId> beside;    ///< The downloads and builds of the rows that the row depends on.
+  std::optional<ActionId> source;      ///< The fetch of the source that a build compiles.
+  std::optional<ActionId> binary;      ///< The download or the build of the row that a probe tests.
+  std::optional<ActionId> torch;       ///< The install of the torch that is built against, or probed on.
+  std::vector<ActionId> dependencies;  ///< The downloads and builds of the rows that the row depends on.
 };
 
 /// Unwraps an input that an action is known to have. Throws std::logic_error if `input` is empty.

@@ -107,8 +107,8 @@ class Layout {
     return best;
   }
 
-  /// Fills in `beside` for the slot and for its build. Returns the obstacle if a dependency cannot be had.
-  /// `chain` holds the rows that led here, to detect a circle.
+  /// Fills in `dependencies` for the slot and for its build. Returns the obstacle if a dependency cannot be
+  /// had. `chain` holds the rows that led here, to detect a circle.
   std::optional<NoVerdict> add_dependencies(const Slot& slot, Strings chain) {
     const Row row = grid_.rows[slot.row];
     const bool is_circle = contains(chain, row.source_name);
@@ -127,13 +127,13 @@ class Layout {
           return NoVerdict{obstacle->state, fmt::format("it depends on {}: {}", word, obstacle->reason)};
         const Slot needed{place_of(*id), column, builder_of(all_rows_[*id])};
         if (auto obstacle = add_dependencies(needed, chain)) return obstacle;
-        std::vector<Slot> more = grid_.beside[{needed.row, column}];
+        std::vector<Slot> more = grid_.dependencies[{needed.row, column}];
         more.push_back(needed);
         for (const Slot& one : more) {
           if (std::ranges::count(all, one.row, &Slot::row) == 0) all.push_back(one);
         }
       }
-      grid_.beside[{slot.row, column}] = std::move(all);
+      grid_.dependencies[{slot.row, column}] = std::move(all);
     }
     return std::nullopt;
   }

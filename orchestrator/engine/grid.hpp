@@ -33,7 +33,7 @@ struct Grid {
   Strings warnings;  ///< A warning for each pattern that matches nothing.
   /// For a row on a column, all the rows that it depends on. They are installed beside it, in a cell or in
   /// its build.
-  std::map<std::pair<RowId, ColumnId>, std::vector<Slot>> beside;
+  std::map<std::pair<RowId, ColumnId>, std::vector<Slot>> dependencies;
 
   /// The slot as a cell that has not run.
   Cell cell(const Slot& slot) const;

@@ -17,10 +17,10 @@ Scheduler::Scheduler(const std::vector<Task>& tasks, Capacity capacity)
       nodes_[earlier].chain = std::max(nodes_[earlier].chain, nodes_[id].chain);
     }
   }
-  settle({}, std::move(unblocked));
+  queue_ready({}, std::move(unblocked));
 }
 
-void Scheduler::settle(std::vector<TaskId> finished, std::vector<TaskId> unblocked) {
+void Scheduler::queue_ready(std::vector<TaskId> finished, std::vector<TaskId> unblocked) {
   while (!finished.empty() || !unblocked.empty()) {
     for (const TaskId id : std::exchange(finished, {})) {
       --unfinished_;
@@ -33,46 +33,46 @@ void Scheduler::settle(std::vector<TaskId> finished, std::vector<TaskId> unblock
       if (task.needed && !task.needed()) {
         finished.push_back(id);
       } else {
-        ready(task.lane).emplace(-nodes_[id].chain, id);
-        wide_at_hand_ += task.wide ? 1 : 0;
+        ready(task.pool).emplace(-nodes_[id].chain, id);
+        multi_core_tasks_ += task.multi_core ? 1 : 0;
       }
     }
   }
 }
 
-std::optional<Scheduler::Start> Scheduler::take(Lane lane) {
-  if (ready(lane).empty()) return std::nullopt;
-  const TaskId id = ready(lane).begin()->second;
+std::optional<Scheduler::Start> Scheduler::take(Pool pool) {
+  if (ready(pool).empty()) return std::nullopt;
+  const TaskId id = ready(pool).begin()->second;
   const Task& task = tasks_[id];
   const std::uint64_t room = capacity_.memory - std::min(memory_used_, capacity_.memory);
   // A task that fits nowhere still runs, by itself: it may need less than we think.
   if (task.memory > room && memory_used_ > 0) return std::nullopt;
-  std::uint64_t cores = task.wide ? capacity_.cores / wide_at_hand_ : 1;
+  std::uint64_t cores = task.multi_core ? capacity_.cores / multi_core_tasks_ : 1;
   if (task.memory > 0) cores = std::min(cores, room / task.memory);
   cores = std::max<std::uint64_t>(cores, 1);
   nodes_[id].memory = task.memory * cores;
   memory_used_ += nodes_[id].memory;
-  ready(lane).erase(ready(lane).begin());
-  ++running(lane);
+  ready(pool).erase(ready(pool).begin());
+  ++running(pool);
   return Start{id, static_cast<int>(cores)};
 }
 
 std::optional<Scheduler::Start> Scheduler::next() {
-  if (running(Lane::alone) > 0) return std::nullopt;
-  if (running(Lane::core) < capacity_.cores) {
-    if (const auto start = take(Lane::core)) return start;
+  if (running(Pool::alone) > 0) return std::nullopt;
+  if (running(Pool::core) < capacity_.cores) {
+    if (const auto start = take(Pool::core)) return start;
   }
-  if (running(Lane::network) < capacity_.connections) {
-    if (const auto start = take(Lane::network)) return start;
+  if (running(Pool::network) < capacity_.connections) {
+    if (const auto start = take(Pool::network)) return start;
   }
-  return running(Lane::core) + running(Lane::network) == 0 ? take(Lane::alone) : std::nullopt;
+  return running(Pool::core) + running(Pool::network) == 0 ? take(Pool::alone) : std::nullopt;
 }
 
 void Scheduler::finish(TaskId task) {
-  --running(tasks_[task].lane);
+  --running(tasks_[task].pool);
   memory_used_ -= nodes_[task].memory;
-  wide_at_hand_ -= tasks_[task].wide ? 1 : 0;
-  settle({task}, {});
+  multi_core_tasks_ -= tasks_[task].multi_core ? 1 : 0;
+  queue_ready({task}, {});
 }
 
 }  // namespace matrix

@@ -11,7 +11,7 @@ namespace matrix {
 
 /// The resource that a task mostly waits for. Each pool has its own limit, so downloads overlap builds and
 /// probes.
-enum class Lane {
+enum class Pool {
   network,
   core,
   alone,  ///< Nothing else runs beside it.
@@ -22,11 +22,11 @@ using TaskId = std::size_t;
 /// A piece of work for the Scheduler. Its TaskId is its index in the list of tasks.
 struct Task {
   std::string label;  ///< What to show while it runs; empty for nothing.
-  Lane lane = Lane::network;
+  Pool pool = Pool::network;
   std::vector<TaskId> after;  ///< The tasks that must finish first. All are earlier in the list.
   double cost = 1;            ///< The estimated duration, in seconds.
   std::uint64_t memory = 0;   ///< The bytes that the task needs for each core that it uses.
-  bool wide = false;          ///< Whether the task can use many cores.
+  bool multi_core = false;    ///< Whether the task can use many cores.
   /// If set, this is called once the tasks in `after` have finished. If it returns false, the task is skipped
   /// and counts as done.
   std::function<bool()> needed;
@@ -68,10 +68,10 @@ class Scheduler {
   };
 
   /// Queues the tasks that have become ready, and counts unneeded ones as finished.
-  void settle(std::vector<TaskId> finished, std::vector<TaskId> unblocked);
-  std::optional<Start> take(Lane lane);
-  int& running(Lane lane) { return running_.at(static_cast<std::size_t>(lane)); }
-  auto& ready(Lane lane) { return ready_.at(static_cast<std::size_t>(lane)); }
+  void queue_ready(std::vector<TaskId> finished, std::vector<TaskId> unblocked);
+  std::optional<Start> take(Pool pool);
+  int& running(Pool pool) { return running_.at(static_cast<std::size_t>(pool)); }
+  auto& ready(Pool pool) { return ready_.at(static_cast<std::size_t>(pool)); }
 
   const std::vector<Task>& tasks_;
   Capacity capacity_;
@@ -79,7 +79,7 @@ class Scheduler {
   std::array<std::set<std::pair<double, TaskId>>, 3> ready_;
   std::array<int, 3> running_{};
   std::uint64_t memory_used_ = 0;
-  int wide_at_hand_ = 0;  ///< How many multi-core tasks are ready or running.
+  int multi_core_tasks_ = 0;  ///< How many multi-core tasks are ready or running.
   std::size_t unfinished_;
 };
 

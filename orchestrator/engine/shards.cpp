@@ -51,12 +51,12 @@ std::vector<Piece> independent_parts(const Grid& grid, const Piece& piece) {
   return parts;
 }
 
-class Dealer {
+class ShardAssigner {
  public:
-  explicit Dealer(const Grid& grid) : grid_(grid), shards_(grid.slots.size(), 1) {}
+  explicit ShardAssigner(const Grid& grid) : grid_(grid), shards_(grid.slots.size(), 1) {}
 
   /// Assigns the piece to `count` shards from `first` on. The piece has at least one slot for each shard.
-  void deal(const Piece& piece, int first, int count) {
+  void assign(const Piece& piece, int first, int count) {
     if (count <= 1) {
       for (const std::size_t place : piece) shards_[place] = first;
       return;
@@ -68,7 +68,7 @@ class Dealer {
     }
     if (parts.size() == 1) parts = cut(piece, count);
     const std::vector<int> shares = share_out(parts, count);
-    for (std::size_t i = 0; i < parts.size(); first += shares[i++]) deal(parts[i], first, shares[i]);
+    for (std::size_t i = 0; i < parts.size(); first += shares[i++]) assign(parts[i], first, shares[i]);
   }
 
   std::vector<int> take() { return std::move(shards_); }
@@ -94,7 +94,7 @@ class Dealer {
     for (const auto& [weight, part] : by_cost) {
       const auto lightest = std::ranges::min_element(loads);
       *lightest += weight;
-      deal(*part, first + static_cast<int>(lightest - loads.begin()), 1);
+      assign(*part, first + static_cast<int>(lightest - loads.begin()), 1);
     }
   }
 
@@ -161,15 +161,15 @@ Shard parse_shard(const std::string& text) {
   return shard;
 }
 
-std::vector<int> deal_shards(const Grid& grid, int count) {
+std::vector<int> assign_shards(const Grid& grid, int count) {
   // Cells that will not run cost nothing, and stay with the first.
   const Piece all = runnable(grid);
-  Dealer dealer(grid);
-  dealer.deal(all, 1, static_cast<int>(std::min<std::ptrdiff_t>(count, std::ssize(all))));
-  return dealer.take();
+  ShardAssigner assigner(grid);
+  assigner.assign(all, 1, static_cast<int>(std::min<std::ptrdiff_t>(count, std::ssize(all))));
+  return assigner.take();
 }
 
-int natural_shards(const Grid& grid) {
+int independent_shard_count(const Grid& grid) {
   return std::max(1, static_cast<int>(independent_parts(grid, runnable(grid)).size()));
 }
 

@@ -13,10 +13,10 @@ Shard parse_shard(const std::string& text);
 /// Returns the shard, from 1 to `count`, of each slot. The result depends on the grid alone, so all machines
 /// agree on it. Cells that share a torch or a build stay together while there are enough such groups for
 /// every shard. Past that, groups are cut by rows or by columns, whichever repeats less work.
-std::vector<int> deal_shards(const Grid& grid, int count);
+std::vector<int> assign_shards(const Grid& grid, int count);
 
 /// Returns the largest number of shards with which no torch is installed twice and no build is made twice. It
 /// is at least 1.
-int natural_shards(const Grid& grid);
+int independent_shard_count(const Grid& grid);
 
 }  // namespace matrix

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/coverage.hpp"
 #include "gpu/drivers.hpp"
-#include "gpu/reach.hpp"
 #include "packages/version.hpp"
 #include "text/table.hpp"
 

@@ -55,7 +55,7 @@ Strings BisectCommands::of(std::size_t place, const Change& change) const {
     return commands;
   }
   if (!change.before) return {};
-  const Sighting& before = *change.before;
+  const CellSnapshot& before = *change.before;
   // If the earlier cell failed for another cause, it cannot serve as the good end.
   if (is_failure(before.cell.state) && before.cell.cause != change.cause_id()) return {};
   const std::string& commit = change.latest().commit;

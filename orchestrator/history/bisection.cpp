@@ -54,26 +54,27 @@ class Fault {
 
   const Strings& tests() const { return tests_; }
 
-  Judgement judge(const Cell& cell) const {
-    if (cell.state == State::pass) return Judgement::good;
-    if (!is_failure(cell.state)) return Judgement::skip;
+  BisectOutcome judge(const Cell& cell) const {
+    if (cell.state == State::pass) return BisectOutcome::good;
+    if (!is_failure(cell.state)) return BisectOutcome::skip;
     if (!tests_.empty()) {
-      if (std::ranges::find_first_of(tests_, failed_tests(cell)) != tests_.end()) return Judgement::bad;
+      if (std::ranges::find_first_of(tests_, failed_tests(cell)) != tests_.end()) return BisectOutcome::bad;
       return std::ranges::all_of(tests_, [&](const std::string& test) { return passes(cell, test); })
-                 ? Judgement::good
-                 : Judgement::skip;
+                 ? BisectOutcome::good
+                 : BisectOutcome::skip;
     }
     const auto probes_that = [&](State state) {
       return std::ranges::count(probes_, state, [&](const auto& name) { return probe_state(cell, name); });
     };
     if (!probes_.empty()) {
-      if (probes_that(State::pass) == std::ssize(probes_)) return Judgement::good;
-      return probes_that(State::fail) > 0 && has_cause(cell, cause_) ? Judgement::bad : Judgement::skip;
+      if (probes_that(State::pass) == std::ssize(probes_)) return BisectOutcome::good;
+      return probes_that(State::fail) > 0 && has_cause(cell, cause_) ? BisectOutcome::bad
+                                                                     : BisectOutcome::skip;
     }
     if (in_build_ != (cell.state == State::build_failed))
-      return in_build_ && !cell.probes.empty() ? Judgement::good : Judgement::skip;
-    if (has_cause(cell, cause_)) return Judgement::bad;
-    return cell.cause_id() == old_cause_ ? Judgement::good : Judgement::skip;
+      return in_build_ && !cell.probes.empty() ? BisectOutcome::good : BisectOutcome::skip;
+    if (has_cause(cell, cause_)) return BisectOutcome::bad;
+    return cell.cause_id() == old_cause_ ? BisectOutcome::good : BisectOutcome::skip;
   }
 
  private:
@@ -122,10 +123,10 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, std::optio
       return fmt::format("The end {} has no verdict. It is {}", end->name, describe(*end));
   }
   if (bad.cell.state == State::pass) return fmt::format("The bad end {} passes.", bad.name);
-  if (bad.judgement != Judgement::bad)
+  if (bad.judgement != BisectOutcome::bad)
     return fmt::format("The bad end {} does not fail with {}. It is {}", bad.name, to_string(cause),
                        describe(bad));
-  if (good.judgement != Judgement::good)
+  if (good.judgement != BisectOutcome::good)
     return fmt::format("The good end {} is not good. It is {}", good.name, describe(good));
   return {};
 }
@@ -133,14 +134,14 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, std::optio
 /// Judges a step by the static check where that is sound, and otherwise by running it.
 class Judge {
  public:
-  Judge(const Line& line, const Fault& fault, std::optional<CauseId> cause)
+  Judge(const BisectRange& line, const Fault& fault, std::optional<CauseId> cause)
       : line_(line), fault_(fault), cause_(cause), may_check_(line.check && fault.in_loading()) {}
 
-  Trial settle(std::size_t index) {
-    if (auto trial = condemn(index)) {
+  Trial judge_step(std::size_t index) {
+    if (auto trial = static_failure(index)) {
       // If the check condemns the good end as well, it is looking at a file that no probe loads.
-      if (!vouched_) may_check_ = !condemn(0);
-      vouched_ = true;
+      if (!good_end_checked_) may_check_ = !static_failure(0);
+      good_end_checked_ = true;
       if (may_check_) return std::move(*trial);
     }
     return run(index);
@@ -162,24 +163,24 @@ class Judge {
   }
 
  private:
-  std::optional<Trial> condemn(std::size_t index) const {
+  std::optional<Trial> static_failure(std::size_t index) const {
     std::optional<Trial> trial = may_check_ ? line_.check(index) : std::nullopt;
     if (!trial || !has_cause(trial->cell, cause_)) return std::nullopt;
-    trial->judgement = Judgement::bad;
+    trial->judgement = BisectOutcome::bad;
     trial->checked = true;
     return trial;
   }
 
-  const Line& line_;
+  const BisectRange& line_;
   const Fault& fault_;
   std::optional<CauseId> cause_;
   bool may_check_;
-  bool vouched_ = false;
+  bool good_end_checked_ = false;
 };
 
 }  // namespace
 
-Bisection bisect(const Line& line, std::optional<CauseId> cause,
+Bisection bisect(const BisectRange& line, std::optional<CauseId> cause,
                  const std::function<void(const Trial&)>& tell, const std::string& test) {
   Bisection result{.candidates = line.size, .tried = {line.run(0), line.run(line.size - 1)}};
   result.followed = cause ? cause : result.tried[1].cell.cause_id();
@@ -200,16 +201,16 @@ Bisection bisect(const Line& line, std::optional<CauseId> cause,
     order[step] = result.tried.size();
     const Trial& trial = result.tried.emplace_back(std::move(settled));
     tell(trial);
-    if (trial.judgement == Judgement::good) good = step;
-    if (trial.judgement == Judgement::bad) bad = step;
-    if (trial.judgement == Judgement::skip) skipped.insert(step);
+    if (trial.judgement == BisectOutcome::good) good = step;
+    if (trial.judgement == BisectOutcome::bad) bad = step;
+    if (trial.judgement == BisectOutcome::skip) skipped.insert(step);
   };
   if (const std::optional<std::size_t> guess = line.size > 2 ? judge.guess() : std::nullopt) {
     for (const std::size_t step : {*guess, *guess - 1}) {
       if (good < step && step < bad) take(step, judge.run(step));
     }
   }
-  while (const auto step = next_step(good, bad, skipped)) take(*step, judge.settle(*step));
+  while (const auto step = next_step(good, bad, skipped)) take(*step, judge.judge_step(*step));
   // Another fault may have come first: narrow the gap before the earliest failure that is known.
   for (;;) {
     const auto has = [&](auto test) {
@@ -222,7 +223,7 @@ Bisection bisect(const Line& line, std::optional<CauseId> cause,
         passing == order.rend() ? std::nullopt : next_step(passing->first, failing->first, skipped);
     if (!step) break;
     order[*step] = result.tried.size();
-    tell(result.tried.emplace_back(judge.settle(*step)));
+    tell(result.tried.emplace_back(judge.judge_step(*step)));
     if (!is_verdict(result.tried.back().cell.state)) skipped.insert(*step);
   }
   // Only an installed torch says which commit it is.

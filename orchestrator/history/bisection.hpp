@@ -7,7 +7,7 @@
 namespace matrix {
 
 /// The builds to search, numbered from the good end at 0 to the bad end at `size - 1`.
-struct Line {
+struct BisectRange {
   std::size_t size = 0;
   /// Installs and probes the build with this number.
   std::function<Trial(std::size_t)> run;
@@ -23,7 +23,7 @@ struct Line {
 /// a culprit, that build and the one before it are run first. `tell` receives each trial once it is judged.
 /// Single tests are followed in place of their probe if they pass at the good end and fail at the bad one, or
 /// if they match the pattern `test`.
-Bisection bisect(const Line& line, std::optional<CauseId> cause,
+Bisection bisect(const BisectRange& line, std::optional<CauseId> cause,
                  const std::function<void(const Trial&)>& tell, const std::string& test = {});
 
 /// Returns 0 if one first bad build was found, 1 if an end is not good or bad as claimed, and otherwise 3.

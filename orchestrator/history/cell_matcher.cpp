@@ -28,7 +28,7 @@ std::size_t unlisted_label(std::string_view text) {
 
 /// The keys to look under, the better first. A build that ran on the night which built it is best compared
 /// with another that did, and one that ran on a later night with another of those.
-std::array<std::string, 2> keys_of(const Strand& line) {
+std::array<std::string, 2> keys_of(const NightlyId& line) {
   std::string order = line.name + '\n';
   for (std::size_t i = 1; i < line.nights.size(); ++i) {
     const int step = line.nights[i].compare(line.nights[i - 1]);
@@ -39,8 +39,8 @@ std::array<std::string, 2> keys_of(const Strand& line) {
 
 }  // namespace
 
-Strand strand_of(std::string_view id) {
-  Strand line;
+NightlyId split_nightly_id(std::string_view id) {
+  NightlyId line;
   while (!id.empty()) {
     if (id.starts_with("dev") && leading_digits(id.substr(3)) == date_size) {
       // The release that nightlies lead up to changes too.
@@ -66,10 +66,10 @@ CellMatcher::CellMatcher(std::vector<std::string_view> ids) : ids_(std::move(ids
 
 std::optional<std::size_t> CellMatcher::find(std::string_view id) {
   if (const auto same = exact_.find(id); same != exact_.end()) return same->second;
-  const Strand wanted = strand_of(id);
+  const NightlyId wanted = split_nightly_id(id);
   if (wanted.nights.empty()) return std::nullopt;
   for (std::size_t place = 0; !has_lines_ && place < ids_.size(); ++place) {
-    const Strand line = strand_of(ids_[place]);
+    const NightlyId line = split_nightly_id(ids_[place]);
     if (line.nights.empty()) continue;
     for (const std::string& key : keys_of(line)) by_line_.emplace(std::pair(key, line.nights), place);
   }

@@ -7,12 +7,12 @@
 namespace matrix {
 
 /// A cell's id split into the part that stays the same from night to night and the dates of its nightlies.
-struct Strand {
+struct NightlyId {
   std::string name;  ///< The id with a placeholder for each nightly version.
   Strings nights;    ///< The dates of those versions, in order. Empty if the id names no nightly.
 };
 
-Strand strand_of(std::string_view id);
+NightlyId split_nightly_id(std::string_view id);
 
 /// Finds, among the cells of one run, the counterpart of a cell of another run. The texts that `ids` point to
 /// must outlive the matcher.

@@ -26,7 +26,7 @@ class Commits {
     for (const ColumnInfo& column : info.columns) columns_[column.name] = column.commit;
   }
 
-  Sighting of(const PastCell& cell) const {
+  CellSnapshot of(const PastCell& cell) const {
     return {run_, cell, lookup(rows_, cell.extension), lookup(columns_, cell.torch)};
   }
 
@@ -40,7 +40,7 @@ class Commits {
 
 Comparison::Comparison(const Run& run) : run_(run), before_(run.cells.size()) {}
 
-std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past) {
+std::vector<std::optional<PastState>> Comparison::add_earlier_run(const PastRun& past) {
   const Commits commits(past.info);
   CellMatcher earlier = matcher_of(past.cells);
   std::vector<std::optional<PastState>> states(run_.cells.size());
@@ -49,7 +49,7 @@ std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past)
     if (!found) continue;
     const PastCell& cell = past.cells[*found];
     states[place] = PastState{past.info.id, past.info.started, cell.state, cell.cause};
-    std::optional<Sighting>& known = before_[place];
+    std::optional<CellSnapshot>& known = before_[place];
     if (!known || (!is_verdict(known->cell.state) && is_verdict(cell.state))) known = commits.of(cell);
   }
   if (newest_) return states;
@@ -65,7 +65,7 @@ std::vector<std::optional<PastState>> Comparison::look_back(const PastRun& past)
 
 std::string Comparison::change(std::size_t place) const {
   const Cell& now = run_.cells[place];
-  const std::optional<Sighting>& before = before_[place];
+  const std::optional<CellSnapshot>& before = before_[place];
   if (!newest_) return "";
   if (!before) return now.state == State::excluded ? "" : "new";
   if (!is_verdict(before->cell.state)) return is_verdict(now.state) ? "new" : "";
@@ -73,14 +73,14 @@ std::string Comparison::change(std::size_t place) const {
   if (is_failure(before->cell.state) != is_failure(now.state))
     return is_failure(now.state) ? "regressed" : "fixed";
   if (!is_failure(now.state)) return "";
-  const PastCell present = reduced(now);
+  const PastCell present = as_past_cell(now);
   return fails_alike(before->cell, present) && new_failures(before->cell, present).empty() ? ""
                                                                                            : "cause-changed";
 }
 
 bool Comparison::needs_failures() const {
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
-    const std::optional<Sighting>& known = before_[place];
+    const std::optional<CellSnapshot>& known = before_[place];
     if (run_.cells[place].state == State::fail && !(known && is_verdict(known->cell.state))) return true;
   }
   return false;
@@ -100,8 +100,8 @@ Diff Comparison::diff() const {
     const Cell& cell = run_.cells[place];
     const std::string kind = change(place);
     if (!kind.empty()) {
-      const std::optional<Sighting>& before = before_[place];
-      const PastCell now = reduced(cell);
+      const std::optional<CellSnapshot>& before = before_[place];
+      const PastCell now = as_past_cell(cell);
       diff.changes.push_back({kind, before, commits.of(now), cell.cause, cell.unexpected,
                               before ? new_failures(before->cell, now) : Strings()});
       diff.changes.back().bisect = searches.of(place, diff.changes.back());
@@ -109,7 +109,7 @@ Diff Comparison::diff() const {
       ++diff.unchanged;
     }
   }
-  for (const Sighting& cell : gone_) diff.changes.push_back({"gone", cell});
+  for (const CellSnapshot& cell : gone_) diff.changes.push_back({"gone", cell});
   std::ranges::stable_sort(diff.changes, {}, [](const Change& one) {
     const std::string cause = to_string(one.cause_id());
     return std::tuple(std::ranges::find(change_kinds, one.change), cause.empty(), cause);
@@ -122,10 +122,10 @@ int Comparison::exit_status() const {
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
     if (run_.cells[place].unexpected && !change(place).empty()) return 1;
   }
-  return is_settled(run_) ? 0 : 3;
+  return is_fully_judged(run_) ? 0 : 3;
 }
 
-PastCell reduced(const Cell& cell) {
+PastCell as_past_cell(const Cell& cell) {
   PastCell past{cell.id, cell.extension, cell.torch, cell.state, cell.cause_id()};
   for (const Cause& cause : cell.also) past.also.push_back(cause.id);
   std::ranges::copy_if(cell.probes, std::back_inserter(past.failed_probes),
@@ -135,7 +135,7 @@ PastCell reduced(const Cell& cell) {
 
 PastRun as_past(const Run& run) {
   PastRun past{run.info};
-  std::ranges::transform(run.cells, std::back_inserter(past.cells), reduced);
+  std::ranges::transform(run.cells, std::back_inserter(past.cells), as_past_cell);
   return past;
 }
 

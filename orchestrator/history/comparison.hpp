@@ -13,7 +13,7 @@ class Comparison {
 
   /// Adds an earlier run; call it with the newest run first. Returns each cell's state in that run, or
   /// nothing for a cell that the run lacks.
-  std::vector<std::optional<PastState>> look_back(const PastRun& past);
+  std::vector<std::optional<PastState>> add_earlier_run(const PastRun& past);
   /// Whether any earlier run has been added.
   bool has_past() const { return newest_.has_value(); }
   /// Whether a failing cell still lacks an earlier verdict, so that the next run to add must be loaded with
@@ -33,12 +33,12 @@ class Comparison {
   const Run& run_;
   std::optional<RunInfo> newest_;
   /// For each cell, its last verdict or else its last state.
-  std::vector<std::optional<Sighting>> before_;
-  std::vector<Sighting> gone_;  ///< The cells of the previous run that this run lacks.
+  std::vector<std::optional<CellSnapshot>> before_;
+  std::vector<CellSnapshot> gone_;  ///< The cells of the previous run that this run lacks.
 };
 
 /// Keeps only the fields of a cell that a comparison needs.
-PastCell reduced(const Cell& cell);
+PastCell as_past_cell(const Cell& cell);
 PastRun as_past(const Run& run);
 
 /// Returns a text for the run's `--only` patterns and replayed date, which is empty for a run of the whole

@@ -68,10 +68,10 @@ int exit_status(const std::vector<Cell>& cells) {
 
 int exit_status(const Run& run) {
   const int status = exit_status(run.cells);
-  return status == 0 && !is_settled(run) ? 3 : status;
+  return status == 0 && !is_fully_judged(run) ? 3 : status;
 }
 
-bool is_settled(const Run& run) {
+bool is_fully_judged(const Run& run) {
   return !run.info.finished.empty() && std::ranges::all_of(run.cells, has_its_answer);
 }
 

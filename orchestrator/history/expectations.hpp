@@ -15,6 +15,6 @@ int exit_status(const std::vector<Cell>& cells);
 /// Returns the exit status of the run's cells, but 3 in place of 0 if the run did not finish.
 int exit_status(const Run& run);
 /// Whether the run finished and every cell that is not excluded has a verdict.
-bool is_settled(const Run& run);
+bool is_fully_judged(const Run& run);
 
 }  // namespace matrix

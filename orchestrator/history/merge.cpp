@@ -40,36 +40,36 @@ class Agreement {
 };
 
 /// Describes a pin without its files' stamps and addresses, which a server may change while the bytes stay.
-std::string essence(const Pin& pin) {
+std::string pin_identity(const Pin& pin) {
   std::string text = pin.commit + "\n";
   for (const Package& package : pin.packages)
     text += fmt::format("{} {}\n", package.url.file(), package.sha256);
   return text;
 }
 
-void join_locks(Merger& merger) {
+void join_locks(MergedRun& merged) {
   Agreement agreement;
-  for (const ShardRun* run : merger.shards) {
+  for (const ShardRun* run : merged.shards) {
     for (const auto& [question, pin] : run->lock.pins) {
-      agreement.require(fmt::format("'{}'", question), essence(pin), *run);
-      merger.lock.pins.emplace(question, pin);
+      agreement.require(fmt::format("'{}'", question), pin_identity(pin), *run);
+      merged.lock.pins.emplace(question, pin);
     }
     for (const auto& [url, hash] : run->lock.hashes) {
       agreement.require("the bytes of " + url, hash, *run);
-      merger.lock.hashes.emplace(url, hash);
+      merged.lock.hashes.emplace(url, hash);
     }
   }
 }
 
 /// Machines that share no cache each build a row that they share, and builds are seldom reproducible.
-void compare_binaries(Merger& merger) {
+void compare_binaries(MergedRun& merged) {
   std::set<std::string> built;
-  for (const RowInfo& row : merger.info.rows) {
+  for (const RowInfo& row : merged.info.rows) {
     if (!row.built_with.empty()) built.insert(row.name);
   }
   Agreement agreement;
   std::set<std::string> rebuilt;
-  for (const ShardRun* run : merger.shards) {
+  for (const ShardRun* run : merged.shards) {
     for (const RowInfo& row : run->info.rows)
       agreement.require("the commit of " + row.name, row.commit, *run);
     for (const Cell& cell : run->cells) {
@@ -79,14 +79,14 @@ void compare_binaries(Merger& merger) {
     }
   }
   for (const std::string& row : rebuilt)
-    merger.info.warnings.push_back(row + " was built by several shards, and its cells ran different bytes");
+    merged.info.warnings.push_back(row + " was built by several shards, and its cells ran different bytes");
 }
 
 /// Every shard lists all rows or columns, but knows most of those that it has a verdict for.
 template <class Item>
-void join_axis(Merger& merger, std::vector<Item> RunInfo::* axis, std::string Cell::* name) {
+void join_axis(MergedRun& merged, std::vector<Item> RunInfo::* axis, std::string Cell::* name) {
   std::map<std::string, const Item*> known;
-  for (const ShardRun* run : merger.shards) {
+  for (const ShardRun* run : merged.shards) {
     std::set<std::string> tested;
     for (const Cell& cell : run->cells) {
       if (is_verdict(cell.state)) tested.insert(cell.*name);
@@ -95,18 +95,18 @@ void join_axis(Merger& merger, std::vector<Item> RunInfo::* axis, std::string Ce
       if (tested.contains(item.name)) known.emplace(item.name, &item);
     }
   }
-  for (Item& item : merger.info.*axis) {
+  for (Item& item : merged.info.*axis) {
     if (const auto found = known.find(item.name); found != known.end()) item = *found->second;
   }
 }
 
-void join_infos(Merger& merger, int count) {
-  RunInfo& info = merger.info;
+void join_infos(MergedRun& merged, int count) {
+  RunInfo& info = merged.info;
   info.shard.reset();
   info.baseline.clear();
   Strings hosts;
   std::vector<std::string> endings(count, "is missing");
-  for (const ShardRun* run : merger.shards) {
+  for (const ShardRun* run : merged.shards) {
     info.started = std::min(info.started, run->info.started);
     info.finished = std::max(info.finished, run->info.finished);
     info.seconds = std::max(info.seconds, run->info.seconds);
@@ -124,7 +124,7 @@ void join_infos(Merger& merger, int count) {
 
 }  // namespace
 
-Merger merge_shards(const std::vector<ShardRun>& shards) {
+MergedRun merge_shards(const std::vector<ShardRun>& shards) {
   if (shards.empty()) throw BadInput("there is no shard to merge");
   const Shard& first = part_of(shards.front());
   const auto rank = [](const ShardRun& run) {
@@ -140,14 +140,14 @@ Merger merge_shards(const std::vector<ShardRun>& shards) {
     const ShardRun*& best = chosen[part_of(run).index];
     if (best == nullptr || rank(run) > rank(*best)) best = &run;
   }
-  Merger merger{chosen.begin()->second->info};
-  for (const auto& [index, run] : chosen) merger.shards.push_back(run);
-  join_locks(merger);
-  join_infos(merger, first.count);
-  join_axis(merger, &RunInfo::rows, &Cell::extension);
-  join_axis(merger, &RunInfo::columns, &Cell::torch);
-  compare_binaries(merger);
-  return merger;
+  MergedRun merged{chosen.begin()->second->info};
+  for (const auto& [index, run] : chosen) merged.shards.push_back(run);
+  join_locks(merged);
+  join_infos(merged, first.count);
+  join_axis(merged, &RunInfo::rows, &Cell::extension);
+  join_axis(merged, &RunInfo::columns, &Cell::torch);
+  compare_binaries(merged);
+  return merged;
 }
 
 }  // namespace matrix

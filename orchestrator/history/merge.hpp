@@ -13,7 +13,7 @@ struct ShardRun {
 };
 
 /// The run that a set of shards makes up. It points into those shards.
-struct Merger {
+struct MergedRun {
   RunInfo info;  ///< `finished` is empty unless every shard is present and finished.
   Lock lock;
   /// The shards that count. Of several attempts at a shard, the last that finished is taken.
@@ -22,6 +22,6 @@ struct Merger {
 
 /// Joins shards into one run. Throws BadInput if a run is not a shard or belongs to another plan, or if two
 /// shards tested different things under one name.
-Merger merge_shards(const std::vector<ShardRun>& shards);
+MergedRun merge_shards(const std::vector<ShardRun>& shards);
 
 }  // namespace matrix

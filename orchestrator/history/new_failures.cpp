@@ -14,7 +14,7 @@ bool is_itemized(const PastCell& cell) {
 }
 
 /// Failures that no rule explains are told apart by how their message begins: "KeyError", "no exception".
-std::string manner_of(const ProbeResult& probe) {
+std::string error_kind(const ProbeResult& probe) {
   return probe.actual.substr(0, probe.actual.find_first_of(":\n"));
 }
 
@@ -30,9 +30,9 @@ void compare(const ProbeResult& before, const ProbeResult& now, Strings& found) 
   if (before.cause && before.cause != now.cause && now.cause) {
     found.push_back(fmt::format("the probe {} fails as {}, not {}", now.name, to_string(now.cause),
                                 to_string(before.cause)));
-  } else if (now.cause == CauseId::unknown && manner_of(before) != manner_of(now)) {
+  } else if (now.cause == CauseId::unknown && error_kind(before) != error_kind(now)) {
     found.push_back(
-        fmt::format("the probe {} ends in {}, not {}", now.name, manner_of(now), manner_of(before)));
+        fmt::format("the probe {} ends in {}, not {}", now.name, error_kind(now), error_kind(before)));
   } else if (before.cause) {
     const std::set<std::string> known(before.failed_tests.begin(), before.failed_tests.end());
     for (const std::string& test : now.failed_tests) {

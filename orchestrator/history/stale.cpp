@@ -37,7 +37,7 @@ void check(const std::vector<Entry>& entries, const std::vector<Item>& items, co
   std::map<Strings, Series> all;
   for (const Item& item : items) {
     if (!contains(following, item.where)) continue;
-    const Strings nights = strand_of(version_of(item)).nights;
+    const Strings nights = split_nightly_id(version_of(item)).nights;
     if (nights.empty() || (item.obstacle && item.obstacle->state != State::excluded)) continue;
     Series& series = all[{item.where, item.variant, item.python}];
     if (item.obstacle) {

@@ -77,8 +77,8 @@ std::string shorten(std::string text) {
   return text;
 }
 
-SymbolPlace place_of_msvc(std::string_view symbol) {
-  SymbolPlace place{.mangled = true};
+SymbolScopes scopes_of_msvc(std::string_view symbol) {
+  SymbolScopes place{.mangled = true};
   const std::optional<MsvcName> name = msvc_name_of(symbol);
   if (!name) return place;
   for (const MsvcName::Part& part : name->parts) place.scopes.push_back(part.scope);
@@ -95,13 +95,13 @@ SymbolPlace place_of_msvc(std::string_view symbol) {
 
 }  // namespace
 
-SymbolPlace place_of(std::string_view name) {
-  if (is_msvc_name(name)) return place_of_msvc(name);
+SymbolScopes scopes_of(std::string_view name) {
+  if (is_msvc_name(name)) return scopes_of_msvc(name);
   if (!name.starts_with("_Z")) {
     return {.standard = starts_with_any(name, {"__cxa_", "__gxx_"}), .words = leading_words(name)};
   }
   const auto [special, nested, rest] = opening_of(name);
-  SymbolPlace place{.mangled = true};
+  SymbolScopes place{.mangled = true};
   place.standard = starts_with_any(rest, {"S", "9__gnu_cxx", "10__cxxabiv1"}) ||
                    (!nested && starts_with_any(rest, {"nw", "na", "dl", "da"}));
   for (std::size_t at = 0, end = 0; (end = identifier_end(rest, at)) != at; at = end) {
@@ -139,7 +139,7 @@ Strings overload_prefixes(std::string_view name) {
     const std::optional<MsvcName> parsed = msvc_name_of(name);
     return parsed ? Strings{std::string(parsed->prefix)} : Strings();
   }
-  const SymbolPlace place = place_of(name);
+  const SymbolScopes place = scopes_of(name);
   if (place.scopes.empty()) return {};
   const auto [special, nested, rest] = opening_of(name);
   std::string stem(place.scopes.back());

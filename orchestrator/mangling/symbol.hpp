@@ -12,7 +12,7 @@ namespace matrix {
 
 /// The namespaces and classes that a symbol is declared in, read from the start of its name. Parameters are
 /// ignored. The views point into the name that was parsed.
-struct SymbolPlace {
+struct SymbolScopes {
   bool mangled = false;  ///< The name is a mangled C++ name, not a C name.
   /// The symbol belongs to the C++ runtime: it is in `std`, or an operator such as `new`.
   bool standard = false;
@@ -23,7 +23,7 @@ struct SymbolPlace {
   std::vector<std::string_view> words;
 };
 /// Reads the scopes from a C name, or from a name mangled by GCC, Clang or MSVC.
-SymbolPlace place_of(std::string_view name);
+SymbolScopes scopes_of(std::string_view name);
 
 /// Whether the symbol is declared in `c10`, `at`, `torch` or `caffe2`.
 bool in_torch_namespace(std::string_view name);

@@ -23,7 +23,7 @@ struct AgentMessage {
   std::vector<FailedLoad> failed_loads;  ///< The libraries that the loader refused.
   Strings entered;                       ///< The extension's binaries whose load began.
   Strings loaded;                        ///< The shared objects that the process has mapped.
-  Strings gil_takers;                 ///< The modules that turned the GIL of a free-threaded Python back on.
+  Strings gil_enablers;               ///< The modules that turned the GIL of a free-threaded Python back on.
   StringMap modules;                  ///< The file that each module was imported from, by the module's name.
   std::optional<NoVerdict> obstacle;  ///< Why there can be no verdict, if the extension is not to blame.
   bool done = false;                  ///< This is the agent's last message.

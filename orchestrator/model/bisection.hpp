@@ -7,17 +7,17 @@
 namespace matrix {
 
 /// The result of one step of a bisection, as in `git bisect`. `skip` means that the step could not tell.
-enum class Judgement { good, bad, skip };
+enum class BisectOutcome { good, bad, skip };
 
-inline std::string_view to_string(Judgement judgement) {
-  if (judgement == Judgement::skip) return "skip";
-  return judgement == Judgement::good ? "good" : "bad";
+inline std::string_view to_string(BisectOutcome judgement) {
+  if (judgement == BisectOutcome::skip) return "skip";
+  return judgement == BisectOutcome::good ? "good" : "bad";
 }
 
 /// One torch build (a column of the grid) or one commit that a bisection has tried.
 struct Trial {
   std::string name;  ///< The column's name, or the commit's full id.
-  Judgement judgement = Judgement::skip;
+  BisectOutcome judgement = BisectOutcome::skip;
   bool checked = false;      ///< The static check decided the step, with nothing installed.
   std::string subject;       ///< A commit's first line.
   std::string torch_commit;  ///< The commit that the step's torch was built from.

@@ -22,7 +22,8 @@ struct Clash {
   std::string library;  ///< The file name of the library concerned, if there is one.
   Strings items;        ///< Paths, symbols, libraries, a CUDA version or namespaces, by `kind`.
   std::string wanted;   ///< The requirement to install in place of `package`; empty if none is known.
-  std::string victim;   ///< The package whose copy of `library` is, or may be, overwritten by `package`.
+  std::string
+      overwritten_package;  ///< The package whose copy of `library` is, or may be, overwritten by `package`.
 };
 
 }  // namespace matrix

@@ -12,7 +12,7 @@
 namespace matrix {
 
 /// A Python exception that a probe raised. A probe is one check of an installed extension.
-struct Raised {
+struct RaisedException {
   std::string type;
   std::string message;
   std::string traceback;    ///< The traceback as Python prints it, with chained exceptions.
@@ -64,7 +64,7 @@ struct FailedLoad {
 };
 
 /// How a probe ended.
-enum class Ending {
+enum class ProbeEnding {
   returned,  ///< The probe ran to its end.
   raised,    ///< The probe raised an exception.
   crashed,   ///< The process died of a signal that it caused itself.
@@ -79,12 +79,12 @@ enum class Ending {
 struct ProbeEvidence {
   std::string name;
   ProbeKind kind = ProbeKind::import;
-  Ending ending = Ending::not_reached;
+  ProbeEnding ending = ProbeEnding::not_reached;
   bool passed = false;
   bool gpu = false;      ///< The probe needs a GPU.
   std::string expected;  ///< What should have happened, in words.
   std::string actual;    ///< What did happen, in words.
-  std::optional<Raised> raised;
+  std::optional<RaisedException> raised;
   std::optional<Timing> timing;  ///< The measurements, if the probe is a benchmark that ran.
   int signal = 0;                ///< The signal that ended the process; 0 if none did.
   double seconds = 0;
@@ -139,13 +139,13 @@ struct Evidence {
 
   std::vector<ProbeEvidence> probes;
   std::vector<FailedLoad> failed_loads;
-  Strings entered;     ///< The `binaries` whose load began. This is known even if the probe died.
-  Strings loaded;      ///< Every shared object that a probe had mapped, except `torch.libraries`.
-  Strings gil_takers;  ///< Modules whose load turned the GIL of a free-threaded Python back on.
-  StringMap modules;   ///< The files that torch and the probes' modules were imported from, by module name.
-  Strings borrowed;    ///< Loaded files that belong to a build's environment, or to another torch's.
-  Strings misplaced;   ///< Failures of isolation that are matrix's own fault, in a sentence each.
-  std::string output;  ///< The end of what the probes, or the failed build, printed.
+  Strings entered;       ///< The `binaries` whose load began. This is known even if the probe died.
+  Strings loaded;        ///< Every shared object that a probe had mapped, except `torch.libraries`.
+  Strings gil_enablers;  ///< Modules whose load turned the GIL of a free-threaded Python back on.
+  StringMap modules;     ///< The files that torch and the probes' modules were imported from, by module name.
+  Strings borrowed;      ///< Loaded files that belong to a build's environment, or to another torch's.
+  Strings misplaced;     ///< Failures of isolation that are matrix's own fault, in a sentence each.
+  std::string output;    ///< The end of what the probes, or the failed build, printed.
 
   int tries = 1;  ///< How often the probes were run; all but the last try failed.
 

@@ -17,7 +17,7 @@ struct Findings {
 };
 
 /// One installed copy of a package, in a place where an interpreter could find it.
-struct Copy {
+struct InstalledCopy {
   std::string name;  ///< The package's name in an `import` statement.
   std::string path;
   /// The version of each distribution that claims this copy. More than one means a doubled install.

@@ -11,7 +11,7 @@ struct Rejection {
 };
 
 /// The set that comes nearest to the user's requirements, where they cannot all be met.
-struct Nearest {
+struct NearestSet {
   std::string dropped;  ///< The requirement that the set does not meet.
   Strings install;      ///< The set, as requirements to install.
   std::string command;  ///< The shell command that installs the set.
@@ -29,7 +29,7 @@ struct Found {
   std::vector<Cell> cells;          ///< The verdicts on single packages beside a torch.
   std::string summary;              ///< The answer in a sentence.
   Strings conflict;                 ///< The fewest of the user's requirements that no set meets together.
-  std::optional<Nearest> nearest;
+  std::optional<NearestSet> nearest;
   Strings warnings;
   std::string python;    ///< The Python version that the search was for.
   MachineSpec machine;   ///< The machine that the search was for.

@@ -9,13 +9,13 @@ std::optional<CauseId> Change::cause_id() const {
   return before ? before->cell.cause : std::nullopt;
 }
 
-const Sighting& Change::latest() const {
+const CellSnapshot& Change::latest() const {
   if (after) return *after;
   if (before) return *before;
   throw std::logic_error("a change of no cell");
 }
 
-Strings peculiarities(const RunInfo& info) {
+Strings run_qualifiers(const RunInfo& info) {
   Strings words;
   if (info.shard) words.push_back(fmt::format("shard {}/{}", info.shard->index, info.shard->count));
   if (!info.only.empty()) words.push_back("only " + shell_command(info.only));

@@ -38,7 +38,7 @@ struct PastRun {
 };
 
 /// A cell as it was in one of the two runs that are compared.
-struct Sighting {
+struct CellSnapshot {
   std::int64_t run = 0;  ///< The id of that run.
   PastCell cell;
   std::string commit;  ///< The commit of the extension.
@@ -51,18 +51,18 @@ inline constexpr std::array<std::string_view, 6> change_kinds{"regressed",  "cau
 
 /// How one cell differs between two runs.
 struct Change {
-  std::string change;              ///< One of `change_kinds`.
-  std::optional<Sighting> before;  ///< Empty if the earlier run lacks the cell.
-  std::optional<Sighting> after;   ///< Empty if the later run lacks the cell.
-  std::optional<Cause> cause;      ///< The cause that the cell has now, if any.
-  bool unexpected = false;         ///< The new result is not what the matrix file expects.
-  Strings new_failures;            ///< What fails now and did not, in a cell that failed before.
-  Strings bisect;                  ///< The commands that find where the failure began.
+  std::string change;                  ///< One of `change_kinds`.
+  std::optional<CellSnapshot> before;  ///< Empty if the earlier run lacks the cell.
+  std::optional<CellSnapshot> after;   ///< Empty if the later run lacks the cell.
+  std::optional<Cause> cause;          ///< The cause that the cell has now, if any.
+  bool unexpected = false;             ///< The new result is not what the matrix file expects.
+  Strings new_failures;                ///< What fails now and did not, in a cell that failed before.
+  Strings bisect;                      ///< The commands that find where the failure began.
 
   /// The id of the cell's present cause, or else of its earlier cause. Empty if the cell had neither.
   std::optional<CauseId> cause_id() const;
   /// `after` if that is set, and otherwise `before`.
-  const Sighting& latest() const;
+  const CellSnapshot& latest() const;
 };
 
 /// The comparison of two runs.
@@ -75,7 +75,7 @@ struct Diff {
 
 /// Short labels for what sets a run apart from a full, fresh run: "shard 1/3", "only *cpu*", "a replay".
 /// Empty for an ordinary run.
-Strings peculiarities(const RunInfo& info);
+Strings run_qualifiers(const RunInfo& info);
 
 /// Reads the JSON of a saved run. Throws std::exception if the text is no such document.
 SavedRun parse_run_document(std::string_view text);

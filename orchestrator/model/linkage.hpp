@@ -19,13 +19,13 @@ enum class Owner {
 };
 
 /// How a missing symbol differs from the most similar symbol that exists.
-enum class Difference {
-  no_twin,     ///< No similar symbol exists.
-  string_abi,  ///< The two differ in _GLIBCXX_USE_CXX11_ABI.
-  stdlib,      ///< One is for libc++, and the other for libstdc++.
-  parameters,  ///< The two are overloads with different parameters.
-  linkage,     ///< Only one of the two is `extern "C"`.
-  unlinked     ///< The symbol itself exists, but in a library that the binary does not link.
+enum class SymbolDifference {
+  none_similar,  ///< No similar symbol exists.
+  string_abi,    ///< The two differ in _GLIBCXX_USE_CXX11_ABI.
+  stdlib,        ///< One is for libc++, and the other for libstdc++.
+  parameters,    ///< The two are overloads with different parameters.
+  linkage,       ///< Only one of the two is `extern "C"`.
+  unlinked       ///< The symbol itself exists, but in a library that the binary does not link.
 };
 
 /// A symbol that a binary imports, and that no library in its scope defines.
@@ -34,9 +34,9 @@ struct MissingSymbol {
   std::string version;  ///< The symbol version that the binary asks for, if any.
   Owner owner = Owner::own;
   std::string library;  ///< The library that has the similar symbol, or else should have the missing one.
-  Difference difference = Difference::no_twin;
-  std::string twin;   ///< The mangled name of the most similar symbol that exists, if any.
-  bool lazy = false;  ///< Under RTLD_LAZY, nothing fails until the function is called.
+  SymbolDifference difference = SymbolDifference::none_similar;
+  std::string similar_symbol;  ///< The mangled name of the most similar symbol that exists, if any.
+  bool lazy = false;           ///< Under RTLD_LAZY, nothing fails until the function is called.
 };
 
 /// A symbol version that the library which was found does not define.
@@ -55,7 +55,7 @@ struct BorrowedSymbol {
 };
 
 /// What a binary was compiled for. A field is empty if the binary does not show the answer.
-struct Traits {
+struct BinaryTraits {
   CxxAbi abi = CxxAbi::unknown;
   std::string pybind11;  ///< pybind11's internals key, which modules must share to exchange types.
   std::string glibc;     ///< The newest glibc version that the binary asks for: "2.17".
@@ -80,7 +80,7 @@ struct LayoutChange {
 struct BinaryLinkage {
   std::string path;
   std::string unreadable;  ///< Why the file could not be read; all else is then empty.
-  Traits traits;
+  BinaryTraits traits;
   bool uses_torch = false;  ///< The binary imports symbols from torch.
   bool stable_abi = false;  ///< All symbols that the binary imports from torch are C shims of the stable ABI.
   Strings siblings;         ///< The paths of the package's other binaries that this binary needs.
@@ -111,7 +111,7 @@ struct BinaryLinkage {
 /// does not import, `binaries` are torch's own.
 struct Linkage {
   bool inspected = false;  ///< False if no files were read; the other fields are then empty.
-  Traits torch;            ///< What torch's own libraries were compiled for.
+  BinaryTraits torch;      ///< What torch's own libraries were compiled for.
   std::vector<BinaryLinkage> binaries;
   std::size_t known_builds = 0;  ///< How many recorded torch builds were searched for missing symbols.
   /// The recorded builds that define every symbol that the package needs from torch.

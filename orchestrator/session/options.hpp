@@ -7,14 +7,14 @@
 namespace matrix {
 
 /// The two folders that commands keep data in.
-struct Places {
+struct Directories {
   std::string state = ".matrix";  ///< The folder of the stored runs.
   std::string cache;              ///< The cache's folder; empty for the default.
 };
 
 /// The options that `run`, `plan` and `prepare` share: which cells of which matrix are wanted, and which
 /// earlier results may be reused.
-struct MatrixOptions : Places {
+struct MatrixOptions : Directories {
   std::string file;      ///< The matrix file.
   Strings only;          ///< Patterns of the cells to keep; empty for all.
   std::string lock;      ///< A lock whose answers are replayed, so that the same files are used.

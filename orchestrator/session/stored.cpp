@@ -21,10 +21,10 @@ SavedRun load_stored(const fs::path& state, const std::string& name) {
 
 Run load_for_report(const Store& store, std::int64_t id) {
   Run run = store.load(id);
-  relate(run);
+  add_passing_columns(run);
   Comparison comparison(run);
   for (const std::int64_t earlier : store.runs_before(run.info, Store::remembered_runs)) {
-    auto states = comparison.look_back(store.past(earlier, false));
+    auto states = comparison.add_earlier_run(store.past(earlier, false));
     for (std::size_t place = 0; place < states.size(); ++place) {
       if (auto& state = states[place]) run.cells[place].history.push_back(std::move(*state));
     }
@@ -32,9 +32,9 @@ Run load_for_report(const Store& store, std::int64_t id) {
   return run;
 }
 
-void look_back(const Store& store, const RunInfo& info, Comparison& comparison) {
+void add_earlier_runs(const Store& store, const RunInfo& info, Comparison& comparison) {
   for (const std::int64_t earlier : store.runs_before(info, Store::remembered_runs))
-    comparison.look_back(store.past(earlier, comparison.needs_failures()));
+    comparison.add_earlier_run(store.past(earlier, comparison.needs_failures()));
 }
 
 SavedRun load_named(const fs::path& state, const std::string& name) {
@@ -54,11 +54,11 @@ std::pair<Diff, int> compare_runs(const fs::path& state, const std::string& befo
   const Run run = load_named(state, after).run;
   Comparison comparison(run);
   if (before.empty()) {
-    look_back(Store(state, Store::Open::existing), run.info, comparison);
+    add_earlier_runs(Store(state, Store::Open::existing), run.info, comparison);
     if (!comparison.has_past())
       throw BadInput(fmt::format("no finished run of {} comes before run {}", run.info.name, run.info.id));
   } else {
-    comparison.look_back(as_past(load_named(state, before).run));
+    comparison.add_earlier_run(as_past(load_named(state, before).run));
   }
   return {comparison.diff(), comparison.exit_status()};
 }

@@ -9,7 +9,7 @@ namespace matrix {
 /// their results in earlier runs.
 Run load_for_report(const Store& store, std::int64_t id);
 /// Adds to `comparison` the stored runs that came before the run of `info`.
-void look_back(const Store& store, const RunInfo& info, Comparison& comparison);
+void add_earlier_runs(const Store& store, const RunInfo& info, Comparison& comparison);
 
 /// Loads the run that a user names: by its number in `state`, as "latest", by another state folder, or by a
 /// file of its JSON.

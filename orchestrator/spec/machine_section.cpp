@@ -30,7 +30,7 @@ PlatformName read_platform(const std::string& text) {
 
 }  // namespace
 
-MachineSpec read_machine(const MachineWords& words, MachineSpec base) {
+MachineSpec read_machine(const MachineFlags& words, MachineSpec base) {
   if (!words.gpus.empty()) base.gpus.clear();
   for (const std::string& list : words.gpus) {
     for (const std::string& name : list.empty() ? Strings{""} : split(list, ',')) {
@@ -58,7 +58,7 @@ MachineSpec read_machine(const Node& map) {
     const auto text_for = [&](const char* key) {
       return member.key() == key ? member.text() : std::string();
     };
-    const MachineWords words{member.key() == "gpu" ? member.texts() : Strings(), text_for("driver"),
+    const MachineFlags words{member.key() == "gpu" ? member.texts() : Strings(), text_for("driver"),
                              text_for("glibc"), text_for("platform")};
     try {
       spec = read_machine(words, spec);

@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// The values of --gpu, --driver, --glibc and --platform, as they were typed.
-struct MachineWords {
+struct MachineFlags {
   Strings gpus;
   std::string driver;
   std::string glibc;
@@ -16,7 +16,7 @@ struct MachineWords {
 };
 
 /// Returns `base` with each field that `words` gives replaced.
-MachineSpec read_machine(const MachineWords& words, MachineSpec base = {});
+MachineSpec read_machine(const MachineFlags& words, MachineSpec base = {});
 /// Reads a matrix file's `machine:` section.
 MachineSpec read_machine(const Node& map);
 

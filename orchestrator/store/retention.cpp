@@ -17,7 +17,7 @@ bool has_last_verdict(const Run& run, const std::vector<PastRun>& later) {
   for (const Cell& cell : run.cells) last.push_back(is_verdict(cell.state));
   Comparison comparison(run);
   for (const PastRun& past : later) {
-    const auto states = comparison.look_back(past);
+    const auto states = comparison.add_earlier_run(past);
     for (std::size_t place = 0; place < states.size(); ++place) {
       if (const auto& known = states[place]; known && is_verdict(known->state)) last[place] = false;
     }

@@ -58,7 +58,7 @@ fs::path lock_file_of(const fs::path& state, std::int64_t run) {
   return fs::absolute(state) / "locks" / fmt::format("{}.json", run);
 }
 
-fs::path settle_files(const Store& store, const fs::path& state, std::int64_t run) {
+fs::path finish_run_files(const Store& store, const fs::path& state, std::int64_t run) {
   const RunInfo info = store.info(run);
   share_logs(store, state, info);
   fs::path file = lock_file_of(state, run);

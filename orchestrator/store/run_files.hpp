@@ -15,6 +15,6 @@ fs::path lock_file_of(const fs::path& state, std::int64_t run);
 
 /// Writes the lock file of a run that has ended, and returns its path. To save space, the lock file and each
 /// log become hard links to an earlier run's file where the two are equal.
-fs::path settle_files(const Store& store, const fs::path& state, std::int64_t run);
+fs::path finish_run_files(const Store& store, const fs::path& state, std::int64_t run);
 
 }  // namespace matrix

@@ -24,15 +24,15 @@ std::vector<ShardRun> read_shards(const fs::path& state) {
   return shards;
 }
 
-RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state) {
-  const ShardRun& first = *merger.shards.front();
-  Run outline{merger.info, Store(first.place, Store::Open::existing).outline(first.info.id)};
+RunInfo store_merged(const MergedRun& merged, Store& store, const fs::path& state) {
+  const ShardRun& first = *merged.shards.front();
+  Run outline{merged.info, Store(first.place, Store::Open::existing).outline(first.info.id)};
   // If we are killed half way, it must not look whole.
   outline.info.finished.clear();
   for (Cell& cell : outline.cells) cell.detail = "its shard is missing";
-  RunInfo info = store.add_run(std::move(outline), merger.lock);
+  RunInfo info = store.add_run(std::move(outline), merged.lock);
 
-  for (const ShardRun* shard : merger.shards) {
+  for (const ShardRun* shard : merged.shards) {
     const fs::path theirs = logs_of(shard->place, shard->info.id);
     const fs::path ours =
         logs_of(state, info.id) / fmt::format("shard-{}", shard->info.shard.value_or(Shard()).index);
@@ -45,8 +45,8 @@ RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state) 
       cell.change.clear();
     });
   }
-  info.finished = merger.info.finished;
-  store.update_run(info, merger.lock);
+  info.finished = merged.info.finished;
+  store.update_run(info, merged.lock);
   return info;
 }
 

@@ -11,6 +11,6 @@ std::vector<ShardRun> read_shards(const fs::path& state);
 
 /// Stores the merged run in `store`, with the shards' evidence, and copies their logs into `state`. The cells
 /// of a missing shard are `not-run`.
-RunInfo store_merged(const Merger& merger, Store& store, const fs::path& state);
+RunInfo store_merged(const MergedRun& merged, Store& store, const fs::path& state);
 
 }  // namespace matrix

@@ -297,7 +297,7 @@ PastRun Store::past(std::int64_t run, bool failures) const {
                                ? PastCell{query.getColumn(0).getText(), query.getColumn(1).getText(),
                                           query.getColumn(2).getText(), state_in(query.getColumn(3)),
                                           parse_cause_id(query.getColumn(4).getText())}
-                               : reduced(from_json_text<Cell>(query.getColumn(5).getText())));
+                               : as_past_cell(from_json_text<Cell>(query.getColumn(5).getText())));
   }
   return result;
 }

@@ -34,8 +34,8 @@ auto texts_of(Summary& it) {
   return std::array{&it.version, &it.cpu, &it.commit, &it.released, &it.cuda, &it.string_abi, &it.pybind11};
 }
 
-Runs difference(const Runs& left, const Runs& right) {
-  Runs edges;
+EntryRanges difference(const EntryRanges& left, const EntryRanges& right) {
+  EntryRanges edges;
   std::ranges::set_symmetric_difference(left, right, std::back_inserter(edges));
   return edges;
 }
@@ -95,7 +95,7 @@ std::string pack_header(const TorchSummary& summary, std::uint64_t follows) {
 
 }  // namespace
 
-Chain::File Chain::open(const std::string& name, std::string_view bytes) {
+RecordChain::File RecordChain::open(const std::string& name, std::string_view bytes) {
   if (!bytes.starts_with(magic)) throw BadInput(name + " is no torch record; move it out of that folder");
   return reading(name, [&] {
     Unpacker parts{bytes.substr(magic.size())};
@@ -113,15 +113,15 @@ Chain::File Chain::open(const std::string& name, std::string_view bytes) {
   });
 }
 
-bool Chain::is_first(const std::string& name, std::string_view bytes) {
+bool RecordChain::is_first(const std::string& name, std::string_view bytes) {
   return open(name, bytes).follows == 0;
 }
 
-void Chain::append(const std::string& name, std::string_view bytes, bool shipped) {
+void RecordChain::append(const std::string& name, std::string_view bytes, bool shipped) {
   files_.emplace_back(open(name, bytes)).summary.source = shipped ? "" : name;
 }
 
-void Chain::unpack_bodies() const {
+void RecordChain::unpack_bodies() const {
   std::call_once(unpacked_, [&] {
     try {
       std::uint64_t before = 0;
@@ -138,20 +138,20 @@ void Chain::unpack_bodies() const {
   if (fault_) std::rethrow_exception(fault_);
 }
 
-void Chain::unpack_body(File& file) const {
+void RecordChain::unpack_body(File& file) const {
   file.body = decompress(file.frame);
   Unpacker body{file.body};
   pool_.add(body);
   for (std::uint64_t left = body.number(); left > 0; --left) {
-    std::shared_ptr<const Runs>& latest = latest_[std::string(body.text())];
-    Runs changes;
+    std::shared_ptr<const EntryRanges>& latest = latest_[std::string(body.text())];
+    EntryRanges changes;
     std::size_t next = 0;
     for (Unpacker steps{body.text()}; !steps.rest.empty(); ++next) {
       next += steps.index(pool_.size() + 1 - next);
       changes.push_back(static_cast<std::uint32_t>(next));
     }
     if (!latest || !changes.empty())
-      latest = std::make_shared<const Runs>(latest ? difference(*latest, changes) : changes);
+      latest = std::make_shared<const EntryRanges>(latest ? difference(*latest, changes) : changes);
     file.sets.push_back(pool_.set_of(latest));
   }
   if (file.sets.size() < fixed_sets) damaged_record();
@@ -159,12 +159,12 @@ void Chain::unpack_body(File& file) const {
   file.libraries = body.rest;
 }
 
-const TorchRelease& Chain::release(std::size_t place) const {
+const TorchRelease& RecordChain::release(std::size_t place) const {
   unpack_bodies();
   return files_[place].release;
 }
 
-TorchRecord Chain::record(std::size_t place) const {
+TorchRecord RecordChain::record(std::size_t place) const {
   unpack_bodies();
   const File& file = files_[place];
   const TorchSummary& summary = file.summary;
@@ -187,7 +187,7 @@ TorchRecord Chain::record(std::size_t place) const {
   return record;
 }
 
-std::string Chain::pack_next(const TorchRecord& record) && {
+std::string RecordChain::pack_next(const TorchRecord& record) && {
   unpack_bodies();
   const SymbolSet everything = union_of(record);
   std::vector<const SymbolSet*> sets{&everything, &record.layouts, &record.landmarks};
@@ -214,8 +214,8 @@ std::string Chain::pack_next(const TorchRecord& record) && {
   body.number(sets.size());
   for (std::size_t place = 0; place < sets.size(); ++place) {
     const std::string label = record.summary.cpu + ' ' + labels[place];
-    const auto runs = std::make_shared<const Runs>(pool_.runs_of(*sets[place]));
-    const std::shared_ptr<const Runs> before = std::exchange(latest_[label], runs);
+    const auto runs = std::make_shared<const EntryRanges>(pool_.ranges_of(*sets[place]));
+    const std::shared_ptr<const EntryRanges> before = std::exchange(latest_[label], runs);
     Packer steps;
     std::uint32_t next = 0;
     for (const std::uint32_t edge : before ? difference(*before, *runs) : *runs)

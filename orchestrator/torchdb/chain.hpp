@@ -21,7 +21,7 @@ struct TorchRecord {
 /// only the names that are new, and only how each symbol set differs from the set before. docs/torchdb.md has
 /// the format. All bodies are unpacked when the first is needed. Every fault throws a BadInput that names the
 /// file. The class is safe for many threads.
-class Chain {
+class RecordChain {
  public:
   /// Whether the file starts a chain, and so builds on no other file.
   static bool is_first(const std::string& name, std::string_view bytes);
@@ -62,7 +62,7 @@ class Chain {
   mutable std::exception_ptr fault_;  ///< The error that unpacking threw, which later calls throw again.
   mutable NamePool pool_;
   /// The newest version of each set, by the set's label.
-  mutable std::map<std::string, std::shared_ptr<const Runs>> latest_;
+  mutable std::map<std::string, std::shared_ptr<const EntryRanges>> latest_;
 };
 
 }  // namespace matrix

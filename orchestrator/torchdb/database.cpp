@@ -43,9 +43,9 @@ TorchDb::TorchDb(const fs::path& folder, bool with_shipped) : folder_(folder) {
 }
 
 void TorchDb::take(const std::string& name, std::string_view bytes, bool shipped) {
-  if (Chain::is_first(name, bytes) || chains_.empty() || (!shipped && files_.size() == 1))
+  if (RecordChain::is_first(name, bytes) || chains_.empty() || (!shipped && files_.size() == 1))
     chains_.emplace_back();
-  Chain& chain = chains_.back();
+  RecordChain& chain = chains_.back();
   chain.append(name, bytes, shipped);
   summaries_.push_back(&chain.summary(chain.size() - 1));
   places_[summaries_.back()] = {&chain, chain.size() - 1};

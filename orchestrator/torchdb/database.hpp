@@ -48,9 +48,9 @@ class TorchDb {
 
   fs::path folder_;
   std::list<std::string> files_;
-  std::list<Chain> chains_;
+  std::list<RecordChain> chains_;
   std::vector<const TorchSummary*> summaries_;
-  std::map<const TorchSummary*, std::pair<const Chain*, std::size_t>> places_;
+  std::map<const TorchSummary*, std::pair<const RecordChain*, std::size_t>> places_;
 };
 
 }  // namespace matrix

@@ -9,7 +9,7 @@ namespace matrix {
 
 class NamePool::View : public SymbolSet::Source {
  public:
-  View(const NamePool& pool, std::shared_ptr<const Runs> runs) : pool_(pool), runs_(std::move(runs)) {}
+  View(const NamePool& pool, std::shared_ptr<const EntryRanges> runs) : pool_(pool), runs_(std::move(runs)) {}
 
   bool has(std::uint64_t key) const override {
     const std::optional<std::uint32_t> entry = pool_.find(key);
@@ -37,7 +37,7 @@ class NamePool::View : public SymbolSet::Source {
   }
 
   const NamePool& pool_;
-  std::shared_ptr<const Runs> runs_;
+  std::shared_ptr<const EntryRanges> runs_;
 };
 
 void NamePool::pack_additions(const std::vector<const SymbolSet*>& sets, Packer& packer) const {
@@ -94,19 +94,19 @@ std::optional<std::uint32_t> NamePool::find(std::uint64_t key) const {
   }
 }
 
-Runs NamePool::runs_of(const SymbolSet& set) const {
+EntryRanges NamePool::ranges_of(const SymbolSet& set) const {
   std::vector<bool> held(size() + 1);
   for (const std::uint64_t key : set.keys()) {
     if (const auto entry = find(key)) held[*entry] = true;
   }
-  Runs runs;
+  EntryRanges runs;
   for (std::uint32_t entry = 0; entry < held.size(); ++entry) {
     if (held[entry] != (runs.size() % 2 == 1)) runs.push_back(entry);
   }
   return runs;
 }
 
-SymbolSet NamePool::set_of(std::shared_ptr<const Runs> runs) const {
+SymbolSet NamePool::set_of(std::shared_ptr<const EntryRanges> runs) const {
   return SymbolSet(std::make_shared<const View>(*this, std::move(runs)));
 }
 

@@ -9,7 +9,7 @@ namespace matrix {
 
 /// A set of a NamePool's entries, as ranges of their numbers: start, end, start, end, in rising order. Each
 /// end is exclusive.
-using Runs = std::vector<std::uint32_t>;
+using EntryRanges = std::vector<std::uint32_t>;
 
 /// The symbol names of many records, each stored once and numbered in the order of arrival. Hash keys without
 /// a name are entries too. A pool that is no longer added to is safe for many threads.
@@ -22,9 +22,9 @@ class NamePool {
 
   std::size_t size() const { return keys_.size(); }
   /// Encodes a set as ranges of entries. The pool must have all of the set's keys.
-  Runs runs_of(const SymbolSet& set) const;
+  EntryRanges ranges_of(const SymbolSet& set) const;
   /// A SymbolSet that views these entries. The set must not outlive the pool.
-  SymbolSet set_of(std::shared_ptr<const Runs> runs) const;
+  SymbolSet set_of(std::shared_ptr<const EntryRanges> runs) const;
 
  private:
   class View;

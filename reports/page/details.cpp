@@ -110,7 +110,7 @@ Cell packed(Cell cell, LinePool& pool) {
 }
 
 /// Packs the run's info, with its rows in the grid's order.
-RunInfo packed(RunInfo info, const Table& grid, LinePool& pool) {
+RunInfo packed(RunInfo info, const ReportGrid& grid, LinePool& pool) {
   info.rows.clear();
   for (const GridRow& row : grid.rows) info.rows.push_back(row.info);
   info.warnings.clear();
@@ -144,7 +144,7 @@ std::string base64(std::string_view bytes) {
 
 }  // namespace
 
-std::string packed_details(const Run& run, const Table& grid) {
+std::string packed_details(const Run& run, const ReportGrid& grid) {
   LinePool pool;
   Deflater stream;
   stream.add_line(to_json_text(packed(run.info, grid, pool)));

@@ -45,7 +45,7 @@ Data text_list(const Strings& texts) {
 Data link(const Cell& cell) { return "#cell=" + percent_encoded(printable_line(cell.id), "-._~/@="); }
 
 /// One heading for each stretch of columns that agree in this level and in those above it.
-Data heading_row(const Table& grid, std::string GridColumn::* level, std::string_view label) {
+Data heading_row(const ReportGrid& grid, std::string GridColumn::* level, std::string_view label) {
   const auto same = [&](const GridColumn& left, const GridColumn& right) {
     return level != &GridColumn::python && left.version == right.version &&
            (level == &GridColumn::version || left.torch == right.torch);
@@ -59,14 +59,14 @@ Data heading_row(const Table& grid, std::string GridColumn::* level, std::string
   return Object{{"level", text(label)}, {"headings", headings}};
 }
 
-Data heading_rows(const Table& grid) {
+Data heading_rows(const ReportGrid& grid) {
   List rows{heading_row(grid, &GridColumn::version, "torch")};
   if (grid.several_builds) rows.push_back(heading_row(grid, &GridColumn::build, "build"));
   if (grid.several_pythons) rows.push_back(heading_row(grid, &GridColumn::python, "Python"));
   return rows;
 }
 
-Data cell_data(const Cell& cell, const Summary& summary) {
+Data cell_data(const Cell& cell, const ReportSummary& summary) {
   List marks;
   for (const auto& [mark, count] : summary.marks) {
     if (mark->applies(cell)) marks.emplace_back(Object{{"mark", text(mark->id)}});
@@ -96,7 +96,7 @@ bool same_group(const GridRow& left, const GridRow& right) {
 }
 
 /// Rendered a row at a time, since a template's data takes many times the memory of its text.
-std::string table_body(const Table& grid, const Summary& summary) {
+std::string table_body(const ReportGrid& grid, const ReportSummary& summary) {
   Template row_template(file("row.mustache"));
   std::string html;
   for (std::size_t i = 0; i < grid.rows.size(); ++i) {
@@ -159,7 +159,7 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
                               {"filterable", heading == Heading::cause},
                               {"state", text(warning ? "warning" : to_string(topic.state))},
                               {"shape", text(warning ? "!" : shape(topic.state))},
-                              {"tally", text(tally(topic))},
+                              {"tally", text(cell_count_text(topic))},
                               {"meaning", text(warning ? "" : topic.meaning)},
                               {"remarks", remarks},
                               {"rest", text(cells_beyond(topic, remarks_on_page))}});
@@ -167,17 +167,17 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
   if (!cards.empty()) sections.emplace_back(Object{{"title", text(title)}, {"topics", cards}});
 }
 
-Data sections(const Summary& summary) {
+Data sections(const ReportSummary& summary) {
   List list;
   add_section(list, "Causes", Heading::cause, summary.causes);
-  add_section(list, "Unexpected passes", Heading::state, summary.surprises);
+  add_section(list, "Unexpected passes", Heading::state, summary.unexpected_passes);
   add_section(list, "Warnings", Heading::warning, summary.warnings);
-  add_section(list, "Without a verdict", Heading::state, summary.gaps);
+  add_section(list, "Without a verdict", Heading::state, summary.without_verdict);
   return list;
 }
 
 /// Every state, since a cell's history may hold one that the grid does not.
-Data states(const Summary& summary) {
+Data states(const ReportSummary& summary) {
   const std::map<State, std::size_t> counts(summary.states.begin(), summary.states.end());
   List list;
   for (const State state : all_states) {
@@ -189,7 +189,7 @@ Data states(const Summary& summary) {
   return list;
 }
 
-Data marks(const Summary& summary) {
+Data marks(const ReportSummary& summary) {
   List list;
   for (const auto& [mark, count] : summary.marks) {
     list.emplace_back(
@@ -227,7 +227,7 @@ Data gpus(const Run& run) {
   return Object{{"choices", list}};
 }
 
-Data torches(const Table& grid) {
+Data torches(const ReportGrid& grid) {
   List list;
   for (const GridColumn& column : grid.columns) {
     list.emplace_back(Object{{"torch", text(column.torch)},
@@ -240,11 +240,11 @@ Data torches(const Table& grid) {
 }  // namespace
 
 std::string html_report(const Run& run) {
-  const Table grid = arrange(run);
-  const Summary summary = summarize(run, grid);
-  const char* outcome = summary.outcome == Standing::unexpected   ? "unexpected"
-                        : summary.outcome == Standing::incomplete ? "incomplete"
-                                                                  : "as-expected";
+  const ReportGrid grid = arrange(run);
+  const ReportSummary summary = summarize(run, grid);
+  const char* outcome = summary.outcome == RunOutcome::unexpected   ? "unexpected"
+                        : summary.outcome == RunOutcome::incomplete ? "incomplete"
+                                                                    : "as-expected";
   Object page{{"name", text(run.info.name)},
               {"verdict", text(summary.verdict)},
               {"outcome", outcome},

@@ -13,25 +13,25 @@ void write_trial(Screen& screen, const Trial& trial) {
   std::string outcome(to_string(cell.state));
   if (cell.cause && cell.state == State::fail) outcome += ", " + to_string(cell.cause->id);
   if (trial.checked) outcome += ", by the static check";
-  if (trial.judgement == Judgement::skip && !cell.detail.empty()) outcome += ": " + cell.detail;
-  const Ink side = trial.judgement == Judgement::good ? Ink::green : Ink::red;
+  if (trial.judgement == BisectOutcome::skip && !cell.detail.empty()) outcome += ": " + cell.detail;
+  const TextStyle side = trial.judgement == BisectOutcome::good ? TextStyle::green : TextStyle::red;
   screen.paragraph(2, {fmt::format("{} ({})", trial.name, outcome)},
                    {fmt::format("{:<6}", to_string(trial.judgement)),
-                    trial.judgement == Judgement::skip ? Ink::yellow : side});
+                    trial.judgement == BisectOutcome::skip ? TextStyle::yellow : side});
 }
 
 }  // namespace
 
 std::string bisection_report(const Bisection& bisection, const Terminal& terminal) {
   Screen steps(terminal);
-  steps.paragraph(0,
-                  {fmt::format("Tried {} of {}:", bisection.tried.size(), bisection.candidates), Ink::bold});
+  steps.paragraph(
+      0, {fmt::format("Tried {} of {}:", bisection.tried.size(), bisection.candidates), TextStyle::bold});
   for (const Trial& trial : bisection.tried) write_trial(steps, trial);
   std::string text = steps.take() + "\n";
 
   Screen answer(terminal);
   if (!bisection.last_good || !bisection.first_bad) {
-    answer.paragraph(0, {bisection.problem, Ink::bold});
+    answer.paragraph(0, {bisection.problem, TextStyle::bold});
     for (const Trial& end : bisection.tried) {
       if (end.cell.state != State::pass && !end.cell.log.empty()) answer.path(0, "Log: ", end.cell.log);
     }
@@ -50,16 +50,16 @@ std::string bisection_report(const Bisection& bisection, const Terminal& termina
     answer.paragraph(
         0,
         {fmt::format("{} ({})", trim(first.name + " " + first.subject), to_string(first.cell.cause_id())),
-         Ink::bold},
+         TextStyle::bold},
         {"First failing: "});
   }
   answer.paragraph(0, {join(bisection.tests, ", ").substr(0, 400)}, {"Followed:  "});
-  answer.paragraph(0, {trim(good.name + " " + good.subject), Ink::bold}, {"Last good: "});
-  answer.paragraph(0, {trim(bad.name + " " + bad.subject), Ink::bold}, {"First bad: "});
+  answer.paragraph(0, {trim(good.name + " " + good.subject), TextStyle::bold}, {"Last good: "});
+  answer.paragraph(0, {trim(bad.name + " " + bad.subject), TextStyle::bold}, {"First bad: "});
   if (!bisection.undecided.empty()) {
     answer.paragraph(0, {fmt::format("The break may also lie in what could not tell: {}.",
                                      join(bisection.undecided, ", ")),
-                         Ink::yellow});
+                         TextStyle::yellow});
   }
   if (!bad.cell.log.empty()) answer.path(0, "Log:       ", bad.cell.log);
   if (!bisection.torch_range.empty()) {

@@ -11,7 +11,7 @@ namespace {
 
 void write_heading(Screen& screen, const std::string& title) {
   screen.gap();
-  screen.paragraph(0, {title, Ink::bold});
+  screen.paragraph(0, {title, TextStyle::bold});
 }
 
 void write_probes(Screen& screen, const Cell& cell) {
@@ -21,19 +21,19 @@ void write_probes(Screen& screen, const Cell& cell) {
     if (probe.gpu) notes.emplace_back("needs a GPU");
     if (probe.state == State::pass && !probe.tests.empty()) notes.push_back(probe.actual);
     if (probe.seconds > 0) notes.push_back(duration_text(probe.seconds));
-    screen.line(2, {{fmt::format("{} {}", shape(probe.state), probe.name), ink_of(probe.state)},
-                    {"  " + join(notes, ", "), Ink::faint}});
+    screen.line(2, {{fmt::format("{} {}", shape(probe.state), probe.name), style_of(probe.state)},
+                    {"  " + join(notes, ", "), TextStyle::faint}});
     if (probe.state == State::pass) continue;
     if (!contains(probe.actual, probe.detail)) screen.paragraph(4, {probe.detail});
     if (probe.state == State::not_run && !probe.detail.empty()) continue;
-    screen.paragraph(4, {probe.expected}, {"expected: ", Ink::faint});
-    screen.paragraph(4, {probe.actual}, {"actual:   ", Ink::faint});
+    screen.paragraph(4, {probe.expected}, {"expected: ", TextStyle::faint});
+    screen.paragraph(4, {probe.actual}, {"actual:   ", TextStyle::faint});
   }
 }
 
 void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
   const auto fact = [&](std::string_view label, const std::string& value) {
-    screen.paragraph(2, {value}, {fmt::format("{:<14}", label), Ink::faint});
+    screen.paragraph(2, {value}, {fmt::format("{:<14}", label), TextStyle::faint});
   };
   write_heading(screen, "What was tested");
   fact("extension", cell.extension);
@@ -59,8 +59,8 @@ void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
 void write_history(Screen& screen, const Cell& cell) {
   if (!cell.history.empty()) write_heading(screen, "History");
   for (const PastState& past : cell.history) {
-    screen.line(2, {{fmt::format("run {}, {}", past.run, time_text(past.started)), Ink::faint},
-                    {fmt::format("  {} {}", shape(past.state), to_string(past.state)), ink_of(past.state)},
+    screen.line(2, {{fmt::format("run {}, {}", past.run, time_text(past.started)), TextStyle::faint},
+                    {fmt::format("  {} {}", shape(past.state), to_string(past.state)), style_of(past.state)},
                     {" " + to_string(past.cause)}});
   }
 }
@@ -69,33 +69,33 @@ void write_history(Screen& screen, const Cell& cell) {
 
 std::string cause_report(const Cause& cause, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.cause({to_string(cause.id), Ink::bold}, cause);
+  screen.cause({to_string(cause.id), TextStyle::bold}, cause);
   return screen.take();
 }
 
 std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.paragraph(0, {cell.id, Ink::bold});
+  screen.paragraph(0, {cell.id, TextStyle::bold});
   Strings notes;
   for (const Mark& mark : all_marks()) {
     if (mark.applies(cell)) notes.emplace_back(mark.id);
   }
   if (cell.seconds > 0) notes.push_back(duration_text(cell.seconds));
-  screen.line(0, {{fmt::format("{} {}", shape(cell.state), to_string(cell.state)), ink_of(cell.state)},
-                  {"  " + join(notes, ", "), Ink::faint}});
+  screen.line(0, {{fmt::format("{} {}", shape(cell.state), to_string(cell.state)), style_of(cell.state)},
+                  {"  " + join(notes, ", "), TextStyle::faint}});
   screen.paragraph(2, {cell.detail.empty() ? std::string(state_meaning(cell.state)) : cell.detail});
-  screen.paragraph(2, {cell.reason}, {"expected to fail: ", Ink::faint});
+  screen.paragraph(2, {cell.reason}, {"expected to fail: ", TextStyle::faint});
 
-  if (cell.cause) screen.cause({"Cause: " + to_string(cell.cause->id), Ink::bold_red}, *cell.cause);
-  for (const Cause& cause : cell.also) screen.cause({"Also: " + to_string(cause.id), Ink::red}, cause);
+  if (cell.cause) screen.cause({"Cause: " + to_string(cell.cause->id), TextStyle::bold_red}, *cell.cause);
+  for (const Cause& cause : cell.also) screen.cause({"Also: " + to_string(cause.id), TextStyle::red}, cause);
   for (const Cause& warning : cell.warnings)
-    screen.cause({"Warning: " + to_string(warning.id), Ink::yellow}, warning);
+    screen.cause({"Warning: " + to_string(warning.id), TextStyle::yellow}, warning);
   write_probes(screen, cell);
   write_origin(screen, run, cell);
   write_history(screen, cell);
 
   if (!cell.excerpt.empty() || !cell.log.empty()) write_heading(screen, "Log");
-  screen.paragraph(2, {cell.excerpt, Ink::faint});
+  screen.paragraph(2, {cell.excerpt, TextStyle::faint});
   screen.path(2, "", cell.log);
   if (run.id != 0 && !run.file.empty() && cell.state != State::excluded) {
     write_heading(screen, "To run it again, and to enter its environment");

@@ -13,10 +13,10 @@ void write_warnings(Screen& screen, const std::vector<Cause>& warnings) {
   screen.gap();
   for (const Cause& warning : warnings) {
     if (!screen.brief()) {
-      screen.cause({"warning: " + to_string(warning.id), Ink::yellow}, warning);
+      screen.cause({"warning: " + to_string(warning.id), TextStyle::yellow}, warning);
     } else if (told.insert(warning.id).second) {
       screen.paragraph(0, {fmt::format("{}: {}", to_string(warning.id), warning.summary)},
-                       {"warning: ", Ink::yellow});
+                       {"warning: ", TextStyle::yellow});
     }
   }
 }
@@ -24,14 +24,14 @@ void write_warnings(Screen& screen, const std::vector<Cause>& warnings) {
 void write_scope(Screen& screen, const Findings& findings) {
   screen.gap();
   for (const std::string& line : findings.not_judged)
-    screen.paragraph(0, {line}, {"no verdict: ", Ink::yellow});
+    screen.paragraph(0, {line}, {"no verdict: ", TextStyle::yellow});
   if (findings.machine)
-    screen.paragraph(0, {findings.machine->text(), Ink::faint}, {"machine: ", Ink::faint});
+    screen.paragraph(0, {findings.machine->text(), TextStyle::faint}, {"machine: ", TextStyle::faint});
   if (findings.examined.empty()) return;
   // "No finding" says little without what was examined.
   if (screen.brief() && !findings.findings.empty())
-    return screen.paragraph(0, {"--verbose shows the evidence, and what was examined.", Ink::faint});
-  screen.paragraph(0, {"Examined:", Ink::bold});
+    return screen.paragraph(0, {"--verbose shows the evidence, and what was examined.", TextStyle::faint});
+  screen.paragraph(0, {"Examined:", TextStyle::bold});
   for (const std::string& one : findings.examined) screen.path(2, "", one);
 }
 
@@ -41,19 +41,20 @@ std::string doctor_report(const Findings& findings, const Terminal& terminal) {
   Screen screen(terminal);
   const std::string warnings = counted(findings.warnings.size(), "warning");
   if (findings.findings.empty() && !findings.not_judged.empty()) {
-    screen.paragraph(0, {fmt::format("No finding, {}, but not all could be judged.", warnings), Ink::bold});
+    screen.paragraph(
+        0, {fmt::format("No finding, {}, but not all could be judged.", warnings), TextStyle::bold});
   } else if (findings.findings.empty()) {
     screen.paragraph(
         0,
         {fmt::format("No finding, {}. That is not yet a pass: nothing was called. `matrix run` tests that.",
                      warnings),
-         Ink::bold});
+         TextStyle::bold});
   } else {
-    screen.paragraph(
-        0, {fmt::format("{}, {}.", counted(findings.findings.size(), "finding"), warnings), Ink::bold_red});
+    screen.paragraph(0, {fmt::format("{}, {}.", counted(findings.findings.size(), "finding"), warnings),
+                         TextStyle::bold_red});
   }
   for (const Cause& cause : findings.findings)
-    screen.cause({to_string(cause.id), Ink::bold}, cause, !screen.brief());
+    screen.cause({to_string(cause.id), TextStyle::bold}, cause, !screen.brief());
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);
   return screen.take();
@@ -64,7 +65,7 @@ std::string explanation_report(const Findings& findings, const Terminal& termina
   for (const Cause& cause : findings.findings) {
     // From the text alone, the first cause's evidence is the answer: what is proven, and what is left open.
     const bool is_answer = findings.examined.empty() && &cause == findings.findings.data();
-    screen.cause({to_string(cause.id), Ink::bold}, cause, is_answer || !screen.brief());
+    screen.cause({to_string(cause.id), TextStyle::bold}, cause, is_answer || !screen.brief());
   }
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);

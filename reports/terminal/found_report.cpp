@@ -43,7 +43,7 @@ Strings reasons(const std::vector<Rejection>& rejected) {
 
 std::string found_report(const Found& found, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.paragraph(0, {found.summary, found.found ? Ink::plain : Ink::bold_red});
+  screen.paragraph(0, {found.summary, found.found ? TextStyle::plain : TextStyle::bold_red});
   screen.gap();
   if (!found.command.empty()) screen.whole(2, found.command);
   if (found.nearest) {
@@ -53,16 +53,16 @@ std::string found_report(const Found& found, const Terminal& terminal) {
   }
   screen.gap();
   for (const std::string& warning : found.warnings)
-    screen.paragraph(0, {warning}, {"warning: ", Ink::yellow});
+    screen.paragraph(0, {warning}, {"warning: ", TextStyle::yellow});
   const Strings lines = reasons(found.rejected);
-  if (!lines.empty()) screen.paragraph(0, {"Passed over:", Ink::bold});
+  if (!lines.empty()) screen.paragraph(0, {"Passed over:", TextStyle::bold});
   for (std::size_t i = 0; i < std::min(lines.size(), lines_shown); ++i)
     screen.item(2, {shortened(lines[i], 3 * screen.width())});
   if (lines.size() > lines_shown)
-    screen.paragraph(2,
-                     {fmt::format("and {} more, which --json has", lines.size() - lines_shown), Ink::faint});
-  screen.paragraph(0, {fmt::format("Python {}, {}", found.python, found.machine.text()), Ink::faint},
-                   {"machine: ", Ink::faint});
+    screen.paragraph(
+        2, {fmt::format("and {} more, which --json has", lines.size() - lines_shown), TextStyle::faint});
+  screen.paragraph(0, {fmt::format("Python {}, {}", found.python, found.machine.text()), TextStyle::faint},
+                   {"machine: ", TextStyle::faint});
   return screen.take();
 }
 

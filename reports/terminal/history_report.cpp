@@ -17,7 +17,7 @@ constexpr std::size_t commit_digits = 12;
 constexpr std::size_t longest_text = 600;
 
 std::string run_name(const RunInfo& info) {
-  Strings about = peculiarities(info);
+  Strings about = run_qualifiers(info);
   about.insert(about.begin(), time_text(info.started));
   if (info.finished.empty()) about.emplace_back("not finished");
   return fmt::format("run {} ({})", info.id, join(about, ", "));
@@ -38,7 +38,7 @@ std::string outcome(const PastCell& cell) {
 }
 
 /// What is different about the inputs of the two sides.
-Strings steps_between(const Sighting& before, const Sighting& after) {
+Strings steps_between(const CellSnapshot& before, const CellSnapshot& after) {
   Strings steps;
   const auto add = [&](std::string_view what, const std::string& from, const std::string& to,
                        const std::string& from_commit, const std::string& to_commit) {
@@ -63,10 +63,10 @@ void write_cell(Screen& screen, const Change& change) {
   if (change.before && change.after) course.insert(0, outcome(change.before->cell) + " → ");
   if (change.cause && !change.unexpected) course += ", expected";
   if (!change.cause && change.unexpected) course += ", unexpected";
-  screen.line(2, {{change.latest().cell.id, Ink::cyan}, {"  " + course, Ink::faint}});
+  screen.line(2, {{change.latest().cell.id, TextStyle::cyan}, {"  " + course, TextStyle::faint}});
   if (change.new_failures.empty()) return;
   screen.paragraph(4, {shortened(printable_line(join(change.new_failures, "; ")), longest_text)},
-                   {"new: ", Ink::bold});
+                   {"new: ", TextStyle::bold});
 }
 
 /// Changes of one kind and one cause.
@@ -77,13 +77,13 @@ void write_group(Screen& screen, std::span<const Change> group) {
   screen.gap();
   screen.line(0, {{cause.empty() ? first.change
                                  : fmt::format("{}: {}{}", first.change, first.cause ? "" : "was ", cause),
-                   alarming                  ? Ink::bold_red
-                   : first.change == "fixed" ? Ink::green
-                                             : Ink::bold},
+                   alarming                  ? TextStyle::bold_red
+                   : first.change == "fixed" ? TextStyle::green
+                                             : TextStyle::bold},
                   {"  " + counted(group.size(), "cell")}});
   for (const Change& change : group.first(std::min(group.size(), cells_shown))) write_cell(screen, change);
   if (group.size() > cells_shown)
-    screen.paragraph(2, {"and " + counted(group.size() - cells_shown, "more cell"), Ink::faint});
+    screen.paragraph(2, {"and " + counted(group.size() - cells_shown, "more cell"), TextStyle::faint});
 
   Strings steps;
   for (const Change& change : group) {
@@ -96,10 +96,12 @@ void write_group(Screen& screen, std::span<const Change> group) {
     steps.resize(steps_shown);
     steps.emplace_back("more, which --json lists");
   }
-  for (const std::string& step : steps) screen.paragraph(4, {step}, {"with: ", Ink::bold});
+  for (const std::string& step : steps) screen.paragraph(4, {step}, {"with: ", TextStyle::bold});
   if (!first.cause) return;
-  screen.paragraph(4, {shortened(printable_line(first.cause->summary), longest_text)}, {"why: ", Ink::bold});
-  screen.paragraph(4, {shortened(printable_line(first.cause->fix), longest_text)}, {"fix: ", Ink::bold});
+  screen.paragraph(4, {shortened(printable_line(first.cause->summary), longest_text)},
+                   {"why: ", TextStyle::bold});
+  screen.paragraph(4, {shortened(printable_line(first.cause->fix), longest_text)},
+                   {"fix: ", TextStyle::bold});
   const auto searchable = std::ranges::find_if(group, [](const Change& one) { return !one.bisect.empty(); });
   if (searchable == group.end()) return;
   screen.paragraph(
@@ -109,8 +111,8 @@ void write_group(Screen& screen, std::span<const Change> group) {
 }
 
 void write_changes(Screen& screen, const Diff& diff) {
-  screen.paragraph(0,
-                   {fmt::format("from {} to {}", run_name(diff.before), run_name(diff.after)), Ink::faint});
+  screen.paragraph(
+      0, {fmt::format("from {} to {}", run_name(diff.before), run_name(diff.after)), TextStyle::faint});
   for (auto start = diff.changes.begin(); start != diff.changes.end();) {
     const auto end = std::find_if(start, diff.changes.end(), [&](const Change& other) {
       return other.change != start->change || other.cause_id() != start->cause_id();
@@ -124,8 +126,9 @@ void write_changes(Screen& screen, const Diff& diff) {
 
 std::string diff_report(const Diff& diff, const Terminal& terminal) {
   Screen screen(terminal);
-  screen.paragraph(0, {headline(diff),
-                       std::ranges::any_of(diff.changes, &Change::unexpected) ? Ink::bold_red : Ink::bold});
+  screen.paragraph(
+      0, {headline(diff),
+          std::ranges::any_of(diff.changes, &Change::unexpected) ? TextStyle::bold_red : TextStyle::bold});
   write_changes(screen, diff);
   return screen.take();
 }
@@ -152,10 +155,10 @@ std::string runs_report(const std::vector<RunSummary>& runs, const Terminal& ter
     std::vector<Span> line{{fmt::format("{:>{}}  {}  {}{}", info.id, id_width, time_text(info.started), name,
                                         std::string(name_width - display_width(name), ' '))}};
     for (const auto& [state, count] : states)
-      line.push_back({fmt::format("  {} {} {}", shape(state), count, to_string(state)), ink_of(state)});
-    Strings about = peculiarities(info);
+      line.push_back({fmt::format("  {} {} {}", shape(state), count, to_string(state)), style_of(state)});
+    Strings about = run_qualifiers(info);
     about.push_back(info.finished.empty() ? "not finished" : duration_text(info.seconds));
-    line.push_back({fmt::format("  ({})", join(about, ", ")), Ink::faint});
+    line.push_back({fmt::format("  ({})", join(about, ", ")), TextStyle::faint});
     screen.line(0, line);
   }
   return screen.take();

@@ -22,7 +22,7 @@ constexpr std::size_t longest_remark = 600;
 /// Writes the grid in as many bands of columns as the width calls for.
 class GridWriter {
  public:
-  GridWriter(Screen& screen, const Table& grid, const Summary& summary)
+  GridWriter(Screen& screen, const ReportGrid& grid, const ReportSummary& summary)
       : screen_(screen), grid_(grid), summary_(summary) {
     for (const GridRow& row : grid.rows) {
       const std::size_t width = display_width(printable_line(row.info.name));
@@ -71,9 +71,9 @@ class GridWriter {
   }
 
   void write_heading(const Band& band, std::string_view label, std::string GridColumn::* level) {
-    std::vector<Span> line{{fmt::format("{:>{}}", label, label_width_), Ink::faint}};
+    std::vector<Span> line{{fmt::format("{:>{}}", label, label_width_), TextStyle::faint}};
     for (std::size_t column = band.first; column < band.end; ++column) {
-      add(line, column, {printable_line(grid_.columns[column].*level), Ink::bold});
+      add(line, column, {printable_line(grid_.columns[column].*level), TextStyle::bold});
     }
     screen_.line(0, line);
   }
@@ -86,47 +86,48 @@ class GridWriter {
     std::size_t next = band.first;
     for (const auto& [column, cell] : cells) {
       for (; next < column; ++next) add(line, next, {});
-      add(line, column, {fact(*cell), cell->unexpected ? Ink::bold_red : ink_of(cell->state)},
-          {signs(*cell), Ink::faint});
+      add(line, column, {fact(*cell), cell->unexpected ? TextStyle::bold_red : style_of(cell->state)},
+          {signs(*cell), TextStyle::faint});
       next = column + 1;
     }
     screen_.line(0, line);
   }
 
   Screen& screen_;
-  const Table& grid_;
-  const Summary& summary_;
+  const ReportGrid& grid_;
+  const ReportSummary& summary_;
   std::size_t label_width_ = std::string_view("Python").size();
   std::vector<std::size_t> widths_;
 };
 
-void write_head(Screen& screen, const RunInfo& info, const Summary& summary) {
-  const Ink ink = summary.outcome == Standing::unexpected   ? Ink::bold_red
-                  : summary.outcome == Standing::incomplete ? Ink::yellow
-                                                            : Ink::bold;
-  screen.paragraph(0, {summary.verdict, ink});
+void write_head(Screen& screen, const RunInfo& info, const ReportSummary& summary) {
+  const TextStyle style = summary.outcome == RunOutcome::unexpected   ? TextStyle::bold_red
+                          : summary.outcome == RunOutcome::incomplete ? TextStyle::yellow
+                                                                      : TextStyle::bold;
+  screen.paragraph(0, {summary.verdict, style});
   std::vector<Span> counts;
   counts.reserve(summary.states.size());
   for (const auto& [state, count] : summary.states) {
     counts.push_back(
         {fmt::format("{}{} {} {}", counts.empty() ? "" : "   ", shape(state), count, to_string(state)),
-         ink_of(state)});
+         style_of(state)});
   }
   if (!screen.brief() || counts.size() > 1) screen.line(0, counts);
   Strings caption = summary.caption;
   if (!info.name.empty()) caption.insert(caption.begin(), info.name);
-  screen.paragraph(0, {join(caption, ", "), Ink::faint});
-  screen.paragraph(0, {info.machine.text(), Ink::faint}, {"machine: ", Ink::faint});
-  for (const std::string& warning : info.warnings) screen.paragraph(0, {warning}, {"warning: ", Ink::yellow});
+  screen.paragraph(0, {join(caption, ", "), TextStyle::faint});
+  screen.paragraph(0, {info.machine.text(), TextStyle::faint}, {"machine: ", TextStyle::faint});
+  for (const std::string& warning : info.warnings)
+    screen.paragraph(0, {warning}, {"warning: ", TextStyle::yellow});
 }
 
-void write_legend(Screen& screen, const Summary& summary) {
+void write_legend(Screen& screen, const ReportSummary& summary) {
   std::vector<Span> legend;
   legend.reserve(summary.marks.size());
   for (const auto& [mark, count] : summary.marks) {
     legend.push_back({fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count,
                                   mark->id == "warning" ? "with a warning" : mark->id),
-                      Ink::faint});
+                      TextStyle::faint});
   }
   screen.gap();
   screen.line(0, legend);
@@ -134,14 +135,14 @@ void write_legend(Screen& screen, const Summary& summary) {
 
 void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
   const Cell& cell = *remark.cells[0];
-  screen.line(2, {{cell.id, Ink::cyan}, {" " + other_cells(remark), Ink::faint}});
+  screen.line(2, {{cell.id, TextStyle::cyan}, {" " + other_cells(remark), TextStyle::faint}});
   screen.paragraph(4, {shortened(printable(remark.text), longest_remark)});
   if (with_evidence && remark.cause != nullptr) {
     // A brief report shows evidence only where no rule fits. Lines are not cut, since the names of functions
     // may differ only at their ends.
     for (const std::string& fact : screen.brief() ? leading_evidence(remark) : remark.cause->evidence) {
       if (!screen.brief() || remark.cause->id == CauseId::unknown)
-        screen.item(4, {printable_line(fact), Ink::faint});
+        screen.item(4, {printable_line(fact), TextStyle::faint});
     }
     screen.fix(4, *remark.cause);
   }
@@ -150,21 +151,21 @@ void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
 
 void write_topic(Screen& screen, const Topic& topic, const Span& heading, std::string_view meaning) {
   screen.gap();
-  screen.line(0, {heading, {"  " + tally(topic)}});
-  if (!screen.brief()) screen.paragraph(2, {std::string(meaning), Ink::faint});
+  screen.line(0, {heading, {"  " + cell_count_text(topic)}});
+  if (!screen.brief()) screen.paragraph(2, {std::string(meaning), TextStyle::faint});
   const bool errors = topic.state == State::build_failed || !is_verdict(topic.state);
   const std::size_t shown = errors ? errors_shown : remarks_shown;
   for (const Remark& remark : topic.remarks | std::views::take(shown)) {
     write_remark(screen, remark, &remark == topic.remarks.data() && !errors);
   }
-  screen.paragraph(2, {cells_beyond(topic, shown), Ink::faint});
+  screen.paragraph(2, {cells_beyond(topic, shown), TextStyle::faint});
 }
 
 void write_warnings(Screen& screen, const std::vector<Topic>& warnings) {
   screen.gap();
   for (const Topic& topic : warnings) {
     if (!screen.brief()) {
-      write_topic(screen, topic, {"warning: " + topic.id, Ink::yellow}, "");
+      write_topic(screen, topic, {"warning: " + topic.id, TextStyle::yellow}, "");
       continue;
     }
     const Remark& first = topic.remarks.front();
@@ -172,7 +173,7 @@ void write_warnings(Screen& screen, const std::vector<Topic>& warnings) {
     screen.paragraph(0,
                      {fmt::format("{} in {}{}: {}", topic.id, first.cells[0]->id, others,
                                   shortened(printable(first.text), longest_remark))},
-                     {"warning: ", Ink::yellow});
+                     {"warning: ", TextStyle::yellow});
   }
 }
 
@@ -181,19 +182,19 @@ void write_needs(Screen& screen, const RunInfo& info) {
   for (const RowInfo& row : info.rows) {
     if (row.needs.empty()) continue;
     screen.gap();
-    screen.paragraph(0, {row.name + " needs:", Ink::bold});
+    screen.paragraph(0, {row.name + " needs:", TextStyle::bold});
     for (const auto& [what, value] : row.needs) screen.paragraph(2, {value}, {fmt::format("{:<13}", what)});
   }
   if (info.not_checked.empty()) return;
   screen.gap();
-  screen.paragraph(0, {"Not checked:", Ink::bold});
+  screen.paragraph(0, {"Not checked:", TextStyle::bold});
   for (const std::string& limit : info.not_checked) screen.paragraph(2, {limit});
 }
 
 void write_covers(Screen& screen, const Run& run) {
   for (const CoverText& cover : describe_covers(run)) {
     screen.gap();
-    screen.paragraph(0, {cover.headline, Ink::bold});
+    screen.paragraph(0, {cover.headline, TextStyle::bold});
     for (const auto& [row, columns] : cover.lines)
       screen.paragraph(2, {fmt::format("{} on {}", row, columns)});
   }
@@ -203,40 +204,40 @@ void write_coverage(Screen& screen, const Run& run) {
   const std::vector<CoverageText> texts = describe_coverage(run);
   if (texts.empty()) return;
   screen.gap();
-  screen.paragraph(0, {"GPU code", Ink::bold});
+  screen.paragraph(0, {"GPU code", TextStyle::bold});
   for (const auto& [builds, facts] : texts)
     screen.paragraph(2, {fmt::format("{}: {}", builds, join(facts, "; "))});
 }
 
-Span state_heading(const Topic& topic, Ink ink) {
-  return {fmt::format("{} {}", shape(topic.state), topic.id), ink};
+Span state_heading(const Topic& topic, TextStyle style) {
+  return {fmt::format("{} {}", shape(topic.state), topic.id), style};
 }
 
 }  // namespace
 
 std::string text_report(const Run& run, const Terminal& terminal) {
-  const Table grid = arrange(run);
-  const Summary summary = summarize(run, grid);
+  const ReportGrid grid = arrange(run);
+  const ReportSummary summary = summarize(run, grid);
   Screen screen(terminal);
   write_head(screen, run.info, summary);
   GridWriter(screen, grid, summary).write();
   write_legend(screen, summary);
   write_covers(screen, run);
   for (const Topic& topic : summary.causes) {
-    write_topic(screen, topic, state_heading(topic, Ink::bold_red), topic.meaning);
+    write_topic(screen, topic, state_heading(topic, TextStyle::bold_red), topic.meaning);
   }
-  for (const Topic& topic : summary.surprises)
-    write_topic(screen, topic, state_heading(topic, Ink::bold_red), "");
+  for (const Topic& topic : summary.unexpected_passes)
+    write_topic(screen, topic, state_heading(topic, TextStyle::bold_red), "");
   write_warnings(screen, summary.warnings);
-  for (const Topic& topic : summary.gaps) {
-    write_topic(screen, topic, state_heading(topic, Ink::yellow), state_meaning(topic.state));
+  for (const Topic& topic : summary.without_verdict) {
+    write_topic(screen, topic, state_heading(topic, TextStyle::yellow), state_meaning(topic.state));
   }
   write_coverage(screen, run);
   if (!screen.brief()) write_needs(screen, run.info);
   screen.gap();
   if (screen.brief() && summary.nothing_ran)
     screen.paragraph(0, {"--verbose shows the evidence, what each extension needs, and what was not checked.",
-                         Ink::faint});
+                         TextStyle::faint});
   if (run.info.id != 0 && summary.next != nullptr) {
     screen.paragraph(0, {"For a cell's probes, evidence and log:"});
     screen.command(2, cell_command("show", *summary.next));

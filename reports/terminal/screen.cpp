@@ -13,17 +13,18 @@ namespace {
 
 constexpr int narrowest = 20;
 
-const std::map<Ink, std::string_view> ink_codes{
-    {Ink::bold, "1"},        {Ink::faint, "2"},   {Ink::green, "32"}, {Ink::red, "31"},
-    {Ink::bold_red, "1;31"}, {Ink::yellow, "33"}, {Ink::cyan, "36"}};
+const std::map<TextStyle, std::string_view> style_codes{
+    {TextStyle::bold, "1"}, {TextStyle::faint, "2"},       {TextStyle::green, "32"},
+    {TextStyle::red, "31"}, {TextStyle::bold_red, "1;31"}, {TextStyle::yellow, "33"},
+    {TextStyle::cyan, "36"}};
 
 }  // namespace
 
-Ink ink_of(State state) {
-  if (state == State::pass) return Ink::green;
-  if (state == State::links) return Ink::cyan;
-  if (is_failure(state)) return Ink::red;
-  return state == State::error ? Ink::yellow : Ink::faint;
+TextStyle style_of(State state) {
+  if (state == State::pass) return TextStyle::green;
+  if (state == State::links) return TextStyle::cyan;
+  if (is_failure(state)) return TextStyle::red;
+  return state == State::error ? TextStyle::yellow : TextStyle::faint;
 }
 
 Screen::Screen(const Terminal& terminal)
@@ -34,9 +35,9 @@ Screen::Screen(const Terminal& terminal)
 void Screen::put(std::size_t indent, const std::vector<Span>& spans) {
   if (std::exchange(gap_, false)) text_ += '\n';
   text_.append(indent, ' ');
-  for (const auto& [text, ink] : spans) {
-    const bool inked = color_ && ink != Ink::plain && !text.empty();
-    text_ += inked ? fmt::format("\x1b[{}m{}\x1b[0m", ink_codes.at(ink), text) : text;
+  for (const auto& [text, style] : spans) {
+    const bool styled = color_ && style != TextStyle::plain && !text.empty();
+    text_ += styled ? fmt::format("\x1b[{}m{}\x1b[0m", style_codes.at(style), text) : text;
   }
   while (text_.ends_with(' ')) text_.pop_back();
   text_ += '\n';
@@ -54,38 +55,39 @@ void Screen::line(std::size_t indent, const std::vector<Span>& spans) {
       Strings parts = wrapped(trim(text), width_ - indent);
       text = std::move(parts.back());
       parts.pop_back();
-      for (std::string& part : parts) put(indent, {{std::move(part), span.ink}});
+      for (std::string& part : parts) put(indent, {{std::move(part), span.style}});
     }
     used += display_width(text);
-    pending.push_back({std::move(text), span.ink});
+    pending.push_back({std::move(text), span.style});
   }
   if (used > indent) put(indent, pending);
 }
 
 void Screen::paragraph(std::size_t indent, const Span& text, const Span& label) {
   if (text.text.empty()) return;
-  Span lead{printable_line(label.text), label.ink};
+  Span lead{printable_line(label.text), label.style};
   if (indent + display_width(lead.text) > width_ / 2) line(indent, {std::exchange(lead, {})});
   const std::size_t hang = display_width(lead.text);
   for (const std::string& whole : lines(printable(text.text))) {
     for (std::string& part : wrapped(whole, width_ - indent - hang)) {
-      put(indent, {std::exchange(lead, {std::string(hang, ' ')}), {std::move(part), text.ink}});
+      put(indent, {std::exchange(lead, {std::string(hang, ' ')}), {std::move(part), text.style}});
     }
   }
 }
 
 void Screen::item(std::size_t indent, const Span& text) {
-  paragraph(indent + (text.text.starts_with(' ') ? 2 : 0), {trim(text.text), text.ink}, {"- ", Ink::faint});
+  paragraph(indent + (text.text.starts_with(' ') ? 2 : 0), {trim(text.text), text.style},
+            {"- ", TextStyle::faint});
 }
 
 void Screen::whole(std::size_t indent, std::string_view text) {
-  put(indent, {{printable_line(text), Ink::bold}});
+  put(indent, {{printable_line(text), TextStyle::bold}});
 }
 
 void Screen::fix(std::size_t indent, const Cause& cause) {
   const bool apart = !cause.command.empty() && cause.fix.ends_with(cause.command);
   paragraph(indent, {trim(cause.fix.substr(0, cause.fix.size() - (apart ? cause.command.size() : 0)))},
-            {"fix: ", Ink::bold});
+            {"fix: ", TextStyle::bold});
   if (apart) whole(indent + 2, cause.command);
 }
 
@@ -109,7 +111,7 @@ void Screen::command(std::size_t indent, std::string_view text) {
     const std::string opening = quoted ? "'" : "";
     const std::size_t room = width_ - indent - opening.size();
     if (fitting_start(rest, room).size() == rest.size()) {
-      put(indent, {{opening + std::string(rest), Ink::bold}});
+      put(indent, {{opening + std::string(rest), TextStyle::bold}});
       return;
     }
     const std::size_t most = fitting_start(rest, room - 3).size();
@@ -122,13 +124,13 @@ void Screen::command(std::size_t indent, std::string_view text) {
       }
     }
     put(std::exchange(indent, 0),
-        {{fmt::format("{}{}{}\\", opening, rest.substr(0, end), quoted ? "'" : ""), Ink::bold}});
+        {{fmt::format("{}{}{}\\", opening, rest.substr(0, end), quoted ? "'" : ""), TextStyle::bold}});
     rest.remove_prefix(end);
   }
 }
 
 void Screen::path(std::size_t indent, std::string_view label, std::string_view text) {
-  if (!text.empty()) put(indent, {{std::string(label), Ink::faint}, {printable_line(text)}});
+  if (!text.empty()) put(indent, {{std::string(label), TextStyle::faint}, {printable_line(text)}});
 }
 
 void Screen::gap() { gap_ = !text_.empty(); }

@@ -5,14 +5,14 @@
 namespace matrix {
 
 /// The colour and weight of a piece of terminal text.
-enum class Ink { plain, bold, faint, green, red, bold_red, yellow, cyan };
+enum class TextStyle { plain, bold, faint, green, red, bold_red, yellow, cyan };
 
-Ink ink_of(State state);
+TextStyle style_of(State state);
 
 /// A part of a line, in one style.
 struct Span {
   std::string text;
-  Ink ink = Ink::plain;
+  TextStyle style = TextStyle::plain;
 };
 
 /// Builds the text of a terminal report. Whatever it is given comes out printable and wrapped to the width.

@@ -11,7 +11,7 @@ void read_name(const std::string& name) {
   using namespace matrix;
   if (!name.starts_with('?')) return;
   require(readable(name).size() <= 1000 * name.size());
-  for (const std::string_view scope : place_of(name).scopes) require(contains(name, scope));
+  for (const std::string_view scope : scopes_of(name).scopes) require(contains(name, scope));
   for (const std::string& prefix : overload_prefixes(name)) require(name.starts_with(prefix));
   in_torch_namespace(name);
 }

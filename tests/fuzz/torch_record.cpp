@@ -12,7 +12,7 @@ namespace {
 
 void read(std::string_view bytes) {
   try {
-    Chain chain;
+    RecordChain chain;
     chain.append("input", bytes, false);
     details_of(chain.record(0));
     chain.release(0).exports.names("_Z");

@@ -12,7 +12,7 @@ int main(int count, char** arguments) {
   fmt::print("machine\t{}\nisa\t{}\npybind11\t{}\n", file.machine, file.device_code.ptx_isa, file.pybind11);
   for (const CodeBundle& bundle : file.device_code.bundles)
     fmt::print("bundle\t{}\t{}\n", join(bundle.targets, " "), bundle.count);
-  for (const std::string& landmark : file.imprints.landmarks) fmt::print("landmark\t{}\n", landmark);
+  for (const std::string& landmark : file.fingerprint.landmarks) fmt::print("landmark\t{}\n", landmark);
   if (!file.machine.starts_with("Windows")) return 0;
   for (const Import& import : file.imports) fmt::print("import\t{}\t{}\n", import.version, import.name);
   for (std::string name : file.exports.names()) {

@@ -113,29 +113,30 @@ TEST(Elf, ReadsOrRefusesCorruptFiles) {
   EXPECT_LT(refused, rounds);
 }
 
-TEST(LibraryMemory, ReadsEachFileOnceWithinItsBudget) {
+TEST(LibraryCache, ReadsEachFileOnceWithinItsBudget) {
   const ScratchFolder folder;
   fs::copy_file(path_of("libgcc_s.so.1"), folder / "a.so");
   fs::create_hard_link(folder / "a.so", folder / "b.so");
-  LibraryMemory memory;
+  LibraryCache memory;
   const auto first = memory.read(folder / "a.so");
   EXPECT_EQ(memory.read(folder / "b.so"), first);
   fs::copy_file(path_of("libm.so.6"), folder / "a.so", fs::copy_options::overwrite_existing);
   EXPECT_EQ(memory.read(folder / "b.so")->object.soname, "libm.so.6");
   EXPECT_EQ(memory.read(folder / "absent.so"), nullptr);
 
-  LibraryMemory tiny(1);
+  LibraryCache tiny(1);
   const auto forgotten = tiny.read(folder / "a.so");
   EXPECT_NE(tiny.read(folder / "a.so"), forgotten);
 }
 
 TEST(Symbol, PlaceLeavesParametersOut) {
-  EXPECT_THAT(place_of("_ZNK3c105Error4whatEv").scopes, ElementsAre("3c10", "3c105Error", "3c105Error4what"));
-  EXPECT_THAT(place_of("aoti_torch_get_dim").words, ElementsAre("aoti_", "aoti_torch_"));
+  EXPECT_THAT(scopes_of("_ZNK3c105Error4whatEv").scopes,
+              ElementsAre("3c10", "3c105Error", "3c105Error4what"));
+  EXPECT_THAT(scopes_of("aoti_torch_get_dim").words, ElementsAre("aoti_", "aoti_torch_"));
   EXPECT_TRUE(in_torch_namespace("_ZTVN5torch8autograd4NodeE"));
   EXPECT_FALSE(in_torch_namespace("_Z12expert_quantRN5torch6stable6TensorES2_l"));
-  EXPECT_TRUE(place_of("_ZNSt11logic_errorC2EPKc").standard);
-  EXPECT_FALSE(place_of("_ZN3c103fooESs").standard);
+  EXPECT_TRUE(scopes_of("_ZNSt11logic_errorC2EPKc").standard);
+  EXPECT_FALSE(scopes_of("_ZN3c103fooESs").standard);
 }
 
 TEST(Symbol, TwinsReadTheSameWithoutTheirAbi) {
@@ -155,8 +156,8 @@ TEST(Symbol, TwinsReadTheSameWithoutTheirAbi) {
 RC_GTEST_PROP(Symbol, PartsOfAnyNameLieWithinIt, ()) {
   const std::string name =
       "_Z" + *rc::gen::container<std::string>(rc::gen::elementOf(std::string("NKThGV_1239SaCE")));
-  for (const std::string_view scope : place_of(name).scopes) RC_ASSERT(contains(name, scope));
-  RC_ASSERT(overload_prefixes(name).empty() == place_of(name).scopes.empty());
+  for (const std::string_view scope : scopes_of(name).scopes) RC_ASSERT(contains(name, scope));
+  RC_ASSERT(overload_prefixes(name).empty() == scopes_of(name).scopes.empty());
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ Trial trial_of(const std::string& builds, std::size_t index) {
 
 /// `checks` has what the static check says of each build.
 Bisection search(const std::string& builds, const std::string& checks = {}) {
-  Line line{builds.size(), [&](std::size_t index) { return trial_of(builds, index); }};
+  BisectRange line{builds.size(), [&](std::size_t index) { return trial_of(builds, index); }};
   if (!checks.empty()) line.check = [&](std::size_t index) { return trial_of(checks, index); };
   return bisect(line, {}, [](const Trial& /*trial*/) {});
 }

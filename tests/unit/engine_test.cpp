@@ -15,7 +15,7 @@ namespace {
 std::vector<Task> random_tasks() {
   std::vector<Task> tasks(*rc::gen::inRange<std::size_t>(0, 30));
   for (TaskId id = 0; id < tasks.size(); ++id) {
-    tasks[id].lane = *rc::gen::element(Lane::network, Lane::core, Lane::core, Lane::alone);
+    tasks[id].pool = *rc::gen::element(Pool::network, Pool::core, Pool::core, Pool::alone);
     tasks[id].memory = *rc::gen::inRange<std::uint64_t>(0, 12);
     for (TaskId earlier = 0; earlier < id; ++earlier) {
       if (*rc::gen::resize(100, rc::gen::inRange(0, 8)) == 0) tasks[id].after.push_back(earlier);
@@ -34,17 +34,17 @@ RC_GTEST_PROP(Scheduler, KeepsOrderAndLimitsAndFinishes, ()) {
       for (const TaskId earlier : tasks[start->task].after) RC_ASSERT(finished.contains(earlier));
       running.push_back(start->task);
     }
-    std::map<Lane, int> lanes;
+    std::map<Pool, int> lanes;
     std::uint64_t memory = 0;
     int users = 0;
     for (const TaskId id : running) {
-      ++lanes[tasks[id].lane];
+      ++lanes[tasks[id].pool];
       memory += tasks[id].memory;
       users += tasks[id].memory > 0 ? 1 : 0;
     }
     RC_ASSERT(!running.empty());
-    RC_ASSERT(lanes[Lane::core] <= 2 && lanes[Lane::network] <= 3);
-    RC_ASSERT(lanes[Lane::alone] == 0 || running.size() == 1U);
+    RC_ASSERT(lanes[Pool::core] <= 2 && lanes[Pool::network] <= 3);
+    RC_ASSERT(lanes[Pool::alone] == 0 || running.size() == 1U);
     RC_ASSERT(memory <= 10U || users == 1);
     const TaskId id = *rc::gen::elementOf(running);
     std::erase(running, id);
@@ -106,7 +106,7 @@ RC_GTEST_PROP(Shards, AreAllUsedAndRepeatNoTorchWhileThereAreEnough, ()) {
     for (const ColumnId column : grid.columns.ids()) grid.slots.push_back({row, column});
   }
   const auto count = *rc::gen::inRange<std::size_t>(1, 20);
-  const std::vector<int> dealt = deal_shards(grid, static_cast<int>(count));
+  const std::vector<int> dealt = assign_shards(grid, static_cast<int>(count));
   std::set<std::pair<int, ColumnId>> installs;
   for (std::size_t place = 0; place < dealt.size(); ++place)
     installs.emplace(dealt[place], grid.slots[place].column);

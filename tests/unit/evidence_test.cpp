@@ -44,7 +44,7 @@ Evidence linking_extension(const std::string& torch) {
 
 /// The verdict on an extension beside a torch for CUDA 12.6. Each of `fat_binaries` lists the targets of one
 /// of the extension's source files.
-Cell cuda_cell(const Strings& fat_binaries, const MachineWords& machine) {
+Cell cuda_cell(const Strings& fat_binaries, const MachineFlags& machine) {
   Evidence evidence = linking_extension("1.12.0");
   evidence.machine = read_machine(machine);
   evidence.torch.cuda = "12.6";
@@ -100,7 +100,7 @@ TEST(StatedGpu, ThatOnlySomeKernelsServeIsAWarning) {
 
 TEST(StatedGpu, FailsATorchWithoutGpuCodeAndWarnsOfSuchAnExtension) {
   Evidence on_cpu_torch = linking_extension("1.12.0");
-  on_cpu_torch.machine = read_machine(MachineWords{.gpus = {"a100"}});
+  on_cpu_torch.machine = read_machine(MachineFlags{.gpus = {"a100"}});
   EXPECT_EQ(cause_or_state(judged_cell(on_cpu_torch)), "cpu-only");
   const Cell cell = cuda_cell({}, {.gpus = {"a100"}});
   EXPECT_EQ(cause_or_state(cell), "links");

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "abi/built_for.hpp"
-#include "abi/glance.hpp"
+#include "abi/prefix_scan.hpp"
 #include "fixes/fix.hpp"
 #include "fixes/torch_needs.hpp"
 #include "gpu/variants.hpp"
@@ -89,9 +89,9 @@ TEST(UsesTorch, TheFirstBytesOfALibraryTellWhatItsTablesTell) {
     SharedObject binary;
     binary.imports.emplace_back(name, "", false);
     EXPECT_EQ(uses_torch(binary), expected) << name;
-    Glance glance(true);
+    PrefixScan glance(true);
     glance.take('\0' + name + '\0');
-    EXPECT_EQ(glance.answer() == Glance::Answer::uses_torch, expected) << name;
+    EXPECT_EQ(glance.answer() == PrefixScan::Answer::uses_torch, expected) << name;
   }
 }
 

@@ -88,10 +88,10 @@ TEST(Shards, AreNamedByTwoNumbers) {
 }
 
 TEST(Shards, KeepTogetherTheCellsThatShareATorchOrABuild) {
-  EXPECT_EQ(natural_shards(two_by_two({})), 2);
-  EXPECT_EQ(deal_shards(two_by_two({}), 2), (std::vector{1, 2, 1, 2}));
-  EXPECT_EQ(natural_shards(built_with({"self"})), 2);
-  EXPECT_EQ(natural_shards(built_with({"1.12.0"})), 1);
+  EXPECT_EQ(independent_shard_count(two_by_two({})), 2);
+  EXPECT_EQ(assign_shards(two_by_two({}), 2), (std::vector{1, 2, 1, 2}));
+  EXPECT_EQ(independent_shard_count(built_with({"self"})), 2);
+  EXPECT_EQ(independent_shard_count(built_with({"1.12.0"})), 1);
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ TEST(Expectations, OfACauseCoverOnlyTheProbesThatFailOfIt) {
 /// Compares `run` with the earlier runs, which come newest first.
 Comparison compared(const matrix::Run& run, const std::vector<matrix::Run>& earlier) {
   Comparison comparison(run);
-  for (const matrix::Run& past : earlier) comparison.look_back(as_past(past));
+  for (const matrix::Run& past : earlier) comparison.add_earlier_run(as_past(past));
   return comparison;
 }
 
@@ -120,15 +120,15 @@ ProbeEvidence raising_probe(const std::string& name, const std::string& type,
                             const std::string& message = "") {
   return {.name = name,
           .kind = ProbeKind::code,
-          .ending = Ending::raised,
+          .ending = ProbeEnding::raised,
           .actual = trim(type + ": " + message),
-          .raised = Raised{type, message}};
+          .raised = RaisedException{type, message}};
 }
 
 ProbeEvidence crashing_probe(const std::string& name) {
   return {.name = name,
           .kind = ProbeKind::code,
-          .ending = Ending::crashed,
+          .ending = ProbeEnding::crashed,
           .actual = "SIGSEGV",
           .signal = SIGSEGV};
 }
@@ -136,14 +136,14 @@ ProbeEvidence crashing_probe(const std::string& name) {
 ProbeEvidence failing_tests(const Strings& tests) {
   return {.name = "tests",
           .kind = ProbeKind::command,
-          .ending = Ending::returned,
+          .ending = ProbeEnding::returned,
           .actual = "exit status 1",
           .failed_tests = tests};
 }
 
 /// The cell of an extension that imports, and whose further probes end like this.
 Cell probed_cell(std::vector<ProbeEvidence> probes) {
-  probes.insert(probes.begin(), {.name = "import", .ending = Ending::returned, .passed = true});
+  probes.insert(probes.begin(), {.name = "import", .ending = ProbeEnding::returned, .passed = true});
   Cell cell = stored_cell("ext==1.0/1.12.0", "not-run");
   record(judge({.binaries = {"/env/ext/_C.so"}, .probes = probes, .loaded = {"/env/ext/_C.so"}}), cell);
   return cell;
@@ -158,7 +158,7 @@ TEST(Comparison, SeesANewFailureInACellThatFailedBefore) {
   const ProbeEvidence known = raising_probe("known", "AssertionError");
   const ProbeEvidence second = raising_probe("second", "AssertionError");
   const ProbeEvidence second_passes{
-      .name = "second", .kind = ProbeKind::code, .ending = Ending::returned, .passed = true};
+      .name = "second", .kind = ProbeKind::code, .ending = ProbeEnding::returned, .passed = true};
   const std::vector<Case> cases{
       {{known, second_passes}, {known, second}, {"the probe second fails: AssertionError:"}},
       {{known},
@@ -237,7 +237,7 @@ TEST(Merge, NeverGivesStatus0WithoutAShard) {
   for (const auto& [given, warnings] : cases) {
     std::vector<ShardRun> shards;
     for (const int index : given) shards.push_back(passing_shard(index));
-    const Merger merger = merge_shards(shards);
+    const MergedRun merger = merge_shards(shards);
     EXPECT_EQ(merger.info.warnings, warnings);
     matrix::Run merged{merger.info};
     for (const ShardRun* shard : merger.shards) merged.cells.push_back(shard->cells.at(0));

@@ -23,11 +23,12 @@ Evidence linked(const std::string& fields = "") {
 /// With an import that the loader's `error` ended, or that went well.
 Evidence tried(Evidence evidence, Depth depth, const std::string& error = "", bool swallowed = false) {
   evidence.depth = depth;
-  evidence.probes = {{.name = "import", .ending = Ending::returned, .passed = true}};
+  evidence.probes = {{.name = "import", .ending = ProbeEnding::returned, .passed = true}};
   if (error.empty()) evidence.loaded = {binary};
   if (!error.empty()) evidence.failed_loads = {{binary, error}};
   if (!error.empty() && !swallowed)
-    evidence.probes = {{.name = "import", .ending = Ending::raised, .raised = Raised{"ImportError", error}}};
+    evidence.probes = {
+        {.name = "import", .ending = ProbeEnding::raised, .raised = RaisedException{"ImportError", error}}};
   return evidence;
 }
 
@@ -98,7 +99,7 @@ TEST(Judge, NeverHoldsOurTroubleAgainstThePackage) {
                                     "libcuda.so.1: cannot open shared object file");
   EXPECT_EQ(judge(driverless).state, State::unavailable);
   Evidence killed = tried(linked(symbol(R"("owner": "torch")")), Depth::probed);
-  killed.probes = {{.name = "import", .ending = Ending::killed}};
+  killed.probes = {{.name = "import", .ending = ProbeEnding::killed}};
   EXPECT_EQ(outcome(killed), "error");
   EXPECT_FALSE(is_repeatable(killed, judge(killed)));
 }

@@ -22,7 +22,7 @@ Library library(const std::string& name, const Strings& exports, const Strings& 
   for (const std::string& symbol : imports) object.imports.emplace_back(symbol, "", false);
   std::vector<std::uint64_t> keys;
   // As SharedObject::mentions looks a namespace up.
-  for (const std::string& symbol : exports) keys.push_back(symbol_key(place_of(symbol).scopes.at(0)) * 5);
+  for (const std::string& symbol : exports) keys.push_back(symbol_key(scopes_of(symbol).scopes.at(0)) * 5);
   object.exports = SymbolSet({exports.begin(), exports.end()}, keys);
   return Library(std::move(object));
 }
@@ -33,7 +33,7 @@ class Link : public testing::Test, public LibrarySource {
   const Library* open(const std::string& path) override { return exists(path) ? &host.at(path) : nullptr; }
   bool exists(const std::string& path) override { return host.contains(path); }
 
-  Linked link_with(Library binary) {
+  LinkResult link_with(Library binary) {
     extension.files["ext/_C.so"] = {std::move(binary)};
     return link(set, extension, machine, *this, describe(set, extension, machine, Depth::linked));
   }
@@ -58,10 +58,10 @@ TEST_F(Link, BindsToTheTorchThatIsImported) {
 }
 
 TEST_F(Link, FindsAMissingSymbolsTwinOfTheOtherStringAbi) {
-  const Linked linked = link_with(library("_C.so", {}, {new_error}, {"libc10.so"}));
+  const LinkResult linked = link_with(library("_C.so", {}, {new_error}, {"libc10.so"}));
   const MissingSymbol& missing = linked.evidence.linkage.binaries.at(0).missing.at(0);
-  EXPECT_EQ(std::tuple(missing.owner, missing.difference, missing.twin),
-            std::tuple(Owner::torch, Difference::string_abi, old_error));
+  EXPECT_EQ(std::tuple(missing.owner, missing.difference, missing.similar_symbol),
+            std::tuple(Owner::torch, SymbolDifference::string_abi, old_error));
   extension.files.clear();
   EXPECT_EQ(linked.uses.at(0).imports.at(0).plain_key, symbol_key(new_error));
 }

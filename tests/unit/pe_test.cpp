@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "abi/library_names.hpp"
+#include "abi/missing_symbols.hpp"
 #include "abi/torch_use.hpp"
-#include "abi/twins.hpp"
 #include "numbers.hpp"
 #include "system/binary/formats.hpp"
 
@@ -80,7 +80,7 @@ TEST_F(Windows, FindsWhatHeadersLeave) {
       "__pybind11_internals_v5_msvc__\0"s;
   const SharedObject& file =
       add("_C.pyd", dll({}, {{"c10.dll", {hooks}}, {"python3.dll", {"PyErr_Clear"}}}, texts)).object;
-  EXPECT_THAT(file.imprints.landmarks, ElementsAre("c10/core/Device.h:12"));
+  EXPECT_THAT(file.fingerprint.landmarks, ElementsAre("c10/core/Device.h:12"));
   EXPECT_EQ(file.pybind11, "__pybind11_internals_v5_msvc__");
 }
 
@@ -107,16 +107,17 @@ TEST_F(Windows, LoadsBesideTheFileFirstInAnyCase) {
 }
 
 TEST_F(Windows, TracesAMissingImportToItsDllsNearestOverload) {
-  const Mapped user{.library = &add("_C.pyd", dll({}, {{"c10.dll", {hooks}}, {"torch_cpu.dll", {hooks}}}))};
-  const Mapped torch{
+  const FoundLibrary user{.library =
+                              &add("_C.pyd", dll({}, {{"c10.dll", {hooks}}, {"torch_cpu.dll", {hooks}}}))};
+  const FoundLibrary torch{
       .name = "torch_cpu.dll",
       .library = &add("torch_cpu.dll", dll({"?hooks@Node@autograd@torch@@QEAAXN@Z", const_hooks}))};
   const auto trace = [&](std::size_t place) {
     const MissingSymbol missing = trace_symbol(user.object().imports.at(place), user, {.torch = {&torch}});
-    return std::tuple(missing.owner, missing.library, missing.difference, missing.twin);
+    return std::tuple(missing.owner, missing.library, missing.difference, missing.similar_symbol);
   };
-  EXPECT_EQ(trace(0), std::tuple(Owner::torch, "c10.dll", Difference::no_twin, ""));
-  EXPECT_EQ(trace(1), std::tuple(Owner::torch, "torch_cpu.dll", Difference::parameters, const_hooks));
+  EXPECT_EQ(trace(0), std::tuple(Owner::torch, "c10.dll", SymbolDifference::none_similar, ""));
+  EXPECT_EQ(trace(1), std::tuple(Owner::torch, "torch_cpu.dll", SymbolDifference::parameters, const_hooks));
 }
 
 TEST(WindowsNames, SayWhoseADllIs) {
@@ -150,13 +151,13 @@ TEST(MsvcNames, StayAsTheyAreWhereTheyWouldNotEnd) {
 }
 
 TEST(MsvcNames, HaveAPlace) {
-  EXPECT_THAT(place_of(hooks).scopes,
+  EXPECT_THAT(scopes_of(hooks).scopes,
               ElementsAre("torch@", "autograd@torch@", "Node@autograd@torch@", "hooks@Node@autograd@torch@"));
   EXPECT_THAT(overload_prefixes(hooks), ElementsAre("?hooks@Node@autograd@torch@@"));
   EXPECT_TRUE(in_torch_namespace("??1?$ArrayRef@H@c10@@QEAA@XZ"));
   EXPECT_FALSE(in_torch_namespace("?size@?$vector@VTensor@at@@@std@@QEBA_KXZ") ||
                in_torch_namespace("?at@@YAXXZ"));
-  EXPECT_TRUE(place_of("?_Xlength_error@std@@YAXPEBD@Z").standard && place_of("??2@YAPEAX_K@Z").standard);
+  EXPECT_TRUE(scopes_of("?_Xlength_error@std@@YAXPEBD@Z").standard && scopes_of("??2@YAPEAX_K@Z").standard);
   EXPECT_TRUE(is_torch_caster("?load@?$type_caster@VTensor@at@@X@detail@pybind11@@QEAA_NVhandle@3@_N@Z"));
   EXPECT_TRUE(is_registration("??0Library@torch@@QEAA@W4Kind@01@@Z"));
 

@@ -161,7 +161,7 @@ TEST(Grid, SortsVersionsAsVersionsAndGroupsRows) {
       add(run, row.name, column, State::pass);
   }
   add(run, "b==1", "2.10.0", State::pass, "3.9");
-  const Table grid = arrange(run);
+  const ReportGrid grid = arrange(run);
   Strings columns;
   for (const GridColumn& column : grid.columns)
     columns.push_back(join({column.version, column.build, column.python}, " "));

@@ -216,7 +216,7 @@ TEST(ShippedRecipes, AreValidAndKnownByTheNamesOfTheirFiles) {
 }
 
 TEST(MachineFlags, RefuseAMachineThatCannotExist) {
-  const std::map<std::string, MachineWords> machines{
+  const std::map<std::string, MachineFlags> machines{
       {"H100", {.gpus = {"h10O"}}}, {"new", {.driver = "new"}}, {"linux-x86_64", {.platform = "beos"}}};
   for (const auto& one : machines)
     EXPECT_TRUE(contains_all(bad_input_of([&] { read_machine(one.second); }), {one.first}));

@@ -171,13 +171,13 @@ TEST_F(CacheTest, AFolderThatIsDeletedWhileItIsFilledIsNotKept) {
 TEST_F(CacheTest, AFolderThatLostAFileIsMadeAgainEvenWhileItIsHeld) {
   const Entry held = obtain();
   write_file(held.path / "a/__pycache__/b.pyc", "");
-  held.require_whole();
+  held.require_intact();
   fs::remove(held.path / "a/b");
-  EXPECT_THROW(held.require_whole(), InfrastructureError);
-  obtain().require_whole();
+  EXPECT_THROW(held.require_intact(), InfrastructureError);
+  obtain().require_intact();
   EXPECT_EQ(fills, 2);
   // Its first holder may have seen it at any stage between.
-  EXPECT_THROW(held.require_whole(), InfrastructureError);
+  EXPECT_THROW(held.require_intact(), InfrastructureError);
   EXPECT_TRUE(cache.find(key));
 }
 

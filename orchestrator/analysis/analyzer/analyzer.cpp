@@ -23,9 +23,9 @@ Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, c
   return conclude(link(set, package, machine, disk, std::move(probed)), records_);
 }
 
-std::vector<Analysis> Analyzer::analyze(std::vector<Linked> packages, int threads) const {
-  // A new `Records` lists the torches that have been read up to now.
-  Records records(cache_);
+std::vector<Analysis> Analyzer::analyze(std::vector<LinkResult> packages, int threads) const {
+  // A new `WheelRecords` lists the torches that have been read up to now.
+  WheelRecords records(cache_);
   std::vector<Analysis> results(packages.size());
   for_each_index(packages.size(), threads,
                  [&](std::size_t i) { results[i] = conclude(std::move(packages[i]), records); });
@@ -41,7 +41,7 @@ std::future<void> Analyzer::read_ahead(const TorchFacts& torch, const Machine& m
   });
 }
 
-Analysis Analyzer::conclude(Linked linked, Records& records) const {
+Analysis Analyzer::conclude(LinkResult linked, WheelRecords& records) const {
   const Evidence& evidence = linked.evidence;
   bool lacks_symbols = false;
   // Unpacking the database takes a moment, which a binary with nothing to compare does not pay.
@@ -50,7 +50,7 @@ Analysis Analyzer::conclude(Linked linked, Records& records) const {
     const BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
     lacks_symbols =
         lacks_symbols || std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) > 0;
-    can_compare = can_compare || binary.stable_abi || !use.imprints.landmarks.empty() ||
+    can_compare = can_compare || binary.stable_abi || !use.fingerprint.landmarks.empty() ||
                   torches_.has_commit(evidence.torch.commit);
   }
   if (evidence.torch.failure.empty() && (lacks_symbols || can_compare)) {

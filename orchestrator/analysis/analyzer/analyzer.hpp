@@ -39,19 +39,19 @@ class Analyzer {
                    Evidence probed, StringMap moved = {});
   /// Finishes the analysis of packages that `link` has linked without probes. The packages are passed
   /// together, since a torch that was read for one package may have the symbols that another lacks.
-  std::vector<Analysis> analyze(std::vector<Linked> packages, int threads) const;
+  std::vector<Analysis> analyze(std::vector<LinkResult> packages, int threads) const;
 
   /// Reads in another thread what `analyze` will need of this torch. Any fault is left for `analyze` to find.
   std::future<void> read_ahead(const TorchFacts& torch, const Machine& machine);
 
  private:
-  Analysis conclude(Linked linked, Records& records) const;
+  Analysis conclude(LinkResult linked, WheelRecords& records) const;
 
   const Cache& cache_;
   const TorchDb torches_ = TorchDb::shipped_and_own();
   const WheelReader wheels_;
-  Records records_;
-  LibraryMemory memory_;
+  WheelRecords records_;
+  LibraryCache memory_;
 };
 
 }  // namespace matrix

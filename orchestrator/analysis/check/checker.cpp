@@ -22,20 +22,20 @@
 namespace matrix {
 namespace {
 
-using Pair = Pairing::Pair;
+using Pair = CheckPlan::Pair;
 
 // Each wheel that is being read holds one library on disk and its tables in memory.
 constexpr int wheels_at_once = 3;
 
 /// Does the work, and turns what stands in its way into an obstacle.
-std::optional<NoVerdict> attempt(const Side& side, const std::function<void()>& work) {
+std::optional<NoVerdict> attempt(const CheckInput& input, const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
   } catch (const InfrastructureError& trouble) {
     return NoVerdict{trouble.state(), trouble.what()};
   } catch (const BadBinary& error) {
-    if (!side.wheel || side.wheel->url.is_local()) throw BadInput(error.what());
+    if (!input.wheel || input.wheel->url.is_local()) throw BadInput(error.what());
     return NoVerdict{State::error, error.what()};
   } catch (const std::system_error& error) {
     return NoVerdict{State::error, error.what()};
@@ -52,7 +52,7 @@ StringMap needs_of(const std::vector<const Linkage*>& linkages) {
   Strings built_for;
   for (const Linkage* linkage : linkages) {
     for (const BinaryLinkage& binary : linkage->binaries) {
-      const Traits& traits = binary.traits;
+      const BinaryTraits& traits = binary.traits;
       keep_newest(needs["glibc"], traits.glibc);
       keep_newest(needs["glibcxx"], traits.glibcxx);
       keep_newest(needs["cuda"], traits.cuda);
@@ -73,25 +73,25 @@ StringMap needs_of(const std::vector<const Linkage*>& linkages) {
 
 class Checker {
  public:
-  Checker(const CheckServices& services, Pairing& pairing)
+  Checker(const CheckServices& services, CheckPlan& plan)
       : services_(services),
         machine_(services.machine()),
         reader_(services.analyzer.wheels()),
-        pairing_(pairing),
-        extensions_(pairing.extensions.size()),
-        dependencies_(pairing.extensions.size()),
-        torches_(pairing.torches.size()),
-        sets_(pairing.torches.size()),
-        results_(pairing.pairs.size()) {}
+        pairing_(plan),
+        extensions_(plan.extensions.size()),
+        dependencies_(plan.extensions.size()),
+        torches_(plan.torches.size()),
+        sets_(plan.torches.size()),
+        results_(plan.pairs.size()) {}
 
   std::vector<Evidence> run(int cores) {
     std::vector<std::vector<std::size_t>> columns(torches_.size());
     for (std::size_t i = 0; i < results_.size(); ++i) columns[pairing_.pairs[i].torch].push_back(i);
     for_each_index(torches_.size() + extensions_.size(), wheels_at_once, [this](std::size_t i) {
       const bool is_torch = i < torches_.size();
-      Side& side = is_torch ? pairing_.torches[i] : pairing_.extensions[i -= torches_.size()];
-      if (!side.obstacle && !side.name.empty())
-        side.obstacle = attempt(side, [&] { is_torch ? open_torch(side, i) : open_extension(side, i); });
+      CheckInput& input = is_torch ? pairing_.torches[i] : pairing_.extensions[i -= torches_.size()];
+      if (!input.obstacle && !input.name.empty())
+        input.obstacle = attempt(input, [&] { is_torch ? open_torch(input, i) : open_extension(input, i); });
     });
     for_each_index(columns.size(), std::min(cores, wheels_at_once),
                    [&](std::size_t i) { link_column(columns[i], i); });
@@ -119,11 +119,11 @@ class Checker {
         return contains(file.second.library.object.needed, file_name(path));
       });
     };
-    for (const Member& member : pairing_.members) {
-      if (!member.trouble) continue;
+    for (const SetWheel& set_wheel : pairing_.set_wheels) {
+      if (!set_wheel.trouble) continue;
       const bool may_supply = verdict.compatibility() == Compatibility::needs_host_library ||
-                              std::ranges::any_of(member.facts.files | std::views::keys, needs);
-      if (may_supply) return unsearched(member.wheel.name, *member.trouble);
+                              std::ranges::any_of(set_wheel.facts.files | std::views::keys, needs);
+      if (may_supply) return unsearched(set_wheel.wheel.name, *set_wheel.trouble);
     }
     return dependencies_[pair.extension].trouble;
   }
@@ -135,17 +135,18 @@ class Checker {
     if (result.evidence.obstacle) result.verdict = judge(result.evidence);
   }
 
-  void open_extension(const Side& side, std::size_t index) {
-    if (side.member || side.is_torch_itself) {
-      extensions_[index] = side.member ? pairing_.members[*side.member].facts : PackageFacts{{"torch"}};
+  void open_extension(const CheckInput& input, std::size_t index) {
+    if (input.set_wheel || input.is_torch_itself) {
+      extensions_[index] =
+          input.set_wheel ? pairing_.set_wheels[*input.set_wheel].facts : PackageFacts{{"torch"}};
       return;
     }
     PackageFacts& facts = extensions_[index] =
-        side.wheel ? reader_.extension(*side.wheel) : scan_extension(side.path);
-    if (side.wheel) facts.published = side.wheel->uploaded;
-    if (side.row != nullptr) {
-      facts.optional = side.row->recipe->optional;
-      for (const Strings* list : {&side.row->recipe->requirements, &side.row->settings.requirements}) {
+        input.wheel ? reader_.extension(*input.wheel) : scan_extension(input.path);
+    if (input.wheel) facts.published = input.wheel->uploaded;
+    if (input.row != nullptr) {
+      facts.optional = input.row->recipe->optional;
+      for (const Strings* list : {&input.row->recipe->requirements, &input.row->settings.requirements}) {
         for (const std::string& text : *list) {
           if (required_name(text) != "torch")
             facts.metadata.requirements.push_back(Requirement::lenient(text));
@@ -154,53 +155,54 @@ class Checker {
     }
     const auto pair = std::ranges::find(pairing_.pairs, index, &Pair::extension);
     dependencies_[index] =
-        dependencies_with_libraries(services_, facts, side.indexes, pairing_.run.cells[pair->cell].python);
+        dependencies_with_libraries(services_, facts, input.indexes, pairing_.run.cells[pair->cell].python);
   }
 
-  void open_torch(const Side& side, std::size_t index) {
+  void open_torch(const CheckInput& input, std::size_t index) {
     PackageSet& set = sets_[index];
-    set = side.wheel ? WheelReader::set_of(torches_[index] =
-                                               reader_.torch(*side.wheel, services_.analyzer.torches()))
-                     : scan_torch(side.path);
-    if (const auto name = side.wheel ? WheelName::parse(side.wheel->url.file()) : std::nullopt)
+    set = input.wheel ? WheelReader::set_of(torches_[index] =
+                                                reader_.torch(*input.wheel, services_.analyzer.torches()))
+                      : scan_torch(input.path);
+    if (const auto name = input.wheel ? WheelName::parse(input.wheel->url.file()) : std::nullopt)
       set.python.version = name->tag.only_python();
   }
 
   /// Another torch than the set's own would bring other CUDA libraries.
-  void add_members(PackageSet& set, const Side& torch) const {
+  void add_members(PackageSet& set, const CheckInput& torch) const {
     set.complete = torch.owns_set;
-    for (const Member& member : pairing_.members) {
-      if (torch.owns_set || !member.wheel.name.starts_with("nvidia-")) set.packages.push_back(&member.facts);
+    for (const SetWheel& set_wheel : pairing_.set_wheels) {
+      if (torch.owns_set || !set_wheel.wheel.name.starts_with("nvidia-"))
+        set.packages.push_back(&set_wheel.facts);
     }
   }
 
   /// Reads as much of a set's CUDA libraries as it takes to tell.
   std::vector<Clash> cuda_clashes(std::size_t torch, DiskSource& disk) {
-    const Side& side = pairing_.torches[torch];
-    if (!side.wheel)
-      return side.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)
-                                    : std::vector<Clash>();
-    if (!side.owns_set) return {};
+    const CheckInput& input = pairing_.torches[torch];
+    if (!input.wheel)
+      return input.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)
+                                     : std::vector<Clash>();
+    if (!input.owns_set) return {};
     PackageSet set = sets_[torch];
-    add_members(set, side);
+    add_members(set, input);
     for (std::set<std::pair<const PackageFacts*, std::string>> tried;;) {
       CudaFindings found = examine_cuda_wheels(set, machine_, disk);
       std::erase_if(found.unread, [&](const auto& library) { return !tried.insert(library).second; });
       if (found.unread.empty()) return std::move(found.clashes);
       for_each_index(found.unread.size(), wheels_at_once, [&](std::size_t i) {
         const auto& [owner, path] = found.unread[i];
-        const auto member =
-            std::ranges::find(pairing_.members, owner, [](const Member& one) { return &one.facts; });
-        const bool of_torch = member == pairing_.members.end();
-        reader_.read_member(of_torch ? *side.wheel : member->wheel,
-                            of_torch ? torches_[torch] : member->facts, path);
+        const auto set_wheel =
+            std::ranges::find(pairing_.set_wheels, owner, [](const SetWheel& one) { return &one.facts; });
+        const bool of_torch = set_wheel == pairing_.set_wheels.end();
+        reader_.read_member(of_torch ? *input.wheel : set_wheel->wheel,
+                            of_torch ? torches_[torch] : set_wheel->facts, path);
       });
     }
   }
 
   /// The pair as one environment, with the library path that its probes would have.
   PackageSet set_of(const Pair& pair) const {
-    const Side& torch = pairing_.torches[pair.torch];
+    const CheckInput& torch = pairing_.torches[pair.torch];
     const Row* row = pairing_.extensions[pair.extension].row;
     const std::string& python = pairing_.run.cells[pair.cell].python;
     PackageSet set = sets_[pair.torch];
@@ -220,32 +222,33 @@ class Checker {
 
   /// The pairs of one torch go in turn, since any of them may add to its record.
   void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
-    const Side& side = pairing_.torches[torch];
+    const CheckInput& input = pairing_.torches[torch];
     DiskSource disk = services_.analyzer.disk();
     std::optional<NoVerdict> member_obstacle;
     std::vector<Clash> of_torch;
     const std::optional<NoVerdict> cuda_obstacle =
-        side.obstacle ? side.obstacle : attempt(side, [&] { of_torch = cuda_clashes(torch, disk); });
+        input.obstacle ? input.obstacle : attempt(input, [&] { of_torch = cuda_clashes(torch, disk); });
     for (const std::size_t index : column) {
       check_interrupt();
       const Pair& pair = pairing_.pairs[index];
       const PackageSet set = set_of(pair);
       const PackageFacts& package = extensions_[pair.extension];
-      const Side& row = pairing_.extensions[pair.extension];
-      std::optional<NoVerdict> obstacle = side.obstacle         ? side.obstacle
+      const CheckInput& row = pairing_.extensions[pair.extension];
+      std::optional<NoVerdict> obstacle = input.obstacle        ? input.obstacle
                                           : row.is_torch_itself ? cuda_obstacle
                                                                 : row.obstacle;
-      for (Linked& result = results_[index]; !obstacle;) {
+      for (LinkResult& result = results_[index]; !obstacle;) {
         result = link(set, package, machine_, disk, describe(set, package, machine_, Depth::linked));
-        if (!row.member) result.evidence.clashes = of_torch;
+        if (!row.set_wheel) result.evidence.clashes = of_torch;
         std::ranges::copy_if(
             pairing_.clashes, std::back_inserter(result.evidence.clashes), [&](const Clash& clash) {
-              return row.member && (clash.package == package.pin() || clash.other == package.pin());
+              return row.set_wheel && (clash.package == package.pin() || clash.other == package.pin());
             });
-        if (result.unread.empty() || !side.wheel) break;
-        const std::string member = result.unread.front().substr(PackageFacts::site.size());
+        if (result.unread.empty() || !input.wheel) break;
+        const std::string unread_library = result.unread.front().substr(PackageFacts::site.size());
         if (!member_obstacle)
-          member_obstacle = attempt(side, [&] { reader_.read_member(*side.wheel, torches_[torch], member); });
+          member_obstacle =
+              attempt(input, [&] { reader_.read_member(*input.wheel, torches_[torch], unread_library); });
         obstacle = member_obstacle;
       }
       if (obstacle) results_[index] = {{.obstacle = obstacle}};
@@ -255,19 +258,19 @@ class Checker {
   const CheckServices& services_;
   const Machine& machine_;
   const WheelReader& reader_;
-  Pairing& pairing_;
+  CheckPlan& pairing_;
   std::vector<PackageFacts> extensions_;
   std::vector<Dependencies> dependencies_;  ///< Of each extension, those that it takes libraries from.
   std::vector<PackageFacts> torches_;
   std::vector<PackageSet> sets_;  ///< Of each torch alone.
-  std::vector<Linked> results_;
+  std::vector<LinkResult> results_;
 };
 
 }  // namespace
 
-Checked check_pairs(const CheckServices& services, Pairing& pairing) {
-  std::vector<Evidence> evidence = Checker(services, pairing).run(machine_capacity(0).cores);
-  return {std::move(pairing.run), std::move(evidence)};
+CheckResult check_pairs(const CheckServices& services, CheckPlan& plan) {
+  std::vector<Evidence> evidence = Checker(services, plan).run(machine_capacity(0).cores);
+  return {std::move(plan.run), std::move(evidence)};
 }
 
 }  // namespace matrix

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "analysis/check/pairing.hpp"
+#include "analysis/check/check_plan.hpp"
 
 namespace matrix {
 
 /// The verdicts of a static check, which are the cells of `run`, and the evidence behind them.
-struct Checked {
+struct CheckResult {
   Run run;
   std::vector<Evidence> evidence;  ///< The evidence of each pair, in the order of CheckPlan::pairs.
 };
 
 /// Reads the extension and the torch of each pair, links them and judges them. The plan's `run` is moved into
 /// the result.
-Checked check_pairs(const CheckServices& services, Pairing& pairing);
+CheckResult check_pairs(const CheckServices& services, CheckPlan& plan);
 
 }  // namespace matrix

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "abi/clashes.hpp"
-#include "analysis/check/members.hpp"
+#include "analysis/check/set_wheels.hpp"
 #include "system/process/runner.hpp"
 
 namespace matrix {
@@ -30,20 +30,20 @@ std::optional<Package> torch_of(const ResolvedSet& set) {
   return torch == nullptr ? std::nullopt : std::optional(*torch);
 }
 
-void add_row(Pairing& pairing, Side side, const std::vector<std::size_t>& columns,
+void add_row(CheckPlan& plan, CheckInput input, const std::vector<std::size_t>& columns,
              const std::string& python) {
-  Run& run = pairing.run;
-  run.info.rows.push_back({.name = side.name, .recipe = required_name(side.name)});
+  Run& run = plan.run;
+  run.info.rows.push_back({.name = input.name, .recipe = required_name(input.name)});
   for (const std::size_t column : columns) {
-    pairing.pairs.push_back({pairing.extensions.size(), column, run.cells.size()});
-    run.cells.push_back(Cell::of(side.name, pairing.torches[column].name, python));
+    plan.pairs.push_back({plan.extensions.size(), column, run.cells.size()});
+    run.cells.push_back(Cell::of(input.name, plan.torches[column].name, python));
   }
-  pairing.extensions.push_back(std::move(side));
+  plan.extensions.push_back(std::move(input));
 }
 
 /// The set's own torch, or those that the options name in its place.
-Pairing columns_of(const CheckServices& services, CheckRequest options, const std::optional<Package>& own,
-                   const ResolvedSet& set) {
+CheckPlan columns_of(const CheckServices& services, CheckRequest options, const std::optional<Package>& own,
+                     const ResolvedSet& set) {
   options.extensions.clear();
   if (options.torches.empty() && !own) {
     for (const auto& [requirement, obstacle] : set.unpublished) {
@@ -53,36 +53,36 @@ Pairing columns_of(const CheckServices& services, CheckRequest options, const st
         "{} has no wheel of torch; name one with --torch{}", join(options.set_files, ", "),
         set.warnings.empty() ? "" : "\n" + services.tools.runner.secrets().mask(join(set.warnings, "\n"))));
   }
-  Pairing pairing = pair_arguments(services, options);
+  CheckPlan plan = pair_arguments(services, options);
   if (options.torches.empty() && own) {
-    pairing.torches.push_back({own->version});
-    pairing.run.info.columns.push_back(
+    plan.torches.push_back({own->version});
+    plan.run.info.columns.push_back(
         {own->version, public_version(own->version), local_version(own->version)});
   }
-  for (Side& torch : pairing.torches) {
+  for (CheckInput& torch : plan.torches) {
     if (!own || torch.name != own->version || (torch.wheel && torch.wheel->sha256 != own->sha256)) continue;
     torch.wheel = own;
     torch.owns_set = true;
   }
-  return pairing;
+  return plan;
 }
 
 /// A clash goes to the cells of its packages, and otherwise to the run. Those of CUDA's libraries are
 /// torch's.
-void add_clashes(Pairing& pairing) {
+void add_clashes(CheckPlan& plan) {
   std::vector<const PackageFacts*> packages;
-  packages.reserve(pairing.members.size());
-  for (const Member& member : pairing.members) packages.push_back(&member.facts);
-  pairing.clashes = find_shared_namespaces(packages);
+  packages.reserve(plan.set_wheels.size());
+  for (const SetWheel& set_wheel : plan.set_wheels) packages.push_back(&set_wheel.facts);
+  plan.clashes = find_shared_namespaces(packages);
   for (Clash& clash : find_shared_paths(packages)) {
-    const auto concerns = [&](const Side& row) {
+    const auto concerns = [&](const CheckInput& row) {
       return row.name == clash.package || row.name == clash.other;
     };
-    if (std::ranges::any_of(pairing.extensions, concerns)) {
+    if (std::ranges::any_of(plan.extensions, concerns)) {
       clash.library.clear();
-      pairing.clashes.push_back(std::move(clash));
+      plan.clashes.push_back(std::move(clash));
     } else if (clash.library.empty()) {
-      pairing.run.info.warnings.push_back(
+      plan.run.info.warnings.push_back(
           fmt::format("{} and {} both install {}, so the later one replaces {} of the other's", clash.package,
                       clash.other, clash.items.front(), counted(clash.items.size(), "file")));
     }
@@ -107,7 +107,7 @@ SetFiles read_set_files(const CheckRequest& options) {
   return files;
 }
 
-Pairing pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options) {
+CheckPlan pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options) {
   CheckRequest columns = options;
   std::string& python = columns.python;
   if (python.empty())
@@ -125,31 +125,32 @@ Pairing pair_set(const CheckServices& services, const SetFiles& files, const Che
       set.unpublished.emplace_back(wheel.name + "==" + wheel.version, current_obstacle());
     }
   }
-  Pairing pairing = columns_of(services, columns, torch_of(set), set);
-  add_set(services, std::move(set), python, pairing);
-  return pairing;
+  CheckPlan plan = columns_of(services, columns, torch_of(set), set);
+  add_set(services, std::move(set), python, plan);
+  return plan;
 }
 
-void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, Pairing& pairing) {
+void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, CheckPlan& plan) {
   const std::optional<Package> own = torch_of(set);
   std::erase_if(set.wheels, [](const Package& wheel) { return wheel.name == "torch"; });
-  pairing.run.info.warnings = set.warnings;
+  plan.run.info.warnings = set.warnings;
   std::vector<std::size_t> all;
-  for (const Side& torch : std::vector(pairing.torches)) {
+  for (const CheckInput& torch : std::vector(plan.torches)) {
     all.push_back(all.size());
-    add_row(pairing, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
+    add_row(plan, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
   }
-  std::vector<Side> rows = read_members(services, set.wheels, own, python, pairing.members);
+  std::vector<CheckInput> rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
   for (const auto& [requirement, obstacle] : set.unpublished) {
     if (required_name(requirement) != "torch")
       rows.push_back({.name = mask_urls(requirement), .obstacle = obstacle});
   }
   // What could not be read may be what another package lacks.
-  const bool has_gaps = std::ranges::any_of(
-      rows, [](const Side& row) { return row.obstacle && starts_with_any(row.name, {"nvidia-", "cuda-"}); });
-  for (Side& torch : pairing.torches) torch.owns_set = torch.owns_set && !has_gaps;
-  for (Side& row : rows) add_row(pairing, std::move(row), all, python);
-  add_clashes(pairing);
+  const bool has_gaps = std::ranges::any_of(rows, [](const CheckInput& row) {
+    return row.obstacle && starts_with_any(row.name, {"nvidia-", "cuda-"});
+  });
+  for (CheckInput& torch : plan.torches) torch.owns_set = torch.owns_set && !has_gaps;
+  for (CheckInput& row : rows) add_row(plan, std::move(row), all, python);
+  add_clashes(plan);
 }
 
 }  // namespace matrix

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/check/pairing.hpp"
+#include "analysis/check/check_plan.hpp"
 #include "services/project_files/lock_file.hpp"
 
 namespace matrix {
@@ -16,9 +16,9 @@ SetFiles read_set_files(const CheckRequest& options);
 
 /// Resolves the set, and plans a row for torch and a row for each package whose binaries use torch. The
 /// columns are the torches of `options`, or else the set's own torch.
-Pairing pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options);
+CheckPlan pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options);
 
 /// Adds the rows that `pair_set` would make for `set` to a plan that has only its torches.
-void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, Pairing& pairing);
+void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, CheckPlan& plan);
 
 }  // namespace matrix

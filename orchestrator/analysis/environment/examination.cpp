@@ -14,8 +14,8 @@
 #include "services/host/capacity.hpp"
 #include "services/host/machine.hpp"
 #include "services/probe/agent.hpp"
+#include "services/scan/environment.hpp"
 #include "services/scan/files.hpp"
-#include "services/scan/survey.hpp"
 
 namespace matrix {
 namespace {
@@ -67,9 +67,9 @@ std::string label_of(const FoundExtension& extension) {
 
 using Subjects = std::vector<const FoundExtension*>;
 
-class Examination {
+class EnvironmentExaminer {
  public:
-  Examination(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options)
+  EnvironmentExaminer(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options)
       : options_(options), agent_(tools), python_(owners_python(tools, options.python)), analyzer_(analyzer) {
     machine_.stated = options.machine;
     for (const std::string& path : options.libraries) subjects_.push_back(outside_library(path));
@@ -79,9 +79,9 @@ class Examination {
       if (trouble.state() == State::unavailable) throw BadInput(trouble.what());
       throw;
     }
-    survey_ = survey(base_.python, options.imported);
-    checkup_.torch_is_condas = survey_.torch_is_condas;
-    if (!options.complaint.empty()) narrow(options.complaint);
+    survey_ = scan_environment(base_.python, options.imported);
+    report_.torch_from_conda = survey_.torch_from_conda;
+    if (!options.error_text.empty()) narrow(options.error_text);
     outside_ = subjects_.size();
     subjects_.insert(subjects_.end(), survey_.extensions.begin(), survey_.extensions.end());
     base_.torch = agent_.torch_facts(python_);
@@ -93,12 +93,12 @@ class Examination {
     }
   }
 
-  Checkup run() {
-    checkup_.interpreter = python_.executable;
-    checkup_.python = base_.python;
+  EnvironmentReport run() {
+    report_.interpreter = python_.executable;
+    report_.python = base_.python;
     result_.examined = {fmt::format("Python {}: {}", base_.python.version, python_.executable.string())};
     result_.machine = machine_.as_stated(machine_.stated).described();
-    for (const std::vector<Copy>& copies : survey_.copies) {
+    for (const std::vector<InstalledCopy>& copies : survey_.copies) {
       if (copies.front().name == "torch" && base_.torch.folder.empty())
         base_.torch.folder = copies.front().path;
       const std::optional<Cause> cause = rules::shadowed_copies(copies, base_.python);
@@ -113,28 +113,28 @@ class Examination {
                                   .summary = "torch is not installed for this Python.",
                                   .evidence = {"It searches " + join(base_.python.path, ", ")},
                                   .fix = "Install torch, or name the Python that has it."});
-      return std::move(checkup_);
+      return std::move(report_);
     }
     result_.examined.push_back(fmt::format("torch {}: {}", base_.torch.version, base_.torch.folder));
     const Verdict of_torch =
-        checkup_.packages.emplace_back(examine({{{"torch", base_.torch.version}}}, false)).verdict;
+        report_.packages.emplace_back(examine({{{"torch", base_.torch.version}}}, false)).verdict;
     if (of_torch.state == State::error) throw InfrastructureError(State::error, "torch: " + of_torch.detail);
     add(of_torch, "");
     for (const auto* causes : {&of_torch.causes, &of_torch.warnings}) {
       for (const Cause& cause : *causes) said_of_torch_.push_back(cause.summary);
     }
     if (base_.torch.failure.empty()) examine_subjects();
-    return std::move(checkup_);
+    return std::move(report_);
   }
 
  private:
-  void narrow(const std::string& complaint) {
+  void narrow(const std::string& error_text) {
     // Such an error names one package, and is as much the doing of another.
-    if (!rules::registration_complaints(complaint).empty() || contains(complaint, "static TLS")) return;
-    const auto unnamed = [&](const FoundExtension& extension) { return !is_named(extension, complaint); };
+    if (!rules::registration_complaints(error_text).empty() || contains(error_text, "static TLS")) return;
+    const auto unnamed = [&](const FoundExtension& extension) { return !is_named(extension, error_text); };
     const bool names_one = !std::ranges::all_of(survey_.extensions, unnamed);
     // The text is anybody's, so a file that it names is read but never loaded.
-    const std::string file = binary_named_in(complaint);
+    const std::string file = binary_named_in(error_text);
     if (!names_one && is_elf(file) && !contains(file, "/torch/")) {
       subjects_.push_back(outside_library(file));
       subjects_.back().modules = {"torch"};
@@ -142,7 +142,7 @@ class Examination {
     if (names_one || !subjects_.empty()) std::erase_if(survey_.extensions, unnamed);
   }
 
-  Examined examine(const FoundExtension& subject, bool outside) {
+  PackageReport examine(const FoundExtension& subject, bool outside) {
     Evidence evidence = describe(base_, subject, machine_, Depth::imported);
     if (const auto recipe = options_.recipes.find(normal_name(subject.metadata.name));
         recipe != options_.recipes.end() && !subject.binaries.empty()) {
@@ -162,7 +162,7 @@ class Examination {
   }
 
   void examine_subjects() {
-    std::vector<Examined> results(subjects_.size());
+    std::vector<PackageReport> results(subjects_.size());
     for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
                    [&](std::size_t i) {
                      try {
@@ -187,7 +187,7 @@ class Examination {
       add(results[i].verdict, label_of(subject) + ": ");
       results[i].first_finding = before;
       results[i].findings = result_.findings.size() - before;
-      checkup_.packages.push_back(std::move(results[i]));
+      report_.packages.push_back(std::move(results[i]));
     }
     try {
       if (working.size() > 1) examine_together(std::move(working));
@@ -237,7 +237,7 @@ class Examination {
       std::ranges::transform(fewest, std::back_inserter(names),
                              [](const FoundExtension* one) { return label_of(*one); });
       add({.causes = {*cause}}, listed(names) + " each import alone, but not together: ");
-      checkup_.packages.push_back(
+      report_.packages.push_back(
           {describe(base_, **last, machine_, Depth::imported), {.state = State::fail, .causes = {*cause}}});
       subjects.erase(last);
     }
@@ -260,18 +260,19 @@ class Examination {
   Machine machine_ = detect_machine();
   Analyzer& analyzer_;
   PackageSet base_;
-  Survey survey_;
+  EnvironmentScan survey_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
   std::size_t outside_ = 0;
   Strings said_of_torch_;  ///< torch's own faults, which are not repeated for each extension.
-  Checkup checkup_;
-  Findings& result_ = checkup_.findings;
+  EnvironmentReport report_;
+  Findings& result_ = report_.findings;
 };
 
 }  // namespace
 
-Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options) {
-  return Examination(tools, analyzer, options).run();
+EnvironmentReport examine_packages(const Toolbox& tools, Analyzer& analyzer,
+                                   const ExaminationOptions& options) {
+  return EnvironmentExaminer(tools, analyzer, options).run();
 }
 
 }  // namespace matrix

@@ -8,16 +8,16 @@ namespace matrix {
 
 /// Which installed Python environment to examine, and what to try in it.
 struct ExaminationOptions {
-  std::string python;     ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
-  Strings libraries;      ///< Files from outside the environment, to be loaded as well.
-  std::string complaint;  ///< A pasted error. If it names extensions, only those are examined.
-  MachineSpec machine;    ///< The GPUs, driver and platform to judge for.
+  std::string python;      ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
+  Strings libraries;       ///< Files from outside the environment, to be loaded as well.
+  std::string error_text;  ///< A pasted error. If it names extensions, only those are examined.
+  MachineSpec machine;     ///< The GPUs, driver and platform to judge for.
   Strings imported;  ///< The normalized names of packages to import even if no binary of theirs uses torch.
   std::map<std::string, Recipe> recipes;  ///< The recipes whose probes are run, by normalized package name.
 };
 
 /// The result for one installed package.
-struct Examined {
+struct PackageReport {
   Evidence evidence;
   Verdict verdict;
   bool published = false;         ///< Whether the package was installed from a wheel.
@@ -26,17 +26,18 @@ struct Examined {
 };
 
 /// The result for a whole environment.
-struct Checkup {
+struct EnvironmentReport {
   Findings findings;  ///< The faults and warnings to show the user.
   /// torch comes first. A package that fails only beside others is listed a second time.
-  std::vector<Examined> packages;
+  std::vector<PackageReport> packages;
   fs::path interpreter;
   PythonFacts python;
-  bool torch_is_condas = false;  ///< Whether conda installed the torch.
+  bool torch_from_conda = false;  ///< Whether conda installed the torch.
 };
 
 /// Reads every torch extension in an environment, imports each in a process of its own, and then imports all
 /// together. Throws BadInput if there is no such Python or file.
-Checkup examine_packages(const Toolbox& tools, Analyzer& analyzer, const ExaminationOptions& options);
+EnvironmentReport examine_packages(const Toolbox& tools, Analyzer& analyzer,
+                                   const ExaminationOptions& options);
 
 }  // namespace matrix

@@ -35,15 +35,15 @@ bool is_matter_of_release(const Cause& cause, const Evidence& evidence) {
 }
 
 /// The newest recorded torch that suits the binaries and that the package allows.
-std::optional<Fix> fix_from_database(const CheckServices& services, const Ailing& ailing) {
-  const Evidence& evidence = *ailing.evidence;
-  if (ailing.torch_stays || !evidence.machine.gpus.empty() || !evidence.machine.driver.empty() ||
-      !traits_of(ailing.cause->id).cured_by_torch)
+std::optional<Fix> fix_from_database(const CheckServices& services, const FailedPackage& failed) {
+  const Evidence& evidence = *failed.evidence;
+  if (failed.torch_stays || !evidence.machine.gpus.empty() || !evidence.machine.driver.empty() ||
+      !traits_of(failed.cause->id).cured_by_torch)
     return std::nullopt;
   const Linkage& linkage = evidence.linkage;
   const auto shows_its_torch = [](const BinaryLinkage& binary) { return !binary.built_for.empty(); };
   if (std::ranges::none_of(linkage.binaries, shows_its_torch) ||
-      (ailing.cause->id != CauseId::torch_layout && linkage.fitting_builds.empty()))
+      (failed.cause->id != CauseId::torch_layout && linkage.fitting_builds.empty()))
     return std::nullopt;
   const VersionRanges suitable = suitable_torches(linkage);
   for (const TorchSummary* summary : services.analyzer.torches().summaries() | std::views::reverse) {
@@ -56,13 +56,15 @@ std::optional<Fix> fix_from_database(const CheckServices& services, const Ailing
         minor_version(summary->version) == minor_version(evidence.torch.version) ||
         !suitable.has(summary->version) || !allows_torch(evidence.declared_torch, summary->version) ||
         !std::ranges::all_of(linkage.binaries, fits) ||
-        !TorchDb::wheel_for(*summary, services.machine().with_python(ailing.python)))
+        !TorchDb::wheel_for(*summary, services.machine().with_python(failed.python)))
       continue;
-    return Fix{fmt::format("Install a torch that its binaries fit{} (`matrix find {} torch=={}` looks "
-                           "for a release that fits this one)",
-                           ailing.beside.empty() ? "" : ", though " + listed(ailing.beside) + " may not",
-                           normal_name(evidence.package), evidence.torch.version),
-               install_of_torch("==" + summary->version)};
+    return Fix{
+        fmt::format(
+            "Install a torch that its binaries fit{} (`matrix find {} torch=={}` looks "
+            "for a release that fits this one)",
+            failed.other_extensions.empty() ? "" : ", though " + listed(failed.other_extensions) + " may not",
+            normal_name(evidence.package), evidence.torch.version),
+        install_of_torch("==" + summary->version)};
   }
   return std::nullopt;
 }
@@ -75,46 +77,47 @@ struct FixSearch {
 };
 
 /// Searches the indexes for the smallest change that mends one failure.
-class Mender {
+class FixFinder {
  public:
-  Mender(const CheckServices& services, Stock& stock, const Ailing& ailing)
-      : services_(services), stock_(stock), ailing_(ailing) {}
+  FixFinder(const CheckServices& services, IndexClient& client, const FailedPackage& failed)
+      : services_(services), client_(client), failed_(failed) {}
 
   FixSearch find() {
-    Indexes wanted = ailing_.indexes;
+    Indexes wanted = failed_.indexes;
     if (const std::string variant = variant_of(torch_);
-        !variant.empty() && !ailing_.torch_stays && wanted.urls.empty())
-      wanted.urls = stock_.resolver().places_for({}, variant, contains(torch_, ".dev")).front().urls;
-    const std::optional<Indexes> indexes = stock_.reachable(wanted, name_, true);
+        !variant.empty() && !failed_.torch_stays && wanted.urls.empty())
+      wanted.urls = client_.resolver().places_for({}, variant, contains(torch_, ".dev")).front().urls;
+    const std::optional<Indexes> indexes = client_.reachable(wanted, name_, true);
     if (!indexes) return {};
     // A package of the same name, but without this version, may be somebody else's.
     const Requirement same =
         Requirement::lenient(fmt::format("{}=={}", name_, public_version(evidence_.version)));
-    if (stock_.shelf(same, *indexes).at(0) == nullptr) return {stock_.away().empty()};
+    if (client_.releases(same, *indexes).at(0) == nullptr) return {client_.unreachable().empty()};
 
-    Wishes wishes{.packages = {Requirement::lenient(name_)},
-                  .kept = Offer{torch_, "", *indexes, ailing_.torch},
-                  .indexes = *indexes,
-                  .tolerated = Compatibility::needs_host_library};
-    if (const std::optional<Solution> found = search(wishes)) return {true, keeping_torch(*found)};
-    wishes.kept.reset();
-    for (const std::string& other : ailing_.beside)
-      wishes.packages.push_back(Requirement::lenient(required_name(other)));
-    for (const std::string& wish : ailing_.torch_stays ? Strings() : Strings{pin_, name_}) {
-      wishes.packages.front() = Requirement::lenient(wish);
-      if (const std::optional<Solution> found = search(wishes))
-        return {true, changing_torch(
-                          *found, wish == pin_ ? "the torch that fits it" : "the newest that go together")};
+    Request request{.packages = {Requirement::lenient(name_)},
+                    .installed_torch = Candidate{torch_, "", *indexes, failed_.torch},
+                    .indexes = *indexes,
+                    .tolerated = Compatibility::needs_host_library};
+    if (const std::optional<Solution> found = search(request)) return {true, keeping_torch(*found)};
+    request.installed_torch.reset();
+    for (const std::string& other : failed_.other_extensions)
+      request.packages.push_back(Requirement::lenient(required_name(other)));
+    for (const std::string& requested : failed_.torch_stays ? Strings() : Strings{pin_, name_}) {
+      request.packages.front() = Requirement::lenient(requested);
+      if (const std::optional<Solution> found = search(request))
+        return {true, changing_torch(*found, requested == pin_ ? "the torch that fits it"
+                                                               : "the newest that go together")};
     }
     if (!is_complete()) return {};
-    if (ailing_.torch_stays) return {.answered = true, .why_none = no_release()};
-    return {.answered = true,
-            .why_none = fmt::format("{}, or with any other on Python {}{}", no_release(), ailing_.python,
-                                    ailing_.beside.empty() ? "" : " that suits the other extensions")};
+    if (failed_.torch_stays) return {.answered = true, .why_none = no_release()};
+    return {
+        .answered = true,
+        .why_none = fmt::format("{}, or with any other on Python {}{}", no_release(), failed_.python,
+                                failed_.other_extensions.empty() ? "" : " that suits the other extensions")};
   }
 
  private:
-  bool is_complete() const { return stock_.away().empty() && read_all_; }
+  bool is_complete() const { return client_.unreachable().empty() && read_all_; }
 
   std::string no_release() const {
     return fmt::format("No release {}of {} works with torch {}",
@@ -122,15 +125,16 @@ class Mender {
   }
 
   /// A release that was made for the torch is a surer cure than a newer one that happens to link.
-  std::optional<Solution> search(const Wishes& wishes) {
+  std::optional<Solution> search(const Request& request) {
     // Without probes, these two faults are only warnings.
     const bool is_warning = cause_.id == CauseId::pybind11_abi || cause_.id == CauseId::borrowed_symbol;
     for (const bool made_for_it : {true, false}) {
-      Search search(services_, stock_, {is_warning ? std::optional(cause_.id) : std::nullopt, made_for_it});
+      SetSearch search(services_, client_,
+                       {is_warning ? std::optional(cause_.id) : std::nullopt, made_for_it});
       // The binaries do not show what the package's own code refuses.
-      if (cause_.id == CauseId::version_guard) search.bans.emplace(std::pair(torch_, pin_), cause_);
-      std::optional<Solution> found = search.best(wishes).solution;
-      read_all_ = read_all_ && search.fitter().unread().empty();
+      if (cause_.id == CauseId::version_guard) search.known_failures.emplace(std::pair(torch_, pin_), cause_);
+      std::optional<Solution> found = search.best(request).solution;
+      read_all_ = read_all_ && search.checker().unread().empty();
       if (found) return found;
     }
     return std::nullopt;
@@ -161,10 +165,10 @@ class Mender {
   }
 
   const CheckServices& services_;
-  Stock& stock_;
-  const Ailing& ailing_;
-  const Cause& cause_ = *ailing_.cause;
-  const Evidence& evidence_ = *ailing_.evidence;
+  IndexClient& client_;
+  const FailedPackage& failed_;
+  const Cause& cause_ = *failed_.cause;
+  const Evidence& evidence_ = *failed_.evidence;
   const std::string name_ = normal_name(evidence_.package);
   const std::string pin_ = name_ + "==" + evidence_.version;
   const std::string torch_ = evidence_.torch.version;
@@ -172,13 +176,13 @@ class Mender {
 };
 
 /// The failures for which the indexes are asked. The choice depends on nothing but their order.
-std::set<const Ailing*> choose_searches(const CheckServices& services,
-                                        const std::vector<const Ailing*>& failures) {
+std::set<const FailedPackage*> choose_searches(const CheckServices& services,
+                                               const std::vector<const FailedPackage*>& failures) {
   if (!lookup(services.tools.own, "MATRIX_NO_SEARCH").empty()) return {};
-  std::set<const Ailing*> chosen;
+  std::set<const FailedPackage*> chosen;
   std::set<std::string> packages;
-  std::vector<const Ailing*> further;
-  for (const Ailing* failure : failures) {
+  std::vector<const FailedPackage*> further;
+  for (const FailedPackage* failure : failures) {
     if (!failure->searched || !failure->python.starts_with("3.")) continue;
     if (packages.insert(normal_name(failure->evidence->package)).second) {
       chosen.insert(failure);
@@ -196,9 +200,9 @@ std::set<const Ailing*> choose_searches(const CheckServices& services,
   return chosen;
 }
 
-void apply_fix(const Ailing& failure, const Fix& fix, const Installer& installer) {
+void apply_fix(const FailedPackage& failure, const Fix& fix, const Installer& installer) {
   set_fix(*failure.cause, fix, installer);
-  for (Cause& other : failure.further) {
+  for (Cause& other : failure.other_causes) {
     if (is_matter_of_release(other, *failure.evidence))
       set_fix(other, {"The same change mends this", fix.install}, installer);
   }
@@ -206,37 +210,38 @@ void apply_fix(const Ailing& failure, const Fix& fix, const Installer& installer
 
 }  // namespace
 
-void find_fixes(const CheckServices& services, const std::vector<Ailing>& cases, const Installer& installer,
-                const Interpreter* interpreter) {
-  std::vector<const Ailing*> chosen;
-  for (const Ailing& ailing : cases) {
-    if (is_matter_of_release(*ailing.cause, *ailing.evidence)) chosen.push_back(&ailing);
+void find_fixes(const CheckServices& services, const std::vector<FailedPackage>& cases,
+                const Installer& installer, const Interpreter* interpreter) {
+  std::vector<const FailedPackage*> chosen;
+  for (const FailedPackage& failed : cases) {
+    if (is_matter_of_release(*failed.cause, *failed.evidence)) chosen.push_back(&failed);
   }
-  const std::set<const Ailing*> searched = choose_searches(services, chosen);
-  std::map<std::string, Stock> stocks;
-  for (const Ailing* ailing : chosen) {
+  const std::set<const FailedPackage*> searched = choose_searches(services, chosen);
+  std::map<std::string, IndexClient> clients;
+  for (const FailedPackage* failed : chosen) {
     FixSearch result;
     try {
-      if (searched.contains(ailing)) {
+      if (searched.contains(failed)) {
         const Interpreter& python =
-            interpreter != nullptr ? *interpreter : services.pythons.get(ailing->python);
-        result = Mender(services, stocks.try_emplace(ailing->python, services, python).first->second, *ailing)
-                     .find();
+            interpreter != nullptr ? *interpreter : services.pythons.get(failed->python);
+        result =
+            FixFinder(services, clients.try_emplace(failed->python, services, python).first->second, *failed)
+                .find();
       }
     } catch (const Interrupted&) {
       throw;
     } catch (const std::exception& trouble) {
       // The verdict is finished, and nothing that goes wrong in the search for its fix may take it away.
       services.listener(Event::note(fmt::format("note: no other release of {} was looked for: {}",
-                                                ailing->evidence->package, trouble.what())));
+                                                failed->evidence->package, trouble.what())));
     }
-    if (!result.answered) result.fix = fix_from_database(services, *ailing);
-    if (result.fix) apply_fix(*ailing, *result.fix, installer);
-    if (!result.why_none.empty()) add_to_fix(*ailing->cause, result.why_none);
+    if (!result.answered) result.fix = fix_from_database(services, *failed);
+    if (result.fix) apply_fix(*failed, *result.fix, installer);
+    if (!result.why_none.empty()) add_to_fix(*failed->cause, result.why_none);
   }
-  for (const auto& [python, stock] : stocks) {
-    for (const std::string& away : stock.away())
-      services.listener(Event::note("note: in the search for a fix, " + away));
+  for (const auto& [python, client] : clients) {
+    for (const std::string& unreachable : client.unreachable())
+      services.listener(Event::note("note: in the search for a fix, " + unreachable));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "analysis/check/checker.hpp"
-#include "commands/bisect/route.hpp"
+#include "commands/bisect/bisect_plan.hpp"
 #include "history/bisection.hpp"
 #include "services/scan/wheel_reader.hpp"
 #include "session/session.hpp"
@@ -12,20 +12,20 @@
 namespace matrix {
 namespace {
 
-std::optional<Trial> check_stop(Session& session, const Stop& stop) {
-  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
+std::optional<Trial> check_point(Session& session, const BisectPoint& point) {
+  const Grid grid = grid_of(session.matrix, point, session.services.lookups());
   const Slot& slot = grid.slots.front();
   // Any other column is on this machine already, or costs as much to read as to install.
   if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
     return std::nullopt;
   const CheckServices services = session.services.for_checks();
-  Pairing pairing = pair_grid(services, grid, session.new_run(grid));
+  CheckPlan plan = pair_grid(services, grid, session.new_run(grid));
   return Trial{
-      .name = stop.name, .subject = stop.subject, .cell = check_pairs(services, pairing).run.cells.front()};
+      .name = point.name, .subject = point.subject, .cell = check_pairs(services, plan).run.cells.front()};
 }
 
-bool is_known(Session& session, const Stop& stop) {
-  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
+bool is_known(Session& session, const BisectPoint& point) {
+  const Grid grid = grid_of(session.matrix, point, session.services.lookups());
   const Slot& slot = grid.slots.front();
   if (slot.obstacle || grid.rows[slot.row].is_built() || grid.columns[slot.column].kind != ColumnKind::index)
     return false;
@@ -35,9 +35,9 @@ bool is_known(Session& session, const Stop& stop) {
   return wheel && services.analyzer.torches().facts_of(services.analyzer.wheels().identity_of(*wheel));
 }
 
-Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
-  const Grid grid = grid_of(session.matrix, stop, session.services.lookups());
-  Trial trial{.name = stop.name, .subject = stop.subject};
+Trial run_point(Session& session, const BisectPoint& point, const fs::path& logs) {
+  const Grid grid = grid_of(session.matrix, point, session.services.lookups());
+  Trial trial{.name = point.name, .subject = point.subject};
   Executor executor = session.executor(grid, {logs});
   executor.execute(session.services.listener,
                    [&](Cell& cell, const Evidence& /*evidence*/) { trial.cell = cell; });
@@ -52,17 +52,17 @@ Trial run_stop(Session& session, const Stop& stop, const fs::path& logs) {
 Unmasked<Bisection> bisect_matrix(const BisectOptions& options, const Listener& listener) {
   Session session(options, listener);
   const auto say = [&](const std::string& line) { session.services.listener(Event::note(line)); };
-  const Route route =
-      find_route(session.matrix, options, session.services.lookups(), session.services.listener);
-  for (const std::string& note : route.notes) say("note: " + note);
-  say(fmt::format("bisecting {} builds, from {} to {}", route.stops.size(), route.stops.front().name,
-                  route.stops.back().name));
+  const BisectPlan plan =
+      plan_bisection(session.matrix, options, session.services.lookups(), session.services.listener);
+  for (const std::string& note : plan.notes) say("note: " + note);
+  say(fmt::format("bisecting {} builds, from {} to {}", plan.points.size(), plan.points.front().name,
+                  plan.points.back().name));
 
   const fs::path logs = fs::absolute(options.state) / "logs/bisect";
-  const Line line{route.stops.size(),
-                  [&](std::size_t index) { return run_stop(session, route.stops[index], logs); },
-                  [&](std::size_t index) { return check_stop(session, route.stops[index]); },
-                  [&](std::size_t index) { return is_known(session, route.stops[index]); }};
+  const BisectRange line{plan.points.size(),
+                         [&](std::size_t index) { return run_point(session, plan.points[index], logs); },
+                         [&](std::size_t index) { return check_point(session, plan.points[index]); },
+                         [&](std::size_t index) { return is_known(session, plan.points[index]); }};
   const auto tell = [&](const Trial& trial) {
     say(fmt::format("{} {}{}", to_string(trial.judgement), trial.name, trial.checked ? " (checked)" : ""));
   };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/bisect/route.hpp"
+#include "commands/bisect/bisect_plan.hpp"
 
 namespace matrix {
 

@@ -7,7 +7,7 @@
 
 namespace matrix {
 
-CacheUsage tend_cache(const Places& places, std::optional<std::uint64_t> limit) {
+CacheUsage measure_cache(const Directories& places, std::optional<std::uint64_t> limit) {
   catch_interrupts();
   const Toolbox tools(places.cache);
   if (!limit) return measure(tools.cache);

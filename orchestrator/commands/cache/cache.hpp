@@ -8,6 +8,6 @@
 namespace matrix {
 
 /// Measures the cache, having pruned it to `limit` bytes if that is given.
-CacheUsage tend_cache(const Places& places, std::optional<std::uint64_t> limit);
+CacheUsage measure_cache(const Directories& places, std::optional<std::uint64_t> limit);
 
 }  // namespace matrix

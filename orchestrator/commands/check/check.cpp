@@ -47,22 +47,24 @@ void take_platform(std::vector<PlatformName> platforms, const Strings& torches, 
   machine.detected.emplace_back("platform");
 }
 
-std::vector<Ailing> ailing_wheels(const Pairing& pairing, Run& run, const std::vector<Evidence>& evidence,
-                                  const Indexes& of_set) {
-  std::vector<Ailing> cases;
-  for (std::size_t i = 0; i < pairing.pairs.size(); ++i) {
-    const auto [row, column, place] = pairing.pairs[i];
-    const Side& extension = pairing.extensions[row];
+std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
+                                         const std::vector<Evidence>& evidence, const Indexes& of_set) {
+  std::vector<FailedPackage> cases;
+  for (std::size_t i = 0; i < plan.pairs.size(); ++i) {
+    const auto [row, column, place] = plan.pairs[i];
+    const CheckInput& extension = plan.extensions[row];
     Cell& cell = run.cells[place];
-    if (!cell.cause || !(extension.wheel || extension.member)) continue;
-    Side torch = pairing.torches[column];
+    if (!cell.cause || !(extension.wheel || extension.set_wheel)) continue;
+    CheckInput torch = plan.torches[column];
     torch.owns_set = false;
     const bool from_conda = torch.column != nullptr && torch.column->kind == ColumnKind::conda;
-    Ailing& ailing = cases.emplace_back(Ailing{&*cell.cause, &evidence[i], std::move(torch), cell.python,
-                                               extension.member ? of_set : extension.indexes, from_conda});
-    ailing.searched = !cell.expected;
-    for (const Side& other : pairing.extensions) {
-      if (extension.member && other.member && &other != &extension) ailing.beside.push_back(other.name);
+    FailedPackage& failed =
+        cases.emplace_back(FailedPackage{&*cell.cause, &evidence[i], std::move(torch), cell.python,
+                                         extension.set_wheel ? of_set : extension.indexes, from_conda});
+    failed.searched = !cell.expected;
+    for (const CheckInput& other : plan.extensions) {
+      if (extension.set_wheel && other.set_wheel && &other != &extension)
+        failed.other_extensions.push_back(other.name);
     }
   }
   return cases;
@@ -106,21 +108,21 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   Session session(std::move(matrix), options, listener);
   const CheckServices services = session.services.for_checks();
   const Grid grid = is_matrix ? session.lay_out() : Grid();
-  Pairing pairing = is_matrix ? pair_grid(services, grid, session.new_run(grid))
-                    : set     ? pair_set(services, *set, options)
-                              : pair_arguments(services, options);
+  CheckPlan plan = is_matrix ? pair_grid(services, grid, session.new_run(grid))
+                   : set     ? pair_set(services, *set, options)
+                             : pair_arguments(services, options);
   if (!is_matrix) {
     RunInfo info = session.new_run(grid).info;
-    info.rows = std::move(pairing.run.info.rows);
-    info.columns = std::move(pairing.run.info.columns);
-    info.warnings = std::move(pairing.run.info.warnings);
-    pairing.run.info = std::move(info);
+    info.rows = std::move(plan.run.info.rows);
+    info.columns = std::move(plan.run.info.columns);
+    info.warnings = std::move(plan.run.info.warnings);
+    plan.run.info = std::move(info);
   }
-  auto [run, evidence] = check_pairs(services, pairing);
+  auto [run, evidence] = check_pairs(services, plan);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
-  find_fixes(services, ailing_wheels(pairing, run, evidence, set ? set->requirements.indexes : Indexes()),
+  find_fixes(services, failed_wheels(plan, run, evidence, set ? set->requirements.indexes : Indexes()),
              installer_on_path(session.services.tools));
-  relate(run);
+  add_passing_columns(run);
   run.info.finished = time_now();
   run.info.seconds = watch.seconds();
   run.info.not_checked = not_checked(session.services.machine, set.has_value());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/check/pairing.hpp"
+#include "analysis/check/check_plan.hpp"
 #include "model/event.hpp"
 #include "model/run.hpp"
 #include "session/options.hpp"
@@ -10,7 +10,7 @@ namespace matrix {
 
 /// The arguments of `matrix check`.
 struct CheckOptions : MatrixOptions, CheckRequest {
-  MachineWords machine_words;
+  MachineFlags machine_words;
 };
 
 /// Judges each extension against each torch without running anything, and reports what each row's binaries

@@ -13,26 +13,26 @@
 namespace matrix {
 namespace {
 
-void mend(const CheckServices& services, Checkup& checkup) {
-  std::vector<Ailing> cases;
-  const Interpreter python{checkup.python.release(), checkup.python,
-                           checkup.python.executable + checkup.python.version};
-  for (const Examined& one : checkup.packages) {
+void add_fixes(const CheckServices& services, EnvironmentReport& report) {
+  std::vector<FailedPackage> cases;
+  const Interpreter python{report.python.release(), report.python,
+                           report.python.executable + report.python.version};
+  for (const PackageReport& one : report.packages) {
     if (!one.published || one.findings == 0 || one.verdict.state != State::fail) continue;
-    const auto own = std::span(checkup.findings.findings).subspan(one.first_finding, one.findings);
-    Ailing& ailing = cases.emplace_back(
-        Ailing{.cause = &own.front(),
-               .evidence = &one.evidence,
-               .torch = {.name = one.evidence.torch.version, .path = one.evidence.torch.folder},
-               .python = python.wanted,
-               .torch_stays = checkup.torch_is_condas});
-    ailing.further = own.subspan(1);
-    for (const Examined& other : checkup.packages) {
+    const auto own = std::span(report.findings.findings).subspan(one.first_finding, one.findings);
+    FailedPackage& failed = cases.emplace_back(
+        FailedPackage{.cause = &own.front(),
+                      .evidence = &one.evidence,
+                      .torch = {.name = one.evidence.torch.version, .path = one.evidence.torch.folder},
+                      .python = python.wanted,
+                      .torch_stays = report.torch_from_conda});
+    failed.other_causes = own.subspan(1);
+    for (const PackageReport& other : report.packages) {
       if (other.published && &other != &one)
-        ailing.beside.push_back(other.evidence.package + "==" + other.evidence.version);
+        failed.other_extensions.push_back(other.evidence.package + "==" + other.evidence.version);
     }
   }
-  find_fixes(services, cases, installer_of(checkup.interpreter, checkup.python), &python);
+  find_fixes(services, cases, installer_of(report.interpreter, report.python), &python);
 }
 
 }  // namespace
@@ -44,22 +44,23 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
       with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
-  Checkup checkup = examine_packages(services.tools, services.analyzer,
-                                     {options.python, options.libraries, options.complaint, places.machine});
-  mend(services, checkup);
-  std::ranges::stable_partition(checkup.findings.findings,
+  EnvironmentReport report =
+      examine_packages(services.tools, services.analyzer,
+                       {options.python, options.libraries, options.error_text, places.machine});
+  add_fixes(services, report);
+  std::ranges::stable_partition(report.findings.findings,
                                 [](const Cause& cause) { return cause.id != CauseId::unknown; });
-  return {std::move(checkup.findings), owner.secrets()};
+  return {std::move(report.findings), owner.secrets()};
 }
 
-Unmasked<Findings> explain_complaint(const DoctorOptions& options, const Listener& listener) {
-  if (trim(options.complaint).empty())
+Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listener& listener) {
+  if (trim(options.error_text).empty())
     throw BadInput("there is nothing to explain: give the error on standard input");
   const TorchDb torches = TorchDb::shipped_and_own();
-  Findings found = explain_text(options.complaint, [&](const std::string& symbol) {
+  Findings found = explain_text(options.error_text, [&](const std::string& symbol) {
     return torches.releases_exporting(symbol, detect_machine().cpu).text();
   });
-  if (!options.python.empty()) found = settle(found, examine_environment(options, listener).result);
+  if (!options.python.empty()) found = merge_findings(found, examine_environment(options, listener).result);
   return {std::move(found), Toolbox(options.cache).runner.secrets()};
 }
 

@@ -8,12 +8,12 @@
 namespace matrix {
 
 /// The arguments of `matrix doctor` and `matrix explain`.
-struct DoctorOptions : Places {
+struct DoctorOptions : Directories {
   std::string python;  ///< An interpreter, an environment's folder or a name on PATH; empty for `python`.
   Strings libraries;   ///< Files from outside the environment, to be loaded as well.
   /// A pasted error. If it names some of the environment's extensions, only those are examined.
-  std::string complaint;
-  MachineWords machine_words;
+  std::string error_text;
+  MachineFlags machine_words;
 };
 
 /// Examines an environment under the user's own variables, and writes nothing to it. Every torch extension is
@@ -21,6 +21,6 @@ struct DoctorOptions : Places {
 Unmasked<Findings> examine_environment(const DoctorOptions& options, const Listener& listener);
 /// Diagnoses the pasted `error_text`. If `python` is given, that environment is examined to decide what the
 /// text leaves open.
-Unmasked<Findings> explain_complaint(const DoctorOptions& options, const Listener& listener);
+Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listener& listener);
 
 }  // namespace matrix

@@ -6,7 +6,7 @@
 namespace matrix {
 
 /// The arguments of `matrix export`.
-struct ExportOptions : Places {
+struct ExportOptions : Directories {
   std::string run;     ///< The stored run to export from.
   std::string output;  ///< The folder to write.
   std::string url;     ///< Where `output` will be served; if empty, it is used where it lies.

@@ -60,7 +60,7 @@ Strings broken_by_binaries(const WheelTag& tag, const PackageFacts& wheel) {
   }
   Strings faults;
   for (const auto& [path, file] : wheel.files) {
-    const Traits& traits = file.library.traits;
+    const BinaryTraits& traits = file.library.traits;
     const auto beyond = [](const std::string& promised, const std::string& needed) {
       return !promised.empty() && !needed.empty() && version_less(promised, needed);
     };

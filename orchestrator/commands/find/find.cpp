@@ -16,7 +16,7 @@ namespace {
 
 constexpr int installs_limit = 10;
 
-RequirementsFile read_wishes(const FindOptions& options) {
+RequirementsFile read_requested(const FindOptions& options) {
   RequirementsFile file;
   for (const std::string& text : options.requirements) {
     if (matches_any({"*.txt", "*.in"}, text) && fs::is_regular_file(text))
@@ -43,26 +43,26 @@ RequirementsFile read_wishes(const FindOptions& options) {
 }
 
 /// Merges the lines into one requirement for each package name.
-Wishes wishes_of(const RequirementsFile& file, const Platform& platform) {
-  Wishes wishes{.constraints = file.constraints, .indexes = file.indexes};
+Request request_of(const RequirementsFile& file, const Platform& platform) {
+  Request request{.constraints = file.constraints, .indexes = file.indexes};
   for (const RequirementsFile::Line& line : file.lines) {
     const Requirement& one = line.requirement;
     if (one.marker.holds(platform) == false) continue;
-    const auto known = std::ranges::find(wishes.packages, one.name, &Requirement::name);
-    if (one.name != "torch" && known == wishes.packages.end()) {
-      wishes.packages.push_back(one);
+    const auto known = std::ranges::find(request.packages, one.name, &Requirement::name);
+    if (one.name != "torch" && known == request.packages.end()) {
+      request.packages.push_back(one);
       continue;
     }
-    Requirement& wish = one.name == "torch" ? wishes.torch : *known;
+    Requirement& requested = one.name == "torch" ? request.torch : *known;
     const std::string text = trim(one.text.substr(0, one.text.find(';')));
-    if (wish.url.empty() && (wish.specifier.text().empty() || !one.url.empty())) {
-      wish = one;
-    } else if (wish.url.empty()) {
-      wish = Requirement::lenient(
-          fmt::format("{}{}{}", text, one.specifier.text().empty() ? "" : ",", wish.specifier.text()));
+    if (requested.url.empty() && (requested.specifier.text().empty() || !one.url.empty())) {
+      requested = one;
+    } else if (requested.url.empty()) {
+      requested = Requirement::lenient(
+          fmt::format("{}{}{}", text, one.specifier.text().empty() ? "" : ",", requested.specifier.text()));
     }
   }
-  return wishes;
+  return request;
 }
 
 class Finder {
@@ -71,50 +71,51 @@ class Finder {
       : services_(services),
         options_(options),
         found_(found),
-        stock_(services, services.pythons.get(found.python)),
+        client_(services, services.pythons.get(found.python)),
         installer_(
             options.installer.empty()
                 ? installer_on_path(services.tools)
                 : Installer{options.installer == "uv" ? Installer::Program::uv : Installer::Program::pip}) {}
 
-  void answer(Wishes wishes) {
+  void answer(Request request) {
     try {
-      if (choose_indexes(wishes)) look(wishes);
+      if (choose_indexes(request)) look(request);
     } catch (const InfrastructureError& trouble) {
       found_.complete = false;
       found_.summary = fmt::format("The search could not be finished: {}", trouble.what());
     }
-    for (const Strings* gaps : {&stock_.away(), &search_.fitter().unread()}) {
+    for (const Strings* gaps : {&client_.unreachable(), &search_.checker().unread()}) {
       append(found_.warnings, *gaps);
       found_.complete = found_.complete && gaps->empty();
     }
   }
 
  private:
-  bool choose_indexes(Wishes& wishes) {
-    const std::optional<Indexes> reached =
-        stock_.reachable(wishes.indexes, wishes.packages.empty() ? "torch" : wishes.packages.front().name);
+  bool choose_indexes(Request& request) {
+    const std::optional<Indexes> reached = client_.reachable(
+        request.indexes, request.packages.empty() ? "torch" : request.packages.front().name);
     if (!reached) {
       found_.summary = "No index answered.";
       return false;
     }
-    wishes.indexes = *reached;
-    const std::string version = wishes.torch.specifier.pinned();
-    if (!variant_of(version).empty() && stock_.shelf(wishes.torch, wishes.indexes).at(0) == nullptr)
-      wishes.indexes = stock_.with_variant(wishes.indexes, variant_of(version), contains(version, ".dev"))
-                           .value_or(wishes.indexes);
+    request.indexes = *reached;
+    const std::string version = request.torch.specifier.pinned();
+    if (!variant_of(version).empty() && client_.releases(request.torch, request.indexes).at(0) == nullptr)
+      request.indexes = client_.with_variant(request.indexes, variant_of(version), contains(version, ".dev"))
+                            .value_or(request.indexes);
     return true;
   }
 
-  void look(const Wishes& wishes) {
-    if (explain_absent(services_, stock_, search_, wishes, installer_, found_)) return;
+  void look(const Request& request) {
+    if (explain_absent(services_, client_, search_, request, installer_, found_)) return;
     for (int installs = 0; installs < installs_limit; ++installs) {
-      Outlook outlook = search_.best(wishes);
-      found_.rejected = std::move(outlook.rejected);
-      if (!outlook.solution) return explain_conflict(services_, search_, wishes, installer_, found_);
-      Solution& solution = *outlook.solution;
-      const Verification tried =
-          options_.verify ? verify(services_, stock_.python(), solution, search_.bans) : Verification();
+      Resolution resolution = search_.best(request);
+      found_.rejected = std::move(resolution.rejected);
+      if (!resolution.solution) return explain_conflict(services_, search_, request, installer_, found_);
+      Solution& solution = *resolution.solution;
+      const Verification tried = options_.verify
+                                     ? verify(services_, client_.python(), solution, search_.known_failures)
+                                     : Verification();
       if (tried.failed) continue;
       found_.found = true;
       found_.verified = options_.verify && tried.not_judged.empty();
@@ -138,15 +139,15 @@ class Finder {
   const CheckServices& services_;
   const FindOptions& options_;
   Found& found_;
-  Stock stock_;
-  Search search_{services_, stock_};
+  IndexClient client_;
+  SetSearch search_{services_, client_};
   Installer installer_;
 };
 
 }  // namespace
 
 Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
-  const RequirementsFile file = read_wishes(options);
+  const RequirementsFile file = read_requested(options);
   MatrixOptions places{{options}};
   places.refresh = options.refresh;
   if (!options.verify) places.missing_python = MissingPython::substitute;
@@ -161,7 +162,7 @@ Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
   Found found{.warnings = file.unjudged,
               .python = options.python.empty() ? services.pythons.default_version() : options.python,
               .machine = services.machine().described()};
-  Finder(services, options, found).answer(wishes_of(file, services.machine().with_python(found.python)));
+  Finder(services, options, found).answer(request_of(file, services.machine().with_python(found.python)));
   return {std::move(found), owner.secrets()};
 }
 

@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// The arguments of `matrix find`.
-struct FindOptions : Places {
+struct FindOptions : Directories {
   Strings requirements;  ///< The packages wanted, most important first.
   Strings files;         ///< Requirements files, as given to -r.
   Strings indexes;
@@ -17,7 +17,7 @@ struct FindOptions : Places {
   std::string installer;  ///< "pip" or "uv"; if empty, the one that the user has.
   bool verify = false;    ///< Whether to install and import the set before reporting it.
   bool refresh = false;   ///< Whether to ignore the indexes' cached answers.
-  MachineWords machine_words;
+  MachineFlags machine_words;
 };
 
 /// Finds the newest releases of the wanted packages that work together. Trouble with an index is reported in

@@ -8,14 +8,14 @@
 #include "diagnose/wording.hpp"
 #include "engine/workers.hpp"
 #include "fixes/torch_needs.hpp"
-#include "gpu/reach.hpp"
+#include "gpu/coverage.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
 
 /// One thing that was asked for, and could be given up.
-struct Demand {
+struct Criterion {
   enum class Kind { package, torch, gpu };
   Kind kind = Kind::package;
   std::string text;
@@ -23,22 +23,23 @@ struct Demand {
 };
 
 /// The criteria, most important first. The GPU leads, since no command can change the machine.
-std::vector<Demand> demands_of(const Wishes& wishes, const MachineSpec& machine) {
-  std::vector<Demand> demands;
+std::vector<Criterion> criteria_of(const Request& request, const MachineSpec& machine) {
+  std::vector<Criterion> criteria;
   if (const std::string gpu = MachineSpec{.gpus = machine.gpus, .driver = machine.driver}.text();
       !gpu.empty())
-    demands.push_back({Demand::Kind::gpu, gpu});
-  for (const Requirement& wish : wishes.packages)
-    demands.push_back({Demand::Kind::package, wish.text, wish.name});
-  if (wishes.torch.text != "torch") demands.push_back({Demand::Kind::torch, wishes.torch.text});
-  return demands;
+    criteria.push_back({Criterion::Kind::gpu, gpu});
+  for (const Requirement& requested : request.packages)
+    criteria.push_back({Criterion::Kind::package, requested.text, requested.name});
+  if (request.torch.text != "torch") criteria.push_back({Criterion::Kind::torch, request.torch.text});
+  return criteria;
 }
 
-Wishes without(Wishes wishes, const Demand& demand) {
-  std::erase_if(wishes.packages, [&](const Requirement& wish) { return wish.name == demand.name; });
-  if (demand.kind == Demand::Kind::torch) wishes.torch = Wishes().torch;
-  wishes.any_gpu = wishes.any_gpu || demand.kind == Demand::Kind::gpu;
-  return wishes;
+Request without(Request request, const Criterion& criterion) {
+  std::erase_if(request.packages,
+                [&](const Requirement& requested) { return requested.name == criterion.name; });
+  if (criterion.kind == Criterion::Kind::torch) request.torch = Request().torch;
+  request.any_gpu = request.any_gpu || criterion.kind == Criterion::Kind::gpu;
+  return request;
 }
 
 /// Ranges of torch, each wider by a minor release: first what had come out by that day.
@@ -51,12 +52,12 @@ Strings torches_since(const TorchDb& torches, const std::string& day) {
   return ranges;
 }
 
-void explain_build(const CheckServices& services, Search& search, Wishes wishes, const Packages& sources,
+void explain_build(const CheckServices& services, SetSearch& search, Request request, const Packages& sources,
                    const Installer& installer, Found& found) {
   Strings pins;
   for (const Package& source : sources) {
     pins.push_back(source.name + "==" + source.version);
-    wishes = without(wishes, {.name = source.name});
+    request = without(request, {.name = source.name});
   }
   found.summary = fmt::format("{} {} no wheel for Python {} on this machine, only a source package.",
                               listed(pins), pins.size() == 1 ? "has" : "have", found.python);
@@ -64,8 +65,8 @@ void explain_build(const CheckServices& services, Search& search, Wishes wishes,
   std::optional<Solution> base;
   for (const std::string& range : torches_since(services.analyzer.torches(),
                                                 std::ranges::min(sources, {}, &Package::uploaded).uploaded)) {
-    if (base || wishes.torch.text != "torch") break;
-    Wishes of_its_time = wishes;
+    if (base || request.torch.text != "torch") break;
+    Request of_its_time = request;
     of_its_time.torch = Requirement::lenient(range);
     base = search.best(of_its_time).solution;
   }
@@ -74,7 +75,7 @@ void explain_build(const CheckServices& services, Search& search, Wishes wishes,
         fmt::format("torch {} is the nearest to the source's own time. A later one may do too: ask for it "
                     "beside the package.",
                     base->torch));
-  if (!base) base = search.best(wishes).solution;
+  if (!base) base = search.best(request).solution;
   if (!base) return;
 
   const std::vector<Gpu>& gpus = services.machine().stated.gpus;
@@ -93,44 +94,44 @@ void explain_build(const CheckServices& services, Search& search, Wishes wishes,
 
 }  // namespace
 
-bool explain_absent(const CheckServices& services, Stock& stock, Search& search, const Wishes& wishes,
-                    const Installer& installer, Found& found) {
-  std::vector<Requirement> all = wishes.packages;
-  all.push_back(wishes.torch);
+bool explain_absent(const CheckServices& services, IndexClient& client, SetSearch& search,
+                    const Request& request, const Installer& installer, Found& found) {
+  std::vector<Requirement> all = request.packages;
+  all.push_back(request.torch);
   for_each_index(all.size(), Capacity().connections,
-                 [&](std::size_t i) { stock.shelf(all[i], wishes.indexes).at(0); });
+                 [&](std::size_t i) { client.releases(all[i], request.indexes).at(0); });
   Packages sources;
-  for (const Requirement& wish : all) {
-    if (stock.shelf(wish, wishes.indexes).at(0) != nullptr) continue;
+  for (const Requirement& requested : all) {
+    if (client.releases(requested, request.indexes).at(0) != nullptr) continue;
     if (const std::optional<Package> source =
-            stock.resolver().newest_source(wish.text, wishes.indexes, stock.python());
-        source && wish.name != "torch") {
+            client.resolver().newest_source(requested.text, request.indexes, client.python());
+        source && requested.name != "torch") {
       sources.push_back(*source);
       continue;
     }
-    found.conflict = {wish.text};
+    found.conflict = {requested.text};
     try {
-      stock.resolver().solve({wish.text}, {}, {}, wishes.indexes, stock.python(), false);
+      client.resolver().solve({requested.text}, {}, {}, request.indexes, client.python(), false);
     } catch (const NotPublished& missing) {
-      found.summary = fmt::format("No index has {} for Python {} on this machine. {}", wish.text,
+      found.summary = fmt::format("No index has {} for Python {} on this machine. {}", requested.text,
                                   found.python, missing.explanation());
     }
     return true;
   }
-  if (!sources.empty()) explain_build(services, search, wishes, sources, installer, found);
+  if (!sources.empty()) explain_build(services, search, request, sources, installer, found);
   return !sources.empty();
 }
 
-void explain_conflict(const CheckServices& services, Search& search, const Wishes& wishes,
+void explain_conflict(const CheckServices& services, SetSearch& search, const Request& request,
                       const Installer& installer, Found& found) {
-  const std::vector<Demand> demands = demands_of(wishes, services.machine().stated);
-  Wishes core = wishes;
-  std::vector<Demand> needed;
-  for (const Demand& demand : demands) {
-    Wishes fewer = without(core, demand);
+  const std::vector<Criterion> criteria = criteria_of(request, services.machine().stated);
+  Request core = request;
+  std::vector<Criterion> needed;
+  for (const Criterion& criterion : criteria) {
+    Request fewer = without(core, criterion);
     if (search.best(fewer).solution) {
-      needed.push_back(demand);
-      found.conflict.push_back(demand.text);
+      needed.push_back(criterion);
+      found.conflict.push_back(criterion.text);
     } else {
       core = std::move(fewer);
     }
@@ -142,17 +143,18 @@ void explain_conflict(const CheckServices& services, Search& search, const Wishe
                                     needed.empty() ? "any torch" : found.conflict.front());
   // Another version of a package is nearer than none.
   for (const bool only_range : {true, false}) {
-    for (const Demand& demand : needed | std::views::reverse) {
-      Wishes fewer = without(wishes, demand);
-      const auto wish = std::ranges::find(wishes.packages, demand.name, &Requirement::name);
-      const bool has_range = wish != wishes.packages.end() && !wish->specifier.text().empty();
+    for (const Criterion& criterion : needed | std::views::reverse) {
+      Request fewer = without(request, criterion);
+      const auto requested = std::ranges::find(request.packages, criterion.name, &Requirement::name);
+      const bool has_range = requested != request.packages.end() && !requested->specifier.text().empty();
       if (only_range && has_range)
-        fewer.packages.insert(fewer.packages.begin() + (wish - wishes.packages.begin()),
-                              Requirement::lenient(wish->name));
-      if (only_range ? !has_range && demand.kind != Demand::Kind::torch : demand.kind == Demand::Kind::torch)
+        fewer.packages.insert(fewer.packages.begin() + (requested - request.packages.begin()),
+                              Requirement::lenient(requested->name));
+      if (only_range ? !has_range && criterion.kind != Criterion::Kind::torch
+                     : criterion.kind == Criterion::Kind::torch)
         continue;
       if (const std::optional<Solution> near = search.best(fewer).solution) {
-        found.nearest = {demand.text, near->install,
+        found.nearest = {criterion.text, near->install,
                          installer.command({near->install, options_of(near->indexes)})};
         return;
       }

@@ -10,7 +10,7 @@
 namespace matrix {
 
 Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution,
-                    Bans& bans) {
+                    KnownFailures& known_failures) {
   const Toolbox& tools = services.tools;
   services.listener(Event::note("installing " + join(solution.install, " ")));
   ExaminationOptions options{.machine = services.machine().stated};
@@ -31,9 +31,9 @@ Verification verify(const CheckServices& services, const Interpreter& python, So
          solution.indexes.command(tools, {"pip", "install", "--python", options.python, "--requirements",
                                           write_requirements(folder, "in.txt", requirements)}));
 
-  Checkup report = examine_packages(tools, services.analyzer, options);
+  EnvironmentReport report = examine_packages(tools, services.analyzer, options);
   Verification result{.not_judged = report.findings.not_judged};
-  for (Examined& one : report.packages) {
+  for (PackageReport& one : report.packages) {
     const std::string pin = normal_name(one.evidence.package) + "==" + one.evidence.version;
     const bool is_torch = one.evidence.package == "torch";
     const Compatibility compatibility = one.verdict.compatibility();
@@ -42,7 +42,7 @@ Verification verify(const CheckServices& services, const Interpreter& python, So
       const Cause& cause = one.verdict.causes.front();
       services.listener(Event::note(fmt::format("{} fails there: {}", pin, cause.summary)));
       // What is wrong with torch is wrong with each package, and none of them is to blame.
-      if (!result.failed) bans.emplace(std::pair(solution.torch, is_torch ? "" : pin), cause);
+      if (!result.failed) known_failures.emplace(std::pair(solution.torch, is_torch ? "" : pin), cause);
       result.failed = true;
     }
     const auto cell = std::ranges::find(solution.cells, pin, &Cell::extension);

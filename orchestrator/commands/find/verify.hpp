@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/search/search.hpp"
+#include "analysis/search/set_search.hpp"
 
 namespace matrix {
 
@@ -13,6 +13,7 @@ struct Verification {
 /// Installs the set into a scratch environment, imports each package and runs the probes of shipped recipes.
 /// The solution's cells get those verdicts, and each failure is added to `known_failures`. Throws
 /// InfrastructureError.
-Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution, Bans& bans);
+Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution,
+                    KnownFailures& known_failures);
 
 }  // namespace matrix

@@ -33,14 +33,14 @@ Project read_sdist(const Toolbox& tools, const fs::path& file) {
 
 }  // namespace
 
-Initial propose_files(const InitOptions& options) {
+InitFiles propose_files(const InitOptions& options) {
   const Toolbox tools("");
   const bool is_sdist = fs::is_regular_file(options.folder) && sdist_version(file_name(options.folder));
   const Project project = is_sdist ? read_sdist(tools, options.folder) : read_project(options.folder);
   const fs::path top = is_sdist ? "." : options.folder;
   const fs::path file =
       options.output.empty() ? (top / "matrix.yaml").lexically_normal() : fs::path(options.output);
-  Initial initial{project.package, file};
+  InitFiles initial{project.package, file};
   if (!fs::exists(fs::symlink_status(file))) {
     const std::string text =
         first_matrix(project, {fs::proximate(options.folder, fs::absolute(file).parent_path()),

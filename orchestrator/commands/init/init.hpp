@@ -13,7 +13,7 @@ struct InitOptions {
 };
 
 /// The files that `init` proposes for a project.
-struct Initial {
+struct InitFiles {
   std::string package;
   fs::path matrix;  ///< The path of the matrix file.
   /// The path and text of each file that does not exist yet.
@@ -21,6 +21,6 @@ struct Initial {
 };
 
 /// Reads the project and returns the files to create, without writing any. Throws BadInput.
-Initial propose_files(const InitOptions& options);
+InitFiles propose_files(const InitOptions& options);
 
 }  // namespace matrix

@@ -39,10 +39,10 @@ std::vector<ShardJob> plan_shards(const MatrixOptions& options, int shards, cons
   if (shards > github_limit)
     throw BadInput(fmt::format("GitHub runs at most {} jobs a matrix", github_limit));
   const Grid grid = Session(options, listener).lay_out();
-  const int count = shards > 0 ? shards : std::min(natural_shards(grid), github_limit);
+  const int count = shards > 0 ? shards : std::min(independent_shard_count(grid), github_limit);
   std::vector<ShardJob> jobs;
   for (int index = 1; index <= count; ++index) jobs.push_back({fmt::format("{}/{}", index, count)});
-  const std::vector<int> dealt = deal_shards(grid, count);
+  const std::vector<int> dealt = assign_shards(grid, count);
   for (std::size_t place = 0; place < dealt.size(); ++place) {
     ShardJob& job = jobs[dealt[place] - 1];
     ++job.cells;

@@ -13,7 +13,7 @@ namespace {
 
 /// Takes the other shards' cells out of the grid, and gives the places that they had.
 std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
-  const std::vector<int> dealt = deal_shards(grid, shard.count);
+  const std::vector<int> dealt = assign_shards(grid, shard.count);
   std::vector<bool> elsewhere;
   std::vector<Slot> own;
   for (std::size_t place = 0; place < dealt.size(); ++place) {
@@ -59,7 +59,7 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
       failures.note(cell, evidence);
     });
     // A replay asks no index.
-    for (const auto& [cell, evidence] : failures.mended(session, executor, !info.replay))
+    for (const auto& [cell, evidence] : failures.with_new_fixes(session, executor, !info.replay))
       store.save_cell(info.id, cell, evidence);
   } catch (const Interrupted&) {
     save_info();

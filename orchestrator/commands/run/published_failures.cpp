@@ -16,10 +16,10 @@ void PublishedFailures::note(const Cell& cell, const Evidence& evidence) {
   cells_.try_emplace(cell.id, cell, evidence);
 }
 
-PublishedFailures::Cells PublishedFailures::mended(Session& session, const Executor& executor,
-                                                   bool searches) {
+PublishedFailures::Cells PublishedFailures::with_new_fixes(Session& session, const Executor& executor,
+                                                           bool searches) {
   if (cells_.empty()) return {};
-  std::vector<Ailing> cases;
+  std::vector<FailedPackage> cases;
   StringMap before;
   for (const ActionId id : executor.graph().ids()) {
     const Action& action = executor.graph()[id];

@@ -15,7 +15,7 @@ class PublishedFailures {
   void note(const Cell& cell, const Evidence& evidence);
   /// Searches for fixes, and returns the cells whose fix has changed. If `searches` is false, no index is
   /// asked, only the torch database.
-  Cells mended(Session& session, const Executor& executor, bool searches);
+  Cells with_new_fixes(Session& session, const Executor& executor, bool searches);
 
  private:
   const Grid& grid_;

@@ -13,7 +13,7 @@ namespace matrix {
 namespace {
 
 void check_usage(const RunOptions& options) {
-  const Resources& asked = options.resources;
+  const SlurmResources& asked = options.resources;
   const bool for_slurm = options.shards > 0 || !asked.options.empty() ||
                          !(asked.partition + options.build_partition + asked.gpus + asked.time).empty();
   if (for_slurm && options.executor != "slurm")
@@ -28,7 +28,7 @@ void check_usage(const RunOptions& options) {
 
 /// What `--baseline` asks for. It is read before the run, so that a wrong one costs no time.
 struct Baseline {
-  Baseline(const Places& places, std::string named, const Strings& only) : name(std::move(named)) {
+  Baseline(const Directories& places, std::string named, const Strings& only) : name(std::move(named)) {
     if (name.empty() || name == previous_run) return;
     run = as_past(load_named(places.state, name).run);
     const std::string why = why_no_baseline(run->info, only);
@@ -42,7 +42,7 @@ struct Baseline {
 /// Writes a run's lock to a file of `state`. While that file is there, pruning spares the wheels it names.
 void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, std::int64_t run,
                const Listener& listener) {
-  settle_files(store, state, run);
+  finish_run_files(store, state, run);
   // The cache knows lock files by their paths, so it learns all of them again after the folder has moved.
   const Key newest_known =
       Key("notes", 1).add("newest lock in", fs::weakly_canonical(fs::absolute(state)).string());
@@ -69,11 +69,11 @@ RunResult conclude(Store& store, std::int64_t id, const Baseline& baseline, cons
   Run& run = result.run;
   Comparison comparison(run);
   if (baseline.run) {
-    comparison.look_back(*baseline.run);
+    comparison.add_earlier_run(*baseline.run);
     run.info.baseline = baseline.name;
     store.update_run(run.info, result.lock);
   } else {
-    look_back(store, run.info, comparison);
+    add_earlier_runs(store, run.info, comparison);
   }
   for (std::size_t place = 0; place < run.cells.size(); ++place)
     run.cells[place].change = comparison.mark(place);
@@ -97,7 +97,7 @@ RunResult run_matrix(const RunOptions& options, const Listener& listener) {
   return conclude(store, id, baseline, listener);
 }
 
-RunResult merge_runs(const Strings& folders, const std::string& baseline, const Places& places,
+RunResult merge_runs(const Strings& folders, const std::string& baseline, const Directories& places,
                      const Listener& listener) {
   std::vector<ShardRun> shards;
   for (const std::string& folder : folders) {
@@ -105,7 +105,7 @@ RunResult merge_runs(const Strings& folders, const std::string& baseline, const 
     if (found.empty()) listener(Event::note("warning: no run is stored in " + folder));
     std::ranges::move(found, std::back_inserter(shards));
   }
-  const Merger merger = merge_shards(shards);
+  const MergedRun merger = merge_shards(shards);
   const Baseline before(places, baseline, merger.info.only);
   for (const std::string& warning : merger.info.warnings) listener(Event::note("warning: " + warning));
   Store store(places.state, Store::Open::create);

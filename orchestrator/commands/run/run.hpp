@@ -19,7 +19,7 @@ struct RunOptions : MatrixOptions {
   std::string shard;               ///< The part of the grid to run, as "2/4"; empty for all.
   std::string executor = "local";  ///< "local" or "slurm".
   int shards = 0;                  ///< How many Slurm tasks share the grid; 0 if not given.
-  Resources resources;
+  SlurmResources resources;
   std::string build_partition;  ///< The Slurm partition for the jobs that need no GPU.
 };
 
@@ -34,7 +34,7 @@ struct RunResult {
 /// Runs the matrix, stores the run, and compares it with the baseline or with earlier runs.
 RunResult run_matrix(const RunOptions& options, const Listener& listener);
 /// Joins the shards in these state folders into one run.
-RunResult merge_runs(const Strings& folders, const std::string& baseline, const Places& places,
+RunResult merge_runs(const Strings& folders, const std::string& baseline, const Directories& places,
                      const Listener& listener);
 /// Does the work of one Slurm task: its `shard` of the installs, downloads or builds with these `names`.
 void prepare(const MatrixOptions& options, const Strings& names, const std::string& shard,

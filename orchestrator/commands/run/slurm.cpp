@@ -24,20 +24,20 @@ Strings task_command(const char* name, const Session& session, const RunOptions&
 }
 
 /// Installing and building need no GPU, and must not hold one.
-Stage preparation(const std::string& name, const Strings& chores, Strings command,
-                  const RunOptions& options) {
+ArrayJob preparation(const std::string& name, const Strings& chores, Strings command,
+                     const RunOptions& options) {
   for (const std::string& chore : chores) command.push_back("--chore=" + chore);
   if (options.rebuild) command.emplace_back("--rebuild");
-  Stage stage{name,
-              std::min(static_cast<int>(chores.size()), options.shards > 0 ? options.shards : shard_limit),
-              std::move(command), options.resources};
+  ArrayJob stage{name,
+                 std::min(static_cast<int>(chores.size()), options.shards > 0 ? options.shards : shard_limit),
+                 std::move(command), options.resources};
   stage.resources.gpus.clear();
   if (!options.build_partition.empty()) stage.resources.partition = options.build_partition;
   stage.resources.cores = options.jobs;
   return stage;
 }
 
-Stage probing(const Grid& grid, Strings command, const RunOptions& options) {
+ArrayJob probing(const Grid& grid, Strings command, const RunOptions& options) {
   std::set<ColumnId> columns;
   for (const Slot& slot : grid.slots) {
     if (!slot.obstacle) columns.insert(slot.column);
@@ -45,7 +45,7 @@ Stage probing(const Grid& grid, Strings command, const RunOptions& options) {
   append(command, {"--events", fmt::format("--retries={}", options.retries)});
   if (options.fresh) command.emplace_back("--fresh");
   if (options.require_gpu) command.emplace_back("--require-gpu");
-  Stage stage{
+  ArrayJob stage{
       "probe",
       options.shards > 0 ? options.shards : std::clamp(static_cast<int>(columns.size()), 1, shard_limit),
       std::move(command), options.resources};
@@ -74,9 +74,9 @@ std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& opti
     append_once(action.kind == Action::Kind::build ? builds : installs, action.name);
   }
   const Strings prepare = task_command("prepare", session, options, lock_file);
-  const Stage probe = probing(grid, task_command("run", session, options, lock_file), options);
-  for (const Stage& stage : {preparation("install", installs, prepare, options),
-                             preparation("build", builds, prepare, options), probe}) {
+  const ArrayJob probe = probing(grid, task_command("run", session, options, lock_file), options);
+  for (const ArrayJob& stage : {preparation("install", installs, prepare, options),
+                                preparation("build", builds, prepare, options), probe}) {
     if (stage.tasks == 0) continue;
     const std::string job = jobs.submit(stage);
     session.services.listener(

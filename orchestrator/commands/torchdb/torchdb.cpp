@@ -121,7 +121,7 @@ TorchListing list(const TorchDbOptions& options) {
 
 }  // namespace
 
-Unmasked<TorchListing> tend_torchdb(const TorchDbOptions& options, const Listener& listener) {
+Unmasked<TorchListing> run_torchdb(const TorchDbOptions& options, const Listener& listener) {
   if (options.torches.empty() && (options.action == "add" || options.action == "show"))
     throw BadInput(fmt::format("name the torch to {0}, as in `matrix torchdb {0} 2.7.1`", options.action));
   for (const std::string& python : options.pythons) {

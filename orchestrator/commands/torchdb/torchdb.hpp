@@ -7,7 +7,7 @@
 namespace matrix {
 
 /// The arguments of `matrix torchdb`, which manages the database of what each torch build exports.
-struct TorchDbOptions : Places {
+struct TorchDbOptions : Directories {
   std::string action;  ///< "list", "add" or "show"; empty means "list".
   Strings torches;     ///< For "add", torches as `check` takes them; otherwise shell patterns of versions.
   Strings pythons;     ///< The Python versions whose wheels are added; if empty, that of python3.
@@ -17,6 +17,6 @@ struct TorchDbOptions : Places {
 
 /// Carries out the action, and returns the records that were asked for or added. Throws BadInput if nothing
 /// matches.
-Unmasked<TorchListing> tend_torchdb(const TorchDbOptions& options, const Listener& listener);
+Unmasked<TorchListing> run_torchdb(const TorchDbOptions& options, const Listener& listener);
 
 }  // namespace matrix

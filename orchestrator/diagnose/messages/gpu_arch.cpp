@@ -29,32 +29,33 @@ struct Warning {
 
 Strings architectures_in(const Paste& paste) {
   Strings found;
-  if (const std::optional<Hit> hit = paste.find({"install supports CUDA capabilities"})) {
+  if (const std::optional<PhraseMatch> hit = paste.find({"install supports CUDA capabilities"})) {
     for (const std::string& word : split(up_to(hit->after + '.', "."), ' ')) {
       if (starts_with_any(word, {"sm_", "compute_"})) append_once(found, word);
     }
     return found;
   }
-  for (const Hit& hit : paste.find_all({"which supports hardware CC"}))
+  for (const PhraseMatch& hit : paste.find_all({"which supports hardware CC"}))
     append_once(found, fmt::format("sm_{}", capability_in(last_word(hit.before, "."))));
   return found;
 }
 
 std::optional<Warning> find_warning(const Paste& paste) {
   Warning warning{.built_for = architectures_in(paste)};
-  if (const std::optional<Hit> hit =
+  if (const std::optional<PhraseMatch> hit =
           paste.find({"which is of cuda capability", "which is of compute capability (CC)"})) {
     const std::string named = after_last(hit->lead, "Found GPU");
     warning.gpu = trim(named.substr(std::min(named.find(' '), named.size())));
     warning.capability = capability_in(hit->after);
-    if (const std::optional<Hit> range = paste.find({"Maximum cuda capability supported by this version"})) {
+    if (const std::optional<PhraseMatch> range =
+            paste.find({"Maximum cuda capability supported by this version"})) {
       const int newest =
           capability_in(after_last(range->after.substr(0, range->after.find(") - (") + 10), "("));
       warning.harmless = newest / 10 == warning.capability / 10 && newest <= warning.capability;
     }
     return warning;
   }
-  for (const Hit& hit : paste.find_all({"with CUDA capability sm_"})) {
+  for (const PhraseMatch& hit : paste.find_all({"with CUDA capability sm_"})) {
     if (!Paste(hit.after.substr(0, 120)).has({"is not compatible"})) continue;
     warning.gpu = trim(after_last(hit.lead, ": "));
     warning.capability = capability_in(hit.after);
@@ -90,7 +91,7 @@ std::string torch_for(int capability) {
   return install("a torch for CUDA 13", "cu130");
 }
 
-Reading& suggest_other_torch(Reading& reading, const Warning& warning) {
+Interpretation& suggest_other_torch(Interpretation& reading, const Warning& warning) {
   const std::string gpu = warning.gpu.empty() ? "the GPU" : warning.gpu;
   if (warning.capability > 0) reading.proves(fmt::format("{} is sm_{}", gpu, warning.capability));
   if (!warning.built_for.empty()) reading.proves("this torch has code for " + join(warning.built_for, " "));
@@ -99,7 +100,7 @@ Reading& suggest_other_torch(Reading& reading, const Warning& warning) {
 }
 
 Answer read_rocm(const Paste& paste) {
-  std::optional<Hit> hit = paste.find(
+  std::optional<PhraseMatch> hit = paste.find(
       {"HIP error: invalid device function", "hipErrorNoBinaryForGpu", "hipErrorInvalidDeviceFunction",
        "HIP error: no kernel image", "HIP error: device kernel image is invalid", "for GPU arch : gfx",
        "Unable to find code object for all current devices", "No compatible code objects found for",
@@ -108,7 +109,7 @@ Answer read_rocm(const Paste& paste) {
   if (!hit) return std::nullopt;
   const std::string target =
       contains(hit->line, " gfx") ? "gfx" + first_word(after_last(hit->line, " gfx")) : "";
-  return Reading(hit->line).suggests(
+  return Interpretation(hit->line).suggests(
       CauseId::gpu_arch,
       fmt::format("The ROCm build has no code for this GPU{}.", target.empty() ? "" : ", " + target),
       fmt::format(
@@ -120,25 +121,25 @@ Answer read_rocm(const Paste& paste) {
 
 /// A compiler that torch or Triton brings, and runs on the user's behalf.
 Answer read_jit_compiler(const Paste& paste) {
-  const std::optional<Hit> hit =
+  const std::optional<PhraseMatch> hit =
       paste.find({"is not defined for option 'gpu-name'", "invalid value for --gpu-architecture"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests(CauseId::gpu_arch,
-                                     "The CUDA compiler that came with torch does not know this GPU.",
-                                     torch_for(capability_in(last_word(hit->before))));
+  return Interpretation(hit->line).suggests(CauseId::gpu_arch,
+                                            "The CUDA compiler that came with torch does not know this GPU.",
+                                            torch_for(capability_in(last_word(hit->before))));
 }
 
 }  // namespace
 
 Answer read_missing_kernel(const Paste& paste) {
   if (Answer answer = read_rocm(paste)) return answer;
-  const std::optional<Hit> hit = paste.find(
+  const std::optional<PhraseMatch> hit = paste.find(
       {"no kernel image is available", "cudaErrorNoKernelImageForDevice", "CUDA_ERROR_NO_BINARY_FOR_GPU",
        "invalid device function", "cudaErrorInvalidDeviceFunction", "_STATUS_ARCH_MISMATCH",
        "named symbol not found", "cudaErrorSymbolNotFound", "device kernel image is invalid",
        "FlashAttention only supports Ampere", "FATAL: kernel `fmha_", "FATAL: this function is for sm"});
   if (!hit) return read_jit_compiler(paste);
-  Reading reading(hit->line);
+  Interpretation reading(hit->line);
   if (const std::optional<Warning> warning = find_warning(paste); warning && !warning->harmless)
     return suggest_other_torch(reading, *warning);
   if (contains(hit->line, "FlashAttention only")) {
@@ -160,7 +161,7 @@ Answer read_missing_kernel(const Paste& paste) {
 Answer read_gpu_warning(const Paste& paste) {
   const std::optional<Warning> warning = find_warning(paste);
   if (!warning || warning->harmless) return std::nullopt;
-  Reading reading("torch warned that it was not built for this GPU");
+  Interpretation reading("torch warned that it was not built for this GPU");
   return suggest_other_torch(reading, *warning);
 }
 

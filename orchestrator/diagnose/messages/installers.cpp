@@ -12,8 +12,8 @@ bool is_isolated(const std::string& path) {
 }
 
 /// A line that shows the build using a torch of its own.
-std::optional<Hit> find_isolated_torch(const Paste& paste) {
-  for (Hit& hit : paste.find_all({"site-packages/torch/", "site-packages\\torch\\"})) {
+std::optional<PhraseMatch> find_isolated_torch(const Paste& paste) {
+  for (PhraseMatch& hit : paste.find_all({"site-packages/torch/", "site-packages\\torch\\"})) {
     if (is_isolated(plain_path(after_last(hit.lead, " "))) && !first_word(hit.after).empty()) return hit;
   }
   return std::nullopt;
@@ -28,15 +28,15 @@ bool shows_failed_install(const Paste& paste) {
 }
 
 /// A compiler's line begins with a source and a place in it, unlike argparse's "train.py: error: ".
-bool is_compilers(const Hit& hit) {
+bool is_compilers(const PhraseMatch& hit) {
   const std::string place = after_last(trim(hit.lead), " ");
   return matches("*.[chit]*[:(][0-9]*", place) ||
          contains_any(place, {"gcc", "g++", "c++", "clang", "collect2", "cc1", "nvcc", "ld.", "ninja"}) ||
          file_name(place) == "ld";
 }
 
-std::optional<Hit> find_build_error(const Paste& paste) {
-  for (Hit& hit : paste.find_all({"fatal error", ": error"})) {
+std::optional<PhraseMatch> find_build_error(const Paste& paste) {
+  for (PhraseMatch& hit : paste.find_all({"fatal error", ": error"})) {
     const bool coded = matches(" [CL][0-9N]*:*", first_line('x' + hit.after).substr(1));
     const bool header = contains(hit.line, "fatal error: ") &&
                         contains_any(hit.line, {"No such file or directory", "' file not found"});
@@ -52,12 +52,12 @@ std::optional<Hit> find_build_error(const Paste& paste) {
 }
 
 Answer read_other_toolkit(const Paste& paste) {
-  const std::optional<Hit> hit = paste.find({"mismatches the version that was used to compile",
-                                             "does not match the version used to compile",
-                                             "does not match the version torch was compiled with"});
+  const std::optional<PhraseMatch> hit = paste.find({"mismatches the version that was used to compile",
+                                                     "does not match the version used to compile",
+                                                     "does not match the version torch was compiled with"});
   if (!hit) return std::nullopt;
-  Reading reading(hit->line);
-  if (const std::optional<Hit> torch = find_isolated_torch(paste)) {
+  Interpretation reading(hit->line);
+  if (const std::optional<PhraseMatch> torch = find_isolated_torch(paste)) {
     reading.proves("the build used a torch of its own: " + torch->line)
         .suggests(CauseId::build_isolation,
                   "The installer gave the build the newest torch in place of yours.");
@@ -73,7 +73,7 @@ Answer read_other_toolkit(const Paste& paste) {
 }  // namespace
 
 Answer read_build_isolation(const Paste& paste) {
-  const std::optional<Hit> hit =
+  const std::optional<PhraseMatch> hit =
       paste.find({"No module named 'torch'", "depends on `torch`, but doesn't declare",
                   "torch is required for pre-compiling", "Unable to import torch",
                   "package configuration file provided by \"Torch\"", "requires PyTorch to be installed",
@@ -90,17 +90,17 @@ Answer read_build_isolation(const Paste& paste) {
         "Poetry always isolates a build: add a wheel of the package, or after torch is installed run "
         "`poetry run pip install --no-build-isolation PACKAGE`.";
   }
-  return Reading(hit->line).suggests(
+  return Interpretation(hit->line).suggests(
       CauseId::build_isolation,
       "The build imports torch, and its environment has none: it is isolated, or torch comes later.", fix);
 }
 
 Answer read_build(const Paste& paste) {
   if (Answer answer = read_other_toolkit(paste)) return answer;
-  const std::optional<Hit> hit = find_build_error(paste);
+  const std::optional<PhraseMatch> hit = find_build_error(paste);
   if (!hit) return std::nullopt;
   const Cause cause = rules::build_failure({.first_error = hit->line}, paste.text());
-  Reading reading(hit->line);
+  Interpretation reading(hit->line);
   reading.suggests(cause.id, cause.summary, cause.fix);
   if (cause.id == CauseId::build && find_isolated_torch(paste))
     reading.suggests(CauseId::build_isolation, "The build used a torch that the installer chose, not yours.");
@@ -110,21 +110,21 @@ Answer read_build(const Paste& paste) {
 Answer read_refused_wheel(const Paste& paste) {
   constexpr const char* other_python = "The wheel is for another version of Python.";
   constexpr const char* other_system = "The wheel is for another operating system, processor or glibc.";
-  if (const std::optional<Hit> hit = paste.find({"no wheels with a matching Python",
-                                                 "dependency is incompatible with the current Python",
-                                                 "only has wheels with the following Python"}))
-    return Reading(hit->line).suggests(CauseId::python_abi, other_python,
-                                       "Use a Python for which there is a wheel.");
-  if (const std::optional<Hit> hit =
+  if (const std::optional<PhraseMatch> hit = paste.find({"no wheels with a matching Python",
+                                                         "dependency is incompatible with the current Python",
+                                                         "only has wheels with the following Python"}))
+    return Interpretation(hit->line).suggests(CauseId::python_abi, other_python,
+                                              "Use a Python for which there is a wheel.");
+  if (const std::optional<PhraseMatch> hit =
           paste.find({"no wheels with a matching platform tag", "or wheel for the current platform"}))
-    return Reading(hit->line).suggests(CauseId::platform, other_system);
-  const std::optional<Hit> hit = paste.find(
+    return Interpretation(hit->line).suggests(CauseId::platform, other_system);
+  const std::optional<PhraseMatch> hit = paste.find(
       {"not a supported wheel on this platform", "dependency is incompatible with the current platform"});
   if (!hit) return std::nullopt;
   // pip does not say which tag it refused.
   constexpr const char* compare =
       "Take the wheel whose name ends in one of the tags that `pip debug --verbose` lists.";
-  return Reading(hit->line)
+  return Interpretation(hit->line)
       .suggests(CauseId::platform, other_system, compare)
       .suggests(CauseId::python_abi, other_python, compare);
 }

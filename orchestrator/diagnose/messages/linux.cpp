@@ -8,9 +8,10 @@ namespace {
 
 constexpr std::string_view in_paths = "_-+./";
 
-Reading read_loader_error(const LoaderError& error, const Paste& paste, const ReleasesWith& releases_with) {
+Interpretation read_loader_error(const LoaderError& error, const Paste& paste,
+                                 const ReleasesWith& releases_with) {
   const auto in_torch = [&](std::string_view phrase) {
-    const std::optional<Hit> hit = paste.find({phrase});
+    const std::optional<PhraseMatch> hit = paste.find({phrase});
     return hit && while_torch_loads(*hit);
   };
   switch (error.kind) {
@@ -19,7 +20,7 @@ Reading read_loader_error(const LoaderError& error, const Paste& paste, const Re
     case LoaderError::Kind::library:
       return read_library(error.subject, in_torch("cannot open shared object file"));
     case LoaderError::Kind::version: {
-      Reading reading(
+      Interpretation reading(
           fmt::format("{} needs {}, which the library that was found lacks", error.file, error.subject));
       if (starts_with_any(error.subject, {"libcu", "libnv", "libnccl"}))
         return reading.suggests(CauseId::cuda_libraries,
@@ -31,14 +32,14 @@ Reading read_loader_error(const LoaderError& error, const Paste& paste, const Re
     case LoaderError::Kind::executable_stack:
       break;
   }
-  return Reading(error.file + " asks for an executable stack")
+  return Interpretation(error.file + " asks for an executable stack")
       .suggests(CauseId::system_runtime, "glibc refuses an executable stack from 2.41.",
                 "Run `patchelf --clear-execstack` on the file, or install a newer build of it.");
 }
 
 /// How glibc before 2.31 tells of a symbol that lacks its version: "F: symbol S, version V not defined in".
 std::optional<LoaderError> find_unversioned_symbol(const Paste& paste) {
-  const std::optional<Hit> hit = paste.find({"not defined in file"});
+  const std::optional<PhraseMatch> hit = paste.find({"not defined in file"});
   if (!hit || !contains(hit->lead, "symbol ")) return std::nullopt;
   return LoaderError{.file = last_word(hit->lead.substr(0, hit->lead.rfind("symbol ")), in_paths),
                      .subject = first_word(after_last(hit->lead, "symbol ")),
@@ -46,10 +47,10 @@ std::optional<LoaderError> find_unversioned_symbol(const Paste& paste) {
 }
 
 Answer read_static_tls(const Paste& paste) {
-  if (const std::optional<Hit> hit = paste.find({"cannot allocate memory in static TLS block"})) {
+  if (const std::optional<PhraseMatch> hit = paste.find({"cannot allocate memory in static TLS block"})) {
     const std::string file = last_word(hit->before, in_paths);
     const std::string library = contains(file, ".so") ? file : "LIBRARY";
-    return Reading(hit->line).suggests(
+    return Interpretation(hit->line).suggests(
         CauseId::static_tls,
         "The library needs thread storage that is set aside at start, and too little of it is left.",
         fmt::format(
@@ -57,27 +58,27 @@ Answer read_static_tls(const Paste& paste) {
             "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=65536 sets more aside.",
             library));
   }
-  const std::optional<Hit> hit = paste.find({"cannot load any more object with static TLS"});
+  const std::optional<PhraseMatch> hit = paste.find({"cannot load any more object with static TLS"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests(
+  return Interpretation(hit->line).suggests(
       CauseId::static_tls, "This old glibc has no slot left for another library with static thread storage.",
       "Import the package that fails before all others, or use a host with glibc 2.22 or later.");
 }
 
 Answer read_foreign_file(const Paste& paste) {
-  if (const std::optional<Hit> hit = paste.find({"invalid ELF header"})) {
-    return Reading(hit->line).suggests(
+  if (const std::optional<PhraseMatch> hit = paste.find({"invalid ELF header"})) {
+    return Interpretation(hit->line).suggests(
         CauseId::platform, "The file is not a Linux binary: it is for macOS or Windows, or it is damaged.",
         "Install the package again on this machine, in place of a copy from another; `file` says what it "
         "is.");
   }
-  const std::optional<Hit> hit =
+  const std::optional<PhraseMatch> hit =
       paste.find({"wrong ELF class", "ELF file OS ABI invalid", "ELF file data encoding not",
                   "ELF load command alignment not page-aligned", "ELF load command address/offset not",
                   "CPU ISA level is lower than required"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests(CauseId::platform,
-                                     "The file was built for another kind of processor or system.");
+  return Interpretation(hit->line).suggests(CauseId::platform,
+                                            "The file was built for another kind of processor or system.");
 }
 
 }  // namespace
@@ -92,17 +93,17 @@ Answer read_glibc(std::string_view text, const Paste& paste, const ReleasesWith&
 }
 
 Answer read_musl(const Paste& paste, const ReleasesWith& releases_with) {
-  const auto for_glibc = [](const Hit& hit) {
-    return Reading(hit.line).suggests(CauseId::platform,
-                                      "The binary was built for glibc, and this system has musl.",
-                                      "Use an image with glibc, such as Debian's, in place of Alpine.");
+  const auto for_glibc = [](const PhraseMatch& hit) {
+    return Interpretation(hit.line).suggests(
+        CauseId::platform, "The binary was built for glibc, and this system has musl.",
+        "Use an image with glibc, such as Debian's, in place of Alpine.");
   };
-  if (const std::optional<Hit> hit = paste.find({"Error loading shared library "})) {
+  if (const std::optional<PhraseMatch> hit = paste.find({"Error loading shared library "})) {
     const std::string library = first_word(hit->after, in_paths);
     if (library.starts_with("ld-linux") || contains(hit->line, "Exec format error")) return for_glibc(*hit);
     if (contains(library, ".so")) return read_library(library, while_torch_loads(*hit));
   }
-  const std::optional<Hit> hit = paste.find({"Error relocating /"});
+  const std::optional<PhraseMatch> hit = paste.find({"Error relocating /"});
   if (!hit || !contains(hit->line, ": symbol not found")) return std::nullopt;
   const LoaderError error{.file = '/' + up_to(hit->after, ": "),
                           .subject = last_word(up_to(hit->after, ": symbol not found"))};

@@ -34,7 +34,7 @@ std::string symbol_in(std::string_view text) {
 }
 
 Answer read_foreign_mach_o(const Paste& paste) {
-  if (const std::optional<Hit> hit = paste.find(
+  if (const std::optional<PhraseMatch> hit = paste.find(
           {"is an incompatible architecture", "but wrong architecture", "missing compatible architecture"})) {
     const auto named = [&](std::string_view label) {
       const std::string both = up_to(hit->after + '\n', "\n");
@@ -44,7 +44,7 @@ Answer read_foreign_mach_o(const Paste& paste) {
     };
     const std::string has = named("have");
     const std::string needs = named("need");
-    return Reading(hit->line).suggests(
+    return Interpretation(hit->line).suggests(
         CauseId::platform,
         has.empty() || needs.empty()
             ? "The file is for another processor than this Python."
@@ -52,15 +52,15 @@ Answer read_foreign_mach_o(const Paste& paste) {
         "Install the package again with this Python and --force-reinstall --no-cache-dir; for a build, set "
         "ARCHFLAGS to Python's processor. On Apple silicon, use an arm64 Python outside Rosetta.");
   }
-  const std::optional<Hit> hit =
+  const std::optional<PhraseMatch> hit =
       paste.find({"not a mach-o file", "not valid mach-o file", "unknown file type, first eight bytes"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests(CauseId::platform,
-                                     "The file is not a macOS binary; most often it is Linux's.");
+  return Interpretation(hit->line).suggests(CauseId::platform,
+                                            "The file is not a macOS binary; most often it is Linux's.");
 }
 
-Reading too_new(const Hit& hit) {
-  return Reading(hit.line).suggests(
+Interpretation too_new(const PhraseMatch& hit) {
+  return Interpretation(hit.line).suggests(
       CauseId::system_runtime, "It was built for a newer macOS than this one.",
       "Update macOS, install an older release of the package, or build it on this machine.");
 }
@@ -68,7 +68,7 @@ Reading too_new(const Hit& hit) {
 }  // namespace
 
 Answer read_dyld(const Paste& paste, const ReleasesWith& releases_with) {
-  for (const Hit& hit : paste.find_all({"symbol not found in flat namespace", "Symbol not found:"})) {
+  for (const PhraseMatch& hit : paste.find_all({"symbol not found in flat namespace", "Symbol not found:"})) {
     const std::string symbol = symbol_in(hit.after);
     if (symbol.empty() ||
         !(first_word(replace_all(hit.after, "(", "")).starts_with('_') || contains(hit.before, "dlopen(")))
@@ -82,8 +82,9 @@ Answer read_dyld(const Paste& paste, const ReleasesWith& releases_with) {
                        releases_with);
   }
   if (Answer answer = read_foreign_mach_o(paste)) return answer;
-  if (const std::optional<Hit> hit = paste.find({"which is newer than running OS"})) return too_new(*hit);
-  const std::optional<Hit> hit = paste.find({"Library not loaded:"});
+  if (const std::optional<PhraseMatch> hit = paste.find({"which is newer than running OS"}))
+    return too_new(*hit);
+  const std::optional<PhraseMatch> hit = paste.find({"Library not loaded:"});
   if (!hit) return std::nullopt;
   const std::string library = first_word(hit->after, "_-+./@");
   if (library.starts_with("/System/Library/")) return too_new(*hit);

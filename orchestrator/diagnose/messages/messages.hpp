@@ -6,8 +6,8 @@
 
 #include "diagnose/explain.hpp"
 #include "diagnose/loader_error.hpp"
+#include "diagnose/messages/interpretation.hpp"
 #include "diagnose/messages/paste.hpp"
-#include "diagnose/messages/reading.hpp"
 
 namespace matrix::messages {
 
@@ -15,10 +15,10 @@ namespace matrix::messages {
 enum class System { gnu, macos };
 
 /// Interprets any loader's error about a missing symbol. `in_torch` says that `import torch` itself failed.
-Reading read_symbol(const LoaderError& error, System system, bool in_torch,
-                    const ReleasesWith& releases_with);
+Interpretation read_symbol(const LoaderError& error, System system, bool in_torch,
+                           const ReleasesWith& releases_with);
 /// Interprets any loader's error about a missing library. `in_torch` is as for `read_symbol`.
-Reading read_library(const std::string& library, bool in_torch);
+Interpretation read_library(const std::string& library, bool in_torch);
 /// Whether the path is that of one of torch's files, or of a wheel of NVIDIA's.
 bool is_part_of_torch(std::string_view path);
 
@@ -57,7 +57,7 @@ Answer read_numpy(const Paste& paste);
 /// Reads a package's own complaint that it was built for another torch.
 Answer read_guard(const Paste& paste);
 /// Reads errors that only follow from an earlier load failure which was not shown.
-Answer read_echo(const Paste& paste);
+Answer read_secondary_error(const Paste& paste);
 /// Reads errors of a program whose binaries are sound. Such errors may still end in an abort or in C++
 /// frames.
 Answer read_ordinary_error(const Paste& paste);

@@ -11,7 +11,7 @@ namespace {
 
 /// A return type is not in a mangled name; only the function's own name can hint at a string.
 bool may_return_text(const std::string& symbol) {
-  const SymbolPlace place = place_of(symbol);
+  const SymbolScopes place = scopes_of(symbol);
   if (place.scopes.size() < 2) return false;
   const std::string name = lower(std::string(place.scopes.back().substr(place.scopes.end()[-2].size())));
   return contains_any(name, {"name", "str", "repr", "message", "msg", "what", "dump", "version", "config",
@@ -20,7 +20,7 @@ bool may_return_text(const std::string& symbol) {
 }
 
 /// The binary wants one of the releases that have its symbol, whatever keeps it from the torch at hand.
-void suggest_version(Reading& reading, const std::string& releases) {
+void suggest_version(Interpretation& reading, const std::string& releases) {
   if (releases.empty()) {
     reading.suggests(CauseId::torch_version, "It may have been built against another version of torch.");
     return;
@@ -33,7 +33,7 @@ void suggest_version(Reading& reading, const std::string& releases) {
                   releases));
 }
 
-void read_torch_symbol(Reading& reading, const std::string& symbol, System system,
+void read_torch_symbol(Interpretation& reading, const std::string& symbol, System system,
                        const std::string& releases) {
   if (!releases.empty()) reading.notes("The releases of torch that have the symbol: " + releases);
   const CxxAbi abi = abi_of(symbol);
@@ -69,7 +69,8 @@ std::string cuda_library_of(const LoaderError& error) {
   return runtime || version.starts_with("libcudart") ? "cuda-runtime" : "";
 }
 
-void read_cuda_symbol(Reading& reading, const LoaderError& error, const std::string& library, bool in_torch) {
+void read_cuda_symbol(Interpretation& reading, const LoaderError& error, const std::string& library,
+                      bool in_torch) {
   const std::string wheel = fmt::format("nvidia-{}", library);
   std::string wanted = fmt::format("the {} wheel that torch pins", wheel);
   // nvJitLink's functions end in the release that brought them.
@@ -96,7 +97,7 @@ void read_cuda_symbol(Reading& reading, const LoaderError& error, const std::str
 /// The functions of Intel's profiler, which conda's torch expects MKL to bring.
 bool is_of_mkl(const std::string& symbol) { return symbol.starts_with("iJIT_"); }
 
-void read_torchs_own_need(Reading& reading, const LoaderError& error) {
+void read_torchs_own_need(Interpretation& reading, const LoaderError& error) {
   if (is_of_mkl(error.subject)) {
     reading.suggests(CauseId::torch_broken, "This torch needs a function that MKL no longer has from 2024.1.",
                      "Install 'mkl<2024.1' with conda, or install torch from a wheel.");
@@ -113,7 +114,7 @@ void read_torchs_own_need(Reading& reading, const LoaderError& error) {
   }
 }
 
-void read_foreign_symbol(Reading& reading, const LoaderError& error, System system) {
+void read_foreign_symbol(Interpretation& reading, const LoaderError& error, System system) {
   const std::string& symbol = error.subject;
   if (matches("cu[A-Z]*", symbol) || matches("nvml[A-Z]*", symbol)) {
     reading.suggests(CauseId::gpu_driver,
@@ -157,16 +158,17 @@ bool is_part_of_torch(std::string_view path) {
                       {"/torch/lib/", "/libtorch/lib/", "/torch/_c.", "-packages/nvidia/", "/../nvidia/"});
 }
 
-Reading read_symbol(const LoaderError& error, System system, bool in_torch,
-                    const ReleasesWith& releases_with) {
+Interpretation read_symbol(const LoaderError& error, System system, bool in_torch,
+                           const ReleasesWith& releases_with) {
   const std::string& symbol = error.subject;
   const std::string file = error.file.empty() ? "a binary" : error.file;
-  Reading reading(fmt::format("{} wants {}, which nothing that was loaded defines", file, readable(symbol)));
-  const std::string releases = releases_with && !place_of(symbol).standard && error.version.empty()
+  Interpretation reading(
+      fmt::format("{} wants {}, which nothing that was loaded defines", file, readable(symbol)));
+  const std::string releases = releases_with && !scopes_of(symbol).standard && error.version.empty()
                                    ? releases_with(symbol)
                                    : std::string();
   const bool of_torch =
-      is_torch_symbol(symbol) || (!releases.empty() && (may_be_shim(symbol) || place_of(symbol).mangled));
+      is_torch_symbol(symbol) || (!releases.empty() && (may_be_shim(symbol) || scopes_of(symbol).mangled));
   in_torch = in_torch || is_part_of_torch(file);
   if (const std::string library = cuda_library_of(error); !library.empty()) {
     read_cuda_symbol(reading, error, library, in_torch);
@@ -185,7 +187,7 @@ Reading read_symbol(const LoaderError& error, System system, bool in_torch,
   } else if (starts_with_any(error.version, {"GLIBC", "CXXABI", "GCC_", "GOMP_"})) {
     reading.suggests(CauseId::system_runtime,
                      fmt::format("The library that was loaded is too old for {}.", error.version));
-  } else if (place_of(symbol).standard) {
+  } else if (scopes_of(symbol).standard) {
     if (system == System::gnu) {
       reading.suggests(CauseId::borrowed_symbol,
                        "The symbol is the C++ runtime's and has no version: the build's torch lent it.");
@@ -206,9 +208,9 @@ Reading read_symbol(const LoaderError& error, System system, bool in_torch,
   return reading;
 }
 
-Reading read_library(const std::string& library, bool in_torch) {
+Interpretation read_library(const std::string& library, bool in_torch) {
   const std::string name = file_name(library);
-  Reading reading(fmt::format("the loader did not find {}", library));
+  Interpretation reading(fmt::format("the loader did not find {}", library));
   const bool of_cuda =
       (is_gpu_library(name) && !contains_any(name, {"hip", "libroc"})) || is_cuda_companion(name);
   const bool for_gpu = is_gpu_library(name) || contains(name, "cuda") || contains(name, "hip");

@@ -31,7 +31,7 @@ std::string release_of(const std::string& version) {
 
 /// xFormers: "PyTorch 2.5.1+cu124 with CUDA 1204 (you have 2.5.1+cpu)", then the like for Python.
 Answer read_built_for(const Paste& paste) {
-  const std::optional<Hit> hit = paste.find({"was built for:"});
+  const std::optional<PhraseMatch> hit = paste.find({"was built for:"});
   if (!hit || !contains(hit->after, "(you have ")) return std::nullopt;
   const auto versions = [&](std::string_view label) {
     const std::string rest = hit->after.substr(std::min(hit->after.find(label), hit->after.size()));
@@ -41,7 +41,7 @@ Answer read_built_for(const Paste& paste) {
   const auto [built, have] = versions("PyTorch");
   const auto [built_python, have_python] = versions("Python ");
   if (built.empty() || have.empty()) return std::nullopt;
-  Reading reading(fmt::format("the package was built for torch {}, and met torch {}", built, have));
+  Interpretation reading(fmt::format("the package was built for torch {}, and met torch {}", built, have));
   const std::string fix = fmt::format("Install torch {}, or the package's build for torch {}.", built, have);
   const bool other_version = first_number(built) != first_number(have);
   const bool other_cuda =
@@ -63,8 +63,8 @@ Answer read_built_for(const Paste& paste) {
   return reading;
 }
 
-std::optional<Hit> find_missing_operator(const Paste& paste) {
-  for (Hit& hit : paste.find_all({"does not exist"})) {
+std::optional<PhraseMatch> find_missing_operator(const Paste& paste) {
+  for (PhraseMatch& hit : paste.find_all({"does not exist"})) {
     if (matches("[a-z_]*::[a-z_]*", last_word(hit.before, "_:.\\"))) return hit;
   }
   return std::nullopt;
@@ -73,7 +73,7 @@ std::optional<Hit> find_missing_operator(const Paste& paste) {
 }  // namespace
 
 Answer read_pybind11(const Paste& paste) {
-  for (const Hit& hit :
+  for (const PhraseMatch& hit :
        paste.find_all({"referenced unknown base type",
                        "Unregistered type :", "The following argument types are supported:",
                        "Unable to convert function return value to a Python type! The signature was",
@@ -87,7 +87,7 @@ Answer read_pybind11(const Paste& paste) {
     if (type.empty() || starts_with_any(type, {"at::Tensor", "torch::Tensor", "c10::optional",
                                                "c10::ArrayRef", "c10::Half", "c10::BFloat16"}))
       continue;
-    return Reading(hit.line)
+    return Interpretation(hit.line)
         .proves(fmt::format("the module's pybind11 does not know torch's {}", type))
         .suggests(CauseId::pybind11_abi,
                   "The module has another pybind11 key than torch, so they share no types.")
@@ -97,26 +97,27 @@ Answer read_pybind11(const Paste& paste) {
 }
 
 Answer read_refused_module(const Paste& paste) {
-  if (const std::optional<Hit> hit = paste.find({"Python version mismatch"}))
-    return Reading(hit->line).suggests(CauseId::python_abi, "The module was built for another Python.");
+  if (const std::optional<PhraseMatch> hit = paste.find({"Python version mismatch"}))
+    return Interpretation(hit->line).suggests(CauseId::python_abi,
+                                              "The module was built for another Python.");
   if (const std::string seen = complaint_in(paste, rules::registration_complaints); !seen.empty()) {
-    return Reading(seen)
+    return Interpretation(seen)
         .suggests(CauseId::duplicate_registration, "An operator, a namespace or a type is registered twice.")
         .suggests(CauseId::shadowed_install, "Two copies of one library may both be loaded.");
   }
-  if (const std::optional<Hit> hit =
+  if (const std::optional<PhraseMatch> hit =
           paste.find({"Failed to load PyTorch C extensions", "No module named 'torch._C'"})) {
-    return Reading(hit->line)
+    return Interpretation(hit->line)
         .suggests(CauseId::torch_broken, "This torch has no compiled module for this Python.",
                   "Install torch again with this Python, and start it outside torch's source tree.")
         .suggests(CauseId::shadowed_install,
                   "A source tree, or another Python's torch, may come first on the path.");
   }
-  for (const Hit& hit : paste.find_all({"from 'torch._C", "module 'torch._C' has no attribute"})) {
+  for (const PhraseMatch& hit : paste.find_all({"from 'torch._C", "module 'torch._C' has no attribute"})) {
     // Another package that asks for a private name only wants another torch.
     const std::string file = raising_file(hit);
     if (!contains('/' + file, "/torch/") || contains(hit.line, "'_cuda_")) continue;
-    return Reading(hit.line)
+    return Interpretation(hit.line)
         .suggests(CauseId::torch_broken, "torch's Python files and its libraries are of different releases.",
                   "Restart Python if torch was just changed. Otherwise take any other libtorch off "
                   "LD_LIBRARY_PATH, or install torch in a new environment.")
@@ -128,35 +129,36 @@ Answer read_refused_module(const Paste& paste) {
 
 Answer read_numpy(const Paste& paste) {
   if (const std::string seen = complaint_in(paste, rules::numpy_complaints); !seen.empty())
-    return Reading(seen).suggests(CauseId::numpy_abi, "A module was built for another NumPy.");
-  const std::optional<Hit> hit = paste.find({"Numpy is not available"});
+    return Interpretation(seen).suggests(CauseId::numpy_abi, "A module was built for another NumPy.");
+  const std::optional<PhraseMatch> hit = paste.find({"Numpy is not available"});
   if (!hit) return std::nullopt;
-  return Reading(hit->line).suggests(
+  return Interpretation(hit->line).suggests(
       CauseId::numpy_abi, "torch could not use NumPy: it was built for another one, or none is installed.",
       "With torch up to 2.2, install 'numpy<2'; with a later one, install or update NumPy.");
 }
 
 Answer read_guard(const Paste& paste) {
-  if (const std::optional<Hit> hit = paste.find({"were compiled with different CUDA"})) {
-    return Reading(hit->line).suggests(CauseId::version_guard,
-                                       "The package refuses a torch for another CUDA version.",
-                                       "Install both again from one index, for one CUDA version.");
+  if (const std::optional<PhraseMatch> hit = paste.find({"were compiled with different CUDA"})) {
+    return Interpretation(hit->line).suggests(CauseId::version_guard,
+                                              "The package refuses a torch for another CUDA version.",
+                                              "Install both again from one index, for one CUDA version.");
   }
-  if (const std::optional<Hit> hit = paste.find(
+  if (const std::optional<PhraseMatch> hit = paste.find(
           {"not compatible with the PyTorch", "PyTorch version mismatch", "due to incompatible torch version",
            "ops were compiled and installed with a different version"}))
-    return Reading(hit->line).suggests(CauseId::version_guard, "The package refuses this torch on purpose.");
+    return Interpretation(hit->line).suggests(CauseId::version_guard,
+                                              "The package refuses this torch on purpose.");
   return read_built_for(paste);
 }
 
-Answer read_echo(const Paste& paste) {
-  std::optional<Hit> hit = paste.find(
+Answer read_secondary_error(const Paste& paste) {
+  std::optional<PhraseMatch> hit = paste.find(
       {"'_OpNamespace'", "No such operator", "Could not load this library", "Couldn't load custom C++ ops",
        "Failed to load custom C++ ops", "Failed to load image Python extension",
        "Could not load libtorchcodec", "module 'torchvision' has no attribute 'extension'"});
   if (!hit) hit = find_missing_operator(paste);
   if (!hit) return std::nullopt;
-  Reading reading("a library did not load, and the reason was hidden: " + hit->line);
+  Interpretation reading("a library did not load, and the reason was hidden: " + hit->line);
   reading.suggests(CauseId::torch_version, "The library may have been built against another torch.",
                    "Run `matrix doctor` in that environment: it shows the load error.");
   if (!paste.has({":\\Users", "Lib\\site-packages", ".dylib"}))

@@ -63,9 +63,9 @@ std::string one_line(std::string_view text) {
   return join(parts, " ");
 }
 
-Hit hit_at(std::string_view text, std::size_t start, std::size_t end) {
-  Hit hit{.before = std::string(text.substr(start - std::min(start, reach), std::min(start, reach))),
-          .after = std::string(text.substr(end, reach))};
+PhraseMatch hit_at(std::string_view text, std::size_t start, std::size_t end) {
+  PhraseMatch hit{.before = std::string(text.substr(start - std::min(start, reach), std::min(start, reach))),
+                  .after = std::string(text.substr(end, reach))};
   hit.lead = after_last(hit.before, "\n");
   hit.line = one_line(hit.lead.substr(hit.lead.size() - std::min(hit.lead.size(), quoted)) +
                       std::string(text.substr(start, std::min(end - start, reach))) +
@@ -84,9 +84,9 @@ Paste::Paste(std::string_view text) {
   }
 }
 
-std::vector<Hit> Paste::places(std::string_view phrase, std::size_t most) const {
+std::vector<PhraseMatch> Paste::places(std::string_view phrase, std::size_t most) const {
   const std::string wanted = letters_of(phrase);
-  std::vector<Hit> hits;
+  std::vector<PhraseMatch> hits;
   for (const View& view : views_) {
     std::size_t start = 0;
     std::size_t passed = 0;
@@ -101,15 +101,15 @@ std::vector<Hit> Paste::places(std::string_view phrase, std::size_t most) const 
   return hits;
 }
 
-std::optional<Hit> Paste::find(Phrases phrases) const {
+std::optional<PhraseMatch> Paste::find(Phrases phrases) const {
   for (const std::string_view phrase : phrases) {
-    if (std::vector<Hit> hits = places(phrase, 1); !hits.empty()) return std::move(hits.front());
+    if (std::vector<PhraseMatch> hits = places(phrase, 1); !hits.empty()) return std::move(hits.front());
   }
   return std::nullopt;
 }
 
-std::vector<Hit> Paste::find_all(Phrases phrases) const {
-  std::vector<Hit> hits;
+std::vector<PhraseMatch> Paste::find_all(Phrases phrases) const {
+  std::vector<PhraseMatch> hits;
   for (const std::string_view phrase : phrases)
     std::ranges::move(places(phrase, most_hits), std::back_inserter(hits));
   return hits;
@@ -149,7 +149,7 @@ std::string plain_path(std::string_view path) {
   return replace_all(replace_all(lower(std::string(path)), "\\", "/"), "//", "/");
 }
 
-std::string raising_file(const Hit& hit) {
+std::string raising_file(const PhraseMatch& hit) {
   const Strings frames = lines(plain_path(after_last(hit.before, "Traceback (most")));
   for (std::size_t line = frames.size(); line-- > 0;) {
     // Python's own form, then those of IPython and pytest.
@@ -162,7 +162,7 @@ std::string raising_file(const Hit& hit) {
   return {};
 }
 
-bool while_torch_loads(const Hit& hit) {
+bool while_torch_loads(const PhraseMatch& hit) {
   const std::string file = '/' + raising_file(hit);
   return file.ends_with("/torch/__init__.py") ||
          contains_any(last_lines(hit.before, 3), {"from torch._C import", "_load_global_deps"});

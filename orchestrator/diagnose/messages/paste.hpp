@@ -9,7 +9,7 @@ namespace matrix::messages {
 using Phrases = std::initializer_list<std::string_view>;
 
 /// One occurrence of a phrase in a pasted text. Each field is of bounded length.
-struct Hit {
+struct PhraseMatch {
   std::string before;  ///< The text that leads up to the phrase, with its line ends.
   std::string after;   ///< The text that follows the phrase.
   std::string lead;    ///< The part of `before` that is on the phrase's own line.
@@ -23,9 +23,9 @@ class Paste {
   explicit Paste(std::string_view text);
 
   /// The first occurrence of the first of the phrases that the text has. Empty if the text has none.
-  std::optional<Hit> find(Phrases phrases) const;
+  std::optional<PhraseMatch> find(Phrases phrases) const;
   /// The occurrences of all the phrases, up to a few dozen for each.
-  std::vector<Hit> find_all(Phrases phrases) const;
+  std::vector<PhraseMatch> find_all(Phrases phrases) const;
   /// Whether the text has any of the phrases.
   bool has(Phrases phrases) const;
 
@@ -38,7 +38,7 @@ class Paste {
     std::string text;
     std::string letters;  ///< `text` reduced to the characters that a search compares.
   };
-  std::vector<Hit> places(std::string_view phrase, std::size_t most) const;
+  std::vector<PhraseMatch> places(std::string_view phrase, std::size_t most) const;
 
   std::vector<View> views_;  ///< The text as pasted, and then without its lines' prefixes if it has any.
 };
@@ -58,8 +58,8 @@ std::string plain_path(std::string_view path);
 
 /// The Python file in which the traceback before the match ends, as a `plain_path`; empty if there is none.
 /// Frames of the import system and of ctypes are skipped.
-std::string raising_file(const Hit& hit);
+std::string raising_file(const PhraseMatch& hit);
 /// Whether the traceback before the match shows that `import torch` itself was loading a library.
-bool while_torch_loads(const Hit& hit);
+bool while_torch_loads(const PhraseMatch& hit);
 
 }  // namespace matrix::messages

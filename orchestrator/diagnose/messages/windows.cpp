@@ -18,7 +18,7 @@ enum class Refusal {
 };
 
 struct Failure {
-  Hit hit;
+  PhraseMatch hit;
   std::string file;  ///< A `plain_path`, or a module's name; it may be empty.
   Refusal refusal = Refusal::unstated;
   bool in_torch = false;
@@ -54,7 +54,7 @@ Refusal refusal_in(const Paste& message) {
   return Refusal::unstated;
 }
 
-Failure failure_at(const Hit& hit, const std::string& file) {
+Failure failure_at(const PhraseMatch& hit, const std::string& file) {
   Refusal refusal = refusal_in(Paste(hit.line));
   if (refusal == Refusal::unstated)
     refusal = refusal_in(Paste(last_lines(hit.before, 2) + hit.line + hit.after.substr(0, 200)));
@@ -65,19 +65,19 @@ Failure failure_at(const Hit& hit, const std::string& file) {
 }
 
 std::optional<Failure> find_failure(const Paste& paste) {
-  for (const Hit& hit : paste.find_all({"Error loading \""})) {
+  for (const PhraseMatch& hit : paste.find_all({"Error loading \""})) {
     const std::string file = up_to(hit.after, "\"");
     if (lower(file).ends_with(".dll")) return failure_at(hit, file);
   }
-  if (const std::optional<Hit> hit = paste.find({"DLL load failed while importing"}))
+  if (const std::optional<PhraseMatch> hit = paste.find({"DLL load failed while importing"}))
     return failure_at(*hit, first_word(hit->after));
-  if (const std::optional<Hit> hit = paste.find({"DLL load failed"})) return failure_at(*hit, "");
-  for (const Hit& hit : paste.find_all({"Could not find module '"})) {
+  if (const std::optional<PhraseMatch> hit = paste.find({"DLL load failed"})) return failure_at(*hit, "");
+  for (const PhraseMatch& hit : paste.find_all({"Could not find module '"})) {
     const std::string file = up_to(hit.after, "'");
     if (contains_any(lower(file), {".dll", ".pyd"})) return failure_at(hit, file);
   }
   // Starting a program gives 193 too, and the other codes come only from loading a library.
-  for (const Hit& hit :
+  for (const PhraseMatch& hit :
        paste.find_all({"WinError 126]", "WinError 127]", "WinError 1114]", "WinError 193]"})) {
     Failure failure = failure_at(hit, "");
     if (failure.refusal != Refusal::bad_format || contains_any(hit.before, {"ctypes", "load_library"}))
@@ -99,7 +99,7 @@ bool is_stranger(const std::string& name) {
 
 constexpr const char* install_runtime = "Install the latest Microsoft Visual C++ Redistributable (x64).";
 
-Reading read_torchs_dll(Reading reading, const Failure& failure) {
+Interpretation read_torchs_dll(Interpretation reading, const Failure& failure) {
   const std::string name = file_name(failure.file);
   const auto suggest_cuda = [&] {
     reading.suggests(CauseId::cuda_libraries,
@@ -137,7 +137,7 @@ Reading read_torchs_dll(Reading reading, const Failure& failure) {
   return reading;
 }
 
-Reading read_extensions_dll(Reading reading, const Failure& failure) {
+Interpretation read_extensions_dll(Interpretation reading, const Failure& failure) {
   const auto suggest_library = [&] {
     reading.suggests(CauseId::missing_library,
                      "A DLL that it needs was not found; Windows does not say which.",
@@ -171,7 +171,7 @@ Reading read_extensions_dll(Reading reading, const Failure& failure) {
 
 /// The dialog's words vary with the language, but a name that MSVC has mangled does not.
 Answer read_dialog(const Paste& paste) {
-  const std::optional<Hit> dialog =
+  const std::optional<PhraseMatch> dialog =
       paste.find({"procedure entry point", "Entry Point Not Found", "Prozedureinsprungpunkt",
                   "point d'entrée", "punto de entrada", "ponto de entrada", "очка входа", "程序输入点",
                   "エントリ ポイント", "프로시저 시작 지점"});
@@ -182,7 +182,8 @@ Answer read_dialog(const Paste& paste) {
   const bool of_torch = contains_any(symbol, {"@c10@", "@at@", "@torch@", "@caffe2@", "@c10d@"}) ||
                         starts_with_any(symbol, {"aoti_torch_", "torch_", "THP"});
   const std::string file = plain_path(dialog->after.substr(0, lower(dialog->after).find(".pyd")));
-  Reading reading(fmt::format("a binary wants {}, which the DLL that was found lacks", demangle(symbol)));
+  Interpretation reading(
+      fmt::format("a binary wants {}, which the DLL that was found lacks", demangle(symbol)));
   if (is_cuda_dll(lower(symbol.substr(std::min(symbol.find_first_not_of("?_"), symbol.size())))) ||
       contains(symbol, "@cudnn@"))
     return reading.suggests(CauseId::cuda_libraries,
@@ -199,11 +200,12 @@ Answer read_dialog(const Paste& paste) {
 
 Answer read_windows(const Paste& paste) {
   if (Answer answer = read_dialog(paste)) return answer;
-  if (const std::optional<Hit> hit = paste.find({".dll conflicts with this version of Python"}))
-    return Reading(hit->line).suggests(CauseId::python_abi, "The module was built for another Python.");
+  if (const std::optional<PhraseMatch> hit = paste.find({".dll conflicts with this version of Python"}))
+    return Interpretation(hit->line).suggests(CauseId::python_abi,
+                                              "The module was built for another Python.");
   const std::optional<Failure> failure = find_failure(paste);
   if (!failure) return std::nullopt;
-  Reading reading(failure->hit.line);
+  Interpretation reading(failure->hit.line);
   if (failure->refusal == Refusal::not_binaries) {
     return reading.suggests(CauseId::unknown,
                             "Windows refused the file for a reason that lies outside the binaries.",

@@ -10,7 +10,7 @@ constexpr std::string_view relink =
 }  // namespace
 
 Finding borrowed_symbol(const Situation& situation) {
-  const std::vector<Wanted> symbols = missing_symbols(situation, [&](const MissingSymbol& symbol) {
+  const std::vector<NeededSymbol> symbols = missing_symbols(situation, [&](const MissingSymbol& symbol) {
     return symbol.owner == Owner::runtime && !shows_stdlib(symbol, situation.linkage.torch);
   });
   if (symbols.empty()) return {};

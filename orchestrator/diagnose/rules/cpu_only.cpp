@@ -1,7 +1,7 @@
 #include "abi/library_names.hpp"
 #include "diagnose/gpu_code.hpp"
 #include "diagnose/rules/rules.hpp"
-#include "gpu/reach.hpp"
+#include "gpu/coverage.hpp"
 
 namespace matrix::rules {
 namespace {

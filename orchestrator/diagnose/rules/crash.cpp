@@ -22,9 +22,11 @@ Strings last_words(const std::string& output) {
 }  // namespace
 
 Finding crash(const Situation& situation) {
-  const auto crashed = std::ranges::find(situation.failed_probes, Ending::crashed, &ProbeEvidence::ending);
+  const auto crashed =
+      std::ranges::find(situation.failed_probes, ProbeEnding::crashed, &ProbeEvidence::ending);
   // torch aborts on a second registration, which the rule for duplicate registrations already explains.
-  if (crashed == situation.failed_probes.end() || !registration_complaints(situation.said).empty()) return {};
+  if (crashed == situation.failed_probes.end() || !registration_complaints(situation.probe_output).empty())
+    return {};
   if (torch_layout(situation)) return {};
   const Evidence& evidence = situation.evidence;
   const ProbeEvidence& probe = **crashed;

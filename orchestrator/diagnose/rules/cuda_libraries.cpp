@@ -18,8 +18,8 @@ std::string fix_for(const Clash& clash, const Evidence& evidence) {
                              clash.package);
   }
   const std::string name = required_name(clash.package);
-  if (clash.kind == Kind::shared_path || !clash.victim.empty()) {
-    const std::string& kept = clash.kind == Kind::shared_path ? clash.other : clash.victim;
+  if (clash.kind == Kind::shared_path || !clash.overwritten_package.empty()) {
+    const std::string& kept = clash.kind == Kind::shared_path ? clash.other : clash.overwritten_package;
     return fmt::format("Remove {}, then install {} again: {} && {}", name, required_name(kept),
                        Installer().remove_command(name),
                        Installer().command({.requirements = {kept}, .reinstall = true, .no_deps = true}));
@@ -32,10 +32,12 @@ std::string fix_for(const Clash& clash, const Evidence& evidence) {
 std::string sentence_of(const Clash& clash, const Evidence& evidence) {
   switch (clash.kind) {
     case Kind::lacks_symbols:
-      return fmt::format(
-          "The {} {} {} lacks {} that {} needs{}", clash.library, is_folder(clash) ? "in" : "of",
-          clash.package, counted(clash.items.size(), "symbol"), clash.other,
-          clash.victim.empty() ? "" : fmt::format(", and it takes the path of {}'s", clash.victim));
+      return fmt::format("The {} {} {} lacks {} that {} needs{}", clash.library,
+                         is_folder(clash) ? "in" : "of", clash.package, counted(clash.items.size(), "symbol"),
+                         clash.other,
+                         clash.overwritten_package.empty()
+                             ? ""
+                             : fmt::format(", and it takes the path of {}'s", clash.overwritten_package));
     case Kind::absent:
       return fmt::format(
           "{} needs {}, and {}", torch_name(evidence), listed(clash.items, 3),
@@ -71,7 +73,7 @@ Finding of_clashes(const Evidence& evidence, std::initializer_list<Kind> kinds) 
 }  // namespace
 
 bool wants_newer_cuda_library(const MissingSymbol& symbol) {
-  return symbol.owner == Owner::other && symbol.difference == Difference::no_twin &&
+  return symbol.owner == Owner::other && symbol.difference == SymbolDifference::none_similar &&
          is_gpu_library(symbol.library);
 }
 
@@ -82,7 +84,7 @@ Finding cuda_libraries(const Situation& situation) {
       append(broken->evidence, rest->evidence);
     return broken;
   }
-  const std::vector<Wanted> symbols = missing_symbols(situation, wants_newer_cuda_library);
+  const std::vector<NeededSymbol> symbols = missing_symbols(situation, wants_newer_cuda_library);
   if (symbols.empty()) return {};
   const std::string& library = symbols.front().symbol->library;
   return Cause{

@@ -4,12 +4,12 @@
 namespace matrix::rules {
 
 Finding cxx11_abi(const Situation& situation) {
-  const Traits& torch = situation.linkage.torch;
-  const std::vector<Wanted> symbols = missing_symbols(
+  const BinaryTraits& torch = situation.linkage.torch;
+  const std::vector<NeededSymbol> symbols = missing_symbols(
       situation, [&](const MissingSymbol& symbol) { return shows_string_abi(symbol, torch); });
   if (symbols.empty()) return {};
   const auto of_torch =
-      std::ranges::find(symbols, Owner::torch, [](const Wanted& one) { return one.symbol->owner; });
+      std::ranges::find(symbols, Owner::torch, [](const NeededSymbol& one) { return one.symbol->owner; });
   const auto& [binary, symbol] = of_torch == symbols.end() ? symbols.front() : *of_torch;
   // A function that only returns a string shows the new ABI in its name, and nothing of the old.
   const int has = abi_of(symbol->name) == CxxAbi::new_string ? 1 : 0;

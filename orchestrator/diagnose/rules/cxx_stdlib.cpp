@@ -4,7 +4,7 @@
 namespace matrix::rules {
 
 Finding cxx_stdlib(const Situation& situation) {
-  const std::vector<Wanted> symbols = missing_symbols(
+  const std::vector<NeededSymbol> symbols = missing_symbols(
       situation, [&](const MissingSymbol& symbol) { return shows_stdlib(symbol, situation.linkage.torch); });
   if (symbols.empty()) return {};
   const auto& [binary, symbol] = symbols.front();

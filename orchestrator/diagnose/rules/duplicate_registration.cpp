@@ -10,7 +10,7 @@ Strings registration_complaints(std::string_view text) {
 }
 
 Finding duplicate_registration(const Situation& situation) {
-  Strings facts = registration_complaints(situation.said);
+  Strings facts = registration_complaints(situation.probe_output);
   if (facts.empty()) return {};
   Strings loaded;
   for (const BinaryLinkage* binary : situation.working) {

@@ -1,6 +1,6 @@
 #include "diagnose/gpu_code.hpp"
 #include "diagnose/rules/rules.hpp"
-#include "gpu/reach.hpp"
+#include "gpu/coverage.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -9,7 +9,7 @@ std::vector<Gpu> unserved(const Situation& situation, const GpuBuild& build) {
   std::vector<Gpu> gpus;
   if (build.code.bundles.empty()) return gpus;
   std::ranges::copy_if(situation.evidence.machine.gpus, std::back_inserter(gpus), [&](const Gpu& gpu) {
-    return !reach_of(build.code, gpu.architecture, build.cuda).serves();
+    return !count_bundles(build.code, gpu.architecture, build.cuda).serves();
   });
   return gpus;
 }
@@ -60,11 +60,11 @@ Finding warn_of_partial_code(const Situation& situation) {
   Strings facts;
   const GpuBuild own = extension_build(situation);
   for (const Gpu& gpu : situation.evidence.machine.gpus) {
-    const Reach whole = reach_of(own.code, gpu.architecture, own.cuda);
+    const BundleCounts whole = count_bundles(own.code, gpu.architecture, own.cuda);
     if (whole.unserved == 0 || !whole.serves()) continue;
     gpus.push_back(gpu);
     for (const BinaryLinkage* binary : situation.working) {
-      const Reach reach = reach_of(binary->traits.device_code, gpu.architecture, own.cuda);
+      const BundleCounts reach = count_bundles(binary->traits.device_code, gpu.architecture, own.cuda);
       if (reach.unserved == 0) continue;
       facts.push_back(fmt::format("{}: no code for {} in {} of its {} groups of kernels",
                                   short_path(binary->path, situation.evidence), gpu.architecture,

@@ -1,7 +1,7 @@
 #include "diagnose/gpu_code.hpp"
 #include "diagnose/rules/rules.hpp"
+#include "gpu/coverage.hpp"
 #include "gpu/drivers.hpp"
-#include "gpu/reach.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -31,7 +31,7 @@ Finding too_old_for_ptx(const Situation& situation, const std::string& who, cons
   if (!is_older_driver(machine.driver, needed)) return {};
   std::vector<Gpu> gpus;
   std::ranges::copy_if(machine.gpus, std::back_inserter(gpus), [&](const Gpu& gpu) {
-    const Reach reach = reach_of(build.code, gpu.architecture, build.cuda);
+    const BundleCounts reach = count_bundles(build.code, gpu.architecture, build.cuda);
     return reach.through_ptx > 0 && (reach.native == 0) == wholly;
   });
   if (gpus.empty()) return {};

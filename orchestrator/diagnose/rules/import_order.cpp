@@ -9,7 +9,7 @@ Finding import_order(const Situation& situation) {
     return std::ranges::find(evidence.torch.libraries, name, file_name) != evidence.torch.libraries.end();
   };
   Strings facts;
-  for (const FailedLoad* load : situation.refusals) {
+  for (const FailedLoad* load : situation.load_failures) {
     const std::optional<LoaderError> error = find_loader_error(load->error);
     if (!error || error->kind != LoaderError::Kind::library) continue;
     for (const BinaryLinkage* binary : situation.blocking) {

@@ -67,7 +67,7 @@ void add_needed(Absences& absences, const BinaryLinkage& binary, const Situation
 
 /// Libraries that are there, but out of the loader's reach.
 void add_unreachable(Absences& absences, const Situation& situation) {
-  for (const FailedLoad* load : situation.refusals) {
+  for (const FailedLoad* load : situation.load_failures) {
     const std::optional<LoaderError> error = find_loader_error(load->error);
     if (!error || error->kind != LoaderError::Kind::library) continue;
     for (const BinaryLinkage* binary : situation.blocking) {
@@ -89,14 +89,15 @@ Finding missing_library(const Situation& situation) {
   Absences absences;
   for (const BinaryLinkage* binary : situation.blocking) add_needed(absences, *binary, situation);
   add_unreachable(absences, situation);
-  const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
-    if (symbol.difference == Difference::string_abi || symbol.difference == Difference::stdlib) return false;
+  const std::vector<NeededSymbol> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
+    if (symbol.difference == SymbolDifference::string_abi || symbol.difference == SymbolDifference::stdlib)
+      return false;
     if (wants_newer_cuda_library(symbol)) return false;
     return symbol.owner == Owner::other ||
-           (symbol.owner == Owner::torch && symbol.difference == Difference::unlinked);
+           (symbol.owner == Owner::torch && symbol.difference == SymbolDifference::unlinked);
   });
   for (const auto& [binary, symbol] : symbols) {
-    const bool unlinked = symbol->difference == Difference::unlinked;
+    const bool unlinked = symbol->difference == SymbolDifference::unlinked;
     const std::string name = unlinked ? "a link to " + symbol->library : "another " + symbol->library;
     absences.add(name, fmt::format("{} needs {}", short_path(binary->path, situation.evidence), name),
                  unlinked ? fmt::format("Link it against {}.", symbol->library)
@@ -133,14 +134,14 @@ Finding warn_of_driver(const Situation& situation) {
 
 Finding warn_of_missing_libraries(const Situation& situation) {
   Strings facts;
-  for (const BinaryLinkage* binary : situation.spared) {
+  for (const BinaryLinkage* binary : situation.exempt) {
     const std::string path = short_path(binary->path, situation.evidence);
     if (!binary->missing_libraries.empty())
       facts.push_back(path + " needs " + listed(binary->missing_libraries));
   }
   const std::size_t files = facts.size();
   if (files == 0) return {};
-  append(facts, exemption_lines(situation, situation.spared));
+  append(facts, exemption_lines(situation, situation.exempt));
   return Cause{.id = CauseId::missing_library,
                .summary = fmt::format("{} that the package seems able to do without cannot load here.",
                                       counted(files, "file")),

@@ -17,7 +17,7 @@ Strings numpy_complaints(std::string_view text) {
 
 Finding numpy_abi(const Situation& situation) {
   const std::string& numpy = situation.evidence.torch.numpy;
-  Strings facts = numpy_complaints(situation.said);
+  Strings facts = numpy_complaints(situation.probe_output);
   // An old torch prints such a complaint whenever it is imported beside NumPy 2, and carries on.
   const bool failed_on_it = std::ranges::any_of(situation.failed_probes, [](const ProbeEvidence* probe) {
     return probe->raised && (!numpy_complaints(probe->raised->message).empty() ||
@@ -25,7 +25,7 @@ Finding numpy_abi(const Situation& situation) {
   });
   if (facts.empty() || !failed_on_it || numpy.empty()) return {};
   facts.push_back(fmt::format("NumPy {} is installed", numpy));
-  const bool too_old = numpy.starts_with("1.") || contains(situation.said, "against API version");
+  const bool too_old = numpy.starts_with("1.") || contains(situation.probe_output, "against API version");
   return Cause{
       .id = CauseId::numpy_abi,
       .summary = fmt::format("A module was built for another NumPy than {}.", numpy),

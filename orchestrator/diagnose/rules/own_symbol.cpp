@@ -3,16 +3,16 @@
 namespace matrix::rules {
 
 Finding own_symbol(const Situation& situation) {
-  const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
-    return symbol.owner == Owner::own && symbol.difference != Difference::string_abi &&
-           symbol.difference != Difference::stdlib;
+  const std::vector<NeededSymbol> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
+    return symbol.owner == Owner::own && symbol.difference != SymbolDifference::string_abi &&
+           symbol.difference != SymbolDifference::stdlib;
   });
   if (symbols.empty()) return {};
   const auto& [binary, symbol] = symbols.front();
   std::string fix = "Add the source file or library that defines it to the link";
-  if (symbol->difference == Difference::unlinked) {
+  if (symbol->difference == SymbolDifference::unlinked) {
     fix = fmt::format("Link {} against {}", file_name(binary->path), symbol->library);
-  } else if (symbol->difference != Difference::no_twin) {
+  } else if (symbol->difference != SymbolDifference::none_similar) {
     fix = "Make the declaration and the definition agree, and rebuild from a clean tree";
   }
   return Cause{

@@ -34,7 +34,7 @@ Finding platform(const Situation& situation) {
                                  "machine, give `check` that --platform.",
                                  platform_of(torch))};
   for (const BinaryLinkage* binary : situation.blocking) {
-    const bool refused = std::ranges::count(situation.refusals, binary->path, &FailedLoad::path) > 0;
+    const bool refused = std::ranges::count(situation.load_failures, binary->path, &FailedLoad::path) > 0;
     if (!is_foreign(*binary) || !(all_foreign || refused)) continue;
     cause.summary = fmt::format("It is built for {}, and {} for {}.", platform_of(binary->traits.machine),
                                 torch_name(evidence), platform_of(torch));

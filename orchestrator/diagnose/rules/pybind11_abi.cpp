@@ -3,7 +3,7 @@
 namespace matrix::rules {
 namespace {
 
-bool has_other_key(const BinaryLinkage& binary, const Traits& torch) {
+bool has_other_key(const BinaryLinkage& binary, const BinaryTraits& torch) {
   return !binary.traits.pybind11.empty() && !torch.pybind11.empty() &&
          binary.traits.pybind11 != torch.pybind11;
 }
@@ -20,7 +20,7 @@ Binaries crossing(const Situation& situation) {
 /// What a probe sees when torch's exception translator, or its registry of types, is out of reach.
 bool is_symptom(const ProbeEvidence* probe) {
   if (!probe->raised) return false;
-  const Raised& raised = *probe->raised;
+  const RaisedException& raised = *probe->raised;
   if (raised.cpp_frames) return true;
   if (raised.type.ends_with("RuntimeError") && contains(raised.message, "Caught an unknown exception"))
     return true;

@@ -5,7 +5,7 @@ namespace matrix::rules {
 
 Finding python_abi(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
-  Strings facts = lines_with(situation.said, {"Python version mismatch: module was compiled for"});
+  Strings facts = lines_with(situation.probe_output, {"Python version mismatch: module was compiled for"});
   std::string built_for;
   for (const BinaryLinkage* binary : situation.blocking) {
     const std::string path = short_path(binary->path, evidence);
@@ -18,7 +18,7 @@ Finding python_abi(const Situation& situation) {
         facts.push_back(fmt::format("{} needs {}", path, library));
     }
   }
-  const std::vector<Wanted> symbols =
+  const std::vector<NeededSymbol> symbols =
       missing_symbols(situation, [](const MissingSymbol& symbol) { return symbol.owner == Owner::python; });
   if (!symbols.empty()) append(facts, list_symbols(situation, symbols));
   if (facts.empty()) return {};
@@ -34,8 +34,8 @@ Finding python_abi(const Situation& situation) {
 
 Finding warn_of_gil(const Situation& situation) {
   const Evidence& evidence = situation.evidence;
-  const auto own = std::ranges::find_first_of(evidence.gil_takers, evidence.binaries);
-  if (own == evidence.gil_takers.end()) return {};
+  const auto own = std::ranges::find_first_of(evidence.gil_enablers, evidence.binaries);
+  if (own == evidence.gil_enablers.end()) return {};
   return Cause{
       .id = CauseId::python_abi,
       .summary = "Importing it turns the GIL back on, for the whole process.",

@@ -84,6 +84,6 @@ Strings numpy_complaints(std::string_view text);
 Strings registration_complaints(std::string_view text);
 /// Finds hidden or doubled installs among the copies of one package. `copies` are in the order in which
 /// Python searches.
-Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& python);
+Finding shadowed_copies(const std::vector<InstalledCopy>& copies, const PythonFacts& python);
 
 }  // namespace matrix::rules

@@ -17,7 +17,7 @@ std::string removal(const std::string& path, const PythonFacts& python) {
   return fmt::format("Remove {}, or take its folder off Python's path.", path);
 }
 
-std::string describe(const Copy& copy, const PythonFacts& python) {
+std::string describe(const InstalledCopy& copy, const PythonFacts& python) {
   return fmt::format("{}{}, from {}", copy.path,
                      copy.versions.empty() ? "" : " (" + listed(copy.versions) + ")",
                      place_of_copy(copy.path, python));
@@ -37,8 +37,8 @@ Finding shadowed_install(const Situation& situation) {
                .fix = removal(shadow->imported, evidence.python)};
 }
 
-Finding shadowed_copies(const std::vector<Copy>& copies, const PythonFacts& python) {
-  const Copy& winner = copies.front();
+Finding shadowed_copies(const std::vector<InstalledCopy>& copies, const PythonFacts& python) {
+  const InstalledCopy& winner = copies.front();
   if (copies.size() > 1) {
     Cause cause{
         .id = CauseId::shadowed_install,

@@ -26,8 +26,8 @@ Cause too_large(const Situation& situation, const Binaries& binaries, std::strin
 }  // namespace
 
 Finding static_tls(const Situation& situation) {
-  std::string said = situation.said + situation.evidence.torch.failure;
-  for (const FailedLoad* load : situation.refusals) said += '\n' + load->error;
+  std::string said = situation.probe_output + situation.evidence.torch.failure;
+  for (const FailedLoad* load : situation.load_failures) said += '\n' + load->error;
   const Strings refusals =
       lines_with(said, {"cannot allocate memory in static TLS block", "more object with static TLS"});
   if (refusals.empty()) return {};

@@ -11,7 +11,7 @@ constexpr std::string_view clear_stack =
 
 Finding executable_stack(const Situation& situation) {
   Strings errors{situation.evidence.torch.failure};
-  for (const FailedLoad* load : situation.refusals) errors.push_back(load->error);
+  for (const FailedLoad* load : situation.load_failures) errors.push_back(load->error);
   const Strings facts = lines_with(join(errors, "\n"), {"cannot enable executable stack"});
   const bool asks = std::ranges::any_of(
       situation.linkage.binaries, [](const BinaryLinkage& binary) { return binary.traits.executable_stack; });
@@ -37,11 +37,11 @@ Finding system_runtime(const Situation& situation) {
                                   missing.newest.empty() ? "lacks it" : "ends at " + missing.newest));
     }
   }
-  const std::vector<Wanted> symbols =
+  const std::vector<NeededSymbol> symbols =
       missing_symbols(situation, [](const MissingSymbol& symbol) { return symbol.owner == Owner::system; });
   if (!symbols.empty()) append(facts, list_symbols(situation, symbols));
   if (facts.empty()) return executable_stack(situation);
-  for (const Wanted& wanted : symbols) glibc = glibc || wanted.symbol->version.starts_with("GLIBC_");
+  for (const NeededSymbol& wanted : symbols) glibc = glibc || wanted.symbol->version.starts_with("GLIBC_");
   return Cause{.id = CauseId::system_runtime,
                .summary = fmt::format("The {} here is older than the one that it was built with.",
                                       glibc ? "glibc" : "compiler runtime (libstdc++, libgcc or libgomp)"),
@@ -87,11 +87,11 @@ Finding old_glibc(const Situation& situation) {
 Finding warn_of_runtime_needs(const Situation& situation) {
   // A user who examines an environment does not ship that environment to other hosts.
   if (situation.evidence.depth == Depth::imported) return {};
-  const Traits& torch = situation.linkage.torch;
+  const BinaryTraits& torch = situation.linkage.torch;
   const auto newer = [](const std::string& left, const std::string& right) {
     return strverscmp(left.c_str(), right.c_str()) > 0;
   };
-  Traits needs = torch;
+  BinaryTraits needs = torch;
   Strings stacks;
   for (const BinaryLinkage* binary : situation.working) {
     if (newer(binary->traits.glibc, needs.glibc)) needs.glibc = binary->traits.glibc;

@@ -3,7 +3,8 @@
 namespace matrix::rules {
 
 Finding timeout(const Situation& situation) {
-  const auto hung = std::ranges::find(situation.failed_probes, Ending::timed_out, &ProbeEvidence::ending);
+  const auto hung =
+      std::ranges::find(situation.failed_probes, ProbeEnding::timed_out, &ProbeEvidence::ending);
   if (hung == situation.failed_probes.end()) return {};
   Cause cause{
       .id = CauseId::timeout,

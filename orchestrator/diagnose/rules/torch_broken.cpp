@@ -49,7 +49,8 @@ Finding torch_broken(const Situation& situation) {
                                          short_path(binary->path, evidence),
                                          listed(binary->missing_libraries)));
   }
-  const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol&) { return true; });
+  const std::vector<NeededSymbol> symbols =
+      missing_symbols(situation, [](const MissingSymbol&) { return true; });
   if (!symbols.empty()) append(cause.evidence, list_symbols(situation, symbols));
   return cause;
 }

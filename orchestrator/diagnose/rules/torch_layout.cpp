@@ -75,11 +75,12 @@ Finding torch_layout(const Situation& situation) {
   if (binaries.empty()) return {};
   const bool certain = has_wrong_layout(*binaries.front());
   // A layout that may matter explains a crash or a wrong answer, but not any failing test of the project's.
-  const bool shown = situation.guard == nullptr && situation.refusals.empty() &&
-                     std::ranges::any_of(situation.failed_probes, [&](const ProbeEvidence* probe) {
-                       if (probe->ending == Ending::timed_out || probe->timing) return false;
-                       return certain || probe->ending == Ending::crashed || probe->kind == ProbeKind::code;
-                     });
+  const bool shown =
+      situation.guard == nullptr && situation.load_failures.empty() &&
+      std::ranges::any_of(situation.failed_probes, [&](const ProbeEvidence* probe) {
+        if (probe->ending == ProbeEnding::timed_out || probe->timing) return false;
+        return certain || probe->ending == ProbeEnding::crashed || probe->kind == ProbeKind::code;
+      });
   if (!shown && (!certain || situation.evidence.depth == Depth::probed)) return {};
   return cause_of(situation, binaries, "");
 }

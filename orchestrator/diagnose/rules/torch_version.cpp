@@ -47,14 +47,15 @@ Finding no_copy(const Situation& situation) {
 
 Finding torch_version(const Situation& situation) {
   if (Finding absent = no_copy(situation)) return absent;
-  const std::vector<Wanted> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
-    return symbol.owner == Owner::torch &&
-           (symbol.difference == Difference::no_twin || symbol.difference == Difference::parameters);
+  const std::vector<NeededSymbol> symbols = missing_symbols(situation, [](const MissingSymbol& symbol) {
+    return symbol.owner == Owner::torch && (symbol.difference == SymbolDifference::none_similar ||
+                                            symbol.difference == SymbolDifference::parameters);
   });
   if (symbols.empty()) return {};
   const Evidence& evidence = situation.evidence;
-  const auto changed = std::ranges::count(symbols, Difference::parameters,
-                                          [](const Wanted& wanted) { return wanted.symbol->difference; });
+  const auto changed =
+      std::ranges::count(symbols, SymbolDifference::parameters,
+                         [](const NeededSymbol& wanted) { return wanted.symbol->difference; });
   Cause cause{.id = CauseId::torch_version,
               .summary = fmt::format(
                   "It was built against another torch: {} lacks {} that it needs{}.", torch_name(evidence),

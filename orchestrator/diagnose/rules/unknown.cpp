@@ -12,7 +12,7 @@ Cause unknown(const Situation& situation) {
   for (const ProbeEvidence* probe : situation.failed_probes) {
     cause.evidence.push_back(fmt::format("The probe {}: {}", probe->name, first_line(probe->actual)));
   }
-  for (const FailedLoad* load : situation.refusals)
+  for (const FailedLoad* load : situation.load_failures)
     cause.evidence.push_back("The loader said: " + load->error);
   for (const BinaryLinkage* binary : situation.blocking) {
     if (binary->unreadable.empty()) continue;

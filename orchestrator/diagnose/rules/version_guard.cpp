@@ -6,7 +6,7 @@ Finding version_guard(const Situation& situation) {
   // A package that finds no module for this Python may well blame torch.
   if (situation.guard == nullptr || python_abi(situation)) return {};
   const Evidence& evidence = situation.evidence;
-  const Raised& raised = *situation.guard;
+  const RaisedException& raised = *situation.guard;
   Cause cause{.id = CauseId::version_guard,
               .summary = fmt::format("The package refuses {} on purpose.", torch_name(evidence)),
               .evidence = {fmt::format("{} raises {}: {}", short_path(raised.file, evidence), raised.type,

@@ -8,7 +8,7 @@ MATRIX_JSON(AgentRequest, {"prelude", it.prelude}, {"probes", it.probes}, {"bina
             {"roots", it.roots}, {"report", it.report})
 MATRIX_JSON(AgentMessage, {"probe", it.probe}, {"failed_loads", it.failed_loads}, {"entered", it.entered},
             {"loaded", it.loaded}, {"modules", it.modules}, {"obstacle", it.obstacle}, {"done", it.done},
-            {"gil_takers", it.gil_takers})
+            {"gil_takers", it.gil_enablers})
 MATRIX_JSON(ProbeRecord, {"evidence", it.evidence}, {"folders", it.folders}, {"failed", it.failed})
 
 MATRIX_JSON_DOCUMENT(ProbeRecord);

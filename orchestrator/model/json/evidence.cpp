@@ -8,14 +8,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ProbeKind, {{ProbeKind::import, "import"},
                                          {ProbeKind::code, "code"},
                                          {ProbeKind::command, "command"},
                                          {ProbeKind::benchmark, "benchmark"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Ending, {{Ending::not_reached, "not-reached"},
-                                      {Ending::returned, "returned"},
-                                      {Ending::raised, "raised"},
-                                      {Ending::crashed, "crashed"},
-                                      {Ending::exited, "exited"},
-                                      {Ending::timed_out, "timed-out"},
-                                      {Ending::killed, "killed"},
-                                      {Ending::no_gpu, "no-gpu"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ProbeEnding, {{ProbeEnding::not_reached, "not-reached"},
+                                           {ProbeEnding::returned, "returned"},
+                                           {ProbeEnding::raised, "raised"},
+                                           {ProbeEnding::crashed, "crashed"},
+                                           {ProbeEnding::exited, "exited"},
+                                           {ProbeEnding::timed_out, "timed-out"},
+                                           {ProbeEnding::killed, "killed"},
+                                           {ProbeEnding::no_gpu, "no-gpu"}})
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Depth, {{Depth::probed, "probed"},
                                      {Depth::imported, "imported"},
@@ -29,7 +29,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Clash::Kind, {{Clash::Kind::shared_path, "shared-pa
                                            {Clash::Kind::shared_namespace, "shared-namespace"}})
 
 MATRIX_JSON(Clash, {"kind", it.kind}, {"package", it.package}, {"other", it.other}, {"library", it.library},
-            {"items", it.items}, {"wanted", it.wanted}, {"victim", it.victim})
+            {"items", it.items}, {"wanted", it.wanted}, {"victim", it.overwritten_package})
 MATRIX_JSON(Raises, {"type", it.type}, {"match", it.match}, {"cpp_frames", it.cpp_frames})
 MATRIX_JSON(Probe, {"name", it.name}, {"kind", it.kind}, {"targets", it.targets}, {"code", it.code},
             {"raises", it.raises}, {"forbid_warnings", it.forbid_warnings}, {"timeout", it.timeout},
@@ -37,7 +37,7 @@ MATRIX_JSON(Probe, {"name", it.name}, {"kind", it.kind}, {"targets", it.targets}
             {"pytest", it.pytest}, {"without", it.without})
 MATRIX_JSON(Timing, {"limit", it.limit}, {"seconds", it.seconds}, {"baseline", it.baseline},
             {"baseline_seconds", it.baseline_seconds})
-MATRIX_JSON(Raised, {"type", it.type}, {"message", it.message}, {"traceback", it.traceback},
+MATRIX_JSON(RaisedException, {"type", it.type}, {"message", it.message}, {"traceback", it.traceback},
             {"file", it.file}, {"deliberate", it.deliberate}, {"reads_torch_version", it.reads_torch_version},
             {"cpp_frames", it.cpp_frames}, {"out_of_resources", it.out_of_resources})
 MATRIX_JSON(PythonFacts, {"executable", it.executable}, {"version", it.version}, {"prefix", it.prefix},
@@ -65,7 +65,7 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"modules", it.modules}, {"borrowed", it.borrowed}, {"misplaced", it.misplaced},
             {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth},
             {"machine", it.machine}, {"library_path", it.library_path}, {"clashes", it.clashes},
-            {"gil_takers", it.gil_takers}, {"published", it.published})
+            {"gil_takers", it.gil_enablers}, {"published", it.published})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

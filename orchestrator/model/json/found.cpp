@@ -5,7 +5,7 @@
 namespace matrix {
 
 MATRIX_JSON(Rejection, {"packages", it.packages}, {"cause", it.cause})
-MATRIX_JSON(Nearest, {"dropped", it.dropped}, {"install", it.install}, {"command", it.command})
+MATRIX_JSON(NearestSet, {"dropped", it.dropped}, {"install", it.install}, {"command", it.command})
 MATRIX_JSON(Found, {"found", it.found}, {"install", it.install}, {"command", it.command},
             {"verified", it.verified}, {"rejected", it.rejected}, {"cells", it.cells},
             {"summary", it.summary}, {"conflict", it.conflict}, {"nearest", it.nearest},

@@ -12,7 +12,7 @@ Json heading(const RunInfo& info) {
   return json;
 }
 
-Json side(const std::optional<Sighting>& seen) {
+Json side(const std::optional<CellSnapshot>& seen) {
   if (!seen) return nullptr;
   const PastCell& cell = seen->cell;
   return {{"run", seen->run},

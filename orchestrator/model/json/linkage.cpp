@@ -13,20 +13,22 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Owner, {{Owner::own, "own"},
                                      {Owner::system, "system"},
                                      {Owner::python, "python"},
                                      {Owner::other, "other"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Difference, {{Difference::no_twin, "no-twin"},
-                                          {Difference::string_abi, "string-abi"},
-                                          {Difference::stdlib, "stdlib"},
-                                          {Difference::parameters, "parameters"},
-                                          {Difference::linkage, "linkage"},
-                                          {Difference::unlinked, "unlinked"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(SymbolDifference, {{SymbolDifference::none_similar, "no-twin"},
+                                                {SymbolDifference::string_abi, "string-abi"},
+                                                {SymbolDifference::stdlib, "stdlib"},
+                                                {SymbolDifference::parameters, "parameters"},
+                                                {SymbolDifference::linkage, "linkage"},
+                                                {SymbolDifference::unlinked, "unlinked"}})
 
 MATRIX_JSON(MissingSymbol, {"name", it.name}, {"version", it.version}, {"owner", it.owner},
-            {"library", it.library}, {"difference", it.difference}, {"twin", it.twin}, {"lazy", it.lazy})
+            {"library", it.library}, {"difference", it.difference}, {"twin", it.similar_symbol},
+            {"lazy", it.lazy})
 MATRIX_JSON(MissingVersion, {"version", it.version}, {"library", it.library}, {"newest", it.newest})
 MATRIX_JSON(BorrowedSymbol, {"name", it.name}, {"library", it.library}, {"since", it.since})
-MATRIX_JSON(Traits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc}, {"glibcxx", it.glibcxx},
-            {"cuda", it.cuda}, {"machine", it.machine}, {"executable_stack", it.executable_stack},
-            {"static_tls", it.static_tls}, {"device_code", it.device_code})
+MATRIX_JSON(BinaryTraits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc},
+            {"glibcxx", it.glibcxx}, {"cuda", it.cuda}, {"machine", it.machine},
+            {"executable_stack", it.executable_stack}, {"static_tls", it.static_tls},
+            {"device_code", it.device_code})
 void to_json(Json& json, const VersionRanges& value) { json = value.text(); }
 void from_json(const Json& json, VersionRanges& value) {
   value = {};

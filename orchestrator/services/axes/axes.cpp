@@ -33,14 +33,15 @@ bool wants_variant(const Sources& sources) {
 }
 
 /// "1.12.0+cpu" asks for a variant as well.
-std::vector<Listed> list_entry(Resolver& resolver, Pythons& pythons, ListRequest request, bool split_locals) {
+std::vector<ListedVersion> list_entry(Resolver& resolver, Pythons& pythons, ListRequest request,
+                                      bool split_locals) {
   if (request.variants.empty()) {
     const Sources& sources = request.settings.sources;
     const bool needs_one = request.selection.nightly() && (sources.index.empty() || wants_variant(sources));
     request.variants = {needs_one ? "cpu" : ""};
   }
-  std::vector<Listed> listed = list_versions(resolver, pythons, request);
-  for (Listed& item : listed) {
+  std::vector<ListedVersion> listed = list_versions(resolver, pythons, request);
+  for (ListedVersion& item : listed) {
     if (!split_locals || local_version(item.version).empty()) continue;
     if (item.variant.empty()) item.variant = variant_of(item.version);
     item.label = item.version = public_version(item.version);
@@ -62,7 +63,7 @@ class Expansion {
     if (entry.common.kind == ColumnKind::index) {
       const ListRequest request{"torch", entry.selection, entry.variants, pythons_of(entry),
                                 entry.common.settings};
-      for (const Listed& item : list_entry(resolver_, pythons_, request, true)) {
+      for (const ListedVersion& item : list_entry(resolver_, pythons_, request, true)) {
         Column& column = columns.emplace_back(entry.common);
         take(item, entry.selection, column);
         column.name = with_variant(item.label, item.variant);
@@ -112,7 +113,7 @@ class Expansion {
 
  private:
   template <class Item>
-  static void take(const Listed& listed, const Selection& selection, Item& item) {
+  static void take(const ListedVersion& listed, const Selection& selection, Item& item) {
     item.variant = listed.variant;
     item.python = listed.python;
     item.nightly = selection.nightly() || !night_of(listed.version).empty();
@@ -187,7 +188,7 @@ class Expansion {
     // A row is one binary, so an index for each variant makes a row for each.
     if (request.variants.empty() && wants_variant(sources)) request.variants = column_variants;
     std::vector<Row> rows;
-    for (const Listed& item :
+    for (const ListedVersion& item :
          list_entry(resolver_, pythons_, request, sources.index.empty() && sources.find_links.empty())) {
       Row& row = rows.emplace_back(common);
       take(item, entry.selection, row);

@@ -14,9 +14,10 @@ namespace {
 constexpr std::size_t version_limit = 500;
 
 /// The versions of one package on one index, for one Python.
-class Shelf {
+class VersionLister {
  public:
-  Shelf(Resolver& resolver, std::string package, Indexes indexes, const Interpreter& python, bool nightly)
+  VersionLister(Resolver& resolver, std::string package, Indexes indexes, const Interpreter& python,
+                bool nightly)
       : resolver_(resolver),
         package_(std::move(package)),
         indexes_(std::move(indexes)),
@@ -68,7 +69,7 @@ class Shelf {
 };
 
 /// The versions that one variant has for one Python.
-struct Stock {
+struct AvailableVersions {
   std::string variant;
   std::string python;
   Strings versions;
@@ -82,17 +83,18 @@ std::string range_label(const Selection& selection) {
   return fmt::format("nightly-{}-{}", selection.from, selection.to.empty() ? "now" : selection.to);
 }
 
-std::vector<Listed> choose_versions(const Selection& selection, const std::vector<Stock>& stocks) {
+std::vector<ListedVersion> choose_versions(const Selection& selection,
+                                           const std::vector<AvailableVersions>& availability) {
   Strings all;
-  for (const Stock& stock : stocks) append(all, stock.versions);
+  for (const AvailableVersions& available : availability) append(all, available.versions);
   std::ranges::sort(all, version_less);
   all.erase(std::unique(all.begin(), all.end()), all.end());
 
-  std::vector<Listed> chosen;
+  std::vector<ListedVersion> chosen;
   for (const std::string& version : selection.versions) chosen.push_back({version, version});
   for (const std::string& night : selection.nights) {
     const auto found = std::ranges::find(all, night, night_of);
-    chosen.push_back(found != all.end() ? Listed{*found, *found} : Listed{"dev" + night});
+    chosen.push_back(found != all.end() ? ListedVersion{*found, *found} : ListedVersion{"dev" + night});
   }
   if (!chosen.empty()) return chosen;
   const auto most = static_cast<std::ptrdiff_t>(selection.latest);
@@ -103,15 +105,16 @@ std::vector<Listed> choose_versions(const Selection& selection, const std::vecto
   return chosen;
 }
 
-void list_combinations(const ListRequest& request, const std::vector<Listed>& versions,
-                       const std::vector<Stock>& stocks, std::vector<Listed>& result) {
-  for (const Listed& version : versions) {
-    for (const Stock& stock : stocks) {
-      Listed& item = result.emplace_back(version);
-      item.variant = stock.variant;
-      item.python = stock.python;
-      item.obstacle = stock.obstacle;
-      if (item.obstacle || contains(stock.versions, item.version)) continue;
+void list_combinations(const ListRequest& request, const std::vector<ListedVersion>& versions,
+                       const std::vector<AvailableVersions>& availability,
+                       std::vector<ListedVersion>& result) {
+  for (const ListedVersion& version : versions) {
+    for (const AvailableVersions& available : availability) {
+      ListedVersion& item = result.emplace_back(version);
+      item.variant = available.variant;
+      item.python = available.python;
+      item.obstacle = available.obstacle;
+      if (item.obstacle || contains(available.versions, item.version)) continue;
       item.obstacle = {item.from_range ? State::excluded : State::unavailable,
                        fmt::format("the index has no {} {}{}{} for Python {}", request.package, item.label,
                                    item.variant.empty() ? "" : " as ", item.variant, item.python),
@@ -122,34 +125,37 @@ void list_combinations(const ListRequest& request, const std::vector<Listed>& ve
 
 }  // namespace
 
-std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request) {
+std::vector<ListedVersion> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request) {
   const Selection& selection = request.selection;
-  std::vector<Stock> stocks;
+  std::vector<AvailableVersions> availability;
   for (const std::string& variant : request.variants) {
     for (const std::string& python : request.pythons) {
-      Stock& stock = stocks.emplace_back(Stock{variant, python, selection.versions});
+      AvailableVersions& available =
+          availability.emplace_back(AvailableVersions{variant, python, selection.versions});
       if (!selection.versions.empty()) continue;
       try {
         const Sources sources = expand(request.settings, placeholders(variant, python)).sources;
         for (const Indexes& indexes : resolver.places_for(sources, variant, selection.nightly())) {
-          stock.versions = Shelf(resolver, request.package, indexes, pythons.get(python), selection.nightly())
-                               .select(selection);
-          if (!stock.versions.empty()) break;
+          available.versions =
+              VersionLister(resolver, request.package, indexes, pythons.get(python), selection.nightly())
+                  .select(selection);
+          if (!available.versions.empty()) break;
         }
       } catch (...) {
-        stock.obstacle = current_obstacle();
+        available.obstacle = current_obstacle();
       }
     }
   }
-  const std::vector<Listed> common = choose_versions(selection, stocks);
-  std::vector<Listed> result;
+  const std::vector<ListedVersion> common = choose_versions(selection, availability);
+  std::vector<ListedVersion> result;
   for (const std::string& variant : request.variants) {
-    std::vector<Stock> own;
-    std::ranges::copy_if(stocks, std::back_inserter(own),
-                         [&](const Stock& stock) { return stock.variant == variant; });
-    const auto has = [&](const Listed& one) {
-      return std::ranges::any_of(
-          own, [&](const Stock& stock) { return stock.obstacle || contains(stock.versions, one.version); });
+    std::vector<AvailableVersions> own;
+    std::ranges::copy_if(availability, std::back_inserter(own),
+                         [&](const AvailableVersions& available) { return available.variant == variant; });
+    const auto has = [&](const ListedVersion& one) {
+      return std::ranges::any_of(own, [&](const AvailableVersions& available) {
+        return available.obstacle || contains(available.versions, one.version);
+      });
     };
     // A variant that has none of them must not drop out: it gets its own newest, or no verdict.
     list_combinations(request,
@@ -159,10 +165,11 @@ std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const Li
                       own, result);
   }
   if (selection.versions.empty() && selection.nights.empty()) {
-    std::ranges::stable_sort(result, version_less, &Listed::label);
+    std::ranges::stable_sort(result, version_less, &ListedVersion::label);
   } else {
-    std::ranges::stable_sort(
-        result, {}, [&](const Listed& one) { return std::ranges::find(common, one.label, &Listed::label); });
+    std::ranges::stable_sort(result, {}, [&](const ListedVersion& one) {
+      return std::ranges::find(common, one.label, &ListedVersion::label);
+    });
   }
   return result;
 }

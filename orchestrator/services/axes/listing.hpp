@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// One version of a package, for one variant and one Python.
-struct Listed {
+struct ListedVersion {
   std::string label;    ///< The version, or what was asked for if no version is known.
   std::string version;  ///< The version without the variant; empty if unknown.
   std::string variant;  ///< The kind of build, such as "cpu" or "cu121".
@@ -30,6 +30,6 @@ struct ListRequest {
 /// ranges and nightlies are looked up. A version that a range has for only some variants or Pythons is
 /// `excluded` for the others. What cannot be looked up is `unavailable`, as is a variant that has nothing in
 /// the range.
-std::vector<Listed> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request);
+std::vector<ListedVersion> list_versions(Resolver& resolver, Pythons& pythons, const ListRequest& request);
 
 }  // namespace matrix

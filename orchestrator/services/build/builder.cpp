@@ -78,7 +78,7 @@ struct Attempt {
     for (const Command& command : build_commands(tools, build.recipe, site)) {
       if (!run(command)) return false;
     }
-    if (build.recipe.kind == BuildKind::cmake) adopt_libraries(site.work, site.out);
+    if (build.recipe.kind == BuildKind::cmake) copy_uninstalled_libraries(site.work, site.out);
     return check_product(build.recipe, site.out, "the build", scratch, evidence);
   }
 
@@ -139,7 +139,7 @@ struct Attempt {
 };
 
 /// The key of the folder in which a build runs. It is the same on every machine, and for every commit.
-Key workplace_of(const PinnedBuild& build, const ReadyColumn& ready) {
+Key build_folder_key(const PinnedBuild& build, const ReadyColumn& ready) {
   return Key("notes", 1)
       .add("workplace of",
            Strings{build.row.recipe->package, ready.base.name, build.compiler.toolchain.name});
@@ -155,14 +155,14 @@ StringMap build_values(const Column& column, const ReadyColumn& ready) {
 }  // namespace
 
 Builder::Builder(const Toolbox& tools, Resolver& resolver, Wheels& wheels, SourceTrees& sources,
-                 Sandboxes& sandboxes, int seats)
+                 Sandboxes& sandboxes, int job_slots)
     : tools_(tools),
       resolver_(resolver),
       wheels_(wheels),
       sources_(sources),
       sandboxes_(sandboxes),
       compilers_(tools, resolver),
-      seat_count_(seats) {}
+      job_slot_count_(job_slots) {}
 
 Packages Builder::missing_packages(const Toolchain& toolchain, const Column& column,
                                    const ReadyColumn& ready) {
@@ -170,7 +170,7 @@ Packages Builder::missing_packages(const Toolchain& toolchain, const Column& col
 }
 
 PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn& ready,
-                         const std::vector<const Artifact*>& beside, const fs::path& log) {
+                         const std::vector<const Artifact*>& dependencies, const fs::path& log) {
   const Toolchain& toolchain = row.toolchain;
   if (!ready.torch.failure.empty()) {
     throw InfrastructureError(State::unavailable,
@@ -197,13 +197,13 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
 
   PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 2), Key("notes", 1)};
   pinned.indexes = ready.indexes.after(settings.sources);
-  pinned.beside = beside;
+  pinned.dependencies = dependencies;
   pinned.without_cuda = !ready.torch.cuda.empty() && compiler.nvcc.empty();
-  const Strings requirements =
-      with_those_of(beside, expand(build_requirements(build, ready.torch.version), values),
-                    resolver_.machine().with_python(ready.python.version));
+  const Strings requirements = with_dependency_requirements(
+      dependencies, expand(build_requirements(build, ready.torch.version), values),
+      resolver_.machine().with_python(ready.python.version));
   pinned.requirements = resolver_.additions(requirements, pinned.indexes, ready.base).packages;
-  for (const Artifact* other : beside) pinned.key.add("depends on", other->sha256);
+  for (const Artifact* other : dependencies) pinned.key.add("depends on", other->sha256);
 
   const Toolchain& tools = compiler.toolchain;
   pinned.key.add("torch environment", ready.base.key)
@@ -240,21 +240,21 @@ void Builder::discard(const PinnedBuild& build) const {
                           std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
 }
 
-void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildMeans& means,
+void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildOptions& options,
                             BuildSite& site) {
   const fs::path scratch = site.source.parent_path();
   Strings launcher;
-  int jobs = means.cores;
+  int jobs = options.cores;
   // Inside a wrapper, neither this program nor the host's ccache need run.
   if (compiler.shell.wrapper.empty()) {
-    const Entry& seats = seats_.get(0, [&] {
+    const Entry& job_slots = job_slots_.get(0, [&] {
       Entry folder = tools_.cache.scratch();
-      make_seats(folder.path, seat_count_);
+      make_job_slots(folder.path, job_slot_count_);
       return folder;
     });
-    launcher = {own_program(), compile_command, seats.path, scratch / "tally"};
+    launcher = {own_program(), compile_command, job_slots.path, scratch / "tally"};
     // A command of the user's may call its compiler by name, and so take no job slot.
-    if (build.recipe.kind != BuildKind::command) jobs = seat_count_;
+    if (build.recipe.kind != BuildKind::command) jobs = job_slot_count_;
   }
   if (!launcher.empty() && !ccache_.empty()) {
     launcher.push_back(ccache_);
@@ -264,7 +264,7 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
     // The direct and depend modes know only the headers that an earlier compile found. They miss a new header
     // that hides one of those, so every file is preprocessed.
     site.env["CCACHE_NODIRECT"] = "1";
-    if (means.afresh) site.env["CCACHE_RECACHE"] = "1";
+    if (options.recache) site.env["CCACHE_RECACHE"] = "1";
   }
   for (const char* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}) site.env[name] = std::to_string(jobs);
   if (build.without_cuda && compiler.shell.wrapper.empty()) {
@@ -284,7 +284,7 @@ std::string Builder::advice_on_ccache() const {
 }
 
 BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
-                           const BuildMeans& means, const fs::path& log) {
+                           const BuildOptions& options, const fs::path& log) {
   const Clone& clone = site.environment;
   const fs::path scratch = site.source.parent_path();
   sources_.copy_out(build.row, site.source);
@@ -301,9 +301,9 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
   if (sources_.pin(build.row).uncommitted)
     write_file(site.env["DIST_EXTRA_CONFIG"] = scratch / "setup.cfg",
                "[bdist_wheel]\ncompression = stored\n");
-  add_compilers(build, compiler, means, site);
-  const Tally tally(tools_.cache, workplace_of(build, ready), scratch / "tally", site.source,
-                    !compiler.nvcc.empty(), means.tell);
+  add_compilers(build, compiler, options, site);
+  const CompileCounter counter(tools_.cache, build_folder_key(build, ready), scratch / "tally", site.source,
+                               !compiler.nvcc.empty(), options.on_progress);
 
   Attempt attempt{tools_, build, ready, site, scratch, log};
   BuildEvidence& evidence = attempt.evidence;
@@ -312,32 +312,32 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
               .cuda = ready.torch.cuda,
               .nvcc = compiler.nvcc_version};
   evidence.failed = !attempt.compile() || !attempt.repair();
-  if (!evidence.failed) tally.finish();
+  if (!evidence.failed) counter.finish();
   return evidence;
 }
 
-Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, const BuildMeans& means,
+Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, const BuildOptions& options,
                         const fs::path& log) {
   BuildEvidence evidence;
   const auto fill = [&](const fs::path& folder) {
-    const Entry workplace = tools_.cache.scratch(workplace_of(build, ready));
-    const fs::path scratch = workplace.path / "build";
+    const Entry build_folder = tools_.cache.scratch(build_folder_key(build, ready));
+    const fs::path scratch = build_folder.path / "build";
     const auto create = [&](const Clone& clone) {
-      clone.create(tools_, wheels_, build.requirements, build.indexes, build.beside, log);
+      clone.create(tools_, wheels_, build.requirements, build.indexes, build.dependencies, log);
       if (build.without_cuda && is_inside(ready.torch.folder, ready.python.site_packages))
         confine_cmake_to_cpu(clone.locate(ready.torch.folder));
     };
     const SandboxRequest request{.column = ready,
                                  .create = create,
                                  .may_mount = build.compiler.shell.wrapper.empty(),
-                                 .home = workplace.path / "home"};
+                                 .home = build_folder.path / "home"};
     sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
       fs::remove_all(scratch);
       fs::create_directory(scratch);
       evidence = run(build, ready,
                      {clone, overlay, clone.locate(ready.torch.folder), scratch / "source", scratch / "work",
                       scratch / "out"},
-                     means, log);
+                     options, log);
     });
     if (evidence.failed) throw BuildFailed();
     keep_product(scratch / "out", folder, evidence);

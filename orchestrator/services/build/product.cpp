@@ -105,7 +105,7 @@ fs::path wheel_in(const fs::path& out) {
   return wheels.empty() ? fs::path() : out / wheels.front();
 }
 
-void adopt_libraries(const fs::path& work, const fs::path& out) {
+void copy_uninstalled_libraries(const fs::path& work, const fs::path& out) {
   const Strings libraries{"*.so", "*.so.*"};
   if (with_suffix(out, libraries).empty()) copy_files(work, with_suffix(work, libraries), out);
 }

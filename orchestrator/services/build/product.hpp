@@ -10,7 +10,7 @@ namespace matrix {
 fs::path wheel_in(const fs::path& out);
 
 /// Copies the shared libraries of CMake's build tree `work` to `out`, if the project installed none there.
-void adopt_libraries(const fs::path& work, const fs::path& out);
+void copy_uninstalled_libraries(const fs::path& work, const fs::path& out);
 
 /// Whether `out` holds one wheel or some plain files, with all the files and GPU code that the recipe
 /// promises. If not, `evidence` gets a message that starts with `maker`: "the build" or "the repair". A

@@ -17,7 +17,7 @@ PinnedCell Executor::pin_cell(const Action& probe, const ActionInputs& inputs) {
   const ActionResult& binary = input(inputs.binary);
   const Column& column = grid_.columns[graph_[required_input(inputs.torch)].slot.column];
   return prober_.pin(grid_.rows[probe.slot.row], column, *input(inputs.torch).column, *binary.artifact,
-                     beside(inputs), binary.pinned_row ? binary.pinned_row->indexes : Indexes(),
+                     dependencies(inputs), binary.pinned_row ? binary.pinned_row->indexes : Indexes(),
                      log_of(probe));
 }
 
@@ -61,7 +61,7 @@ Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) 
   return evidence;
 }
 
-std::optional<Evidence> Executor::recall(const PinnedCell& cell) {
+std::optional<Evidence> Executor::cached_evidence(const PinnedCell& cell) {
   const auto note = tools_.cache.read_note(cell.key);
   // Only earlier runs count: of two cells with the same inputs, timing must not decide whether one
   // counts as cached.
@@ -76,7 +76,7 @@ std::optional<Evidence> Executor::recall(const PinnedCell& cell) {
   if (!is_repeatable(evidence, verdict)) return std::nullopt;
   // A library that was deleted from the cache is our trouble, and not the extension's.
   if (verdict.state == State::fail && !record.failed)
-    std::ranges::for_each(cell.column.holds, &Entry::require_whole);
+    std::ranges::for_each(cell.column.holds, &Entry::require_intact);
   return evidence;
 }
 
@@ -93,8 +93,8 @@ std::string Executor::awaited_by(const Action& probe) const {
   return awaits_dependency(probe) ? "what it depends on is new" : "";
 }
 
-bool Executor::settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell,
-                      Evidence& evidence) {
+bool Executor::gather_evidence(const Action& action, ActionResult& result, bool may_probe, Cell& cell,
+                               Evidence& evidence) {
   evidence.obstacle = action.slot.obstacle;
   if (evidence.obstacle) return true;
   if (options_.dry) result.to_do = awaited_by(action);
@@ -110,7 +110,7 @@ bool Executor::settle(const Action& action, ActionResult& result, bool may_probe
   }
   cell.log = log_of(graph_[required_input(action.inputs.torch)]);
   if (const ReadyColumn& column = *input(action.inputs.torch).column; !column.torch.failure.empty()) {
-    if (!options_.dry) evidence = prober_.of_broken(column);
+    if (!options_.dry) evidence = prober_.broken_torch_evidence(column);
     evidence.package = artifact.metadata.name;
     evidence.build = artifact.build;
     return true;
@@ -120,7 +120,7 @@ bool Executor::settle(const Action& action, ActionResult& result, bool may_probe
   const PinnedCell pinned = pin_cell(action);
   if (may_probe) {
     evidence = probe_and_keep(action, pinned);
-  } else if (auto known = options_.fresh ? std::nullopt : recall(pinned)) {
+  } else if (auto known = options_.fresh ? std::nullopt : cached_evidence(pinned)) {
     evidence = std::move(*known);
     cell.cached = true;
     if (!options_.dry) write_file(cell.log, evidence.output);
@@ -138,7 +138,7 @@ std::string Executor::step_cell(const Action& action, ActionResult& result, bool
   Cell cell = grid_.cell(action.slot);
   Evidence evidence;
   try {
-    if (!settle(action, result, may_probe, cell, evidence)) return {};
+    if (!gather_evidence(action, result, may_probe, cell, evidence)) return {};
   } catch (...) {
     evidence = {.obstacle = current_obstacle()};
     result.to_do.clear();

@@ -18,7 +18,7 @@ namespace {
 using Kind = Action::Kind;
 
 /// How each kind of action is shown and scheduled. The figures are guesses that only order and pace the work.
-struct Manner {
+struct ActionTraits {
   const char* doing;
   const char* done;
   const char* log;
@@ -26,19 +26,19 @@ struct Manner {
   std::uint64_t memory = 0;
 };
 
-const Manner& manner_of(Kind kind) {
-  static const std::map<Kind, Manner> manners{
+const ActionTraits& action_traits(Kind kind) {
+  static const std::map<Kind, ActionTraits> by_kind{
       {Kind::install, {"installing", "installed", "torch", 20}},
       {Kind::download, {"downloading", "downloaded", "build"}},
       {Kind::fetch, {"fetching", "fetched", "build"}},
       {Kind::build, {"building", "built", "build", 120, 1'600'000'000}},
       {Kind::probe, {"probing", "probed", "cell", 3, 500'000'000}}};
-  return manners.at(kind);
+  return by_kind.at(kind);
 }
 
-int seats_of(const Capacity& capacity) {
+int job_slots_of(const Capacity& capacity) {
   return static_cast<int>(
-      std::clamp<std::uint64_t>(capacity.memory / manner_of(Kind::build).memory, 1, capacity.cores));
+      std::clamp<std::uint64_t>(capacity.memory / action_traits(Kind::build).memory, 1, capacity.cores));
 }
 
 template <class Value>
@@ -58,26 +58,26 @@ Executor::Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, A
       grid_(grid),
       options_(std::move(options)),
       results_(graph_.size()),
-      builder_(tools_, resolver_, wheels_, sources_, sandboxes_, seats_of(options_.capacity)) {}
+      builder_(tools_, resolver_, wheels_, sources_, sandboxes_, job_slots_of(options_.capacity)) {}
 
 void Executor::execute(const Listener& listener, const CellSink& sink, const Goal& is_goal) {
   std::vector<Task> tasks;
   Table<TaskId, Action> last_task(graph_.size());
   for (const ActionId id : is_goal ? needed_for(graph_, is_goal) : graph_.ids()) {
     const Action& action = graph_[id];
-    const Manner& manner = manner_of(action.kind);
+    const ActionTraits& traits = action_traits(action.kind);
     Task& look =
         tasks.emplace_back(Task{.cost = 0.1, .work = [&, id](int /*cores*/) { return step(id, 0, sink); }});
     if (action.kind != Kind::probe || options_.dry) look.label = "resolving " + action.name;
     for (const ActionId input : action.all_inputs()) look.after.push_back(last_task[input]);
     if (!options_.dry) {
-      const Lane on_cores = action.slot.baseline ? Lane::alone : Lane::core;
-      tasks.push_back({.label = fmt::format("{} {}", manner.doing, action.name),
-                       .lane = manner.memory > 0 ? on_cores : Lane::network,
+      const Pool on_cores = action.slot.baseline ? Pool::alone : Pool::core;
+      tasks.push_back({.label = fmt::format("{} {}", traits.doing, action.name),
+                       .pool = traits.memory > 0 ? on_cores : Pool::network,
                        .after = {tasks.size() - 1},
-                       .cost = manner.seconds,
-                       .memory = manner.memory,
-                       .wide = action.kind == Kind::build,
+                       .cost = traits.seconds,
+                       .memory = traits.memory,
+                       .multi_core = action.kind == Kind::build,
                        .needed = [this, id] { return !results_[id].to_do.empty(); },
                        .work =
                            [&, id, task = tasks.size()](int cores) {
@@ -91,7 +91,7 @@ void Executor::execute(const Listener& listener, const CellSink& sink, const Goa
   run_tasks(tasks, options_.capacity, listener);
 }
 
-std::string Executor::step(ActionId id, int cores, const CellSink& sink, const BuildProgress& tell) {
+std::string Executor::step(ActionId id, int cores, const CellSink& sink, const BuildProgress& on_progress) {
   const Action& action = graph_[id];
   ActionResult& result = results_[id];
   result.to_do.clear();
@@ -100,7 +100,7 @@ std::string Executor::step(ActionId id, int cores, const CellSink& sink, const B
   try {
     if (cores == 0) look_up(action, result);
     // What the cache has is only opened.
-    if (result.to_do.empty()) make(action, result, {std::max(cores, 1), options_.rebuild, tell});
+    if (result.to_do.empty()) make(action, result, {std::max(cores, 1), options_.rebuild, on_progress});
   } catch (...) {
     const NoVerdict& obstacle = result.obstacle.emplace(current_obstacle());
     result.to_do.clear();
@@ -116,8 +116,8 @@ std::string Executor::step(ActionId id, int cores, const CellSink& sink, const B
   if (!(result.column && result.column->made_now) && !(result.artifact && result.artifact->hold.made_now))
     return {};
   const std::string advice = action.kind == Kind::build ? builder_.advice_on_ccache() : "";
-  return fmt::format("{} {} ({}){}", manner_of(action.kind).done, action.name, duration_text(watch.seconds()),
-                     advice.empty() ? "" : "\nnote: " + advice);
+  return fmt::format("{} {} ({}){}", action_traits(action.kind).done, action.name,
+                     duration_text(watch.seconds()), advice.empty() ? "" : "\nnote: " + advice);
 }
 
 void Executor::look_up(const Action& action, ActionResult& result) {
@@ -144,14 +144,15 @@ void Executor::look_up(const Action& action, ActionResult& result) {
       result.to_do = "what it depends on is new";
       return;
     }
-    result.pinned_build = share(builder_.pin(row, column, *ready, beside(action.inputs), log_of(action)));
+    result.pinned_build =
+        share(builder_.pin(row, column, *ready, dependencies(action.inputs), log_of(action)));
     const Key& key = result.pinned_build->key;
     if (!tools_.cache.find(key)) result.to_do = tools_.cache.why_missing(action.name, key);
     if (options_.rebuild) result.to_do = "--rebuild";
   }
 }
 
-void Executor::make(const Action& action, ActionResult& result, const BuildMeans& means) {
+void Executor::make(const Action& action, ActionResult& result, const BuildOptions& options) {
   const Row& row = grid_.rows[action.slot.row];
   const fs::path log = log_of(action);
   if (action.kind == Kind::install) {
@@ -163,7 +164,8 @@ void Executor::make(const Action& action, ActionResult& result, const BuildMeans
   } else {
     const ReadyColumn& ready = *input(action.inputs.torch).column;
     const auto pin = [&] {
-      return share(builder_.pin(row, grid_.columns[action.slot.column], ready, beside(action.inputs), log));
+      return share(
+          builder_.pin(row, grid_.columns[action.slot.column], ready, dependencies(action.inputs), log));
     };
     if (!result.pinned_build) result.pinned_build = pin();
     if (options_.rebuild) {
@@ -173,9 +175,9 @@ void Executor::make(const Action& action, ActionResult& result, const BuildMeans
       });
       result.pinned_build = pin();
     }
-    result.artifact = share(builder_.build(*result.pinned_build, ready, means, log));
+    result.artifact = share(builder_.build(*result.pinned_build, ready, options, log));
   }
-  if (result.artifact) note_whereabouts(tools_.cache, row.name, *result.artifact);
+  if (result.artifact) record_artifact_path(tools_.cache, row.name, *result.artifact);
 }
 
 const ActionResult& Executor::input(std::optional<ActionId> id) const {
@@ -186,13 +188,13 @@ const ActionResult& Executor::input(std::optional<ActionId> id) const {
 
 bool Executor::awaits_dependency(const Action& action) const {
   const auto is_awaited = [&](ActionId id) { return !results_[id].to_do.empty(); };
-  return std::ranges::any_of(action.inputs.beside, is_awaited) ||
-         std::ranges::any_of(action.baseline.beside, is_awaited);
+  return std::ranges::any_of(action.inputs.dependencies, is_awaited) ||
+         std::ranges::any_of(action.baseline.dependencies, is_awaited);
 }
 
-std::vector<const Artifact*> Executor::beside(const ActionInputs& inputs) const {
+std::vector<const Artifact*> Executor::dependencies(const ActionInputs& inputs) const {
   std::vector<const Artifact*> rows;
-  for (const ActionId id : inputs.beside) {
+  for (const ActionId id : inputs.dependencies) {
     const ActionResult& result = results_[id];
     const std::string opening = "it depends on " + grid_.rows[graph_[id].slot.row].name;
     if (result.obstacle)
@@ -210,7 +212,7 @@ fs::path Executor::log_of(const Action& action) const {
   std::ranges::replace_if(
       plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '.'; }, '_');
   return options_.logs /
-         fmt::format("{}-{}-{}.log", manner_of(action.kind).log, plain, sha256(action.name).substr(0, 6));
+         fmt::format("{}-{}-{}.log", action_traits(action.kind).log, plain, sha256(action.name).substr(0, 6));
 }
 
 void Executor::annotate(RunInfo& info) const {

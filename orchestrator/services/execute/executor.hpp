@@ -77,21 +77,22 @@ class Executor {
 
  private:
   /// Looks the action up if `cores` is 0, and otherwise runs it. Returns a progress line, which may be empty.
-  std::string step(ActionId id, int cores, const CellSink& sink, const BuildProgress& tell = {});
+  std::string step(ActionId id, int cores, const CellSink& sink, const BuildProgress& on_progress = {});
   void look_up(const Action& action, ActionResult& result);
-  void make(const Action& action, ActionResult& result, const BuildMeans& means);
+  void make(const Action& action, ActionResult& result, const BuildOptions& options);
   /// Does what `step` does for a probe action, and passes the finished cell to `sink`.
   std::string step_cell(const Action& action, ActionResult& result, bool may_probe, const CellSink& sink);
   /// Fills in the cell's evidence from a failed input, from the cache or by probing. Returns false if the
   /// cell needs probing and `may_probe` is false.
-  bool settle(const Action& action, ActionResult& result, bool may_probe, Cell& cell, Evidence& evidence);
+  bool gather_evidence(const Action& action, ActionResult& result, bool may_probe, Cell& cell,
+                       Evidence& evidence);
   /// Probes the cell and checks its linkage. The probes' results are cached unless another try may differ.
   Evidence probe_and_keep(const Action& action, const PinnedCell& cell);
   /// The evidence from the probes that an earlier run cached; empty if there is none to use. The linkage is
   /// checked again unless this run is dry.
-  std::optional<Evidence> recall(const PinnedCell& cell);
+  std::optional<Evidence> cached_evidence(const PinnedCell& cell);
   /// The artifacts of the rows that an action depends on. Throws InfrastructureError if one of them failed.
-  std::vector<const Artifact*> beside(const ActionInputs& inputs) const;
+  std::vector<const Artifact*> dependencies(const ActionInputs& inputs) const;
   bool awaits_dependency(const Action& action) const;
   /// Which of a probe's inputs has yet to be made, as `plan` says it; empty if all are there.
   std::string awaited_by(const Action& probe) const;

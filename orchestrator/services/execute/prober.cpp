@@ -69,7 +69,7 @@ void PinnedCell::compare_with(PinnedCell other) {
 }
 
 PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& ready,
-                       const Artifact& artifact, const std::vector<const Artifact*>& beside,
+                       const Artifact& artifact, const std::vector<const Artifact*>& dependencies,
                        const Indexes& found_at, const fs::path& log) {
   const Recipe& recipe = *row.recipe;
   PinnedCell cell{row,         ready, artifact,
@@ -80,7 +80,7 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.indexes = ready.indexes.after(row.kind == RowKind::release ? own : settings.sources);
 
   require_fitting_tag(row, artifact, ready);
-  cell.beside = beside;
+  cell.dependencies = dependencies;
   const Platform platform = resolver_.machine().with_python(ready.python.version);
   Strings requirements = requirements_of(artifact.metadata, platform);
   append(requirements, expand(recipe.requirements, cell.values));
@@ -88,11 +88,11 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   if (std::ranges::any_of(recipe.probes, &Probe::pytest) &&
       std::ranges::count(requirements, "pytest", required_name) == 0)
     requirements.emplace_back("pytest");
-  requirements = with_those_of(beside, std::move(requirements), platform);
+  requirements = with_dependency_requirements(dependencies, std::move(requirements), platform);
   cell.additions = &resolver_.additions(requirements, cell.indexes, ready.base);
 
   cell.environment.add("torch environment", ready.base.key).add("extension", artifact.sha256);
-  for (const Artifact* other : beside) cell.environment.add("depends on", other->sha256);
+  for (const Artifact* other : dependencies) cell.environment.add("depends on", other->sha256);
   if (artifact.form == Artifact::Form::conda) cell.environment.add("extension", artifact.path.string());
   wheels_.add_to_key(cell.environment, "requirements", cell.additions->packages, cell.indexes);
   cell.key.include(cell.environment).include(ready.key).add("env", cell.env);
@@ -112,7 +112,7 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
 
 SandboxRequest Prober::request_for(const PinnedCell& cell) {
   const auto create = [this, &cell](const Clone& clone) {
-    Clone::Rows rows = cell.beside;
+    Clone::Rows rows = cell.dependencies;
     rows.push_back(&cell.artifact);
     clone.create(tools_, wheels_, cell.additions->packages, cell.indexes, rows, cell.log, true);
     Agent::add_hook(clone.locate(cell.column.python.site_packages));
@@ -170,7 +170,7 @@ Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
   return analyzer_.analyze(set, package, resolver_.machine(), evidence, std::move(moved)).evidence;
 }
 
-Evidence Prober::of_broken(const ReadyColumn& column) {
+Evidence Prober::broken_torch_evidence(const ReadyColumn& column) {
   const PackageSet set{column.python,
                        column.torch,
                        {},
@@ -225,12 +225,12 @@ ProbeRecord Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Pr
   agent_.probe(python, trim(recipe.prelude + "\n" + cell.row.prelude), probes, evidence);
   if (reading.valid()) reading.wait();
   if (!evidence.failed_loads.empty() || !std::ranges::all_of(evidence.probes, &ProbeEvidence::passed)) {
-    clone.home().require_whole();
-    std::ranges::for_each(column.holds, &Entry::require_whole);
+    clone.home().require_intact();
+    std::ranges::for_each(column.holds, &Entry::require_intact);
   }
 
   ProbeRecord record{std::move(evidence), folders_of(cell, clone, lookup(values, "source"))};
-  Bounds bounds{.cache = tools_.cache.root(), .runtime = column.runtime};
+  AllowedFolders bounds{.cache = tools_.cache.root(), .runtime = column.runtime};
   for (const auto& [role, folder] : record.folders) bounds.own.push_back(folder);
   check_isolation(bounds, record.evidence);
   return record;

@@ -24,7 +24,7 @@ struct PinnedCell {
   StringMap env;
   Indexes indexes;
   /// The rows that this row depends on.
-  std::vector<const Artifact*> beside;
+  std::vector<const Artifact*> dependencies;
   /// The resolved requirements that are installed on top of the column.
   const Pin* additions = nullptr;
   /// The cell that the benchmarks are compared with; null if there is none.
@@ -54,7 +54,8 @@ class Prober {
 
   /// Resolves what the row needs on this column. `found_at` is where a published row came from.
   PinnedCell pin(const Row& row, const Column& column, const ReadyColumn& ready, const Artifact& artifact,
-                 const std::vector<const Artifact*>& beside, const Indexes& found_at, const fs::path& log);
+                 const std::vector<const Artifact*>& dependencies, const Indexes& found_at,
+                 const fs::path& log);
   /// Runs the probes, and compares the benchmarks with their baseline.
   ProbeRecord probe(const PinnedCell& cell);
   /// Adds a static check of the binaries' linkage to the results of probes from this run or an earlier one.
@@ -62,7 +63,7 @@ class Prober {
   /// it is missing.
   Evidence link(const PinnedCell& cell, const ProbeRecord& record);
   /// The evidence for every cell of a column whose torch does not import.
-  Evidence of_broken(const ReadyColumn& column);
+  Evidence broken_torch_evidence(const ReadyColumn& column);
   /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.
   void enter(const PinnedCell& cell, const std::function<void(const Python&)>& work);
 

@@ -73,10 +73,10 @@ Strings requirements_of(const Metadata& metadata, const Platform& platform) {
   return texts;
 }
 
-Strings with_those_of(const std::vector<const Artifact*>& beside, Strings requirements,
-                      const Platform& platform) {
+Strings with_dependency_requirements(const std::vector<const Artifact*>& dependencies, Strings requirements,
+                                     const Platform& platform) {
   Strings given{"torch"};
-  for (const Artifact* row : beside) {
+  for (const Artifact* row : dependencies) {
     append(requirements, requirements_of(row->metadata, platform));
     given.push_back(normal_name(row->metadata.name));
   }

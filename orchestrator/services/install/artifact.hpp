@@ -33,8 +33,8 @@ struct Artifact {
 /// evaluate.
 Strings requirements_of(const Metadata& metadata, const Platform& platform);
 /// `requirements` plus the requirements of `dependencies`, without torch and those dependencies themselves.
-Strings with_those_of(const std::vector<const Artifact*>& beside, Strings requirements,
-                      const Platform& platform);
+Strings with_dependency_requirements(const std::vector<const Artifact*>& dependencies, Strings requirements,
+                                     const Platform& platform);
 
 /// Reads a wheel's metadata and file list. Throws BadBinary if the file is no wheel, or is torch itself.
 Artifact wheel_artifact(const fs::path& wheel, const std::string& sha256);

@@ -25,7 +25,7 @@ bool is_metadata_of(const std::string& name, const std::string& package) {
 
 }  // namespace
 
-Clone::Clone(const ReadyColumn& column, Entry home, Origin origin)
+Clone::Clone(const ReadyColumn& column, Entry home, CloneSource origin)
     : column_(column),
       home_(std::move(home)),
       origin_(std::move(origin)),
@@ -38,7 +38,7 @@ void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs:
   create_venv(tools, column_.python.executable, prefix_, log);
   link_tree(origin_site_, site_, origin_.column, left_out);
   link_prefix(origin_.prefix, column_.python.prefix, prefix_, origin_.column);
-  for (const Entry& entry : column_.holds) entry.require_whole();
+  for (const Entry& entry : column_.holds) entry.require_intact();
 }
 
 void Clone::install(Wheels& wheels, const Packages& packages, const Indexes& indexes,
@@ -102,7 +102,7 @@ void Clone::add_row(const Artifact& row, Packages& additions) const {
     link_tree(site, site_, origin_.additions, present);
     link_prefix(row.path, row.path, prefix_, origin_.additions);
   }
-  row.hold.require_whole();
+  row.hold.require_intact();
 }
 
 StringMap Clone::activated(StringMap base) const {

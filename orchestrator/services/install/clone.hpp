@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// Where a clone's files come from, and whether they are linked or copied.
-struct Origin {
+struct CloneSource {
   fs::path prefix;  ///< The column's environment, or a copy of it.
   /// How the column's files get into the clone.
   Sharing column = Sharing::link;
@@ -21,7 +21,7 @@ struct Origin {
 class Clone {
  public:
   /// Only computes the clone's paths under the folder `home`. `create` writes the files.
-  Clone(const ReadyColumn& column, Entry home, Origin origin);
+  Clone(const ReadyColumn& column, Entry home, CloneSource origin);
 
   /// The extensions to install.
   using Rows = std::vector<const Artifact*>;
@@ -34,7 +34,7 @@ class Clone {
 
   const fs::path& prefix() const { return prefix_; }
   const Entry& home() const { return home_; }
-  const Origin& origin() const { return origin_; }
+  const CloneSource& origin() const { return origin_; }
   fs::path python() const { return prefix_ / "bin/python"; }
   /// The variables of `base`, changed as activating the environment would change them.
   StringMap activated(StringMap base) const;
@@ -54,7 +54,7 @@ class Clone {
 
   const ReadyColumn& column_;
   Entry home_;
-  Origin origin_;
+  CloneSource origin_;
   fs::path origin_site_;
   fs::path prefix_;
   fs::path site_;

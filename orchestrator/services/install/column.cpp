@@ -157,7 +157,7 @@ std::string Columns::why_missing(const PinnedColumn& pinned) {
   if (pinned.column.kind != ColumnKind::conda && std::ranges::any_of(pinned.packages, is_new))
     return "a new wheel";
   if (!pinned.runtime.empty() && !has_conda(tools_, pinned.runtime)) return "a new runtime";
-  const Key key = tools_.cache.anchored(key_of(pinned));
+  const Key key = tools_.cache.with_cache_path(key_of(pinned));
   return tools_.cache.find(key) ? "" : tools_.cache.why_missing(label_of(pinned.column), key);
 }
 
@@ -208,19 +208,20 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
     return python;
   };
   std::optional<TorchFacts> torch;
-  const Entry entry = tools_.cache.obtain(tools_.cache.anchored(environment), [&](const fs::path& folder) {
-    fill(pinned, folder / "env", log);
-    // One import compiles just the bytecode that imports need, for every cell to come.
-    const bool in_place = column.kind == ColumnKind::installed &&
-                          !is_inside(pythons_.installation(column.source, ready.env).torch.folder,
-                                     pythons_.installation(column.source, ready.env).facts.prefix);
-    const Python python = python_in(folder, !in_place);
-    write_file(folder / "python.json", to_json_text(agent_.python_facts(python)));
-    torch = agent_.torch_facts(python);
-    tools_.cache.remember(ready.base.name, tools_.cache.anchored(environment));
-  });
+  const Entry entry =
+      tools_.cache.obtain(tools_.cache.with_cache_path(environment), [&](const fs::path& folder) {
+        fill(pinned, folder / "env", log);
+        // One import compiles just the bytecode that imports need, for every cell to come.
+        const bool in_place = column.kind == ColumnKind::installed &&
+                              !is_inside(pythons_.installation(column.source, ready.env).torch.folder,
+                                         pythons_.installation(column.source, ready.env).facts.prefix);
+        const Python python = python_in(folder, !in_place);
+        write_file(folder / "python.json", to_json_text(agent_.python_facts(python)));
+        torch = agent_.torch_facts(python);
+        tools_.cache.remember(ready.base.name, tools_.cache.with_cache_path(environment));
+      });
   const Python python = python_in(entry.path, false);
-  const Key facts_key = tools_.cache.anchored(ready.key);
+  const Key facts_key = tools_.cache.with_cache_path(ready.key);
   const auto noted = torch ? std::nullopt : tools_.cache.read_note(facts_key);
   if (noted) {
     ready.torch = from_json_text<TorchFacts>(*noted);
@@ -232,7 +233,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
   ready.made_now = entry.made_now;
   ready.holds.push_back(entry);
-  if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_whole);
+  if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_intact);
   ready.base.python = entry.path / "env/bin/python";
   ready.base.torch_version = ready.torch.version;
   ready.base.pinned = ready.torch.requirements;

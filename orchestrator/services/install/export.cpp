@@ -88,7 +88,7 @@ void fill(const Cache& cache, ExportManifest& manifest, const fs::path& folder,
 
 }  // namespace
 
-void note_whereabouts(const Cache& cache, const std::string& row, const Artifact& artifact) {
+void record_artifact_path(const Cache& cache, const std::string& row, const Artifact& artifact) {
   if (artifact.sha256.empty()) return;
   const fs::path path =
       artifact.form == Artifact::Form::conda ? conda_archive(cache, artifact) : artifact.path;

@@ -8,7 +8,7 @@
 namespace matrix {
 
 /// Records in the cache where a row's files lie, so that `write_export` can find them by their hash.
-void note_whereabouts(const Cache& cache, const std::string& row, const Artifact& artifact);
+void record_artifact_path(const Cache& cache, const std::string& row, const Artifact& artifact);
 
 /// Copies the manifest's builds to `folder`, which must be new or empty, with manifest.json and SHA256SUMS,
 /// and fills in each build's `files`. If the hash of a copy differs from that of the tested build, this

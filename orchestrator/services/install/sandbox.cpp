@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "services/install/spare.hpp"
+#include "services/install/column_copy.hpp"
 
 namespace matrix {
 
@@ -28,22 +28,22 @@ Entry Sandboxes::home_for(const SandboxRequest& request) const {
 
 void Sandboxes::use(const SandboxRequest& request, const Work& work) {
   if (request.may_mount && can_mount()) return use_mounted(request, work);
-  if (!request.may_repeat || !use_spare(request, work)) use_copy(request, work);
+  if (!request.may_repeat || !use_shared_copy(request, work)) use_private_copy(request, work);
 }
 
 Clone Sandboxes::kept(const SandboxRequest& request) const {
   if (!request.key) throw std::logic_error("an environment without a key cannot be kept");
-  const Key key = tools_.cache.anchored(*request.key);
-  const Origin origin{request.column.python.prefix};
+  const Key key = tools_.cache.with_cache_path(*request.key);
+  const CloneSource origin{request.column.python.prefix};
   const auto obtain = [&] {
     return tools_.cache.obtain(
         key, [&](const fs::path& folder) { request.create(Clone(request.column, {folder}, origin)); });
   };
   Entry entry = obtain();
   try {
-    if (!entry.made_now) entry.require_whole();
+    if (!entry.made_now) entry.require_intact();
   } catch (const InfrastructureError&) {
-    // Files of the environment were deleted, so `require_whole` has dropped the entry.
+    // Files of the environment were deleted, so `require_intact` has dropped the entry.
     entry = obtain();
   }
   return {request.column, entry, origin};
@@ -63,25 +63,25 @@ void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) con
   work(clone, overlay);
 }
 
-bool Sandboxes::use_spare(const SandboxRequest& request, const Work& work) const {
-  const Spare spare(tools_.cache, request.column);
+bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Work& work) const {
+  const ColumnCopy shared_copy(tools_.cache, request.column);
   Entry scratch = home_for(request);
-  const Clone clone(request.column, {scratch.path}, {spare.prefix(), Sharing::link, Sharing::copy});
+  const Clone clone(request.column, {scratch.path}, {shared_copy.prefix(), Sharing::link, Sharing::copy});
   const auto unlink = [&] {
     if (!request.home.empty()) fs::remove_all(request.home);
     scratch = {};
   };
-  if (!spare.while_untouched([&] { request.create(clone); })) return false;
+  if (!shared_copy.while_untouched([&] { request.create(clone); })) return false;
   try {
     work(clone, {});
   } catch (const std::runtime_error&) {
-    if (spare.while_untouched(unlink)) throw;
+    if (shared_copy.while_untouched(unlink)) throw;
     return false;
   }
-  return spare.while_untouched(unlink);
+  return shared_copy.while_untouched(unlink);
 }
 
-void Sandboxes::use_copy(const SandboxRequest& request, const Work& work) const {
+void Sandboxes::use_private_copy(const SandboxRequest& request, const Work& work) const {
   const Entry scratch = home_for(request);
   const Clone clone(request.column, {scratch.path},
                     {request.column.python.prefix, Sharing::copy, Sharing::copy});

@@ -49,8 +49,8 @@ class Sandboxes {
   Entry home_for(const SandboxRequest& request) const;
   void use_mounted(const SandboxRequest& request, const Work& work) const;
   /// Runs the work on links to the column's shared copy. Returns false if anyone wrote to that copy.
-  bool use_spare(const SandboxRequest& request, const Work& work) const;
-  void use_copy(const SandboxRequest& request, const Work& work) const;
+  bool use_shared_copy(const SandboxRequest& request, const Work& work) const;
+  void use_private_copy(const SandboxRequest& request, const Work& work) const;
 
   const Toolbox& tools_;
   Memo<int, bool> can_mount_;

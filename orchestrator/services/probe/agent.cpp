@@ -23,17 +23,17 @@ void blame(ProbeEvidence& probe, const Outcome& outcome, double timeout) {
   const std::string when = probe.passed ? ", as the interpreter ended" : "";
   probe.passed = false;
   if (outcome.timed_out || outcome.signal == SIGALRM) {
-    probe.ending = Ending::timed_out;
+    probe.ending = ProbeEnding::timed_out;
     probe.actual = fmt::format("no end within {:g}s{}", timeout, when);
   } else if (outcome.signal == SIGKILL || outcome.signal == SIGTERM || outcome.signal == SIGHUP) {
-    probe.ending = Ending::killed;
+    probe.ending = ProbeEnding::killed;
     probe.actual = fmt::format("killed by {}, as when memory runs out", signal_name(outcome.signal));
   } else if (outcome.signal != 0) {
-    probe.ending = Ending::crashed;
+    probe.ending = ProbeEnding::crashed;
     probe.signal = outcome.signal;
     probe.actual = fmt::format("crashed with {}{}", signal_name(outcome.signal), when);
   } else {
-    probe.ending = Ending::exited;
+    probe.ending = ProbeEnding::exited;
     probe.actual = fmt::format("left the interpreter with exit status {}{}", outcome.status, when);
   }
 }
@@ -56,7 +56,7 @@ bool read_report(const std::string& report, Evidence& evidence) {
     }
     entered.insert(message.entered.begin(), message.entered.end());
     loaded.insert(message.loaded.begin(), message.loaded.end());
-    for (const std::string& path : message.gil_takers) append_once(evidence.gil_takers, path);
+    for (const std::string& path : message.gil_enablers) append_once(evidence.gil_enablers, path);
     evidence.modules.merge(message.modules);
     if (message.obstacle) evidence.obstacle = message.obstacle;
     done = done || message.done;
@@ -94,7 +94,7 @@ Outcome Agent::run(const Python& python, const std::string& mode, const fs::path
   if (!fs::exists(agent.path / Cache::complete_mark) || !fs::exists(folder.parent_path())) {
     throw InfrastructureError(State::error, "the cache was deleted during the run");
   }
-  if (!outcome.ok()) agent.require_whole();
+  if (!outcome.ok()) agent.require_intact();
   return outcome;
 }
 
@@ -161,7 +161,7 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
                 [&](const std::string& file) { return is_inside(file, scratch.path.string()); });
   evidence.output = outcome.tail.substr(outcome.tail.size() - std::min(outcome.tail.size(), output_limit));
   ProbeEvidence& first = evidence.probes.front();
-  const bool already_failed = first.ending != Ending::not_reached && !first.passed;
+  const bool already_failed = first.ending != ProbeEnding::not_reached && !first.passed;
   if (!(done && outcome.ok()) && !already_failed && !evidence.obstacle)
     blame(first, outcome, probes.front().timeout);
 
@@ -175,8 +175,8 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
     for (std::string& test : probe.failed_tests) test = tools_.runner.secrets().mask(test);
     for (auto& [test, outcome] : std::exchange(probe.tests, {}))
       probe.tests[tools_.runner.secrets().mask(test)] = outcome;
-    killed = killed || probe.ending == Ending::killed;
-    failed = failed || (!probe.passed && probe.ending != Ending::no_gpu);
+    killed = killed || probe.ending == ProbeEnding::killed;
+    failed = failed || (!probe.passed && probe.ending != ProbeEnding::no_gpu);
   }
   if (!failed || killed || evidence.obstacle) return;
   try {

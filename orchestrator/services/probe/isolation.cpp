@@ -22,7 +22,7 @@ bool inside_any(const std::string& path, const Strings& folders) {
 
 }  // namespace
 
-void check_isolation(const Bounds& bounds, Evidence& evidence) {
+void check_isolation(const AllowedFolders& bounds, Evidence& evidence) {
   const std::string torch_file = lookup(evidence.modules, "torch");
   if (!torch_file.empty() && !is_inside(torch_file, evidence.torch.folder)) {
     evidence.misplaced.push_back(fmt::format("torch came from {}, not from the column", torch_file));

@@ -5,7 +5,7 @@
 namespace matrix {
 
 /// The folders from which a cell (a test of one extension on one torch) may load libraries.
-struct Bounds {
+struct AllowedFolders {
   /// The cache's root, under which all of this program's environments lie.
   std::string cache;
   /// The folders that belong to this cell. The rest of the cache is off limits.
@@ -16,6 +16,6 @@ struct Bounds {
 /// Checks the libraries that the probes loaded: torch must come from the cell's own environment, the
 /// libraries that `runtime` has must come from `runtime`, and nothing may come from another environment.
 /// Fills in the evidence's `misplaced` and `borrowed`.
-void check_isolation(const Bounds& bounds, Evidence& evidence);
+void check_isolation(const AllowedFolders& bounds, Evidence& evidence);
 
 }  // namespace matrix

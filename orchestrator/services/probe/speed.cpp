@@ -9,16 +9,17 @@ namespace {
 
 constexpr std::size_t usual_rounds = 3;
 /// A probe that looks too slow is timed for this many rounds before it fails.
-constexpr std::size_t doubting_rounds = 7;
+constexpr std::size_t confirming_rounds = 7;
 
 }  // namespace
 
-void compare_speed(const Round& own, const Round& baseline, const std::string& name, Evidence& evidence) {
+void compare_speed(const BenchmarkRound& own, const BenchmarkRound& baseline, const std::string& name,
+                   Evidence& evidence) {
   for (ProbeEvidence& probe : evidence.probes) {
     if (!probe.passed || !probe.timing) continue;
     Timing alone = *probe.timing;
     Timing timing{.limit = alone.limit, .baseline = name};
-    while (timing.seconds.size() < (timing.is_slow() ? doubting_rounds : usual_rounds)) {
+    while (timing.seconds.size() < (timing.is_slow() ? confirming_rounds : usual_rounds)) {
       const ProbeEvidence theirs = baseline(probe.name);
       if (!theirs.passed || !theirs.timing) {
         alone.baseline = name;

@@ -88,7 +88,8 @@ Interpreter Pythons::obtain(const std::string& version) {
   try {
     const Entry& entry = obtained_.get(version, [&] {
       return tools_.cache.obtain(
-          tools_.cache.anchored(Key("pythons", 1).add("version", version)), [&](const fs::path& folder) {
+          tools_.cache.with_cache_path(Key("pythons", 1).add("version", version)),
+          [&](const fs::path& folder) {
             create_conda(
                 tools_, folder / "env",
                 solve_conda(tools_,

@@ -79,7 +79,7 @@ class Resolver {
                         const Indexes& indexes, const Interpreter& python, bool with_dependencies = true);
   /// Asks the indexes about a package, bypassing all caches. Throws InfrastructureError if they do not
   /// answer.
-  void knock(const std::string& name, Indexes indexes, const Interpreter& python) const;
+  void ping(const std::string& name, Indexes indexes, const Interpreter& python) const;
 
   /// Resolves conda `specs` on these channels.
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);

@@ -68,7 +68,7 @@ const Packages& Resolver::solve(const Strings& requirements, const Strings& cons
       .packages;
 }
 
-void Resolver::knock(const std::string& name, Indexes indexes, const Interpreter& python) const {
+void Resolver::ping(const std::string& name, Indexes indexes, const Interpreter& python) const {
   indexes.refresh = true;
   try {
     ask_uv({name}, indexes, python, {"--no-deps"});

@@ -9,17 +9,17 @@
 
 namespace matrix {
 
-void LibraryMemory::keep_records(const Records& records, const std::string& folder) {
+void LibraryCache::keep_records(const WheelRecords& records, const std::string& folder) {
   records_ = &records;
   recorded_folder_ = folder;
 }
 
-Library LibraryMemory::load(const std::string& path, const std::string& name,
-                            const Identity& identity) const {
+Library LibraryCache::load(const std::string& path, const std::string& name, const Identity& identity) const {
   if (records_ == nullptr || !is_inside(path, recorded_folder_)) return read_library(path, name);
   const auto& [device, inode, size, modified] = identity;
   const std::string member = file_name(path);
-  const Key key = Records::member_key(fmt::format("file {} {} {} {}", device, inode, size, modified), member);
+  const Key key =
+      WheelRecords::member_key(fmt::format("file {} {} {} {}", device, inode, size, modified), member);
   PackageFacts record = records_->obtain(key, [&] {
     PackageFacts facts;
     facts.files[member].library = read_library(path, name);
@@ -28,7 +28,7 @@ Library LibraryMemory::load(const std::string& path, const std::string& name,
   return std::move(record.files.at(member).library);
 }
 
-std::shared_ptr<const Library> LibraryMemory::read(const std::string& path, const std::string& name) {
+std::shared_ptr<const Library> LibraryCache::read(const std::string& path, const std::string& name) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
   const Identity identity{status.st_dev, status.st_ino, status.st_size,
@@ -57,7 +57,7 @@ std::shared_ptr<const Library> LibraryMemory::read(const std::string& path, cons
   return future.get();
 }
 
-void LibraryMemory::account(const Identity& identity, std::size_t bytes) {
+void LibraryCache::account(const Identity& identity, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.find(identity);
   if (entry == entries_.end() || entry->second.bytes != 0) return;

@@ -11,12 +11,12 @@ namespace matrix {
 
 /// An in-memory cache of parsed shared libraries. Each file is read once, however many hard links lead to it.
 /// Past `budget` bytes, the least recently used libraries are dropped. Safe for many threads.
-class LibraryMemory {
+class LibraryCache {
  public:
-  explicit LibraryMemory(std::size_t budget = 96'000'000) : budget_(budget) {}
+  explicit LibraryCache(std::size_t budget = 96'000'000) : budget_(budget) {}
 
   /// Also stores each library inside `folder` in `records`, for later runs. Nobody may edit the files there.
-  void keep_records(const Records& records, const std::string& folder);
+  void keep_records(const WheelRecords& records, const std::string& folder);
 
   /// The library at `path`; null if there is no such file. An unreadable file throws BadBinary, whose message
   /// calls the file `name`.
@@ -36,7 +36,7 @@ class LibraryMemory {
   void account(const Identity& identity, std::size_t bytes);
 
   std::size_t budget_;
-  const Records* records_ = nullptr;
+  const WheelRecords* records_ = nullptr;
   std::string recorded_folder_;
   std::mutex mutex_;
   std::map<Identity, Entry> entries_;
@@ -48,7 +48,7 @@ class LibraryMemory {
 class DiskSource : public LibrarySource {
  public:
   /// `moved` maps the old path of each folder that has moved to its present path.
-  explicit DiskSource(LibraryMemory& memory, StringMap moved = {})
+  explicit DiskSource(LibraryCache& memory, StringMap moved = {})
       : memory_(memory), moved_(std::move(moved)) {}
   /// Where the file that was at `path` lies now.
   std::string locate(const std::string& path) const;
@@ -56,7 +56,7 @@ class DiskSource : public LibrarySource {
   bool exists(const std::string& path) override;
 
  private:
-  LibraryMemory& memory_;
+  LibraryCache& memory_;
   StringMap moved_;
   std::map<std::string, std::shared_ptr<const Library>> opened_;
 };

@@ -66,7 +66,8 @@ PackageSet scan_torch(const fs::path& path) {
 Library read_library(const fs::path& path, const std::string& name) {
   const bool of_torch =
       matches_any({"torch/lib/*", "*/torch/lib/*"}, name) && is_torch_library(file_name(name));
-  return Library(read_shared_object(path, of_torch ? ReadDepth::without_imprints : ReadDepth::whole, name));
+  return Library(
+      read_shared_object(path, of_torch ? ReadDepth::without_fingerprint : ReadDepth::whole, name));
 }
 
 std::string python_constant(std::string_view source, const std::string& name) {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "abi/glance.hpp"
 #include "abi/package_facts.hpp"
+#include "abi/prefix_scan.hpp"
 #include "model/event.hpp"
 #include "model/package.hpp"
 #include "system/cache/cache.hpp"
@@ -29,7 +29,7 @@ class OpenWheel {
   /// Lists the modules and libraries that the wheel installs, from its zip directory, and finds out whether
   /// the libraries may use torch. The metadata is read only if there are libraries. With `under_torch`, for a
   /// package that torch itself needs, the metadata is always read and the libraries count as not using torch.
-  PackageFacts outline(bool insists);
+  PackageFacts outline(bool under_torch);
   /// Announces that many small members, of about `bytes` together, are read next, so that one request fetches
   /// them.
   void read_ahead(std::uint64_t bytes) { ahead_ = bytes; }
@@ -39,7 +39,7 @@ class OpenWheel {
  private:
   bool may_use_torch(const Metadata& metadata, const std::vector<const Archive::Member*>& libraries);
   /// Reads as little of a library's start as shows whether the library uses torch.
-  Glance::Answer glance_at(const Archive::Member& member);
+  PrefixScan::Answer scan_prefix(const Archive::Member& member);
 
   Package wheel_;
   Listener listener_;

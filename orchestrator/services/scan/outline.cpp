@@ -14,13 +14,14 @@ constexpr std::size_t text_limit = 200'000;
 
 }  // namespace
 
-PackageFacts OpenWheel::outline(bool insists) {
+PackageFacts OpenWheel::outline(bool under_torch) {
   std::vector<const Archive::Member*> libraries;
   for (const Archive::Member& member : archive_->members()) {
     if (is_library_name(member.name)) libraries.push_back(&member);
   }
-  PackageFacts facts =
-      libraries.empty() && !insists ? PackageFacts{.metadata = {wheel_.name, wheel_.version}} : describe();
+  PackageFacts facts = libraries.empty() && !under_torch
+                           ? PackageFacts{.metadata = {wheel_.name, wheel_.version}}
+                           : describe();
   for (const Archive::Member& member : archive_->members()) {
     if (!member.name.ends_with(".py") && !is_library_name(member.name)) continue;
     facts.owned.push_back({installed_path(member.name), (member.size << 32U) ^ member.crc});
@@ -30,7 +31,7 @@ PackageFacts OpenWheel::outline(bool insists) {
   std::erase_if(libraries, [](const Archive::Member* member) {
     return is_gpu_library(file_name(member->name)) || contains(member->name, ".libs/");
   });
-  facts.may_use_torch = !insists && !libraries.empty() && may_use_torch(facts.metadata, libraries);
+  facts.may_use_torch = !under_torch && !libraries.empty() && may_use_torch(facts.metadata, libraries);
   return facts;
 }
 
@@ -38,9 +39,9 @@ bool OpenWheel::may_use_torch(const Metadata& metadata,
                               const std::vector<const Archive::Member*>& libraries) {
   bool hidden = false;
   for (const Archive::Member* member : libraries) {
-    const Glance::Answer answer = glance_at(*member);
-    if (answer == Glance::Answer::uses_torch) return true;
-    hidden = hidden || answer == Glance::Answer::hidden;
+    const PrefixScan::Answer answer = scan_prefix(*member);
+    if (answer == PrefixScan::Answer::uses_torch) return true;
+    hidden = hidden || answer == PrefixScan::Answer::hidden;
   }
   // Where only the end of a large library would tell, it is read if its wheel speaks of torch at all.
   return hidden && (metadata.needs("torch", {}) ||
@@ -51,19 +52,19 @@ bool OpenWheel::may_use_torch(const Metadata& metadata,
                     }));
 }
 
-Glance::Answer OpenWheel::glance_at(const Archive::Member& member) {
+PrefixScan::Answer OpenWheel::scan_prefix(const Archive::Member& member) {
   const bool whole = member.packed < small_library;
-  Glance glance(whole);
+  PrefixScan scan(whole);
   at_most_ = whole ? small_library + first_look : first_look;
   std::uint64_t seen = 0;
   archive_->stream(member, [&](std::string_view bytes) {
     seen += bytes.size();
     // Each further request is as large as all before it.
     if (remote_ && !whole) remote_->expect(std::max(first_look, seen / 4));
-    return glance.take(bytes);
+    return scan.take(bytes);
   });
   at_most_ = std::numeric_limits<std::uint64_t>::max();
-  return glance.answer();
+  return scan.answer();
 }
 
 }  // namespace matrix

@@ -79,17 +79,17 @@ PackageFacts read_record(const fs::path& folder) {
 
 }  // namespace
 
-Key Records::extension_key(const std::string& identity) {
+Key WheelRecords::extension_key(const std::string& identity) {
   return Key("wheel-records", format).add("wheel", identity);
 }
-Key Records::torch_key(const std::string& identity) {
+Key WheelRecords::torch_key(const std::string& identity) {
   return Key("torch-records", format).add("wheel", identity);
 }
-Key Records::member_key(const std::string& identity, const std::string& member) {
+Key WheelRecords::member_key(const std::string& identity, const std::string& member) {
   return extension_key(identity).add("member", member);
 }
 
-PackageFacts Records::obtain(const Key& key, const std::function<PackageFacts()>& make) const {
+PackageFacts WheelRecords::obtain(const Key& key, const std::function<PackageFacts()>& make) const {
   const auto entry = [&] {
     return cache_.obtain(key, [&](const fs::path& folder) { write_record(folder, make()); });
   };
@@ -104,7 +104,7 @@ PackageFacts Records::obtain(const Key& key, const std::function<PackageFacts()>
   return read_record(entry().path);
 }
 
-void Records::complete(PackageFacts& torch) const {
+void WheelRecords::complete(PackageFacts& torch) const {
   for (auto& [path, file] : torch.files) {
     if (!file.library.unread || !is_torch_library(file_name(path))) continue;
     const std::optional<Entry> entry = cache_.find(member_key(torch.identity, path));
@@ -116,7 +116,7 @@ void Records::complete(PackageFacts& torch) const {
   }
 }
 
-const std::vector<PackageFacts>& Records::torches() {
+const std::vector<PackageFacts>& WheelRecords::torches() {
   std::call_once(listed_, [&] {
     std::error_code ignored;
     for (const auto& item : fs::directory_iterator(cache_.root() / torch_key("").kind(), ignored)) {

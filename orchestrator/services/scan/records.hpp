@@ -10,9 +10,9 @@ namespace matrix {
 
 /// Stores records in the cache. A record is the metadata and symbol tables of a wheel, in about a hundredth
 /// of the wheel's size. A torch's large libraries have records of their own, made when first needed.
-class Records {
+class WheelRecords {
  public:
-  explicit Records(Cache cache) : cache_(std::move(cache)) {}
+  explicit WheelRecords(Cache cache) : cache_(std::move(cache)) {}
 
   /// The cache keys of the records of an extension's wheel, a torch's wheel, and one member of a wheel.
   /// `identity` is the wheel's hash, or what stands for it.

@@ -31,7 +31,7 @@ Strings targets_of(const PackageFacts& wheel) {
 /// All of the summary but what only the index knows.
 void summarize(TorchRecord& record) {
   const PackageFacts& first = record.wheels.front();
-  const Traits& core = first.files.at("torch/lib/libc10.so").library.traits;
+  const BinaryTraits& core = first.files.at("torch/lib/libc10.so").library.traits;
   TorchSummary& summary = record.summary;
   summary.version = first.metadata.version;
   summary.cpu = replace_all(core.machine, "-", "_");
@@ -55,10 +55,10 @@ void summarize(TorchRecord& record) {
 
 }  // namespace
 
-TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool insists)
+TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool require_layouts)
     : tools_(tools),
       listener_(std::move(listener)),
-      insists_(insists),
+      require_layouts_(require_layouts),
       reader_(tools.cache, tools.network, listener_) {}
 
 TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
@@ -133,7 +133,7 @@ void TorchRecorder::add_headers(TorchRecord& record, const std::function<fs::pat
       layouts = join(compile_layouts(tools_, include, summary.version, summary.cpu), "\n");
       tools_.cache.write_note(key("layouts"), *layouts);
     } catch (const InfrastructureError& trouble) {
-      if (insists_) throw;
+      if (require_layouts_) throw;
       listener_(Event::note(fmt::format("warning: the record will have no layouts: {}", trouble.what())));
     }
   }

@@ -12,7 +12,7 @@ class TorchRecorder {
  public:
   /// If the layouts of torch's C++ types cannot be computed, `require_layouts` makes that an error. Otherwise
   /// they are left out, and `listener` is told why.
-  TorchRecorder(const Toolbox& tools, Listener listener, bool insists);
+  TorchRecorder(const Toolbox& tools, Listener listener, bool require_layouts);
 
   /// Reads all the wheels, which must be of one torch version for one processor, into one record.
   TorchRecord of_wheels(const Packages& wheels) const;
@@ -26,7 +26,7 @@ class TorchRecorder {
 
   const Toolbox& tools_;
   Listener listener_;
-  bool insists_;
+  bool require_layouts_;
   WheelReader reader_;
 };
 

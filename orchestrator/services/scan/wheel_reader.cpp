@@ -36,7 +36,7 @@ PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity
     const std::string bytes = fmt::format("{} {} {}", record.metadata.version, member.size, member.crc);
     record.files[path] =
         records_
-            .obtain(Records::member_key(bytes, path),
+            .obtain(WheelRecords::member_key(bytes, path),
                     [&] { return PackageFacts{.files = {{path, open.library(member, true)}}}; })
             .files[path];
   }
@@ -46,7 +46,7 @@ PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity
 
 Strings WheelReader::library_names(const Package& wheel) const {
   const std::string identity = identity_of(wheel);
-  const PackageFacts facts = records_.obtain(Records::member_key(identity, "/"), [&] {
+  const PackageFacts facts = records_.obtain(WheelRecords::member_key(identity, "/"), [&] {
     return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::list; });
   });
   Strings names;
@@ -56,7 +56,7 @@ Strings WheelReader::library_names(const Package& wheel) const {
 
 PackageFacts WheelReader::outline(const Package& wheel, bool under_torch) const {
   const std::string identity = identity_of(wheel);
-  return records_.obtain(Records::member_key(identity, under_torch ? "-" : "?"), [&] {
+  return records_.obtain(WheelRecords::member_key(identity, under_torch ? "-" : "?"), [&] {
     PackageFacts facts = OpenWheel(wheel, cache_, network_, [](const Event&) {}).outline(under_torch);
     facts.identity = identity;
     return facts;
@@ -65,7 +65,7 @@ PackageFacts WheelReader::outline(const Package& wheel, bool under_torch) const 
 
 PackageFacts WheelReader::extension(const Package& wheel) const {
   const std::string identity = identity_of(wheel);
-  PackageFacts facts = records_.obtain(Records::extension_key(identity), [&] {
+  PackageFacts facts = records_.obtain(WheelRecords::extension_key(identity), [&] {
     return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::read; });
   });
   for (const auto& [path, file] : facts.files) {
@@ -111,19 +111,19 @@ PackageFacts WheelReader::torch(const Package& wheel, const TorchDb& known) cons
   const std::string identity = identity_of(wheel);
   if (std::optional<PackageFacts> facts = known.facts_of(identity)) return std::move(*facts);
   PackageFacts record =
-      records_.obtain(Records::torch_key(identity), [&] { return scan_torch(wheel, identity, false); });
+      records_.obtain(WheelRecords::torch_key(identity), [&] { return scan_torch(wheel, identity, false); });
   records_.complete(record);
   return record;
 }
 
 PackageFacts WheelReader::whole_torch(const Package& wheel) const {
   const std::string identity = identity_of(wheel);
-  return records_.obtain(Records::member_key(identity, "*"),
+  return records_.obtain(WheelRecords::member_key(identity, "*"),
                          [&] { return scan_torch(wheel, identity, true); });
 }
 
 void WheelReader::read_member(const Package& wheel, PackageFacts& facts, const std::string& member) const {
-  PackageFacts part = records_.obtain(Records::member_key(facts.identity, member), [&] {
+  PackageFacts part = records_.obtain(WheelRecords::member_key(facts.identity, member), [&] {
     PackageFacts made = scan(wheel, facts.identity, [&](const std::string& path, std::uint64_t) {
       return path == member ? Choice::read : Choice::skip;
     });

@@ -50,7 +50,7 @@ class WheelReader {
   PackageFacts scan_torch(const Package& wheel, const std::string& identity, bool whole) const;
 
   Cache cache_;
-  Records records_;
+  WheelRecords records_;
   Network network_;
   Listener listener_;
 };

@@ -143,12 +143,12 @@ Key conda_key(const Packages& packages) {
 }
 
 bool has_conda(const Toolbox& tools, const Packages& packages) {
-  return tools.cache.find(tools.cache.anchored(conda_key(packages))).has_value();
+  return tools.cache.find(tools.cache.with_cache_path(conda_key(packages))).has_value();
 }
 
 Entry obtain_conda(const Toolbox& tools, const Packages& packages, const Strings& channels,
                    const fs::path& log) {
-  return tools.cache.obtain(tools.cache.anchored(conda_key(packages)), [&](const fs::path& folder) {
+  return tools.cache.obtain(tools.cache.with_cache_path(conda_key(packages)), [&](const fs::path& folder) {
     create_conda(tools, folder / "env", packages, channels, log);
   });
 }

@@ -66,7 +66,7 @@ StringMap index_settings(const StringMap& own) {
   return env;
 }
 
-Secrets with_those_of(Secrets secrets, const StringMap& own) {
+Secrets with_dependency_requirements(Secrets secrets, const StringMap& own) {
   secrets.learn(own);
   return secrets;
 }
@@ -82,7 +82,7 @@ Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets)
     : own(own_environment()),
       scrubbed(scrub(own)),
       installer(overlaid(scrubbed, index_settings(own))),
-      runner(with_those_of(secrets, own)),
+      runner(with_dependency_requirements(secrets, own)),
       cache(cache_root.empty() ? default_cache(own) : cache_root, runner.secrets()),
       network(Network::from(own)) {}
 

@@ -51,7 +51,7 @@ class ElfReader {
     const auto of_torch = [](const Import& one) {
       return in_torch_namespace(one.name) || one.name.starts_with("aoti_torch_library_init");
     };
-    if (depth == ReadDepth::whole && std::ranges::any_of(result_.imports, of_torch)) find_imprints();
+    if (depth == ReadDepth::whole && std::ranges::any_of(result_.imports, of_torch)) read_fingerprint();
     if (depth != ReadDepth::without_exports) {
       result_.device_code = result_.soname == "libtorch_python.so"
                                 ? torch_targets_in(contents(".rodata"))
@@ -257,17 +257,17 @@ class ElfReader {
     return {};
   }
 
-  void find_imprints() {
-    result_.imprints.read_constants(contents(".rodata"));
+  void read_fingerprint() {
+    result_.fingerprint.read_constants(contents(".rodata"));
     const auto adds_kernels = [](const Import& one) {
       return one.name.starts_with("_ZNR5torch7Library5_impl");
     };
-    result_.imprints.read_symbol_names(contents(".strtab"));
+    result_.fingerprint.read_symbol_names(contents(".strtab"));
     if (std::ranges::none_of(result_.imports, adds_kernels)) {
-      result_.imprints.key_names.clear();
+      result_.fingerprint.key_names.clear();
       return;
     }
-    if (header_.e_machine == EM_X86_64) result_.imprints.read_x86_code(contents(".text"));
+    if (header_.e_machine == EM_X86_64) result_.fingerprint.read_x86_code(contents(".text"));
   }
 
   std::string name_;

@@ -59,7 +59,7 @@ class PeReader {
     read_exports();
     result_.device_code = result_.soname == "torch_python.dll" ? torch_targets_in(constants) : own_kernels();
     if (depth == ReadDepth::whole && std::ranges::any_of(result_.imports, in_torch_namespace, &Import::name))
-      result_.imprints.read_constants(constants);
+      result_.fingerprint.read_constants(constants);
     return std::move(result_);
   }
 

@@ -7,18 +7,18 @@ namespace {
 
 constexpr int symbols_to_claim_a_word = 8;
 
-std::uint64_t home_key(std::string_view scope) { return symbol_key(scope) * 3; }
+std::uint64_t owner_key(std::string_view scope) { return symbol_key(scope) * 3; }
 std::uint64_t mention_key(std::string_view scope) { return symbol_key(scope) * 5; }
 
 }  // namespace
 
 void ScopeKeys::add(std::string_view name, bool strong) {
-  const SymbolPlace place = place_of(name);
+  const SymbolScopes place = scopes_of(name);
   if (!place.scopes.empty()) keys_.push_back(mention_key(place.scopes.front()));
   if (!strong) return;
-  for (const std::string_view scope : place.scopes) keys_.push_back(home_key(scope));
+  for (const std::string_view scope : place.scopes) keys_.push_back(owner_key(scope));
   for (const std::string_view word : place.words) {
-    if (++words_[word] == symbols_to_claim_a_word) keys_.push_back(home_key(word));
+    if (++words_[word] == symbols_to_claim_a_word) keys_.push_back(owner_key(word));
   }
 }
 
@@ -28,16 +28,17 @@ Import::Import(std::string symbol, std::string symbol_version, bool is_lazy)
       version(std::move(symbol_version)),
       lazy(is_lazy) {}
 
-bool SharedObject::is_home_of(std::string_view scope) const { return exports.has(home_key(scope)); }
+bool SharedObject::owns_scope(std::string_view scope) const { return exports.has(owner_key(scope)); }
 bool SharedObject::mentions(std::string_view scope) const { return exports.has(mention_key(scope)); }
 
 void pack(const SharedObject& file, Packer& packer) {
   for (const std::string* text : {&file.machine, &file.soname, &file.pybind11}) packer.text(*text);
   for (const Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) packer.list(*list);
-  for (const auto* set : {&file.imprints.landmarks, &file.imprints.key_names, &file.imprints.namespaces})
+  for (const auto* set :
+       {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces})
     packer.list({set->begin(), set->end()});
-  packer.number(file.imprints.key_numbers.size());
-  for (const unsigned key : file.imprints.key_numbers) packer.number(key);
+  packer.number(file.fingerprint.key_numbers.size());
+  for (const unsigned key : file.fingerprint.key_numbers) packer.number(key);
   packer.number(file.executable_stack ? 1 : 0);
   packer.number(file.version_needs.size());
   for (const VersionNeed& need : file.version_needs) {
@@ -64,11 +65,11 @@ SharedObject unpack_object(Unpacker& unpacker, const std::shared_ptr<const void>
   SharedObject file;
   for (std::string* text : {&file.machine, &file.soname, &file.pybind11}) *text = unpacker.text();
   for (Strings* list : {&file.needed, &file.rpath, &file.runpath, &file.versions}) *list = unpacker.list();
-  for (auto* set : {&file.imprints.landmarks, &file.imprints.key_names, &file.imprints.namespaces}) {
+  for (auto* set : {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces}) {
     for (std::string& item : unpacker.list()) set->insert(std::move(item));
   }
   for (std::uint64_t left = unpacker.number(); left > 0; --left)
-    file.imprints.key_numbers.insert(static_cast<unsigned>(unpacker.number()));
+    file.fingerprint.key_numbers.insert(static_cast<unsigned>(unpacker.number()));
   file.executable_stack = unpacker.number() != 0;
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     file.version_needs.push_back({std::string(unpacker.text()), std::string(unpacker.text())});

@@ -5,7 +5,7 @@
 
 #include "model/gpu.hpp"
 #include "system/binary/archive.hpp"
-#include "system/binary/imprints.hpp"
+#include "system/binary/build_fingerprint.hpp"
 #include "system/binary/symbols.hpp"
 
 namespace matrix {
@@ -47,8 +47,8 @@ struct SharedObject {
   /// The exported symbols: "name" for an unversioned symbol; otherwise "name@version", and also "name@" for
   /// the default version.
   SymbolSet exports;
-  std::string pybind11;  ///< pybind11's internals key, in a file that uses Python; otherwise empty.
-  Imprints imprints;     ///< What torch's headers left in the file.
+  std::string pybind11;          ///< pybind11's internals key, in a file that uses Python; otherwise empty.
+  BuildFingerprint fingerprint;  ///< What torch's headers left in the file.
   /// The bytes of the file's thread-local storage, if that has the initial-exec model.
   std::uint64_t static_tls = 0;
   /// The file's GPU code. For libtorch_python, this is the list of targets that torch says it was compiled
@@ -62,7 +62,7 @@ struct SharedObject {
   /// Whether the library defines symbols of its own in a scope, which is one of a SymbolScopes' `scopes` or
   /// `words`. Inline functions and templates, which every user of a header exports, do not count. A word
   /// counts only if several symbols begin with it.
-  bool is_home_of(std::string_view scope) const;
+  bool owns_scope(std::string_view scope) const;
   /// Whether the library exports any symbol at all in this outermost scope.
   bool mentions(std::string_view scope) const;
 };
@@ -81,7 +81,7 @@ class ScopeKeys {
 };
 
 /// How much of a file is read. The fingerprint costs a pass over all the code of a file that uses torch.
-enum class ReadDepth { without_exports, without_imprints, whole };
+enum class ReadDepth { without_exports, without_fingerprint, whole };
 
 /// Serializes the description of a file.
 void pack(const SharedObject& file, Packer& packer);

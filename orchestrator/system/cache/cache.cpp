@@ -8,7 +8,7 @@
 #include <random>
 
 #include "model/state.hpp"
-#include "system/cache/census.hpp"
+#include "system/cache/file_count.hpp"
 #include "system/cache/hash.hpp"
 #include "system/signals/signals.hpp"
 
@@ -55,10 +55,10 @@ Key last_made(const std::string& name, const Key& key) {
 
 }  // namespace
 
-void Entry::require_whole() const {
+void Entry::require_intact() const {
   if (!hold) return;
   if (hold->is_on(lock_of(path))) {
-    if (fs::exists(path / Cache::complete_mark) && Census::holds(path)) return;
+    if (fs::exists(path / Cache::complete_mark) && FileCount::holds(path)) return;
     // Without its lock file, the folder can be made again while runs still hold the old one.
     fs::remove(path / Cache::complete_mark);
     fs::remove(lock_of(path));
@@ -92,10 +92,10 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
     } else if (!fs::exists(folder / complete_mark)) {
       make_marked(folder);
       try {
-        const Census census(folder);
+        const FileCount file_count(folder);
         fill(folder);
         // If the cache was deleted meanwhile, what `fill` made has holes, and the lock is no one's.
-        if (!lock.is_on(lock_of(folder)) || !census.close())
+        if (!lock.is_on(lock_of(folder)) || !file_count.close())
           throw std::runtime_error("the cache was deleted during the run");
         write_file(folder / complete_mark, secrets_.mask(key.transcript()));
       } catch (...) {

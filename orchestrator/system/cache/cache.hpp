@@ -18,7 +18,7 @@ struct Entry {
 
   /// Throws InfrastructureError if the folder, or any file in it, has been deleted. The folder is then made
   /// anew when it is next wanted. This call lists the whole folder.
-  void require_whole() const;
+  void require_intact() const;
 };
 
 /// Stores folders and small text files ("notes") under their keys, for any number of runs at once. A folder
@@ -43,7 +43,7 @@ class Cache {
 
   /// Adds the cache's path to `key`. Use it for a thing that records its own path, as a virtual environment
   /// does, and so breaks when the cache is moved.
-  Key anchored(Key key) const { return key.add("cache", root_.string()); }
+  Key with_cache_path(Key key) const { return key.add("cache", root_.string()); }
 
   /// Returns the key's folder, or nothing if it is missing or incomplete.
   std::optional<Entry> find(const Key& key) const;

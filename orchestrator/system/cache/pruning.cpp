@@ -74,7 +74,7 @@ std::uint64_t bytes_of(const struct stat& status) {
 }
 
 /// The disk that a set of items takes, with each file counted once.
-class Tally {
+class DiskUsage {
  public:
   void add(const Item& item) {
     walk(item.path, [this](const struct stat& status) {
@@ -103,7 +103,7 @@ bool is_kept(const fs::path& folder) {
 }
 
 /// Deletes an item. Returns false if the item is in use or protected.
-bool discard(const Item& item, Tally& tally) {
+bool discard(const Item& item, DiskUsage& disk) {
   std::optional<FileLock> lock;
   if (item.is_folder) {
     if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) || is_kept(item.path))
@@ -111,7 +111,7 @@ bool discard(const Item& item, Tally& tally) {
     // It was being filled when it was listed, and is new.
     if (item.last_use == 0 && fs::exists(item.path / Cache::complete_mark)) return false;
   }
-  tally.remove(item);
+  disk.remove(item);
   // First the mark, so that being killed halfway leaves nothing that looks whole.
   if (item.is_folder) fs::remove(item.path / Cache::complete_mark);
   fs::remove_all(item.path);
@@ -127,13 +127,13 @@ CacheUsage measure(const Cache& cache) {
     return std::tuple(is_downloads(item.kind), item.kind == "cells", item.kind);
   });
   CacheUsage usage{.folder = cache.root()};
-  Tally tally;
+  DiskUsage disk;
   for (const Item& item : items) {
     if (usage.kinds.empty() || usage.kinds.back().kind != item.kind) usage.kinds.push_back({item.kind});
-    tally.add(item);
+    disk.add(item);
     ++usage.kinds.back().entries;
-    usage.kinds.back().bytes += tally.bytes() - usage.bytes;
-    usage.bytes = tally.bytes();
+    usage.kinds.back().bytes += disk.bytes() - usage.bytes;
+    usage.bytes = disk.bytes();
   }
   return usage;
 }
@@ -144,12 +144,12 @@ CacheUsage prune(const Cache& cache, std::uint64_t limit, const std::function<vo
   std::vector<Item> items = list_items(cache);
   std::erase_if(items, [](const Item& item) { return is_downloads(item.kind); });
   std::ranges::sort(items, {}, &Item::last_use);
-  Tally tally;
-  for (const Item& item : items) tally.add(item);
+  DiskUsage disk;
+  for (const Item& item : items) disk.add(item);
   std::size_t spared = 0;
   for (const Item& item : items) {
-    if (item.last_use > 0 && tally.bytes() <= limit) break;
-    if (!discard(item, tally)) ++spared;
+    if (item.last_use > 0 && disk.bytes() <= limit) break;
+    if (!discard(item, disk)) ++spared;
   }
   CacheUsage usage = measure(cache);
   if (usage.bytes > limit) {

@@ -31,18 +31,18 @@ constexpr std::uint64_t smallest_overlapped = 2'000'000;
 RemoteFile::RemoteFile(Network network, std::string url, const fs::path& spill)
     : network_(std::move(network)), url_(std::move(url)), spill_(spill) {
   Descriptor file;
-  Request request{.url = url_,
-                  .range = "0-0",
-                  .on_start =
-                      [&] {
-                        write_file(spill, "");
-                        file = Descriptor(spill, O_WRONLY);
-                      },
-                  .on_data = [&](std::string_view bytes) { file.write(bytes); }};
+  HttpRequest request{.url = url_,
+                      .range = "0-0",
+                      .on_start =
+                          [&] {
+                            write_file(spill, "");
+                            file = Descriptor(spill, O_WRONLY);
+                          },
+                      .on_data = [&](std::string_view bytes) { file.write(bytes); }};
   // A server may ignore the range and send it all, or answer it with an error.
   bool ranged = false;
   try {
-    const Response response = transfer(network_, request);
+    const HttpResponse response = transfer(network_, request);
     const std::string range = lookup(response.headers, "content-range");
     const std::string total = range.substr(range.rfind('/') + 1);
     spilled_ = response.status != partial_content;

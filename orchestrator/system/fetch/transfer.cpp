@@ -19,8 +19,8 @@ namespace {
 constexpr int tries = 3;
 
 struct Attempt {
-  const Request& request;
-  Response response;
+  const HttpRequest& request;
+  HttpResponse response;
   std::exception_ptr failure;
   std::array<char, CURL_ERROR_SIZE> message{};
   long bytes_sent = 0;
@@ -61,7 +61,7 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   thread_local const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
   if (started != CURLE_OK || !handle) return CURLE_FAILED_INIT;
   CURL* curl = handle.get();
-  const Request& request = attempt.request;
+  const HttpRequest& request = attempt.request;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "torch-matrix");
@@ -134,7 +134,7 @@ Network Network::from(const StringMap& variables) {
           std::max(1, whole_number(lookup(variables, "MATRIX_NETWORK_TIMEOUT"), Network().timeout))};
 }
 
-Response transfer(const Network& network, const Request& request) {
+HttpResponse transfer(const Network& network, const HttpRequest& request) {
   for (int number = 1;; ++number) {
     if (request.on_start) request.on_start();
     Attempt attempt{request};

@@ -17,12 +17,12 @@ struct Network {
   static Network from(const StringMap& variables);
 };
 
-struct Response {
+struct HttpResponse {
   long status = 0;
   StringMap headers;  ///< Names in lower case.
 };
 
-struct Request {
+struct HttpRequest {
   std::string url;
   bool head = false;  ///< Headers only.
   std::string range;  ///< "0-99", as in HTTP.
@@ -37,6 +37,6 @@ struct Request {
 /// Makes one request, following redirects, and tries again where that can help: a 429, a 5xx, a stalled or
 /// cut connection. Anything but success is an InfrastructureError that names the URL, without its
 /// credentials.
-Response transfer(const Network& network, const Request& request);
+HttpResponse transfer(const Network& network, const HttpRequest& request);
 
 }  // namespace matrix

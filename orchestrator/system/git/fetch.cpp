@@ -23,7 +23,7 @@ constexpr unsigned tries = 3;
 /// Where a mirror keeps the commits that were fetched by their ids.
 constexpr const char* pinned = "refs/pinned/";
 
-struct Session {
+struct FetchState {
   const StringMap& variables;
   unsigned timeout = 0;
   Strings tried;
@@ -43,7 +43,7 @@ std::string token_for(const std::string& url, const StringMap& variables) {
 
 /// libgit2 asks again after each refusal, so each way is offered once.
 int on_credentials(git_credential** out, const char* url, const char* user, unsigned allowed, void* data) {
-  auto& session = *static_cast<Session*>(data);
+  auto& session = *static_cast<FetchState*>(data);
   const auto first_try = [&](unsigned kind, const std::string& way) {
     if ((allowed & kind) == 0 || contains(session.tried, way)) return false;
     session.tried.push_back(way);
@@ -71,7 +71,7 @@ int on_credentials(git_credential** out, const char* url, const char* user, unsi
 }
 
 int still_alive(void* data) {
-  alarm(static_cast<Session*>(data)->timeout);
+  alarm(static_cast<FetchState*>(data)->timeout);
   return 0;
 }
 
@@ -125,7 +125,7 @@ void fetch_once(const fs::path& mirror, const std::string& url, const std::strin
   const auto remote =
       make(action, git_remote_free, git_remote_create_anonymous, repository.get(), url.c_str());
 
-  Session session{variables, static_cast<unsigned>(timeout)};
+  FetchState session{variables, static_cast<unsigned>(timeout)};
   git_fetch_options options;
   git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
   options.update_fetchhead = 0;

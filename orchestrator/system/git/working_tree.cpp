@@ -57,7 +57,7 @@ bool is_product(const fs::path& folder) {
          (fs::exists(folder / "manifest.json") && fs::exists(folder / "SHA256SUMS"));
 }
 
-void walk(const fs::path& folder, const Rules& rules, const LeftOut& left_out, WorkingTree& found) {
+void walk(const fs::path& folder, const Rules& rules, const ExcludeFilter& left_out, WorkingTree& found) {
   for (const auto& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
     if (path.filename() == ".git") {
@@ -81,7 +81,7 @@ void walk(const fs::path& folder, const Rules& rules, const LeftOut& left_out, W
 
 }  // namespace
 
-WorkingTree list_tree(const fs::path& tree, const LeftOut& left_out) {
+WorkingTree list_tree(const fs::path& tree, const ExcludeFilter& left_out) {
   const fs::path top = fs::canonical(tree);
   WorkingTree found;
   walk(top, Rules(top), left_out, found);

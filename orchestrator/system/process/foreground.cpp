@@ -41,12 +41,12 @@ int run_in_foreground(const Strings& words, const StringMap& env, const Overlay&
   const std::vector<char*> argv = pointers_to(arguments);
   const std::vector<char*> envp = pointers_to(variables);
   const OverlayMounts mounts(overlay);
-  const std::string complaint = "matrix: cannot start " + program.string();
+  const std::string error_text = "matrix: cannot start " + program.string();
   const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), complaint);
+  if (child < 0) throw std::system_error(errno, std::generic_category(), error_text);
   if (child == 0) {
     if (mounts.enter()) execve(program.c_str(), argv.data(), envp.data());
-    std::perror(complaint.c_str());
+    std::perror(error_text.c_str());
     _exit(126);
   }
   const auto on_interrupt = std::signal(SIGINT, leave_to_the_child);

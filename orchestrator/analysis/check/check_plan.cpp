@@ -1,0 +1,249 @@
+#include "analysis/check/check_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "analysis/check/arguments.hpp"
+#include "engine/workers.hpp"
+#include "packages/version.hpp"
+#include "packages/wheel_name.hpp"
+#include "services/install/column.hpp"
+#include "services/install/rows.hpp"
+#include "services/install/wheels.hpp"
+#include "services/scan/files.hpp"
+#include "services/tools/conda.hpp"
+#include "torchdb/database.hpp"
+
+namespace matrix {
+namespace {
+
+/// Lookups that `locate` runs several at a time. A lookup's exception becomes the obstacle of its input.
+using Jobs = std::vector<std::pair<CheckInput*, std::function<void()>>>;
+void locate(const Jobs& jobs) {
+  for_each_index(jobs.size(), Capacity().connections, [&](std::size_t index) {
+    try {
+      jobs[index].second();
+    } catch (...) {
+      jobs[index].first->obstacle = current_obstacle();
+    }
+  });
+}
+
+Package authorized(const CheckServices& services, std::pair<Package, Indexes> found) {
+  found.first.url = services.resolver.authorize(found.first.url, found.second);
+  return found.first;
+}
+
+/// A release's wheel on the public index never changes, so for a shipped record nobody need be asked.
+std::optional<Package> shipped_wheel(const CheckServices& services, const std::string& version,
+                                     const std::string& python) {
+  if (!Version::parse(version) || !services.resolver.uses_public_index()) return std::nullopt;
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    if (!summary->source.empty() || Version::parse(summary->version) != Version::parse(version)) continue;
+    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
+  }
+  return std::nullopt;
+}
+
+/// An input for each torch version that the database has for this Python and machine.
+std::vector<CheckInput> known_torches(const CheckServices& services, const std::string& python) {
+  std::vector<CheckInput> inputs;
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    const std::optional<Package> wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python));
+    if (wheel && std::ranges::count(inputs, wheel->version, &CheckInput::name) == 0)
+      inputs.push_back({wheel->version, wheel});
+  }
+  if (inputs.empty()) {
+    throw BadInput(
+        fmt::format("the torch database has no build for Python {0} on this machine; name another with "
+                    "--python, or add some: matrix torchdb add VERSION... --python {0}",
+                    python));
+  }
+  return inputs;
+}
+
+/// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
+Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python) {
+  const Requirement requirement = Requirement::lenient(text);
+  const std::string version = requirement.specifier.pinned();
+  if (auto wheel = requirement.name == "torch" ? shipped_wheel(services, version, python) : std::nullopt)
+    return *wheel;
+  const Interpreter& interpreter = services.pythons.get(python);
+  if (variant_of(version).empty())
+    return authorized(services, {services.resolver.find(text, {}, interpreter), {}});
+  const auto places = services.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
+  return authorized(services, services.resolver.find_exact(requirement.name, public_version(version),
+                                                           variant_of(version), places, interpreter));
+}
+
+/// Conda's packages cannot be read in part, so these are unpacked into the cache, without what they need.
+fs::path unpack_conda(const CheckServices& services, CheckInput& input, const Packages& packages,
+                      const Strings& channels) {
+  return input.cache_entries.emplace_back(obtain_conda(services.tools, packages, channels, {})).path / "env";
+}
+
+fs::path unpack_spec(const CheckServices& services, CheckInput& input, const std::string& spec,
+                     const std::string& python, const Strings& channels) {
+  Packages packages = services.resolver.conda({"python=" + python, spec}, channels, true);
+  const std::string name = required_name(spec);
+  // From 2.1 on, conda-forge keeps torch's libraries in a package of their own.
+  std::erase_if(packages, [&](const Package& package) {
+    return normal_name(package.name) != name &&
+           !(name.starts_with("pytorch") && (package.name == "pytorch" || package.name == "libtorch"));
+  });
+  return unpack_conda(services, input, packages, channels);
+}
+
+/// The input with the name that it has before it is resolved. A local input needs no resolving.
+CheckInput input_of(const std::string& argument, bool is_torch) {
+  CheckInput input{.name = mask_urls(argument)};
+  const auto wheel = WheelName::parse(Url(argument).file());
+  if (is_path(argument)) {
+    if (!fs::exists(argument)) throw BadInput("there is no " + argument);
+    input.path = fs::canonical(argument);
+    if (argument.ends_with(".whl")) input.wheel = {.url = Url::of_path(fs::absolute(argument).string())};
+  } else if (argument.empty() || argument.starts_with('-')) {
+    throw BadInput(fmt::format("'{}' is neither a path nor a requirement", argument));
+  }
+  if (wheel) input.name = is_torch ? wheel->version : fmt::format("{}=={}", wheel->name, wheel->version);
+  return input;
+}
+
+/// Two wheels of one version go by what was typed, which tells them apart.
+void name_apart(std::vector<CheckInput>& inputs, const Strings& arguments) {
+  std::map<std::string, int> uses;
+  for (const CheckInput& input : inputs) ++uses[input.name];
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (uses[inputs[i].name] > 1) inputs[i].name = mask_urls(arguments[i]);
+  }
+}
+
+Strings distinct(const Strings& list) {
+  Strings kept;
+  for (const std::string& item : list) append_once(kept, item);
+  return kept;
+}
+
+void locate_column(const CheckServices& services, const Column& column, CheckInput& input) {
+  const Sources& sources = column.settings.sources;
+  Resolver& resolver = services.resolver;
+  if (!column.runtime.empty())
+    input.runtime = unpack_conda(services, input, resolver.conda(column.runtime, sources.channels, false),
+                                 sources.channels) /
+                    "lib";
+  if (column.kind == ColumnKind::conda) {
+    input.path = unpack_spec(services, input, column.source, column.python, sources.channels);
+  } else if (column.kind == ColumnKind::installed) {
+    input.path = services.pythons.installation(column.source, column.settings.env).torch.folder;
+    if (input.path.empty())
+      throw InfrastructureError(State::unavailable, "torch does not import in " + column.source);
+  } else {
+    const bool plain = column.kind == ColumnKind::index && column.variant.empty() && sources.index.empty() &&
+                       sources.find_links.empty();
+    if (plain) input.wheel = shipped_wheel(services, column.version, column.python);
+    if (!input.wheel) input.wheel = authorized(services, find_torch(resolver, services.pythons, column));
+  }
+}
+
+void locate_row(const CheckServices& services, const Row& row, CheckInput& input) {
+  if (row.kind == RowKind::conda) {
+    input.path = unpack_spec(services, input, row.source, row.python, row.settings.sources.channels);
+  } else {
+    const PinnedRow pinned = pin_row(services.resolver, services.pythons, row);
+    input.wheel = authorized(services, {pinned.package, pinned.indexes});
+    input.indexes = Indexes().after(row.settings.sources);
+  }
+}
+
+}  // namespace
+
+CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options) {
+  CheckPlan plan;
+  Jobs jobs;
+  std::string python = options.python;
+  const Strings extensions = distinct(options.extensions);
+  Strings torches = distinct(options.torches);
+  const bool all = std::erase(torches, "all") > 0;
+  bool resolves = all;
+  for (const bool is_torch : {true, false}) {
+    const Strings& arguments = is_torch ? torches : extensions;
+    std::vector<CheckInput>& list = is_torch ? plan.torches : plan.extensions;
+    list.reserve(arguments.size());
+    for (const std::string& argument : arguments) {
+      CheckInput& input = list.emplace_back(input_of(argument, is_torch));
+      const auto wheel = WheelName::parse(Url(argument).file());
+      if (python.empty() && wheel) python = wheel->tag.only_python();
+      if (python.empty() && is_torch && !input.wheel && !input.path.empty())
+        python = scan_torch(input.path).python.version;
+      if (is_url(argument)) {
+        jobs.emplace_back(&input, [&] { input.wheel = wheel_at(services, argument); });
+      } else if (input.path.empty()) {
+        resolves = true;
+        jobs.emplace_back(&input, [&, is_torch] {
+          const Package& found = input.wheel.emplace(
+              find_requirement(services, is_torch ? torch_requirement(argument) : argument, python));
+          input.name = is_torch ? found.version : fmt::format("{}=={}", found.name, found.version);
+        });
+      }
+    }
+  }
+  if (python.empty() && resolves) python = services.pythons.default_version();
+  locate(jobs);
+  name_apart(plan.extensions, extensions);
+  name_apart(plan.torches, torches);
+  for (CheckInput& input : all ? known_torches(services, python) : std::vector<CheckInput>()) {
+    if (std::ranges::count(plan.torches, input.name, &CheckInput::name) == 0)
+      plan.torches.push_back(std::move(input));
+  }
+
+  Run& run = plan.run;
+  if (python.empty()) python = "any";
+  for (const CheckInput& torch : plan.torches) {
+    run.info.columns.push_back({torch.name, public_version(torch.name), local_version(torch.name)});
+  }
+  for (std::size_t row = 0; row < plan.extensions.size(); ++row) {
+    const std::string& name = plan.extensions[row].name;
+    run.info.rows.push_back({.name = name, .recipe = name.substr(0, name.find("=="))});
+    for (std::size_t column = 0; column < plan.torches.size(); ++column) {
+      plan.pairs.push_back({row, column, run.cells.size()});
+      run.cells.push_back(Cell::of(name, plan.torches[column].name, python));
+    }
+  }
+  return plan;
+}
+
+CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run) {
+  CheckPlan plan{std::move(run), std::vector<CheckInput>(grid.rows.size()),
+                 std::vector<CheckInput>(grid.columns.size())};
+  Jobs jobs;
+  for (std::size_t index = 0; index < grid.slots.size(); ++index) {
+    const Slot& slot = grid.slots[index];
+    Cell& cell = plan.run.cells[index];
+    const Row& row = grid.rows[slot.row];
+    const Column& column = grid.columns[slot.column];
+    if (slot.obstacle) {
+      cell.state = slot.obstacle->state;
+      cell.detail = slot.obstacle->reason;
+    } else if (row.is_built()) {
+      cell.state = State::unknown;
+      cell.detail = "it has to be built first, which `matrix run` does";
+    } else {
+      plan.pairs.push_back({slot.row.place, slot.column.place, index});
+      if (CheckInput& input = plan.extensions[slot.row.place]; input.name.empty()) {
+        input = {.name = row.name, .row = &row};
+        jobs.emplace_back(&input, [&] { locate_row(services, row, input); });
+      }
+      if (CheckInput& input = plan.torches[slot.column.place]; input.name.empty()) {
+        input = {.name = column.name, .column = &column};
+        jobs.emplace_back(&input, [&] { locate_column(services, column, input); });
+      }
+    }
+  }
+  locate(jobs);
+  return plan;
+}
+
+}  // namespace matrix

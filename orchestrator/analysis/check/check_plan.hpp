@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "abi/package_facts.hpp"
+#include "analysis/check/services.hpp"
+#include "engine/grid.hpp"
+
+namespace matrix {
+
+/// The packages and torches that a user asks `check` about.
+struct CheckRequest {
+  Strings extensions;  ///< Paths, URLs of wheels or requirements; or one matrix file.
+  Strings torches;     ///< Paths, URLs of wheels, requirements or bare versions.
+  std::string python;  ///< The Python to resolve for. If empty, that of the wheels, or else python3.
+  Strings set_files;   ///< Requirements files, or one lock.
+  Strings extras;      ///< The extras to take from a lock.
+};
+
+/// An extension or a torch that is to be checked: a wheel, or else a library or a folder on this machine.
+struct CheckInput {
+  std::string name;  ///< The label of its row or column in the report.
+  std::optional<Package> wheel;
+  fs::path path;                     ///< The library or folder to read if there is no wheel.
+  std::string runtime;               ///< For a torch, a folder whose libraries stand in for the host's.
+  std::vector<Entry> cache_entries;  ///< Keeps unpacked conda packages from being pruned.
+  Indexes indexes;  ///< Where an extension's dependencies are looked for, before the default index.
+  std::optional<NoVerdict> obstacle;  ///< Why the input could not be found or read.
+  const Row* row = nullptr;           ///< The settings of an extension that comes from a matrix.
+  const Column* column = nullptr;     ///< The settings of a torch that comes from a matrix.
+  /// For an extension of a resolved set, its index in CheckPlan::set_wheels.
+  std::optional<std::size_t> set_wheel;
+  bool is_torch_itself = false;  ///< Whether this row judges torch alone, with no extension.
+  bool owns_set = false;         ///< Whether this is the torch that the set was resolved with.
+};
+
+/// A wheel of a resolved set, with what has been read of it. If the wheel does not use torch, only those of
+/// its libraries are read that another library needs.
+struct SetWheel {
+  Package wheel;
+  PackageFacts facts;
+  std::optional<NoVerdict> trouble;  ///< Why the wheel, or a library of it that is needed, could not be read.
+};
+
+/// The work of one `check`: the extensions and torches, found but not yet read, and the pairs to judge.
+struct CheckPlan {
+  /// One extension against one torch, as indexes into `extensions`, `torches` and `run.cells`.
+  struct Pair {
+    std::size_t extension = 0;
+    std::size_t torch = 0;
+    std::size_t cell = 0;
+  };
+
+  Run run;  ///< The report, whose cells receive the verdicts.
+  std::vector<CheckInput> extensions;
+  std::vector<CheckInput> torches;
+  std::vector<Pair> pairs;           ///< A cell that is in no pair has its state already.
+  std::vector<SetWheel> set_wheels;  ///< The wheels of the resolved set but torch, if a whole set is checked.
+  std::vector<Clash> clashes;        ///< Conflicts between the set's wheels, which hold on any torch.
+};
+
+/// Plans to check every extension of the request against every torch. Throws BadInput for a path that does
+/// not exist.
+CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options);
+/// Plans to check the cells of a grid, which must outlive the plan. `run` must have a cell for each slot of
+/// the grid. The cells of rows that have to be built first stay `unknown`.
+CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run);
+
+}  // namespace matrix

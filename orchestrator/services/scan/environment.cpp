@@ -1,0 +1,261 @@
+#include "services/scan/environment.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <list>
+#include <map>
+
+#include "abi/library_names.hpp"
+#include "abi/torch_use.hpp"
+#include "services/scan/files.hpp"
+#include "system/binary/elf.hpp"
+
+namespace matrix {
+namespace {
+
+struct Distribution {
+  Metadata metadata;
+  Strings entries;  ///< The names at the top of its folder under which it installed anything.
+  Strings defines;  ///< Those that are modules, or packages whose __init__.py is its own.
+  bool from_conda = false;
+  bool from_wheel = false;
+};
+
+/// A file or a folder directly on Python's path.
+struct Root {
+  std::string name;  ///< What `import` calls it.
+  fs::path path;
+  bool importable = false;  ///< A module or a regular package, which hides any later one of its name.
+  std::vector<const Distribution*> owners;
+  Strings versions;
+  Strings binaries;
+  Strings torch_binaries;
+};
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+/// Empty if the file cannot be read: an environment that is being examined may be in any state.
+std::string text_of(const fs::path& file) {
+  try {
+    return read_file(file);
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
+bool is_identifier(const std::string& name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  });
+}
+
+void add_once(Strings& list, const std::string& item) {
+  if (!contains(list, item)) list.push_back(item);
+}
+
+Distribution read_distribution(const fs::path& info) {
+  const bool egg = info.extension() == ".egg-info";
+  Distribution distribution{.metadata = Metadata::parse(text_of(info / (egg ? "PKG-INFO" : "METADATA")))};
+  distribution.from_conda =
+      trim(text_of(info / "INSTALLER")) == "conda" || (egg && is_there(info / "../../../../conda-meta"));
+  const std::string origin = text_of(info / "direct_url.json");
+  distribution.from_wheel = !egg && !distribution.from_conda && (origin.empty() || contains(origin, ".whl"));
+  if (egg) distribution.entries = distribution.defines = lines(text_of(info / "top_level.txt"));
+  for (const std::string& line : lines(text_of(info / "RECORD"))) {
+    const std::string path = replace_all(line.substr(0, line.find(',')), "\"", "");
+    const std::string top = path.substr(0, path.find('/'));
+    add_once(distribution.entries, top);
+    if (path == top || path == top + "/__init__.py") add_once(distribution.defines, top);
+  }
+  return distribution;
+}
+
+/// Whether a binary takes anything from torch. One that cannot be read may.
+bool may_use_torch(const std::string& path, bool declares_torch) {
+  try {
+    return uses_torch(read_elf(path, ReadDepth::without_exports));
+  } catch (const BadBinary&) {
+    return declares_torch;
+  }
+}
+
+/// The folders that an editable install's import hook maps packages to: `MAPPING = {'name': '/path'}`.
+std::vector<Root> editable_roots(const fs::path& finder) {
+  std::vector<Root> roots;
+  for (const std::string& line : lines(text_of(finder))) {
+    if (!line.starts_with("MAPPING")) continue;
+    const Strings parts = split(line, '\'');
+    for (std::size_t i = 1; i + 2 < parts.size(); i += 4) {
+      roots.push_back({.name = parts[i], .path = parts[i + 2], .importable = true});
+    }
+  }
+  return roots;
+}
+
+class EnvironmentScanner {
+ public:
+  explicit EnvironmentScanner(const PythonFacts& python) {
+    Strings seen;
+    for (const std::string& entry : python.path) {
+      std::error_code error;
+      const fs::path folder = fs::canonical(entry, error);
+      const bool standard_library = is_there(folder / "os.py") || folder.filename() == "lib-dynload";
+      if (error || standard_library || contains(seen, folder.string())) continue;
+      seen.push_back(folder);
+      read_folder(folder);
+    }
+    // Import hooks are asked after the path.
+    roots_.insert(roots_.end(), hooked_.begin(), hooked_.end());
+    for (Root& root : roots_) find_binaries(root);
+  }
+
+  EnvironmentScan finish(const Strings& also) const {
+    EnvironmentScan result{.torch_from_conda =
+                               std::ranges::any_of(distributions_, [](const Distribution& one) {
+                                 return one.from_conda && one.metadata.name == "torch";
+                               })};
+    Strings names{"torch"};
+    std::map<const void*, std::size_t> groups;
+    for (const Root& root : roots_) {
+      const Distribution* owner = foreign_owner(root);
+      const bool is_asked = root.importable && owner != nullptr && contains(also, normal_name(root.name)) &&
+                            normal_name(root.name) == normal_name(owner->metadata.name);
+      if (root.torch_binaries.empty() && !is_asked) continue;
+      if (root.importable) add_once(names, root.name);
+      if (is_hidden(root) || root.name == "torch" || (owner == nullptr && !root.owners.empty())) continue;
+      const auto [group, is_new] = groups.emplace(owner != nullptr ? static_cast<const void*>(owner) : &root,
+                                                  result.extensions.size());
+      if (is_new) result.extensions.push_back(describe(root, owner));
+      add_modules(root, result.extensions[group->second].modules);
+    }
+    for (const std::string& name : names) {
+      std::vector<InstalledCopy> copies;
+      for (const Root& root : roots_) {
+        if (root.importable && root.name == name) copies.push_back({name, root.path, root.versions});
+      }
+      if (!copies.empty()) result.copies.push_back(std::move(copies));
+    }
+    return result;
+  }
+
+ private:
+  void read_folder(const fs::path& folder) {
+    std::error_code ignored;
+    std::vector<fs::path> paths(fs::directory_iterator(folder, ignored), {});
+    std::ranges::sort(paths);
+    std::vector<const Distribution*> here;
+    for (const fs::path& path : paths) {
+      if (path.extension() == ".dist-info" || path.extension() == ".egg-info") {
+        here.push_back(&distributions_.emplace_back(read_distribution(path)));
+      } else if (matches("__editable___*_finder.py", path.filename())) {
+        std::ranges::move(editable_roots(path), std::back_inserter(hooked_));
+      }
+    }
+    for (const fs::path& path : paths) {
+      const std::string entry = path.filename();
+      Root root{.name = entry.substr(0, entry.find('.')), .path = path};
+      root.importable =
+          is_identifier(root.name) &&
+          (entry == root.name ? is_there(path / "__init__.py") : matches_any({"*.py", "*.so"}, entry));
+      for (const Distribution* distribution : here) {
+        if (contains(distribution->entries, entry)) root.owners.push_back(distribution);
+        const std::string release = distribution->metadata.name + ' ' + distribution->metadata.version;
+        if (contains(distribution->defines, entry)) add_once(root.versions, release);
+      }
+      // Builds of one module for several Pythons lie side by side, and do not hide one another.
+      if (!roots_.empty() && roots_.back().name == root.name && roots_.back().path.parent_path() == folder &&
+          roots_.back().importable) {
+        root.importable = false;
+      }
+      // Any other folder is as likely a build tree or a virtual environment as a namespace package.
+      if (root.importable || !root.owners.empty() || is_library_name(entry))
+        roots_.push_back(std::move(root));
+    }
+  }
+
+  static void find_binaries(Root& root) {
+    if (root.name == "torch") return;
+    std::error_code error;
+    const fs::path real = fs::canonical(root.path, error);
+    if (error) return;
+    root.path = real;
+    root.binaries = is_library_name(real) ? Strings{real} : shared_libraries_in(real);
+    const bool declares_torch = std::ranges::any_of(
+        root.owners, [](const Distribution* owner) { return owner->metadata.needs("torch", {}); });
+    std::ranges::copy_if(root.binaries, std::back_inserter(root.torch_binaries),
+                         [&](const std::string& path) { return may_use_torch(path, declares_torch); });
+  }
+
+  /// Its last owner other than torch, which has packages of its own beside `torch`.
+  static const Distribution* foreign_owner(const Root& root) {
+    const auto found = std::find_if(root.owners.rbegin(), root.owners.rend(), [](const Distribution* owner) {
+      return !contains(owner->defines, "torch");
+    });
+    return found == root.owners.rend() ? nullptr : *found;
+  }
+
+  bool is_hidden(const Root& root) const {
+    const auto first = std::ranges::find_if(
+        roots_, [&](const Root& other) { return other.importable && other.name == root.name; });
+    return root.importable && &*first != &root;
+  }
+
+  FoundExtension describe(const Root& first, const Distribution* owner) const {
+    FoundExtension extension{{owner != nullptr ? owner->metadata : Metadata{first.name}}};
+    extension.published = owner != nullptr && owner->from_wheel;
+    for (const Root& root : roots_) {
+      if (&root != &first && (std::ranges::count(root.owners, owner) == 0 || is_hidden(root))) continue;
+      extension.roots.push_back(root.path);
+      append(extension.binaries, root.binaries);
+      // Any other of its packages may be tests or examples, which are not for importing.
+      if (root.importable && root.binaries.empty() &&
+          normal_name(root.name) == normal_name(extension.metadata.name)) {
+        extension.modules.push_back(root.name);
+      }
+    }
+    return extension;
+  }
+
+  static void add_modules(const Root& root, Strings& modules) {
+    if (is_library_name(root.path)) {
+      // A bare module has no code of its own that could import torch first. A plain library is no module.
+      if (!root.importable || !is_module(root)) return;
+      add_once(modules, "torch");
+    }
+    if (root.importable) return add_once(modules, root.name);
+    for (const std::string& binary : root.torch_binaries) {
+      std::string module = root.name;
+      fs::path folder = root.path;
+      for (const fs::path& part : fs::path(binary).parent_path().lexically_relative(root.path)) {
+        module += '.' + part.string();
+        folder /= part;
+        if (!is_identifier(part) || !is_there(folder / "__init__.py")) continue;
+        add_once(modules, module);
+        break;
+      }
+    }
+  }
+
+  static bool is_module(const Root& root) {
+    try {
+      return read_elf(root.path).defines(Import("PyInit_" + root.name, "", false));
+    } catch (const BadBinary&) {
+      return false;
+    }
+  }
+
+  std::list<Distribution> distributions_;
+  std::vector<Root> roots_;  ///< In the order of Python's search.
+  std::vector<Root> hooked_;
+};
+
+}  // namespace
+
+EnvironmentScan scan_environment(const PythonFacts& python, const Strings& also) {
+  return EnvironmentScanner(python).finish(also);
+}
+
+}  // namespace matrix
