@@ -14,7 +14,7 @@ namespace matrix {
 namespace {
 
 // Most of the time goes to waiting for small answers.
-constexpr int wheels_at_once = 12;
+constexpr int downloads_at_once = 12;
 
 bool may_use_torch(const PackageFacts& package) {
   return std::ranges::any_of(package.files, [](const auto& file) {
@@ -88,7 +88,7 @@ std::vector<CheckInput> read_set_wheels(const CheckServices& services, const Pac
   std::vector<std::size_t> order(wheels.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return wheels[place].size; });
-  for_each_index(order.size(), wheels_at_once, [&](std::size_t turn) {
+  for_each_index(order.size(), downloads_at_once, [&](std::size_t turn) {
     const std::size_t place = order[turn];
     SetWheel& set_wheel = set_wheels[place] = {wheels[place]};
     const Package& wheel = set_wheel.wheel;
