@@ -96,7 +96,8 @@ matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose engine ser
 matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
              services/build)
 matrix_layer(commands/plan USES model engine session)
-matrix_layer(commands/run USES model system/signals system/cache engine history store cluster analysis/search session)
+matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
+             analysis/search session)
 matrix_layer(commands/shell USES model system/process spec session)
 matrix_layer(commands/torchdb USES packages model torchdb services/scan analysis/check session)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
