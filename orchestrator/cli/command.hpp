@@ -22,6 +22,7 @@ struct Option {
   Strings choices;        ///< The allowed values. Empty allows any.
   bool repeated = false;  ///< Whether each value of a list needs the option's name before it.
   std::string bare;       ///< The value of a text option that is given without one.
+  int most = 1024;        ///< The highest value of a number.
 };
 
 /// Makes an option that takes one value each time it is given, and collects them in `target`.

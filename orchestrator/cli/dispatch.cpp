@@ -15,8 +15,8 @@ void add_option(CLI::App& command, const Option& option) {
   }
   CLI::Option* added = nullptr;
   if (int* const* number = std::get_if<int*>(&option.target)) {
-    added =
-        command.add_option(option.names, **number, option.help)->check(CLI::Range(0, 1024).description(""));
+    added = command.add_option(option.names, **number, option.help)
+                ->check(CLI::Range(0, option.most).description(""));
   } else if (std::string* const* text = std::get_if<std::string*>(&option.target)) {
     added = command.add_option(option.names, **text, option.help);
   } else {

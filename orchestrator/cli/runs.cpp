@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "reports/history.hpp"
@@ -10,6 +12,14 @@ struct Arguments : Flags<Directories> {
   int most = 0;
   int keep = -1;
 };
+
+Option count_option(const char* names, int* target, const char* help) {
+  return {.names = names,
+          .target = target,
+          .value_name = "N",
+          .help = help,
+          .most = std::numeric_limits<int>::max()};
+}
 
 void prune(const Arguments& arguments) {
   // Opening a missing database for writing would create it.
@@ -31,12 +41,12 @@ int execute(const Arguments& arguments) {
 
 Subcommand runs_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {
-      "runs", "List the stored runs, newest first", "matrix runs -n 7",
-      arguments->options({{"-n,--last", &arguments->most, "N", "List only the newest N runs"},
-                          {"--keep", &arguments->keep, "N",
-                           "First delete old runs, keeping the newest N and those that a baseline needs"}}),
-      [arguments] { return execute(*arguments); }};
+  return {"runs", "List the stored runs, newest first", "matrix runs -n 7",
+          arguments->options(
+              {count_option("-n,--last", &arguments->most, "List only the newest N runs"),
+               count_option("--keep", &arguments->keep,
+                            "First delete old runs, keeping the newest N and those that a baseline needs")}),
+          [arguments] { return execute(*arguments); }};
 }
 
 }  // namespace matrix

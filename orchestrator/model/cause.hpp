@@ -35,6 +35,7 @@ enum class CauseId {
   crash,
   timeout,
   slowdown,
+  missing_module,
   test_failed,
   build,
   unknown

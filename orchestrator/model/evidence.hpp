@@ -91,7 +91,12 @@ struct ProbeEvidence {
   Strings failed_tests;  ///< The tests that failed, as pytest or unittest named them.
   Strings refused;       ///< The paths of the `failed_loads` that happened in this probe.
   std::string output;    ///< The end of the probe's output, if the probe failed and is not the first.
-  StringMap tests;       ///< Each pytest test's outcome: "passed", "failed" or "skipped".
+  StringMap tests;       ///< Each pytest test's outcome: "passed", "failed", "skipped" or "not-run".
+  /// What went wrong apart from the failed tests, such as a crash at exit or tests that never ran.
+  std::string other_failure;
+  bool without_gpu = false;         ///< The probe is a suite of tests, and ran where torch sees no GPU.
+  int skipped_for_gpu = 0;          ///< How many tests gave the lack of a GPU as their reason to skip.
+  bool unwanted_exception = false;  ///< The probe raised an exception where it should have raised none.
 };
 
 /// Everything that was seen of one build from source.
@@ -112,6 +117,13 @@ struct NoVerdict {
   State state = State::error;
   std::string reason;
   bool unpublished = false;  ///< The index answered, and lacks what was asked for.
+};
+
+/// The packages that a cell's environment had from indexes, apart from torch and the rows.
+struct InstalledPackages {
+  Strings pins;        ///< "numpy==1.26.4", or "name @ URL" for a file that no index lists.
+  Strings indexes;     ///< The indexes that were searched before the default one.
+  Strings find_links;  ///< The pages and folders of wheels that were searched.
 };
 
 /// How far a package was tried: its files read, or also imported, or its recipe's probes run.
@@ -152,6 +164,7 @@ struct Evidence {
   Linkage linkage;  ///< What the static check of the binaries found.
   /// The conflicts with other packages in the environment that concern this package.
   std::vector<Clash> clashes;
+  std::optional<InstalledPackages> installed;  ///< Set for a cell of `run` that was given an environment.
 };
 
 /// Whether a package that declares this specifier for torch, such as ">=2.1", allows that version. A

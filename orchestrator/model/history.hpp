@@ -29,6 +29,7 @@ struct PastCell {
   std::optional<CauseId> cause;  ///< The cell's main cause, if the cell has one.
   std::vector<CauseId> also;     ///< The cell's further causes.
   std::vector<ProbeResult> failed_probes;
+  Strings passed_tests;  ///< The tests that passed, in any of the cell's probes.
 };
 
 /// As much of a run as a comparison needs.
@@ -46,8 +47,8 @@ struct CellSnapshot {
 };
 
 /// What can become of a cell between two runs, the most pressing first.
-inline constexpr std::array<std::string_view, 6> change_kinds{"regressed",  "cause-changed", "new",
-                                                              "no-verdict", "fixed",         "gone"};
+inline constexpr std::array<std::string_view, 7> change_kinds{
+    "regressed", "cause-changed", "fewer-tests", "new", "no-verdict", "fixed", "gone"};
 
 /// How one cell differs between two runs.
 struct Change {
@@ -58,6 +59,7 @@ struct Change {
   bool unexpected = false;             ///< The new result is not what the matrix file expects.
   Strings new_failures;                ///< What fails now and did not, in a cell that failed before.
   Strings bisect;                      ///< The commands that find where the failure began.
+  Strings no_longer_run;               ///< The tests that passed before, and are now skipped or gone.
 
   /// The id of the cell's present cause, or else of its earlier cause. Empty if the cell had neither.
   std::optional<CauseId> cause_id() const;

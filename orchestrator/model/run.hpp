@@ -19,7 +19,9 @@ struct ProbeResult {
   double seconds = 0;
   std::optional<CauseId> cause;  ///< Why the probe failed. Older runs do not say.
   Strings failed_tests;          ///< The tests that failed, as pytest or unittest named them.
-  StringMap tests;               ///< Each test's outcome in a pytest probe: "passed", "failed" or "skipped".
+  StringMap tests;               ///< Each pytest test's outcome: "passed", "failed", "skipped" or "not-run".
+  /// What went wrong apart from the failed tests, such as a crash at exit or tests that never ran.
+  std::string other_failure;
 };
 
 /// A cell's state in an earlier run.
@@ -40,13 +42,13 @@ struct Cell {
   State state = State::not_run;
   std::string detail;     ///< One line that says what went wrong; empty for a pass.
   bool cached = false;    ///< The result was taken from the cache.
-  bool partial = false;   ///< The cell passed, but its GPU probes did not run.
+  bool partial = false;   ///< The cell passed, but probes or tests that need a GPU did not run.
   bool flaky = false;     ///< The probes failed at first, and passed when they were run again.
   bool expected = false;  ///< The cell fails as an `expect` entry of the matrix file says.
   /// The cell fails with no such entry or with another cause, or passes despite such an entry.
   bool unexpected = false;
   std::string reason;  ///< That `expect` entry's reason.
-  /// The change since the last run: "regressed", "fixed", "cause-changed", "new" or empty.
+  /// The change since the last run: "regressed", "fixed", "cause-changed", "fewer-tests", "new" or empty.
   std::string change;
   std::optional<Cause> cause;  ///< The main reason why the cell fails.
   std::vector<Cause> also;     ///< Further reasons why the cell fails.
@@ -59,6 +61,7 @@ struct Cell {
   std::vector<PastState> history;  ///< The cell's states in earlier runs, newest first.
   std::optional<GpuCoverage> gpu;  ///< The GPUs that the extension runs on; empty if it has no GPU code.
   std::optional<GpuCoverage> torch_gpu;  ///< The GPUs that torch runs on; empty if it has no GPU code.
+  Strings depends_on;                    ///< The names of the rows that were installed beside this one.
 
   /// The id of `cause`, if the cell has one.
   std::optional<CauseId> cause_id() const { return cause ? std::optional(cause->id) : std::nullopt; }
@@ -89,7 +92,7 @@ struct RowInfo {
   /// What `check` found the binaries to need from torch and the host, by keys such as "glibc".
   StringMap needs;
   std::string nvcc;          ///< The version of nvcc, if the build had an nvcc that fits its torch.
-  bool uncommitted = false;  ///< The row is a working tree whose tracked files differ from `commit`.
+  bool uncommitted = false;  ///< The row is a working tree whose source differs from `commit`.
   std::string requirement;   ///< The pin that installs this row, if the default index is all that it takes.
 };
 

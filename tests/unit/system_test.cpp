@@ -108,6 +108,52 @@ TEST(Secrets, AreFoundInUrls) {
   EXPECT_EQ(knowing({{"GIT", "https://0123456789:x-oauth-basic@host"}}).mask("0123456789"), "***");
 }
 
+TEST(Secrets, AreFoundAmongTheOptionsInAValue) {
+  for (const char* value :
+       {"http://host/cache|bearer-token=0123456789|read-only", "http://host bearer-token=0123456789",
+        "Authorization: Bearer 0123456789", "--password 0123456789 -v", R"({"token": "0123456789"})"})
+    EXPECT_EQ(knowing({{"SETTINGS", value}}).mask("a 0123456789"), "a ***") << value;
+  for (const char* value : {"--token-file=/0123456789", "mend the token 0123456789", "key=0123456789"})
+    EXPECT_EQ(knowing({{"SETTINGS", value}}).mask("a /0123456789"), "a /0123456789") << value;
+  EXPECT_EQ(mask_urls("remote_storage = http://host|bearer-token=abc|read-only"),
+            "remote_storage = http://host|bearer-token=***|read-only");
+}
+
+TEST(Secrets, AreMaskedInOtherSpellings) {
+  const Secrets secrets = knowing({{"TOKEN", "hunter2/\"hunter2"}, {"PGPASSWORD", "abc"}});
+  const StringMap masked{{"hunter2%2F%22hunter2", "***"},
+                         {R"("hunter2/\"hunter2")", "\"***\""},
+                         {"Basic bWU6aHVudGVyMi8iaHVudGVyMg==", "Basic bWU6***g=="},
+                         {"Basic YTpodW50ZXIyLyJodW50ZXIy", "Basic YTp***"},
+                         {"PGPASSWORD=abc and abc", "PGPASSWORD=*** and abc"}};
+  for (const auto& [text, wanted] : masked) EXPECT_EQ(secrets.mask(text), wanted);
+}
+
+TEST(Secrets, AUrlIsShownWithTheNamesThatItWasWrittenWith) {
+  const StringMap variables{
+      {"DEPLOY", "abc"}, {"LOGIN", "me"}, {"INDEX", "https://me:pw@other/xyz/simple"}, {"V", "1.0"}};
+  Secrets secrets;
+  secrets.learn_references("-f https://${LOGIN}@host/${DEPLOY}/wheels --index-url=${INDEX} ext==${V}",
+                           variables);
+  const StringMap masked{{"https://host/abc/wheels, abc 1.0", "https://host/${DEPLOY}/wheels, abc 1.0"},
+                         {"https://me@host/abc/a.whl", "https://${LOGIN}@host/${DEPLOY}/a.whl"},
+                         {"https://other/xyz/simple/ext/", "${INDEX}/ext/"}};
+  for (const auto& [text, wanted] : masked) EXPECT_EQ(secrets.mask(text), wanted);
+}
+
+TEST(Secrets, ACommandStillRuns) {
+  const Secrets secrets = knowing({{"REPO_TOKEN", "0123456789"}, {"PROJECT_KEY", "scatter"}});
+  const StringMap masked{
+      {"pip install scatter -f https://host/scatter/", "pip install scatter -f https://host/scatter/"},
+      {"pip install a -i https://host/0123456789/s", "pip install a -i https://host/${REPO_TOKEN}/s"},
+      {"pip install 'a @ https://host/a.whl?token=0123456789'",
+       R"(pip install 'a @ https://host/a.whl?token='"${REPO_TOKEN}"'')"}};
+  for (const auto& [command, wanted] : masked) {
+    EXPECT_EQ(secrets.mask_command(command), wanted);
+    EXPECT_EQ(secrets.mask_command(wanted), wanted);
+  }
+}
+
 RC_GTEST_PROP(Secrets, AreMaskedInAnyText, (const std::string& before, const std::string& after)) {
   RC_ASSERT(
       !contains(knowing({{"TOKEN", "hunter2hunter2"}}).mask(before + "hunter2hunter2" + after), "hunter2"));

@@ -52,10 +52,12 @@ MATRIX_JSON(ProbeEvidence, {"name", it.name}, {"kind", it.kind}, {"ending", it.e
             {"gpu", it.gpu}, {"expected", it.expected}, {"actual", it.actual}, {"raised", it.raised},
             {"timing", it.timing}, {"signal", it.signal}, {"seconds", it.seconds},
             {"failed_tests", it.failed_tests}, {"refused", it.refused}, {"output", it.output},
-            {"tests", it.tests})
+            {"tests", it.tests}, {"other_failure", it.other_failure}, {"without_gpu", it.without_gpu},
+            {"skipped_for_gpu", it.skipped_for_gpu}, {"unwanted_exception", it.unwanted_exception})
 MATRIX_JSON(BuildEvidence, {"failed", it.failed}, {"timed_out", it.timed_out},
             {"first_error", it.first_error}, {"compiler", it.compiler}, {"torch", it.torch},
             {"cuda", it.cuda}, {"nvcc", it.nvcc}, {"device_code", it.device_code}, {"missing", it.missing})
+MATRIX_JSON(InstalledPackages, {"pins", it.pins}, {"indexes", it.indexes}, {"find_links", it.find_links})
 MATRIX_JSON(NoVerdict, {"state", it.state, required}, {"reason", it.reason})
 MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python", it.python},
             {"torch", it.torch}, {"package", it.package}, {"version", it.version},
@@ -65,7 +67,7 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"modules", it.modules}, {"borrowed", it.borrowed}, {"misplaced", it.misplaced},
             {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth},
             {"machine", it.machine}, {"library_path", it.library_path}, {"clashes", it.clashes},
-            {"gil_takers", it.gil_enablers}, {"published", it.published})
+            {"gil_takers", it.gil_enablers}, {"published", it.published}, {"installed", it.installed})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

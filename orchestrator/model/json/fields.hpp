@@ -41,9 +41,14 @@ std::string to_json_text(const Value& value, JsonLayout layout) {
                           Json::error_handler_t::replace);
 }
 
+/// Parses JSON in linear time, however many keys an object has. The objects in the list under the top-level
+/// key `list` are given to `take` as they end, and left out of the result. Throws std::exception.
+Json parse_json(std::string_view text, std::string_view list = {},
+                const std::function<void(const Json&)>& take = {});
+
 template <class Value>
 Value from_json_text(std::string_view text) {
-  return Json::parse(text).get<Value>();
+  return parse_json(text).get<Value>();
 }
 
 /// Marks a field of MATRIX_JSON whose key must be present when JSON is read.

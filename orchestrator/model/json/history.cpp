@@ -29,14 +29,9 @@ Json side(const std::optional<CellSnapshot>& seen) {
 
 SavedRun parse_run_document(std::string_view text) {
   SavedRun saved;
-  bool in_cells = false;
   // Each cell leaves the tree as it ends, which keeps a large run small.
-  const Json rest = Json::parse(text, [&](int depth, Json::parse_event_t event, Json& value) {
-    if (depth == 1 && event == Json::parse_event_t::key) in_cells = value == "cells";
-    if (!in_cells || depth != 2 || event != Json::parse_event_t::object_end) return true;
-    saved.run.cells.push_back(value.get<Cell>());
-    return false;
-  });
+  const Json rest =
+      parse_json(text, "cells", [&](const Json& cell) { saved.run.cells.push_back(cell.get<Cell>()); });
   if (!rest.is_object() || !rest.contains("run") || !rest.contains("cells"))
     throw std::runtime_error("it has no 'run' and 'cells'");
   if (rest.value("schema", 0) != 1) throw std::runtime_error("its 'schema' is not 1");
@@ -56,6 +51,7 @@ std::string diff_document(const Diff& diff) {
                               {"unexpected", change.unexpected},
                               {"cause", change.cause},
                               {"new_failures", change.new_failures},
+                              {"no_longer_run", change.no_longer_run},
                               {"bisect", change.bisect},
                               {"before", side(change.before)},
                               {"after", side(change.after)}});

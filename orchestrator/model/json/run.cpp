@@ -44,7 +44,8 @@ void from_json(const Json& json, Cause& value) {
 
 MATRIX_JSON(ProbeResult, {"name", it.name, required}, {"state", it.state, required}, {"detail", it.detail},
             {"expected", it.expected}, {"actual", it.actual}, {"gpu", it.gpu}, {"seconds", it.seconds},
-            {"cause", it.cause}, {"failed_tests", it.failed_tests}, {"tests", it.tests})
+            {"cause", it.cause}, {"failed_tests", it.failed_tests}, {"tests", it.tests},
+            {"other_failure", it.other_failure})
 MATRIX_JSON(PastState, {"run", it.run}, {"started", it.started}, {"state", it.state}, {"cause", it.cause})
 MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required},
             {"torch", it.torch, required}, {"python", it.python}, {"state", it.state, required},
@@ -53,7 +54,7 @@ MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required}
             {"change", it.change}, {"cause", it.cause}, {"also", it.also}, {"warnings", it.warnings},
             {"probes", it.probes}, {"binary", it.binary}, {"log", it.log}, {"excerpt", it.excerpt},
             {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu},
-            {"compatibility", Derived{to_string(it.compatibility())}})
+            {"depends_on", it.depends_on}, {"compatibility", Derived{to_string(it.compatibility())}})
 MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
             {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
             {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc},
