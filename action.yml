@@ -27,15 +27,16 @@ runs:
       run: |
         if [ -z "$WHEEL" ]; then
           "$GITHUB_ACTION_PATH/dev" build
-          echo "$GITHUB_ACTION_PATH/build" >> "$GITHUB_PATH"
+          program=$GITHUB_ACTION_PATH/build/matrix
         else
           python3 -m venv "$RUNNER_TEMP/matrix"
           "$RUNNER_TEMP/matrix/bin/pip" install -q "$WHEEL"
-          # Only the program, so that the job keeps its own Python.
-          mkdir -p "$RUNNER_TEMP/matrix/path"
-          ln -sf ../bin/matrix "$RUNNER_TEMP/matrix/path/matrix"
-          echo "$RUNNER_TEMP/matrix/path" >> "$GITHUB_PATH"
+          program=$RUNNER_TEMP/matrix/bin/matrix
         fi
+        # Only the program, so that the job keeps its own Python and uv.
+        mkdir -p "$RUNNER_TEMP/matrix/path"
+        ln -sf "$program" "$RUNNER_TEMP/matrix/path/matrix"
+        echo "$RUNNER_TEMP/matrix/path" >> "$GITHUB_PATH"
     - id: matrix
       name: Run matrix
       shell: bash
@@ -46,6 +47,10 @@ runs:
       run: |
         words=(run "$FILE")
         [ -z "$REQUIREMENTS" ] || words=(check -r "$REQUIREMENTS")
+        # Ubuntu forbids the mounts without which each torch takes twice the disk. A runner of your own is left as it is.
+        if [ -z "$REQUIREMENTS" ] && [ "${RUNNER_ENVIRONMENT-}" = github-hosted ]; then
+          sudo -n sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0 || echo "matrix will copy where it cannot mount"
+        fi
         read -ra more <<< "${ARGUMENTS//$'\n'/ }"
         result=$(mktemp "$RUNNER_TEMP/matrix-XXXXXX.json")
         status=0

@@ -5,8 +5,11 @@ import itertools
 import json
 import os
 import select
+import shutil
 import signal
 import time
+
+import pytest
 
 FLAGS = [
     "--remote-debugging-pipe",
@@ -24,6 +27,8 @@ PATIENCE = 30
 
 class Browser:
     def __init__(self, folder):
+        if not shutil.which("chromium-headless-shell"):
+            pytest.skip("NOT RUN: it needs chromium-headless-shell, which Ubuntu does not have")
         its_input, self.requests = os.pipe()
         self.answers, its_output = os.pipe()
         self.pid = os.posix_spawnp(
