@@ -7,7 +7,10 @@ variant-package: fbgemm-gpu
 requires: [numpy]
 build:
   folder: fbgemm_gpu
-  requires: [setuptools, wheel, "cmake<4", ninja, scikit-build, jinja2, tabulate, setuptools_git_versioning, numpy]
+  # Its setup.py takes the version for a string, which it is not from setuptools_git_versioning 3. Its CMake files run
+  # patchelf on each library.
+  requires: [setuptools, wheel, "cmake<4", ninja, scikit-build, jinja2, tabulate, "setuptools_git_versioning<3", numpy,
+             patchelf]
   # Its options have been renamed twice, and setuptools refuses any that this setup.py does not take for itself.
   command: |
     takes() { grep -qF -e "\"$1\"" setup.py; }

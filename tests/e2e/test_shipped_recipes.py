@@ -3,10 +3,13 @@
 import pytest
 from support.shapes import grid
 from support.standin import Extension, Torch
-from support.wheels import pure, write_files
+from support.wheels import Wheel, pure, write_files
 
 # Like FBGEMM's, it takes its own options and hands the others to setuptools.
-SETUP = """import argparse, sys, setuptools
+# It also splits its version, and runs patchelf.
+SETUP = """import argparse, subprocess, sys, setuptools, setuptools_git_versioning
+setuptools_git_versioning.version_from_git().split("+")
+subprocess.run([sys.prefix + "/bin/patchelf"], check=True)
 parser = argparse.ArgumentParser()
 for option in [{options}]:
     parser.add_argument(option, nargs="?", const="cpu", required=True, choices=["cpu", "release"])
@@ -38,7 +41,12 @@ def test_fbgemm_is_found_under_its_name_on_each_index(matrix, index):
     ],
 )
 def test_fbgemm_is_given_the_options_that_its_commit_takes(matrix, index, options):
-    tools = ["numpy", "cmake", "ninja", "scikit_build", "jinja2", "tabulate", "setuptools_git_versioning"]
+    tools = ["numpy", "cmake", "ninja", "scikit_build", "jinja2", "tabulate"]
+    for version, value in [("2.1.0", "'1'"), ("3.2.2", "object()")]:
+        module = {"setuptools_git_versioning.py": f"def version_from_git(): return {value}\n"}
+        index.publish(Wheel("setuptools_git_versioning", version, module))
+    script = {"patchelf-1.0.dist-info/entry_points.txt": "[console_scripts]\npatchelf = sys:exit\n"}
+    index.publish(Wheel("patchelf", "1.0", script))
     index.publish(Torch(), *map(pure, tools))
     files = {**Extension("fbgemm_gpu").wheel().files, "setup.py": SETUP.format(options=options)}
     write_files(matrix.folder / "tree/fbgemm_gpu", files)
