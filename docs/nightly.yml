@@ -12,6 +12,8 @@ env:
   MATRIX_FILE: matrix.yaml
   # What pip installs matrix from: the path or the URL of a wheel that `./dev wheel` made.
   MATRIX_WHEEL: ${{ vars.MATRIX_WHEEL }}
+  # Each shard saves its ccache every night, and a repository's caches share 10 GB.
+  CCACHE_MAXSIZE: 1G
 
 jobs:
   plan:
@@ -40,7 +42,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: pipx install "$MATRIX_WHEEL"
-      - run: sudo apt-get install -y ccache
+      - run: sudo apt-get update && sudo apt-get install -y ccache
+      # Ubuntu forbids the mounts without which each torch takes twice the disk.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # Tomorrow's build of a commit compiles only the files that changed, where its torch is the same.
       - uses: actions/cache@v4
         with:
@@ -63,26 +67,26 @@ jobs:
     needs: [plan, shard]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ubuntu-24.04
-    permissions: { contents: read, pages: write, id-token: write }
+    permissions: { actions: read, contents: read, pages: write, id-token: write }
     environment: { name: github-pages, url: "${{ steps.pages.outputs.page_url }}" }
     steps:
       - uses: actions/checkout@v4
       - run: pipx install "$MATRIX_WHEEL"
       - uses: actions/download-artifact@v4
         with: { pattern: shard-*, path: shards }
-      # A second attempt starts from the same past as the first, or it would find the first one's failures known.
+      # The history is an artifact of the last scheduled run before this one, since the cache may drop it any day.
+      # So a second attempt starts from the same past as the first, and a fork's pull request cannot supply one.
       - id: past
-        uses: actions/cache/restore@v4
-        with:
-          path: .matrix
-          key: before-${{ github.run_id }}
-          restore-keys: history-
-      - run: mkdir -p .matrix
-      - uses: actions/cache/save@v4
-        if: ${{ steps.past.outputs.cache-hit != 'true' }}
-        with:
-          path: .matrix
-          key: before-${{ github.run_id }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          artifacts=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=nightly-history&per_page=100")
+          run=$(jq --argjson now "$GITHUB_RUN_ID" '[.artifacts[] | select(.expired | not) | .workflow_run
+            | select(.head_repository_id == .repository_id and .id < $now) | .id] | max // empty' <<< "$artifacts")
+          if [ -n "$run" ]; then
+            gh run download "$run" --repo "$GITHUB_REPOSITORY" --name nightly-history --dir "$RUNNER_TEMP/past"
+            tar -xf "$RUNNER_TEMP/past/history.tar"
+          fi
       - id: merge
         run: |
           mapfile -t states < <(find shards -name matrix.db -printf '%h\n')
@@ -96,10 +100,12 @@ jobs:
           matrix report -o site/run.json
           matrix report -o site/junit.xml
           matrix runs --keep 90 > /dev/null
-      - uses: actions/cache/save@v4
-        with:
-          path: .matrix
-          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+      - id: history
+        if: ${{ github.event_name == 'schedule' }}
+        run: tar -cf "$RUNNER_TEMP/history.tar" .matrix
+      - if: ${{ !cancelled() && steps.history.outcome == 'success' }}
+        uses: actions/upload-artifact@v4
+        with: { name: nightly-history, path: "${{ runner.temp }}/history.tar", retention-days: 30, overwrite: true }
       - uses: actions/upload-pages-artifact@v3
         with: { path: site, name: "pages-${{ github.run_attempt }}" }
       - id: pages

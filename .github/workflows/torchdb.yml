@@ -1,4 +1,5 @@
 # Proposes a record for each new release of torch. docs/torchdb.md says what a record holds.
+# It fails until the repository's settings allow GitHub Actions to create pull requests.
 name: torchdb
 on:
   schedule:
@@ -25,9 +26,12 @@ jobs:
           git config --global safe.directory "$PWD"
           git add torches
           name=$(git diff --cached --name-only | sed -n '1s/^torches.[0-9]*-\(.*\)-[a-z0-9_]*\.torch$/\1/p')
-          if [ -z "$name" ] || git ls-remote --exit-code origin "torchdb/$name"; then exit 0; fi
+          [ -n "$name" ] || exit 0
+          # A branch proves nothing: the pull request for it may have been refused.
+          proposed=$(gh pr list --head "torchdb/$name" --state all --json number --jq length)
+          [ "$proposed" = 0 ] || exit 0
           ./dev test tests/e2e/test_torchdb.py
           git switch -c "torchdb/$name"
           git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com commit -m "Record torch $name"
-          git push origin HEAD
-          gh pr create --title "Record torch $name" --body "Made by matrix torchdb add."
+          git push --force origin HEAD
+          gh pr create --head "torchdb/$name" --title "Record torch $name" --body "Made by matrix torchdb add."

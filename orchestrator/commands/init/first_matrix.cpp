@@ -115,7 +115,7 @@ extensions:
 }
 
 std::string first_workflow(const std::string& matrix) {
-  return fmt::format(R"(name: matrix
+  return fmt::format(R"yaml(name: matrix
 on:
   pull_request:
   schedule:
@@ -123,11 +123,13 @@ on:
   workflow_dispatch:
 
 permissions:
+  actions: read
   contents: read
 env:
   MATRIX_FILE: {}
   # What pip installs matrix from: set this variable of the repository to the URL of its wheel.
   MATRIX_WHEEL: ${{{{ vars.MATRIX_WHEEL }}}}
+  CCACHE_MAXSIZE: 1G
 
 jobs:
   matrix:
@@ -135,27 +137,44 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with: {{ submodules: recursive }}
-      - run: sudo apt-get install -y ccache && pipx install "$MATRIX_WHEEL"
-      - uses: actions/cache@v4
+      - run: pipx install "$MATRIX_WHEEL"
+      - run: sudo apt-get update && sudo apt-get install -y ccache
+      # Ubuntu forbids the mounts without which each torch takes twice the disk.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: actions/cache/restore@v4
         with:
           path: ~/.cache/ccache
           key: ccache-${{{{ github.run_id }}}}
           restore-keys: ccache-
+      # The history is an artifact of the last scheduled run before this one, since the cache may drop it any day.
+      # So a second attempt starts from the same past as the first, and a fork's pull request cannot supply one.
+      - id: past
+        env:
+          GH_TOKEN: ${{{{ github.token }}}}
+        run: |
+          artifacts=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=matrix-history&per_page=100")
+          run=$(jq --argjson now "$GITHUB_RUN_ID" '[.artifacts[] | select(.expired | not) | .workflow_run
+            | select(.head_repository_id == .repository_id and .id < $now) | .id] | max // empty' <<< "$artifacts")
+          if [ -n "$run" ]; then
+            gh run download "$run" --repo "$GITHUB_REPOSITORY" --name matrix-history --dir "$RUNNER_TEMP/past"
+            tar -xf "$RUNNER_TEMP/past/history.tar"
+          fi
       # A run fails only on what is worse than it was last night.
-      - uses: actions/cache/restore@v4
-        with:
-          path: .matrix
-          key: history-${{{{ github.run_id }}}}
-          restore-keys: history-
       - run: matrix run "$MATRIX_FILE" --baseline
+      - id: history
+        if: ${{{{ !cancelled() && github.event_name == 'schedule' && steps.past.outcome == 'success' }}}}
+        run: tar -cf "$RUNNER_TEMP/history.tar" .matrix
+      - if: ${{{{ !cancelled() && steps.history.outcome == 'success' }}}}
+        uses: actions/upload-artifact@v4
+        with: {{ name: matrix-history, path: "${{{{ runner.temp }}}}/history.tar", retention-days: 30, overwrite: true }}
       - if: ${{{{ !cancelled() && github.event_name == 'schedule' }}}}
         uses: actions/cache/save@v4
         with:
-          path: .matrix
-          key: history-${{{{ github.run_id }}}}
+          path: ~/.cache/ccache
+          key: ccache-${{{{ github.run_id }}}}
       - if: ${{{{ !cancelled() }}}}
         run: matrix report --format markdown >> "$GITHUB_STEP_SUMMARY"
-)",
+)yaml",
                      scalar(matrix));
 }
 
