@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <cstdlib>
+
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "model/state.hpp"
@@ -25,9 +27,10 @@ int main(int count, char** words) {
   using namespace matrix;
   allow_many_files();
   try {
-    // The arguments of compile-step are a compiler's, so they bypass the option parser.
+    // The arguments of compile-step are a compiler's, so they bypass the option parser. It ends without
+    // a sanitizer's search for leaks, which does not work under the build's tracer.
     if (count > 4 && std::string_view(words[1]) == compile_command)
-      return compile_step(words[2], words[3], {words + 4, words + count});
+      std::_Exit(compile_step(words[2], words[3], {words + 4, words + count}));
     std::vector<Subcommand> commands{
         run_command(),   plan_command(),    report_command(),  show_command(),     shell_subcommand(),
         check_command(), find_command(),    doctor_command(),  explain_command(),  runs_command(),

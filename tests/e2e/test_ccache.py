@@ -164,8 +164,12 @@ VENDORED = {"part.cpp": "#include <value.h>\n" + PART, "vendor/value.h": "#defin
         (VENDORED, {"local/value.h": "#define VALUE 2\n"}),
         (VENDORED, {"config.h": "#define BONUS 1\n"}),
         ({"part.cpp": EMBEDS + PART, "kernel.bin": b"\1"}, {"kernel.bin": b"\2"}),
+        (
+            {"part.cpp": EMBEDS.replace("incbin", "include") + PART, "kernel.bin": ".byte 1\n"},
+            {"kernel.bin": ".byte 2\n"},
+        ),
     ],
-    ids=["header-that-hides-another", "header-that-was-looked-for", "embedded-file"],
+    ids=["header-that-hides-another", "header-that-was-looked-for", "embedded-file", "included-assembly"],
 )
 def test_an_input_that_no_list_of_headers_names_is_compiled(matrix, stocked, before, edit):
     matrix.env |= {"CCACHE_DIRECT": "1", "CCACHE_DEPEND": "1"}
@@ -173,6 +177,22 @@ def test_an_input_that_no_list_of_headers_names_is_compiled(matrix, stocked, bef
     assert_part_is(matrix, 1)
     write_files(tree, edit)
     assert_part_is(matrix, 2)
+
+
+def test_a_compiler_that_is_a_script_gets_no_old_object(matrix, stocked, tmp_path):
+    """The script takes a flag from a file, and the flag does not change what is preprocessed."""
+    compiler = (
+        write_files(tmp_path, {"my-g++": f'#!/bin/sh\nexec g++ "$@" $(cat {tmp_path}/flags)\n'}) / "my-g++"
+    )
+    compiler.chmod(0o755)
+    finished_tree(matrix.folder / "tree", {"part.cpp": "int part;"})
+    command = f'"$CXX" -c part.cpp -o ext/part.o; {COPY}'
+    spec = grid(built(command, toolchain="mine"), toolchains={"mine": {"cxx": compiler}})
+    binaries = set()
+    for flags in ("", "-fdata-sections"):
+        write_files(tmp_path, {"flags": flags})
+        binaries.add(matrix.run(spec).cell()["binary"])
+    assert len(binaries) == 2
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="NOT TESTED: make is not installed")

@@ -3,22 +3,28 @@
 import io
 import subprocess
 import tarfile
+import zipfile
 
 import pytest
 from support.gpus import cuda_torch
 from support.product import make_venv
-from support.shapes import grid, passes, told
-from support.standin import Extension, Torch, holds, recipe
+from support.shapes import COPY, built, finished_tree, grid, passes, told
+from support.standin import Extension, Torch, holds, recipe, source
 from support.wheels import as_bytes, pure, write_files
 
 TWO = {"version": ["1.12.0", "1.13.0"]}
 
 
 def sdist(extension):
+    return tar_of(extension.tree(), f"{extension.name}-{extension.version}/")
+
+
+def tar_of(files, top):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for name, text in extension.tree().items():
-            member = tarfile.TarInfo(f"{extension.name}-{extension.version}/{name}")
+        for name, text in files.items():
+            member = tarfile.TarInfo(top + name)
+            member.mode = 0o755
             member.size = len(as_bytes(text))
             archive.addfile(member, io.BytesIO(as_bytes(text)))
     return buffer.getvalue()
@@ -39,6 +45,29 @@ def test_source_packages_from_the_index_and_from_files(matrix, index):
     assert "ext-3.0.tar.gz cannot be unpacked" in run.cell("ext@3.0~1.12.0")["detail"]
     index.withdraw("/simple/ext/*")
     assert matrix.run(spec, "--lock", "1").cell("ext@1.0~1.12.0")["cached"]
+
+
+def test_source_packages_of_one_version_from_two_places_are_kept_apart(matrix, stocked):
+    rows = []
+    for name, mark in ("upstream", 1), ("fork", 2):
+        archive = tar_of(Extension(mark=mark).wheel().files, "ext-1.0/")
+        links = write_files(matrix.folder / name, {"ext-1.0.tar.gz": archive})
+        one = recipe(holds("ext.mark == 1"), build={"kind": "command", "command": COPY})
+        rows.append({"recipe": one, "sdists": "1.0", "id": name, "find-links": links})
+    assert matrix.run(grid(*rows)).by("extension") == {"upstream": "pass", "fork": "fail"}
+
+
+def test_a_source_package_is_unpacked_as_pip_does(matrix, stocked):
+    files = {**Extension().wheel().files, "configure": "#!/bin/sh\n"}
+    tars = {f"ext-{number}.tar.gz": tar_of(files, top) for number, top in enumerate(["./ext-1/", "./", ""])}
+    with zipfile.ZipFile(write_files(matrix.folder, tars) / "ext-3.zip", "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(f"ext-3/{name}")
+            member.external_attr = (0o100755 if name == "configure" else 0o100644) << 16
+            archive.writestr(member, content)
+    build = {"kind": "command", "command": f"./configure\n{COPY}"}
+    run = matrix.run(grid({"recipe": recipe(build=build), "sdists": [*tars, "ext-3.zip"]}))
+    assert passes(run) and len(run.cells) == 4, told(run)
 
 
 def dependent(matrix, base_build="sh build.sh base {out}"):
@@ -111,6 +140,18 @@ def test_a_project_without_device_code_needs_no_nvcc(matrix, index, tmp_path, ki
     probes = {"probes": [{"name": "load", "load": "*.so"}]} if kind == "cmake" else {}
     row = {"recipe": {**recipe(build={"kind": kind}), **probes}, "path": "tree"}
     run = matrix.run(grid(row), env={"PATH": f"{tools}:{matrix.env['PATH']}"})
+    assert passes(run), told(run)
+
+
+def test_a_build_without_cuda_finds_no_toolkit(matrix, index, tmp_path):
+    """torch falls back on a standard folder, whatever PATH and the variables say."""
+    search = f"import os\nCUDA_HOME = os.environ.get('CUDA_HOME') or '{tmp_path}'\n"
+    files = {"torch/utils/__init__.py": source("torch/utils.py"), "torch/utils/cpp_extension.py": search}
+    index.publish(cuda_torch("1.12.0", "11.3", "sm_80", files=files))
+    asks = "from torch.utils.cpp_extension import CUDA_HOME\nassert CUDA_HOME is None\n"
+    finished_tree(matrix.folder / "tree", {"asks.py": asks})
+    row = built(f'test -z "$CUDA_HOME"; python asks.py; {COPY}', toolchain="cpu")
+    run = matrix.run(grid(row, toolchains={"cpu": {"cuda": False}}), env={"CUDA_HOME": tmp_path})
     assert passes(run), told(run)
 
 

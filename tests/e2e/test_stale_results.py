@@ -6,8 +6,9 @@ import pytest
 from support.causes import cause_of, library
 from support.layouts import READS_NUMEL, LaidOut, extension
 from support.loopback import Response, Server
-from support.shapes import COPY, built, finished_tree, grid, passes, published, told
-from support.standin import Extension, Torch, holds
+from support.product import make_venv
+from support.shapes import COPY, built, finished_tree, grid, passes, published, told, with_dependencies
+from support.standin import Extension, Torch, holds, recipe
 from support.wheels import write_files
 
 
@@ -29,16 +30,24 @@ def test_a_changed_build_script_outside_the_tree_is_run(matrix, stocked, tmp_pat
     assert matrix.run(spec).cell()["state"] == "build-failed"
 
 
-@pytest.mark.parametrize("way", ["command", "PYTHONPATH"])
+@pytest.mark.parametrize("way", ["command", "PYTHONPATH", "code", "editable"])
 def test_a_changed_script_of_a_probe_is_run(matrix, stocked, tmp_path, way):
     script = write_files(tmp_path / "ci", {"check.py": "import ext\n"}) / "check.py"
     row = published({"command": ["python", script]})
     if way == "PYTHONPATH":
         row = published({"code": "import check"}, env={way: script.parent})
-    assert passes(matrix.run(grid(row)))
-    assert matrix.run(grid(row)).cell()["cached"]
+    if way == "code":
+        row = published({"code": f"import runpy\nrunpy.run_path('{script}')"})
+    spec = grid(row)
+    if way == "editable":
+        python = make_venv(tmp_path / "mine", Torch().wheel().save(tmp_path), env=matrix.env)
+        write_files(next((tmp_path / "mine").glob("lib/*/site-packages")), {"ci.pth": f"{script.parent}\n"})
+        spec = grid(published({"code": "import check"}), torch={"installed": python})
+    assert passes(matrix.run(spec))
+    assert matrix.run(spec).cell()["cached"]
     script.write_text("import ext\nassert False\n")
-    assert matrix.run(grid(row)).cell()["state"] == "fail"
+    assert f"{script} changed" in matrix("plan", matrix.write(spec)).stdout
+    assert matrix.run(spec).cell()["state"] == "fail"
 
 
 @pytest.mark.parametrize("place", ["package", "PYTHONPATH"])
@@ -68,18 +77,75 @@ def test_a_file_that_a_command_only_writes_is_no_input(matrix, stocked, tmp_path
     assert matrix.run(spec).cell()["cached"]
 
 
-def test_rebuild_builds_again_and_its_result_stays(matrix, stocked, tmp_path):
-    """The build reads a file that no key can know of, as a compiler reads a header."""
-    finished_tree(matrix.folder / "tree", {"build.sh": 'cp -r ext "$1"; cat ~/mark >> "$1/ext/__init__.py"'})
-    spec = grid(built(["sh", "build.sh", "{out}"], holds("ext.mark == 2")))
-    (tmp_path / "home/mark").write_text("mark = 1\n")
+def test_an_edit_behind_a_link_is_built(matrix, stocked, tmp_path):
+    shared = write_files(tmp_path / "shared", {"mark": "mark = 1\n"})
+    (finished_tree(matrix.folder / "tree") / "mark").symlink_to(shared / "mark")
+    spec = grid(built(f"cat mark >> ext/__init__.py; {COPY}", holds("ext.mark == 1")))
+    assert passes(matrix.run(spec))
+    write_files(shared, {"mark": "mark = 2\n"})
     assert matrix.run(spec).cell()["state"] == "fail"
-    (tmp_path / "home/mark").write_text("mark = 2\n")
-    assert matrix.run(spec).cell()["state"] == "fail"
+
+
+def test_a_wheel_and_its_tests_are_kept(matrix, index):
+    """uv, setuptools, ccache and pytest all leave files of their own outside the cache."""
+    index.publish(Torch(), *with_dependencies("pytest"))
+    test = "import socket\ndef test_a(tmp_path):\n    (tmp_path / 'file').touch()\n"
+    test += "    with socket.create_server(('127.0.0.1', 0)) as own:\n"
+    test += "        socket.create_connection(own.getsockname())\n"
+    write_files(matrix.folder / "tree", {**Extension().tree(), "tests/test_ext.py": test})
+    spec = grid({"recipe": recipe({"pytest": ["tests"]}, build={"kind": "wheel"}), "path": "tree"})
+    assert passes(matrix.run(spec))
+    run = matrix.run(spec)
+    assert run.cell()["cached"] and not run.tasks("built"), matrix("plan", matrix.write(spec)).stdout
+
+
+def test_what_came_from_a_server_is_asked_for_again(matrix, stocked):
+    texts = [b"mark = 1\n"]
+    with Server(lambda request: Response(200, texts[-1])) as server:
+        fetch = f"__import__('urllib.request').request.urlopen('{server.url}').read().decode()"
+        finished_tree(matrix.folder / "tree", {"fetch.py": f"print({fetch})"})
+        spec = grid(
+            built(f"python fetch.py >> ext/__init__.py; {COPY}", holds("ext.mark == 1"), id="build"),
+            published(holds(f"'1' in {fetch}"), id="probe"),
+        )
+        run = matrix.run(spec)
+        assert passes(run) and "builds this again, since it used the network" in run.stderr, told(run)
+        texts.append(b"mark = 2\n")
+        assert matrix.run(spec).by("extension") == {"build": "fail", "probe": "fail"}
+
+
+def test_a_probe_that_traces_a_process_passes_and_is_not_kept(matrix, stocked):
+    """A process can have only one tracer, and a debugger or LeakSanitizer wants to be it."""
+    code = "import ctypes, os\nif not os.fork(): os._exit(ctypes.CDLL(None).ptrace(0, 0, 0, 0))\n"
+    spec = grid(published({"code": code + "assert os.wait()[1] == 0"}))
+    run = matrix.run(spec)
+    assert passes(run), told(run)
+    assert "it traces a process" in matrix("plan", matrix.write(spec)).stdout
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="NOT TESTED: strace is not installed")
+def test_nothing_is_kept_where_children_cannot_be_traced(matrix, stocked):
+    finished_tree(matrix.folder / "tree")
+    spec = grid(built(COPY))
+    matrix.prefix = [shutil.which("strace"), "-f", "--seccomp-bpf", "-e", "trace=acct", "-o", "/dev/null"]
+    matrix.env["ASAN_OPTIONS"] = matrix.env.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    for _ in range(2):
+        run = matrix.run(spec)
+        assert passes(run) and run.tasks("built") and not run.cell()["cached"], told(run)
+    assert matrix("export", "-o", "dist").status == 0
+
+
+def test_rebuild_builds_again_and_its_result_stays(matrix, stocked):
+    """The build reads the clock, which is no file."""
+    finished_tree(matrix.folder / "tree")
+    spec = grid(built(f"date +%N > ext/time; {COPY}"))
+    binaries = [matrix.run(spec).cell()["binary"]]
     assert "--rebuild" in matrix("plan", matrix.write(spec), "--rebuild").stdout
     for options, builds in (["--rebuild"], 1), ([], 0):
         run = matrix.run(spec, *options)
         assert passes(run) and len(run.tasks("built")) == builds, told(run)
+        binaries.append(run.cell()["binary"])
+    assert binaries[0] != binaries[1] == binaries[2]
 
 
 @pytest.mark.parametrize("caching", ["max-age=600", "no-cache"])

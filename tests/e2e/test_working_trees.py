@@ -1,5 +1,7 @@
 """`path:` rows: what a build sees of a checkout, and what is no part of it."""
 
+import os
+
 import pytest
 from support.git import Repository
 from support.shapes import COPY, built, finished_tree, grid, passes, told
@@ -69,6 +71,36 @@ def test_a_source_that_changes_during_the_run_gives_no_verdict(matrix, index):
     spec = grid(built(f"echo '# more' >> {tree}/ext/__init__.py\n{COPY}"), torch={"version": ">=1.12"})
     run = matrix.run(spec, "-j", "1")
     assert run.status == 3 and "changed during the run" in told(run)
+
+
+def test_what_a_link_out_of_the_tree_leads_to_is_source(matrix, checkout, answers):
+    """In a monorepo the package links to sources beside it, which have neighbours of their own."""
+    files = {
+        "csrc/part": "1",
+        "csrc/old.o": "",
+        "common/types": "2",
+        "VERSION": "3",
+        ".gitignore": "*.o\n.matrix\n",
+    }
+    tree = finished_tree(write_files(matrix.folder, files) / "python")
+    for name in ("csrc", "VERSION"):
+        (tree / name).symlink_to(f"../{name}")
+    script = "ls csrc/; cat csrc/part csrc/../common/types VERSION; echo built > csrc/part"
+    assert answers(script, "python") == ["part", "123"]
+    assert answers(script, "python") is None
+    for name, expected in ("csrc/part", "423"), ("common/types", "443"):
+        write_files(matrix.folder, {name: "4"})
+        assert answers(script, "python") == ["part", expected]
+
+
+def test_a_source_that_becomes_newer_than_its_object_builds_again(matrix, stocked, answers):
+    tree = finished_tree(matrix.folder / "tree", {"part.c": "", "part.o": ""})
+    script = "if [ part.c -nt part.o ]; then echo compiles; fi"
+    os.utime(tree / "part.c", (0, 1000))
+    os.utime(tree / "part.o", (0, 2000))
+    assert answers(script, "tree") == []
+    (tree / "part.c").touch()
+    assert answers(script, "tree") == ["compiles"]
 
 
 def test_a_clean_checkout_is_clean_in_its_build_and_a_new_tag_builds_again(matrix, checkout, answers):

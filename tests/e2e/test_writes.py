@@ -1,6 +1,7 @@
 """Nothing that a probe or a build writes into its environment outlives it, with or without mounts."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -141,6 +142,65 @@ os.utime(torch.version.__file__, ns=(before.st_atime_ns, before.st_mtime_ns))
 """
     assert passes(matrix.run(grid(published({"code": code}))))
     assert passes(matrix.run(grid(published(holds("'1234' not in open(torch.version.__file__).read()")))))
+
+
+@pytest.mark.parametrize("no_mount", ["", "1"], ids=["mounts", "no-mounts"])
+def test_a_write_to_an_editable_package_stays_in_its_cell(matrix, index, tmp_path, no_mount):
+    """torch is reached by a line of a .pth file, and `toolbox` by a finder, as setuptools installs one."""
+    index.publish(Extension())
+    python = make_venv(tmp_path / "mine", env=matrix.env)
+    torch = write_files(tmp_path / "pytorch", Torch().wheel().files)
+    toolbox = write_files(tmp_path / "checkout", {"src/toolbox.py": "value = 1\n"})
+    origin = {"url": toolbox.as_uri(), "dir_info": {"editable": True}}
+    references = {
+        "torch.pth": f"{torch}\n",
+        "torch-1.12.0.dist-info/METADATA": Torch().wheel().metadata,
+        "__editable__.toolbox.pth": "import __editable___toolbox_finder\n",
+        "__editable___toolbox_finder.py": f"import sys\nsys.path.append('{toolbox}/src')\n",
+        "toolbox-1.0.dist-info/METADATA": pure("toolbox").metadata,
+        "toolbox-1.0.dist-info/direct_url.json": json.dumps(origin),
+    }
+    write_files(next((tmp_path / "mine").glob("lib/*/site-packages")), references)
+    before = hashes(torch, toolbox)
+    write = "import NAME as module\nopen(module.__file__, 'a').write('patched = 1')"
+    rows = [
+        published(
+            {"name": "write", "code": write.replace("NAME", name)},
+            {"name": "read", "command": ["python", "-c", f"from {name} import patched"]},
+            id=name,
+        )
+        for name in ("toolbox", "torch.utils")
+    ]
+    matrix.env["MATRIX_NO_MOUNT"] = no_mount
+    run = matrix.run(grid(*rows, torch={"installed": python}))
+    assert passes(run), told(run)
+    assert matrix("shell", "toolbox*", "--", "python", "-c", write.replace("NAME", "toolbox")).status == 0
+    assert hashes(torch, toolbox) == before
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "os.rename(own + '/kernels', own + '/old')",
+        "os.replace('new', own + '/new')",
+        "os.link(ext.__file__, 'link')",
+    ],
+    ids=["folder", "into-the-package", "hard-link"],
+)
+def test_a_rename_that_a_mount_would_refuse_works(matrix, index, step):
+    index.publish(Torch(), Extension(files={"ext/kernels/a.txt": ""}))
+    code = f"import os, ext\nown = ext.__path__[0]\nopen('new', 'w').close()\n{step}"
+    run = matrix.run(grid(published({"code": code})))
+    assert passes(run), told(run)
+
+
+def test_a_build_shares_no_file_with_the_user(matrix, stocked, tmp_path):
+    mine = write_files(tmp_path, {"data": "tested"}) / "data"
+    finished_tree(matrix.folder / "tree")
+    assert passes(matrix.run(grid(built(f"{COPY}; ln {mine} {{out}}/ext"))))
+    mine.write_text("edited")
+    assert matrix("export", "-o", "dist").status == 0
+    assert [file.read_text() for file in (matrix.folder / "dist").rglob("data")] == ["tested"]
 
 
 def test_what_is_done_in_a_shell_goes_on_exit(matrix, users_files, rights):

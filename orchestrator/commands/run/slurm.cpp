@@ -6,6 +6,7 @@
 #include "commands/run/executors.hpp"
 #include "engine/shards.hpp"
 #include "model/json.hpp"
+#include "services/tools/inputs.hpp"
 #include "store/shards.hpp"
 
 namespace matrix {
@@ -57,7 +58,8 @@ ArrayJob probing(const Grid& grid, Strings command, const RunOptions& options) {
 
 std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& options) {
   const Grid grid = session.lay_out();
-  SlurmJobs jobs(session.services.tools.runner, session.services.tools.own,
+  SlurmJobs jobs(session.services.tools.runner,
+                 overlaid(session.services.tools.own, {{run_id_variable, run_id(session.services.tools)}}),
                  fs::path(options.state) / "slurm");
   Executor dry_run = session.executor(grid, {.logs = jobs.folder(), .dry = true});
   dry_run.execute(session.services.listener);

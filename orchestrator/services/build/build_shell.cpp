@@ -64,8 +64,10 @@ Strings wrapper_words(const BuildShell& shell, StringMap values) {
 
 Outcome BuildShell::run(const Toolbox& tools, Command command, const fs::path& programs,
                         const StringMap& values) const {
+  StringMap inherited = tools.installer;
+  if (hides_cuda_home) inherited.erase("CUDA_HOME");
   if (wrapper.empty() && conda.path.empty()) {
-    command.env = overlaid(tools.installer, command.env);
+    command.env = overlaid(inherited, command.env);
     if (!programs.empty()) command.env["PATH"].insert(0, programs.string() + ":");
     return tools.runner.run(command);
   }
@@ -82,7 +84,7 @@ Outcome BuildShell::run(const Toolbox& tools, Command command, const fs::path& p
   append(words, {conda.path.empty() ? "/bin/sh" : "bash", scratch.path / "enter.sh", scratch.path});
   append(words, command.words);
   command.words = words;
-  command.env = wrapper.empty() ? tools.installer : wrapper_variables(tools);
+  command.env = wrapper.empty() ? inherited : wrapper_variables(tools);
   Outcome outcome = tools.runner.run(command);
   if (outcome.timed_out || outcome.signal != 0) return outcome;
 

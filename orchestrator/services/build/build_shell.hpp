@@ -19,6 +19,8 @@ struct BuildShell {
   Strings paths;
   /// The conda environment to activate. Its path is empty if there is none.
   Entry conda;
+  /// Keeps the user's CUDA_HOME from the commands.
+  bool hides_cuda_home = false;
 
   /// Runs one command. `command.env` has only the variables that the build adds to the shell's own. The
   /// folder `programs`, if given, comes first on the PATH. `values` fills the wrapper's placeholders. Throws

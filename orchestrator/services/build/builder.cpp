@@ -17,9 +17,7 @@
 #include "services/build/product.hpp"
 #include "services/build/variants.hpp"
 #include "services/build/without_cuda.hpp"
-#include "services/tools/named_files.hpp"
 #include "services/tools/shortage.hpp"
-#include "system/cache/hash.hpp"
 
 namespace matrix {
 namespace {
@@ -29,6 +27,10 @@ using Clock = std::chrono::steady_clock;
 /// How much of a failed command's output is searched for its first error, besides its end.
 constexpr std::size_t searched_output = 8'000'000;
 constexpr std::size_t searched_lines = 100'000;
+
+/// The files beside a build's output that say what the build read, and which run made it.
+constexpr const char* inputs_file = "inputs";
+constexpr const char* run_file = "run";
 
 /// Thrown to stop the cache from storing a failed build.
 struct BuildFailed : std::exception {};
@@ -106,6 +108,7 @@ struct Attempt {
   bool run(Command command) {
     command.log = log;
     command.overlay = site.overlay;
+    command.trace = site.trace;
     command.timeout = build.recipe.timeout - std::chrono::duration<double>(Clock::now() - start).count();
     const Outcome outcome =
         build.compiler.shell.run(tools, std::move(command), site.environment.prefix() / "bin", site.values);
@@ -144,6 +147,12 @@ Key build_folder_key(const PinnedBuild& build, const ReadyColumn& ready) {
       .add("workplace of",
            Strings{build.row.recipe->package, ready.base.name, build.compiler.toolchain.name});
 }
+
+/// The key of the note that tells a build's newest output from its earlier ones. Other runs may be using
+/// those, so they stay until they are pruned.
+Key generation_note(const PinnedBuild& build) { return Key("notes", 1).add("generation of", build.key); }
+
+std::string build_name(const PinnedBuild& build) { return build.row.name + "/" + build.row.builder_python(); }
 
 StringMap build_values(const Column& column, const ReadyColumn& ready) {
   StringMap values = placeholders(column.variant, column.python, ready.torch.cuda);
@@ -195,10 +204,11 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
         default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
   }
 
-  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 2), Key("notes", 1)};
+  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 3)};
   pinned.indexes = ready.indexes.after(settings.sources);
   pinned.dependencies = dependencies;
-  pinned.without_cuda = !ready.torch.cuda.empty() && compiler.nvcc.empty();
+  pinned.without_cuda = (!ready.torch.cuda.empty() || !toolchain.cuda) && compiler.nvcc.empty();
+  pinned.compiler.shell.hides_cuda_home = pinned.without_cuda;
   const Strings requirements = with_dependency_requirements(
       dependencies, expand(build_requirements(build, ready.torch.version), values),
       resolver_.machine().with_python(ready.python.version));
@@ -208,12 +218,11 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   const Toolchain& tools = compiler.toolchain;
   pinned.key.add("torch environment", ready.base.key)
       .add("compiler", compiler.identity)
-      .add("nvcc", compiler.nvcc_version)
+      .add("nvcc", pinned.without_cuda ? "hidden" : compiler.nvcc_version)
       .add("GPUs", gpus)
       .add("flags",
            Strings{shell_command(tools.cflags), shell_command(tools.cxxflags), shell_command(tools.ldflags)})
       .add("env", env)
-      .add("env", lookup(tools_.scrubbed, "CUDA_HOME"))
       .add("recipe", fmt::format("{} {} {} {}", static_cast<int>(build.kind), build.submodules,
                                  row.recipe->package, build.folder))
       .add("recipe", Strings{shell_command(expand(build.args, values)),
@@ -222,22 +231,28 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
       .add("repair",
            Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
   wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
-  Strings texts{build.script, build.repair_script};
-  for (const Strings* words :
-       {&build.command, &build.args, &build.repair_command, &tools.cflags, &tools.cxxflags, &tools.ldflags})
-    append(texts, *words);
-  add_named_files(pinned.key, tools_, expand(texts, values), env);
   pinned.key.add("source", sources_.pin(row).identity);
-  pinned.generation.add("generation of", pinned.key);
-  if (const auto generation = tools_.cache.read_note(pinned.generation))
-    pinned.key.add("generation", *generation);
   return pinned;
 }
 
+Key Builder::current_key(const PinnedBuild& build) const {
+  const auto generation = tools_.cache.read_note(generation_note(build));
+  return generation ? Key(build.key).add("generation", *generation) : build.key;
+}
+
+std::string Builder::why_stale(const Entry& output) const {
+  // All cells of one run test the same bytes.
+  if (read_file(output.path / run_file) == run_id(tools_)) return {};
+  return Inputs(read_file(output.path / inputs_file)).why_stale(tools_);
+}
+
+std::string Builder::why_missing(const PinnedBuild& build) const {
+  const std::optional<Entry> output = tools_.cache.find(current_key(build));
+  return output ? why_stale(*output) : tools_.cache.why_missing(build_name(build), build.key);
+}
+
 void Builder::discard(const PinnedBuild& build) const {
-  // Other runs may be using the old files, so those stay until they are pruned.
-  tools_.cache.write_note(build.generation,
-                          std::to_string(std::chrono::system_clock::now().time_since_epoch().count()));
+  tools_.cache.write_note(generation_note(build), run_id(tools_));
 }
 
 void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildOptions& options,
@@ -245,7 +260,7 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
   const fs::path scratch = site.source.parent_path();
   Strings launcher;
   int jobs = options.cores;
-  // Inside a wrapper, neither this program nor the host's ccache need run.
+  // Inside a wrapper, this program need not run.
   if (compiler.shell.wrapper.empty()) {
     const Entry& job_slots = job_slots_.get(0, [&] {
       Entry folder = tools_.cache.scratch();
@@ -256,14 +271,9 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
     // A command of the user's may call its compiler by name, and so take no job slot.
     if (build.recipe.kind != BuildKind::command) jobs = job_slot_count_;
   }
-  if (!launcher.empty() && !ccache_.empty()) {
-    launcher.push_back(ccache_);
-    // The compiler's date, which ccache goes by, differs between machines that have the same one.
-    site.env["CCACHE_COMPILERCHECK"] = lookup(tools_.installer, "CCACHE_COMPILERCHECK",
-                                              "string:" + sha256(compiler.identity + compiler.nvcc_version));
-    // The direct and depend modes know only the headers that an earlier compile found. They miss a new header
-    // that hides one of those, so every file is preprocessed.
-    site.env["CCACHE_NODIRECT"] = "1";
+  if (ccache_.serves(compiler)) {
+    launcher.push_back(ccache_.program());
+    site.env = overlaid(site.env, ccache_.variables(compiler, scratch, site.environment.prefix() / "bin"));
     if (options.recache) site.env["CCACHE_RECACHE"] = "1";
   }
   for (const char* name : {"MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"}) site.env[name] = std::to_string(jobs);
@@ -271,13 +281,21 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
     site.env["PATH"] = path_without_nvcc(tools_.scrubbed.at("PATH"), scratch);
     site.env["CUDA_VISIBLE_DEVICES"] = "";
   }
+  if (site.trace != nullptr) {
+    if (!ccache_.program().empty()) site.trace->cache_client = fs::canonical(ccache_.program());
+    // CMake sets up io_uring where it can, and does without where it cannot.
+    site.trace->hides_io_uring = true;
+  }
   site.env =
       overlaid(overlaid(site.env, expand(build.env, site.values)), compiler.variables(scratch, launcher));
 }
 
-std::string Builder::advice_on_ccache() const {
+std::string Builder::advice(const Artifact& made) const {
+  if (const std::string reason = Inputs(read_file(made.hold.path / inputs_file)).why_unknown();
+      !reason.empty())
+    return "the next run builds this again, since " + reason;
   const Key said = Key("notes", 1).add("said", "ccache");
-  if (!ccache_.empty() || tools_.cache.read_note(said)) return {};
+  if (!ccache_.program().empty() || tools_.cache.read_note(said)) return {};
   tools_.cache.write_note(said, "yes");
   return "ccache is not installed. With it, the next build of a project compiles only the files that "
          "changed.";
@@ -324,28 +342,47 @@ Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, cons
     const fs::path scratch = build_folder.path / "build";
     const auto create = [&](const Clone& clone) {
       clone.create(tools_, wheels_, build.requirements, build.indexes, build.dependencies, log);
-      if (build.without_cuda && is_inside(ready.torch.folder, ready.python.site_packages))
+      if (build.without_cuda) hide_cuda_from_python(clone.locate(ready.python.site_packages));
+      if (build.without_cuda && !ready.torch.cuda.empty() &&
+          is_inside(ready.torch.folder, ready.python.site_packages))
         confine_cmake_to_cpu(clone.locate(ready.torch.folder));
     };
-    const SandboxRequest request{.column = ready,
-                                 .create = create,
-                                 .may_mount = build.compiler.shell.wrapper.empty(),
-                                 .home = build_folder.path / "home"};
-    sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
-      fs::remove_all(scratch);
-      fs::create_directory(scratch);
-      evidence = run(build, ready,
-                     {clone, overlay, clone.locate(ready.torch.folder), scratch / "source", scratch / "work",
-                      scratch / "out"},
-                     options, log);
-    });
+    SandboxRequest request{.column = ready,
+                           .create = create,
+                           .may_mount = build.compiler.shell.wrapper.empty(),
+                           .home = build_folder.path / "home",
+                           .no_inputs = ccache_.storage(build.env)};
+    request.no_inputs.push_back(uv_command(tools_, {}).env.at("UV_CACHE_DIR"));
+    const Inputs inputs =
+        sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay, FileTrace* trace) {
+          fs::remove_all(scratch);
+          fs::create_directory(scratch);
+          evidence = run(build, ready,
+                         {.environment = clone,
+                          .overlay = overlay,
+                          .torch_folder = clone.locate(ready.torch.folder),
+                          .source = scratch / "source",
+                          .work = scratch / "work",
+                          .out = scratch / "out",
+                          .trace = trace},
+                         options, log);
+        });
     if (evidence.failed) throw BuildFailed();
     keep_product(scratch / "out", folder, evidence);
     fs::copy_file(log, folder / "build.log");
-    tools_.cache.remember(build.row.name + "/" + build.row.builder_python(), build.key);
+    write_file(folder / inputs_file, inputs.text());
+    write_file(folder / run_file, run_id(tools_));
+    tools_.cache.remember(build_name(build), build.key);
   };
   try {
-    return read_product(tools_.cache.obtain(build.key, fill), build.row.recipe->package);
+    for (Key key = current_key(build);;) {
+      const Entry output = tools_.cache.obtain(key, fill);
+      if (why_stale(output).empty()) return read_product(output, build.row.recipe->package);
+      // Runs that find the same output stale agree on the next key, so only one of them builds.
+      const std::string generation = key.hash();
+      tools_.cache.write_note(generation_note(build), generation);
+      key = Key(build.key).add("generation", generation);
+    }
   } catch (const BuildFailed&) {
     return {.metadata = {build.row.recipe->package}, .build = evidence};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "services/build/ccache.hpp"
 #include "services/build/commands.hpp"
 #include "services/build/compile_counter.hpp"
 #include "services/build/compilers.hpp"
@@ -23,13 +24,12 @@ struct PinnedBuild {
   Indexes indexes;
   /// The resolved build requirements.
   Packages requirements;
-  /// The cache key of the build's output.
+  /// The cache key of everything that the build is given. What else it reads is kept beside its output.
   Key key;
-  /// The key of the cache note that `Builder::discard` rewrites. The note's text is part of `key`.
-  Key generation;
   /// The rows that this row depends on, which are installed for the build.
   std::vector<const Artifact*> dependencies;
-  /// True if the torch has CUDA but the row is built for the CPU only.
+  /// True if the row is built for the CPU only, though the torch has CUDA or the toolchain says `cuda:
+  /// false`.
   bool without_cuda = false;
 };
 
@@ -59,18 +59,24 @@ class Builder {
   /// because the key depends on the real compilers.
   PinnedBuild pin(const Row& row, const Column& column, const ReadyColumn& ready,
                   const std::vector<const Artifact*>& dependencies, const fs::path& log);
-  /// Makes the cached output of this build unreachable. The next `pin` gives a new key, so the row is
-  /// rebuilt.
+  /// Why the build has to run; empty if the cache has its output, and all that it read is unchanged.
+  std::string why_missing(const PinnedBuild& build) const;
+  /// Makes the cached output of this build unreachable, so that the row is rebuilt.
   void discard(const PinnedBuild& build) const;
   /// Returns the build's output from the cache, and builds it first if it is missing. A failed build gives an
   /// Artifact with no files whose `build` says why. A failure is not cached, since what the build lacked may
   /// be installed later. Trouble that is not the extension's fault throws InfrastructureError.
   Artifact build(const PinnedBuild& build, const ReadyColumn& ready, const BuildOptions& options,
                  const fs::path& log);
-  /// A hint to install ccache. It is empty if ccache is installed or the hint was given before.
-  std::string advice_on_ccache() const;
+  /// A note for the user on a build that was made just now: why it will be made again or, once, that ccache
+  /// would help. It may be empty.
+  std::string advice(const Artifact& made) const;
 
  private:
+  /// The key of the cache entry that has, or is to have, the newest output of this build.
+  Key current_key(const PinnedBuild& build) const;
+  /// Why this run may not use an output that is in the cache; empty if it may.
+  std::string why_stale(const Entry& output) const;
   /// Copies the source to `site`, builds it, and runs the recipe's repair step.
   BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
                     const BuildOptions& options, const fs::path& log);
@@ -87,7 +93,7 @@ class Builder {
   int job_slot_count_;
   /// The folder of the job slots, made on first use.
   Memo<int, Entry> job_slots_;
-  const fs::path ccache_ = find_program("ccache", tools_.scrubbed.at("PATH"));
+  const Ccache ccache_{tools_};
   /// The compute capabilities of this machine's GPUs, read on first use.
   Memo<int, Strings> gpus_;
 };

@@ -22,6 +22,8 @@ struct BuildSite {
   StringMap env;
   /// The values of the placeholders, such as `{source}`.
   StringMap values;
+  /// If set, this gains the files that the commands use.
+  FileTrace* trace = nullptr;
 };
 
 /// The commands of a build, in order. They leave the result in `site.out`, or for CMake perhaps in

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <system_error>
@@ -44,6 +45,9 @@ int compile_step(const fs::path& job_slots, const fs::path& count_file, const St
   for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
   ask_for_huge_pages();
+  // ccache does not preprocess assembly, so it would miss a file that one includes.
+  if (std::ranges::any_of(words, [](const std::string& word) { return word.ends_with(".s"); }))
+    setenv("CCACHE_DISABLE", "1", 1);
   if (!contains(words, "-c") || std::getenv(holds_slot_variable) != nullptr) {
     execv(arguments.front(), arguments.data());
     throw std::system_error(errno, std::generic_category(), words.front());

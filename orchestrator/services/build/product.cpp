@@ -98,6 +98,17 @@ std::string find_fault(const Build& build, const fs::path& out, const fs::path& 
   }
 }
 
+/// Gives each file that has further names, as after `cp -l` from the user's folders, an inode of its own.
+void break_hard_links(const fs::path& out) {
+  for (const std::string& name : list_files(out)) {
+    const fs::path file = out / name;
+    if (fs::is_symlink(file) || fs::hard_link_count(file) == 1) continue;
+    const fs::path copy = out.string() + ".copy";
+    fs::copy_file(file, copy);
+    fs::rename(copy, file);
+  }
+}
+
 }  // namespace
 
 fs::path wheel_in(const fs::path& out) {
@@ -118,6 +129,7 @@ bool check_product(const Build& build, const fs::path& out, const std::string& m
 }
 
 void keep_product(const fs::path& out, const fs::path& folder, const BuildEvidence& evidence) {
+  break_hard_links(out);
   const fs::path wheel = wheel_in(out);
   if (wheel.empty()) {
     fs::rename(out, folder / "files");
@@ -125,7 +137,8 @@ void keep_product(const fs::path& out, const fs::path& folder, const BuildEviden
   } else {
     write_file(folder / "sha256", sha256_of_file(wheel));
     fs::create_directory(folder / "wheel");
-    fs::rename(wheel, folder / "wheel" / wheel.filename());
+    const fs::path kept = folder / "wheel" / wheel.filename();
+    fs::is_symlink(wheel) ? fs::copy(wheel, kept) : fs::rename(wheel, kept);
   }
   write_file(folder / "build.json", to_json_text(evidence));
 }

@@ -1,6 +1,7 @@
 #include "services/build/source.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "services/build/own_output.hpp"
 #include "services/build/sdist.hpp"
@@ -33,6 +34,29 @@ Strings withheld_in(const git::WorkingTree& tree, const std::string& checkout) {
     if (owner == checkout) names.push_back(fs::path(name).lexically_relative(owner));
   }
   return names;
+}
+
+/// Says which of a tree's files are newer than each object file in it. That decides what `make` compiles.
+std::string newer_than_objects(const fs::path& folder, const Strings& files) {
+  Strings objects = files;
+  std::erase_if(objects,
+                [](const std::string& name) { return !name.ends_with(".o") && !name.ends_with(".a"); });
+  if (objects.empty()) return {};
+  std::error_code dangling;
+  std::set<fs::file_time_type> times;
+  for (const std::string& name : objects) times.insert(fs::last_write_time(folder / name, dangling));
+  const std::vector<fs::file_time_type> sorted(times.begin(), times.end());
+  std::string ranks;
+  for (const std::string& name : files)
+    ranks += std::to_string(std::ranges::lower_bound(sorted, fs::last_write_time(folder / name, dangling)) -
+                            sorted.begin()) +
+             " ";
+  return ranks;
+}
+
+/// Where the source package of a row is looked for.
+Indexes sdist_indexes(const Row& row) {
+  return Indexes().after(expand(row.settings, placeholders("", row.python)).sources);
 }
 
 }  // namespace
@@ -68,6 +92,8 @@ PinnedSource SourceTrees::pin_tree(const fs::path& folder) const {
         source.uncommitted || git::is_edited(folder / checkout, withheld_in(source.tree, checkout));
     known += join({checkout, history.text(), git::staged_names(folder / checkout)}, "\n");
   }
+  source.linked = LinkedSources(tools_.cache, folder, source.tree.files, left_out);
+  known += source.linked.identity() + newer_than_objects(folder, source.tree.files);
   source.files_hash = tools_.cache.content_hash(folder, source.tree.files);
   source.identity = join({source.commit, sha256(known), source.files_hash}, " ");
   return source;
@@ -77,7 +103,7 @@ PinnedSource SourceTrees::pin_sdist(const Row& row) {
   const bool is_file = row.source.starts_with('/');
   if (is_file && !fs::is_regular_file(row.source))
     throw InfrastructureError(State::unavailable, "there is no file " + row.source);
-  const Indexes indexes = Indexes().after(expand(row.settings, placeholders("", row.python)).sources);
+  const Indexes indexes = sdist_indexes(row);
   const LocalWheel& file =
       files_.fetch(is_file ? Package{.url = Url::of_path(row.source)}
                            : resolver_.find_source(row.source, row.ref, indexes, pythons_.get(row.python)),
@@ -86,7 +112,12 @@ PinnedSource SourceTrees::pin_sdist(const Row& row) {
 }
 
 const PinnedSource& SourceTrees::pin(const Row& row) {
-  return pinned_.get({row.source, row.ref}, [&]() -> PinnedSource {
+  Strings name{std::to_string(static_cast<int>(row.kind)), row.source, row.ref};
+  if (row.kind == RowKind::sdist) {
+    name.push_back(row.python);
+    append(name, sdist_indexes(row).arguments());
+  }
+  return pinned_.get(name, [&]() -> PinnedSource {
     if (row.kind == RowKind::commit) {
       const git::History history = mirrors_.history(row.source, row.ref);
       return {history.commit, history.commit + " " + sha256(history.text()), {}, {{".", history}}};
@@ -109,6 +140,8 @@ void SourceTrees::copy_out(const Row& row, const fs::path& folder) {
     mirrors_.check_out(row.source, source.histories.at("."), folder, row.recipe->build.submodules);
   } else if (row.kind == RowKind::sdist) {
     unpack_sdist(tools_, source.sdist.path, folder);
+    if (tools_.cache.file_hash(source.sdist.path) != source.sdist.sha256)
+      throw InfrastructureError(State::error, source.sdist.path.string() + " changed during the run");
   } else if (is_embedded(row)) {
     for (const auto& [name, text] : canary_files()) write_file(folder / name, text);
   } else {
@@ -120,6 +153,7 @@ void SourceTrees::copy_out(const Row& row, const fs::path& folder) {
       git::copy_history(fs::path(row.source) / checkout, history, withheld_in(source.tree, checkout),
                         folder / checkout);
     }
+    source.linked.copy_out(folder);
   }
 }
 

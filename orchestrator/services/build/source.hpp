@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/matrix_file.hpp"
+#include "services/build/linked_sources.hpp"
 #include "services/install/wheels.hpp"
 #include "services/mirrors/mirrors.hpp"
 #include "services/pythons/pythons.hpp"
@@ -26,6 +27,8 @@ struct PinnedSource {
   std::map<std::string, git::History> histories;
   /// The downloaded archive, if the source is a source package.
   LocalWheel sdist;
+  /// What a working tree's links lead to outside it.
+  LinkedSources linked;
   /// The hash of a working tree's files.
   std::string files_hash;
   /// True if tracked files of a working tree differ from its commit.
@@ -43,7 +46,8 @@ class SourceTrees {
 
   /// Resolves the row's source, and fetches it if need be. Later calls give the same answer.
   const PinnedSource& pin(const Row& row);
-  /// Writes a copy of the row's source to `folder`, which a build may change freely.
+  /// Writes a copy of the row's source to `folder`, which a build may change freely. The folder
+  /// `linked` beside it may be made too.
   void copy_out(const Row& row, const fs::path& folder);
 
  private:
@@ -56,7 +60,7 @@ class SourceTrees {
   Pythons& pythons_;
   Wheels files_{tools_, resolver_};
   std::vector<fs::path> left_out_;
-  Memo<std::pair<std::string, std::string>, PinnedSource> pinned_;
+  Memo<Strings, PinnedSource> pinned_;
 };
 
 }  // namespace matrix

@@ -18,6 +18,11 @@ std::string path_without_nvcc(const std::string& path, const fs::path& scratch) 
   return join(folders, ":");
 }
 
+void hide_cuda_from_python(const fs::path& site_packages) {
+  write_file(site_packages / "matrix_without_cuda.py", build_scripts().at("matrix_without_cuda.py"));
+  write_file(site_packages / "matrix-without-cuda.pth", "import matrix_without_cuda\n");
+}
+
 void confine_cmake_to_cpu(const fs::path& torch_folder) {
   const fs::path file = torch_folder / "share/cmake/Torch/TorchConfig.cmake";
   if (!fs::exists(file)) return;

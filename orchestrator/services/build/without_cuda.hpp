@@ -11,6 +11,10 @@ namespace matrix {
 /// folder of links in `scratch`.
 std::string path_without_nvcc(const std::string& path, const fs::path& scratch);
 
+/// Makes torch's `cpp_extension` find no CUDA toolkit in the environment that has this `site_packages`. No
+/// variable can, since it falls back on /usr/local/cuda.
+void hide_cuda_from_python(const fs::path& site_packages);
+
 /// Replaces the CMake package of the torch in a build's environment by one that has only the CPU libraries.
 void confine_cmake_to_cpu(const fs::path& torch_folder);
 

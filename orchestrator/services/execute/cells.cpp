@@ -43,9 +43,10 @@ void Executor::enter(const Action& probe, const std::function<void(const Python&
 Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) {
   ProbeRecord record;
   Evidence evidence;
+  Inputs inputs;
   Verdict verdict{State::fail};
   for (int tries = 1; verdict.state == State::fail && tries <= 1 + options_.retries; ++tries) {
-    record = prober_.probe(cell);
+    record = prober_.probe(cell, inputs);
     record.evidence.tries = tries;
     evidence = prober_.link(cell, record);
     verdict = judge(evidence);
@@ -56,17 +57,19 @@ Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) 
       from_json_text<Evidence>(mask_json(tools_.runner.secrets(), to_json_text(record.evidence)));
   const std::scoped_lock lock(mutex_);
   probed_.insert(cell.key.hash());
-  tools_.cache.write_note(cell.key, to_json_text(record));
+  NotedResult{to_json_text(record), inputs}.write(tools_.cache, cell.key);
   tools_.cache.remember(action.name, cell.key);
   return evidence;
 }
 
-std::optional<Evidence> Executor::cached_evidence(const PinnedCell& cell) {
-  const auto note = tools_.cache.read_note(cell.key);
+std::optional<Evidence> Executor::cached_evidence(const PinnedCell& cell, std::string& why_stale) {
+  const auto note = NotedResult::read(tools_.cache, cell.key);
   // Only earlier runs count: of two cells with the same inputs, timing must not decide whether one
   // counts as cached.
   if (const std::scoped_lock lock(mutex_); !note || probed_.contains(cell.key.hash())) return std::nullopt;
-  const auto record = from_json_text<ProbeRecord>(*note);
+  why_stale = note->inputs.why_stale(tools_);
+  if (!why_stale.empty()) return std::nullopt;
+  const auto record = from_json_text<ProbeRecord>(note->text);
   // A failure that was tried less often than is asked now may yet be flaky.
   if (record.failed && record.evidence.tries <= options_.retries) return std::nullopt;
   if (options_.dry) return record.evidence;
@@ -118,12 +121,16 @@ bool Executor::gather_evidence(const Action& action, ActionResult& result, bool 
 
   cell.log = log_of(action);
   const PinnedCell pinned = pin_cell(action);
+  std::string why_stale;
   if (may_probe) {
     evidence = probe_and_keep(action, pinned);
-  } else if (auto known = options_.fresh ? std::nullopt : cached_evidence(pinned)) {
+  } else if (auto known = options_.fresh ? std::nullopt : cached_evidence(pinned, why_stale)) {
     evidence = std::move(*known);
     cell.cached = true;
     if (!options_.dry) write_file(cell.log, evidence.output);
+  } else if (!why_stale.empty()) {
+    result.to_do = why_stale;
+    return false;
   } else {
     result.to_do = options_.fresh ? "--fresh" : tools_.cache.why_missing(action.name, pinned.key);
     return false;

@@ -115,7 +115,7 @@ std::string Executor::step(ActionId id, int cores, const CellSink& sink, const B
   }
   if (!(result.column && result.column->made_now) && !(result.artifact && result.artifact->hold.made_now))
     return {};
-  const std::string advice = action.kind == Kind::build ? builder_.advice_on_ccache() : "";
+  const std::string advice = action.kind == Kind::build ? builder_.advice(*result.artifact) : "";
   return fmt::format("{} {} ({}){}", action_traits(action.kind).done, action.name,
                      duration_text(watch.seconds()), advice.empty() ? "" : "\nnote: " + advice);
 }
@@ -146,9 +146,7 @@ void Executor::look_up(const Action& action, ActionResult& result) {
     }
     result.pinned_build =
         share(builder_.pin(row, column, *ready, dependencies(action.inputs), log_of(action)));
-    const Key& key = result.pinned_build->key;
-    if (!tools_.cache.find(key)) result.to_do = tools_.cache.why_missing(action.name, key);
-    if (options_.rebuild) result.to_do = "--rebuild";
+    result.to_do = options_.rebuild ? "--rebuild" : builder_.why_missing(*result.pinned_build);
   }
 }
 
@@ -163,17 +161,15 @@ void Executor::make(const Action& action, ActionResult& result, const BuildOptio
     result.artifact = share(fetch_row(tools_, wheels_, row, *result.pinned_row, log));
   } else {
     const ReadyColumn& ready = *input(action.inputs.torch).column;
-    const auto pin = [&] {
-      return share(
+    if (!result.pinned_build) {
+      result.pinned_build = share(
           builder_.pin(row, grid_.columns[action.slot.column], ready, dependencies(action.inputs), log));
-    };
-    if (!result.pinned_build) result.pinned_build = pin();
+    }
     if (options_.rebuild) {
-      discarded_.get(result.pinned_build->generation.hash(), [&] {
+      discarded_.get(result.pinned_build->key.hash(), [&] {
         builder_.discard(*result.pinned_build);
         return true;
       });
-      result.pinned_build = pin();
     }
     result.artifact = share(builder_.build(*result.pinned_build, ready, options, log));
   }

@@ -89,8 +89,8 @@ class Executor {
   /// Probes the cell and checks its linkage. The probes' results are cached unless another try may differ.
   Evidence probe_and_keep(const Action& action, const PinnedCell& cell);
   /// The evidence from the probes that an earlier run cached; empty if there is none to use. The linkage is
-  /// checked again unless this run is dry.
-  std::optional<Evidence> cached_evidence(const PinnedCell& cell);
+  /// checked again unless this run is dry. If the probes' inputs have changed, `why_stale` says how.
+  std::optional<Evidence> cached_evidence(const PinnedCell& cell, std::string& why_stale);
   /// The artifacts of the rows that an action depends on. Throws InfrastructureError if one of them failed.
   std::vector<const Artifact*> dependencies(const ActionInputs& inputs) const;
   bool awaits_dependency(const Action& action) const;

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "model/json.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/build/commands.hpp"
 #include "services/probe/isolation.hpp"
 #include "services/probe/speed.hpp"
-#include "services/tools/named_files.hpp"
 #include "system/cache/hash.hpp"
 
 namespace matrix {
@@ -41,16 +41,15 @@ void require_fitting_tag(const Row& row, const Artifact& artifact, const ReadyCo
 
 /// The role of the copy of a row's source among the `folders` of a ProbeRecord.
 constexpr const char* source_role = "source";
+/// The role of the folder with copies of editable packages.
+constexpr const char* editable_role = "editable";
 
 /// The folders from which a cell in this environment may load files, each under its role.
 StringMap folders_of(const PinnedCell& cell, const Clone& clone, const std::string& source) {
-  return {{"environment", clone.prefix()},
-          {"origin", clone.origin().prefix},
-          {"column", cell.column.python.prefix},
-          {"python", cell.column.python.base_prefix},
-          {"runtime", cell.column.runtime},
-          {"extension", cell.artifact.path},
-          {source_role, source}};
+  return {{"environment", clone.prefix()},          {"origin", clone.origin().prefix},
+          {"column", cell.column.python.prefix},    {"python", cell.column.python.base_prefix},
+          {"runtime", cell.column.runtime},         {"extension", cell.artifact.path},
+          {editable_role, clone.editable_copies()}, {source_role, source}};
 }
 
 /// Whether the probes loaded a library from their copy of the source, or could have.
@@ -98,14 +97,7 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.key.include(cell.environment).include(ready.key).add("env", cell.env);
   cell.key.add("prelude", Strings{sha256(recipe.prelude), sha256(row.prelude)})
       .add("recipe", recipe.optional);
-  Strings commands;
-  for (const Probe& probe : recipe.probes) {
-    cell.key.add("probes", sha256(to_json_text(probe)));
-    if (probe.kind != ProbeKind::command) continue;
-    append(commands, probe.targets);
-    commands.push_back(probe.code);
-  }
-  add_named_files(cell.key, tools_, expand(commands, cell.values), cell.env);
+  for (const Probe& probe : recipe.probes) cell.key.add("probes", sha256(to_json_text(probe)));
   if (uses_source(cell)) cell.key.add("source", sources_.pin(row).identity);
   return cell;
 }
@@ -122,16 +114,21 @@ SandboxRequest Prober::request_for(const PinnedCell& cell) {
   return request;
 }
 
-void Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work) {
+Inputs Prober::visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work) {
   const std::string& site_packages = cell.column.python.site_packages;
   SandboxRequest request = request_for(cell);
   request.may_repeat = may_repeat;
-  sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay) {
+  // pytest numbers its temporary folders after those that are there, which would make them inputs.
+  std::optional<ScratchFolder> temporary;
+  if (std::ranges::count(cell.row.recipe->probes, ProbeKind::command, &Probe::kind) > 0)
+    request.no_inputs = {temporary.emplace().path()};
+  return sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay, FileTrace* trace) {
     StringMap values = overlaid(cell.values, {{"out", clone.locate(site_packages)}});
     const Entry scratch = uses_source(cell) ? tools_.cache.scratch() : Entry();
     if (uses_source(cell)) sources_.copy_out(cell.row, values["source"] = scratch.path / "source");
-    const StringMap env = overlaid(tools_.scrubbed, expand(cell.column.with_runtime(cell.env), values));
-    work({clone, {clone.python(), clone.activated(env), cell.log, overlay}, values});
+    StringMap env = overlaid(tools_.scrubbed, expand(cell.column.with_runtime(cell.env), values));
+    if (temporary) env.emplace("PYTEST_DEBUG_TEMPROOT", temporary->path());
+    work({clone, {clone.python(), clone.activated(env), cell.log, overlay, trace}, values});
   });
 }
 
@@ -139,11 +136,12 @@ void Prober::enter(const PinnedCell& cell, const std::function<void(const Python
   visit(cell, false, [&](const Site& site) { work(site.python); });
 }
 
-ProbeRecord Prober::probe(const PinnedCell& cell) {
+ProbeRecord Prober::probe(const PinnedCell& cell, Inputs& inputs) {
   ProbeRecord record;
-  visit(cell, true, [&](Site site) { record = run_probes(cell, std::move(site), cell.row.recipe->probes); });
-  const auto rounds = [this](const PinnedCell& one) {
-    return [this, &one](const std::string& probe) { return time(one, probe); };
+  inputs.add(visit(cell, true,
+                   [&](Site site) { record = run_probes(cell, std::move(site), cell.row.recipe->probes); }));
+  const auto rounds = [&](const PinnedCell& one) {
+    return [this, &one, &inputs](const std::string& probe) { return time(one, probe, inputs); };
   };
   if (cell.baseline)
     compare_speed(rounds(cell), rounds(*cell.baseline), cell.baseline->column_name, record.evidence);
@@ -164,6 +162,8 @@ Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
     const std::string before = lookup(record.folders, role);
     if (!before.empty() && !now.empty() && before != now) moved[before] = now;
   }
+  // Those copies are gone, and each lay at the original's absolute path.
+  if (record.folders.contains(editable_role)) moved[record.folders.at(editable_role)] = "";
   const Evidence& evidence = record.evidence;
   const PackageFacts package{cell.artifact.metadata, evidence.roots, evidence.binaries, evidence.optional};
   const PackageSet set{evidence.python, evidence.torch, {&package}, evidence.library_path};
@@ -180,16 +180,16 @@ Evidence Prober::broken_torch_evidence(const ReadyColumn& column) {
   return analyzer_.analyze(set, {}, resolver_.machine(), std::move(evidence)).evidence;
 }
 
-ProbeEvidence Prober::time(const PinnedCell& cell, const std::string& probe) {
+ProbeEvidence Prober::time(const PinnedCell& cell, const std::string& probe, Inputs& inputs) {
   if ((cell.artifact.build && cell.artifact.build->failed) || !cell.column.torch.failure.empty()) return {};
   const std::vector<Probe>& all = cell.row.recipe->probes;
   Evidence evidence;
-  visit(cell, true, [&](Site site) {
+  inputs.add(visit(cell, true, [&](Site site) {
     // A pool of threads on a busy machine waits for its slowest member, which swamps any real difference.
     site.python.env.emplace("OMP_NUM_THREADS", "1");
     evidence = run_probes(cell, std::move(site), {all.front(), *std::ranges::find(all, probe, &Probe::name)})
                    .evidence;
-  });
+  }));
   if (evidence.obstacle) throw InfrastructureError(evidence.obstacle->state, evidence.obstacle->reason);
   return evidence.probes.back();
 }

@@ -31,8 +31,8 @@ struct PinnedCell {
   std::shared_ptr<const PinnedCell> baseline;
   /// The cache key of the cell's environment.
   Key environment{"cells", 3};
-  /// The cache key of everything that the outcome of the probes depends on.
-  Key key{"verdicts", 2};
+  /// The cache key of everything that the probes are given. What else they read is kept beside their outcome.
+  Key key{"verdicts", 3};
 
   /// Makes `other` the baseline, and adds it to `key`.
   void compare_with(PinnedCell other);
@@ -56,8 +56,8 @@ class Prober {
   PinnedCell pin(const Row& row, const Column& column, const ReadyColumn& ready, const Artifact& artifact,
                  const std::vector<const Artifact*>& dependencies, const Indexes& found_at,
                  const fs::path& log);
-  /// Runs the probes, and compares the benchmarks with their baseline.
-  ProbeRecord probe(const PinnedCell& cell);
+  /// Runs the probes, and compares the benchmarks with their baseline. `inputs` gains what they read.
+  ProbeRecord probe(const PinnedCell& cell, Inputs& inputs);
   /// Adds a static check of the binaries' linkage to the results of probes from this run or an earlier one.
   /// The binaries are read in the environment that the cache keeps for the cell, which is installed only if
   /// it is missing.
@@ -76,11 +76,11 @@ class Prober {
     StringMap values;
   };
   SandboxRequest request_for(const PinnedCell& cell);
-  /// Calls `work` in the cell's environment. With `may_repeat`, `work` may be called a second time.
-  void visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work);
+  /// Calls `work` in the cell's environment. With `may_repeat`, `work` may be called again.
+  Inputs visit(const PinnedCell& cell, bool may_repeat, const std::function<void(Site)>& work);
   ProbeRecord run_probes(const PinnedCell& cell, Site site, std::vector<Probe> probes);
   /// Runs one more round of the named benchmark probe.
-  ProbeEvidence time(const PinnedCell& cell, const std::string& probe);
+  ProbeEvidence time(const PinnedCell& cell, const std::string& probe, Inputs& inputs);
 
   const Toolbox& tools_;
   Resolver& resolver_;

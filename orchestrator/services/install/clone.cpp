@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "services/install/editable.hpp"
+
 namespace matrix {
 namespace {
 
@@ -38,6 +40,8 @@ void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs:
   create_venv(tools, column_.python.executable, prefix_, log);
   link_tree(origin_site_, site_, origin_.column, left_out);
   link_prefix(origin_.prefix, column_.python.prefix, prefix_, origin_.column);
+  if (origin_.copies_editable)
+    copy_editable_folders(origin_.editable, editable_copies(), site_, tools.cache.root());
   for (const Entry& entry : column_.holds) entry.require_intact();
 }
 
@@ -108,14 +112,20 @@ void Clone::add_row(const Artifact& row, Packages& additions) const {
 StringMap Clone::activated(StringMap base) const {
   base["PATH"] = (prefix_ / "bin").string() + ":" + lookup(base, "PATH");
   base["VIRTUAL_ENV"] = prefix_;
-  // A torch that is developed in place is used there, and must stay as it is.
-  if (!is_inside(column_.torch.folder, column_.python.site_packages)) base["PYTHONDONTWRITEBYTECODE"] = "1";
+  // Bytecode would be written into the user's own folders.
+  if (!origin_.editable.empty()) base["PYTHONDONTWRITEBYTECODE"] = "1";
   return base;
 }
 
 std::string Clone::locate(const std::string& path) const {
   const std::string& site = column_.python.site_packages;
-  return is_inside(path, site) ? site_.string() + path.substr(site.size()) : path;
+  if (is_inside(path, site)) return site_.string() + path.substr(site.size());
+  const auto holds = [&](const std::string& folder) {
+    return is_inside(path, fs::weakly_canonical(folder).string());
+  };
+  return origin_.copies_editable && std::ranges::any_of(origin_.editable, holds)
+             ? editable_copies().string() + path
+             : path;
 }
 
 PackageSet Clone::set() const {

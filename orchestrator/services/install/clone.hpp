@@ -14,6 +14,10 @@ struct CloneSource {
   Sharing column = Sharing::link;
   /// How the packages that are installed on top get into the clone.
   Sharing additions = Sharing::link;
+  /// The folders of the column's editable packages.
+  Strings editable;
+  /// Whether the clone gets copies of those folders, or uses the user's own.
+  bool copies_editable = false;
 };
 
 /// A new virtual environment with the files of a column (an installed torch). Each build and each cell (a
@@ -36,6 +40,8 @@ class Clone {
   const Entry& home() const { return home_; }
   const CloneSource& origin() const { return origin_; }
   fs::path python() const { return prefix_ / "bin/python"; }
+  /// The folder under which copies of editable packages lie, each at its own absolute path.
+  fs::path editable_copies() const { return home_.path / "editable"; }
   /// The variables of `base`, changed as activating the environment would change them.
   StringMap activated(StringMap base) const;
   /// Where one of the column's files lies in this clone.

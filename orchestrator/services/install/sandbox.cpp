@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "services/install/column_copy.hpp"
+#include "services/install/editable.hpp"
 
 namespace matrix {
 
@@ -19,6 +20,18 @@ bool Sandboxes::can_mount() {
   });
 }
 
+bool Sandboxes::can_trace() {
+  return can_trace_.get(0, [this] {
+    FileTrace trace = start_trace(tools_);
+    try {
+      return tools_.runner.run({.words = {"/bin/sh", "-c", ":"}, .trace = &trace}).ok() &&
+             !trace.files.empty();
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  });
+}
+
 Entry Sandboxes::home_for(const SandboxRequest& request) const {
   if (request.home.empty()) return tools_.cache.scratch();
   fs::remove_all(request.home);
@@ -26,15 +39,49 @@ Entry Sandboxes::home_for(const SandboxRequest& request) const {
   return {request.home};
 }
 
-void Sandboxes::use(const SandboxRequest& request, const Work& work) {
-  if (request.may_mount && can_mount()) return use_mounted(request, work);
-  if (!request.may_repeat || !use_shared_copy(request, work)) use_private_copy(request, work);
+Inputs Sandboxes::use(const SandboxRequest& request, const Work& work) {
+  const Strings editable = editable_folders(request.column);
+  if (!request.may_repeat) {
+    const TracedWork untraced = [&](const Clone& clone, const Overlay& overlay) {
+      work(clone, overlay, nullptr);
+    };
+    can_mount() ? use_mounted(request, editable, untraced)
+                : use_private_copy(request, editable, true, untraced);
+    return Inputs::unknown("it was not traced");
+  }
+  // Only a tracer can see when the mounts are in the way, or when an editable package is written to.
+  std::string why_untraced = can_trace() ? "" : "this system does not let a process trace its children";
+  for (bool mounts = request.may_mount && can_mount(), shares = true;;) {
+    const bool traced = why_untraced.empty();
+    FileTrace trace = start_trace(tools_, request.no_inputs);
+    for (const std::string& folder : editable) trace.read_only.push_back(fs::weakly_canonical(folder));
+    const TracedWork once = [&](const Clone& clone, const Overlay& overlay) {
+      work(clone, overlay, traced ? &trace : nullptr);
+    };
+    try {
+      if (traced && mounts) {
+        use_mounted(request, editable, once);
+      } else if (!shares || (!traced && !editable.empty())) {
+        use_private_copy(request, editable, !traced, once);
+      } else if (!use_shared_copy(request, editable, once)) {
+        shares = false;
+        continue;
+      }
+      return traced ? Inputs(tools_, trace) : Inputs::unknown(why_untraced);
+    } catch (const TraceStopped& stop) {
+      mounts = false;
+      if (stop.reason() != TraceStopped::Reason::mounts) why_untraced = stop.what();
+    }
+  }
 }
 
 Clone Sandboxes::kept(const SandboxRequest& request) const {
+  return kept(request, {request.column.python.prefix});
+}
+
+Clone Sandboxes::kept(const SandboxRequest& request, const CloneSource& origin) const {
   if (!request.key) throw std::logic_error("an environment without a key cannot be kept");
   const Key key = tools_.cache.with_cache_path(*request.key);
-  const CloneSource origin{request.column.python.prefix};
   const auto obtain = [&] {
     return tools_.cache.obtain(
         key, [&](const fs::path& folder) { request.create(Clone(request.column, {folder}, origin)); });
@@ -49,24 +96,33 @@ Clone Sandboxes::kept(const SandboxRequest& request) const {
   return {request.column, entry, origin};
 }
 
-void Sandboxes::use_mounted(const SandboxRequest& request, const Work& work) const {
+void Sandboxes::use_mounted(const SandboxRequest& request, const Strings& editable,
+                            const TracedWork& work) const {
   const ReadyColumn& column = request.column;
   const Entry scratch = home_for(request);
-  const Clone clone = request.key ? kept(request) : Clone(column, {scratch.path}, {column.python.prefix});
+  const CloneSource origin{.prefix = column.python.prefix, .editable = editable};
+  const Clone clone = request.key ? kept(request, origin) : Clone(column, {scratch.path}, origin);
   if (!request.key) request.create(clone);
   Overlay overlay{{clone.prefix(), column.python.prefix}, scratch.path / "changes"};
   append(overlay.folders, request.linked);
   if (!column.runtime.empty()) overlay.folders.push_back(column.runtime);
-  // A torch that is developed in place.
+  for (const std::string& folder : request.may_repeat ? Strings() : editable) {
+    // A mount cannot keep its changes inside the folder that it covers.
+    if (!is_inside(scratch.path.string(), fs::weakly_canonical(folder).string()))
+      overlay.folders.push_back(folder);
+  }
+  // A mount spares a copy of a torch that is developed in place, which may have gigabytes.
   if (!column.torch.folder.empty() && !is_inside(column.torch.folder, column.python.prefix))
     overlay.folders.push_back(column.torch.folder);
   work(clone, overlay);
 }
 
-bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Work& work) const {
+bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Strings& editable,
+                                const TracedWork& work) const {
   const ColumnCopy shared_copy(tools_.cache, request.column);
   Entry scratch = home_for(request);
-  const Clone clone(request.column, {scratch.path}, {shared_copy.prefix(), Sharing::link, Sharing::copy});
+  const Clone clone(request.column, {scratch.path},
+                    {shared_copy.prefix(), Sharing::link, Sharing::copy, editable});
   const auto unlink = [&] {
     if (!request.home.empty()) fs::remove_all(request.home);
     scratch = {};
@@ -81,10 +137,11 @@ bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Work& work)
   return shared_copy.while_untouched(unlink);
 }
 
-void Sandboxes::use_private_copy(const SandboxRequest& request, const Work& work) const {
+void Sandboxes::use_private_copy(const SandboxRequest& request, const Strings& editable, bool copies_editable,
+                                 const TracedWork& work) const {
   const Entry scratch = home_for(request);
   const Clone clone(request.column, {scratch.path},
-                    {request.column.python.prefix, Sharing::copy, Sharing::copy});
+                    {request.column.python.prefix, Sharing::copy, Sharing::copy, editable, copies_editable});
   request.create(clone);
   work(clone, {});
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "services/install/clone.hpp"
+#include "services/tools/inputs.hpp"
 
 namespace matrix {
 
@@ -19,10 +20,12 @@ struct SandboxRequest {
   Strings linked;
   /// False for work in a container, whose daemon would not see this program's mounts.
   bool may_mount = true;
-  /// False if the work must run only once, as an interactive shell must.
+  /// False if the work must run only once, as an interactive shell must. Such work is not traced.
   bool may_repeat = true;
   /// The folder for an environment without a key; empty means a temporary one. The folder is emptied first.
   fs::path home;
+  /// Folders outside the cache whose files are no inputs of the work.
+  Strings no_inputs;
 };
 
 /// Provides environments that may be written to freely: no write outlives the work, or reaches a file of the
@@ -31,29 +34,40 @@ struct SandboxRequest {
 /// Where the system allows it, the work's processes see the environment through copy-on-write mounts.
 /// Elsewhere the environment is linked to a shared copy of the column, which is checked afterwards. If anyone
 /// has written to that copy, it is dropped, and the work is done again on a private copy.
+///
+/// The work's processes are traced. They are stopped before a step that would fail only for the mounts or the
+/// tracer, or that would write to an editable package. The work is then done again in a way that allows it.
 class Sandboxes {
  public:
   explicit Sandboxes(const Toolbox& tools) : tools_(tools) {}
 
-  /// The work to do in an environment. It must pass the overlay to each child process that it starts.
-  using Work = std::function<void(const Clone&, const Overlay&)>;
-  /// Calls `work` in the requested environment. `work` may be called twice, and then only the last call
-  /// counts.
-  void use(const SandboxRequest& request, const Work& work);
+  /// The work to do in an environment. It must pass the overlay and the trace, which may be null, to each
+  /// child process that it starts.
+  using Work = std::function<void(const Clone&, const Overlay&, FileTrace*)>;
+  /// Calls `work` in the requested environment, and returns what the work read outside the cache. `work` may
+  /// be called several times, and then only the last call counts.
+  Inputs use(const SandboxRequest& request, const Work& work);
   /// The environment that the cache keeps under the request's key, made now if it is missing. Its files
   /// belong to the cache, so a program may run in it only under a copy-on-write mount.
   Clone kept(const SandboxRequest& request) const;
 
  private:
+  /// The work, with its trace filled in.
+  using TracedWork = std::function<void(const Clone&, const Overlay&)>;
+
   bool can_mount();
+  bool can_trace();
   Entry home_for(const SandboxRequest& request) const;
-  void use_mounted(const SandboxRequest& request, const Work& work) const;
+  Clone kept(const SandboxRequest& request, const CloneSource& origin) const;
+  void use_mounted(const SandboxRequest& request, const Strings& editable, const TracedWork& work) const;
   /// Runs the work on links to the column's shared copy. Returns false if anyone wrote to that copy.
-  bool use_shared_copy(const SandboxRequest& request, const Work& work) const;
-  void use_private_copy(const SandboxRequest& request, const Work& work) const;
+  bool use_shared_copy(const SandboxRequest& request, const Strings& editable, const TracedWork& work) const;
+  void use_private_copy(const SandboxRequest& request, const Strings& editable, bool copies_editable,
+                        const TracedWork& work) const;
 
   const Toolbox& tools_;
   Memo<int, bool> can_mount_;
+  Memo<int, bool> can_trace_;
 };
 
 }  // namespace matrix

@@ -89,7 +89,8 @@ Outcome Agent::run(const Python& python, const std::string& mode, const fs::path
                          .folder = folder,
                          .log = python.log,
                          .timeout = timeout,
-                         .overlay = python.overlay});
+                         .overlay = python.overlay,
+                         .trace = python.trace});
   // Without its files, or room for its report, the agent fails in ways that look like the extension's.
   if (!fs::exists(agent.path / Cache::complete_mark) || !fs::exists(folder.parent_path())) {
     throw InfrastructureError(State::error, "the cache was deleted during the run");

@@ -18,6 +18,8 @@ struct Python {
   fs::path log;
   /// The copy-on-write mounts under which the interpreter runs.
   Overlay overlay;
+  /// If set, this gains the files that the interpreter and its descendants use.
+  FileTrace* trace = nullptr;
 };
 
 /// Runs the agent, this program's Python scripts that import torch and test extensions, in a given

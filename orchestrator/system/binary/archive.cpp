@@ -116,6 +116,14 @@ void Archive::list_members() {
   }
 }
 
+bool Archive::is_executable(const Member& member) const {
+  // The upper half of the attributes is the file's mode.
+  constexpr zip_uint32_t execute_bits = 0111U << 16U;
+  zip_uint32_t attributes = 0;
+  return zip_file_get_external_attributes(zip_.get(), member.index, 0, nullptr, &attributes) == 0 &&
+         (attributes & execute_bits) != 0;
+}
+
 void Archive::stream(const Member& member, const std::function<bool(std::string_view)>& take) const {
   const auto corrupt = [&](const char* reason) {
     fail(fmt::format("{} is corrupt at {}: {}", name_, member.name, reason));

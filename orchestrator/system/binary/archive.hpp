@@ -51,6 +51,8 @@ class Archive {
   const std::vector<Member>& members() const { return members_; }
   /// The member's unpacked bytes, up to `limit`.
   std::string read(const Member& member, std::size_t limit) const;
+  /// Whether the archive says that anyone may run the member.
+  bool is_executable(const Member& member) const;
   /// Passes the member's bytes to `take` piece by piece, for as long as that returns true.
   void stream(const Member& member, const std::function<bool(std::string_view)>& take) const;
 

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 // Boost 1.81 needs <utility> before Asio. Its Process library is header-only.
@@ -21,6 +22,7 @@
 #include "system/process/log_writer.hpp"
 #include "system/process/oom.hpp"
 #include "system/process/supervisor.hpp"
+#include "system/process/tracer.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -57,8 +59,8 @@ struct Pipe {
 /// The Boost.Process initializer that gives the child its environment, its folder and its supervisor.
 class ChildSetup {
  public:
-  ChildSetup(const Command& command, const OverlayMounts& mounts)
-      : mounts_(mounts), folder_(command.folder), parent_(getpid()) {
+  ChildSetup(const Command& command, const OverlayMounts& mounts, const std::optional<Tracer>& tracer)
+      : mounts_(mounts), tracer_(tracer), folder_(command.folder), parent_(getpid()) {
     for (const auto& [name, value] : command.env) variables_.push_back(fmt::format("{}={}", name, value));
     for (const std::string& variable : variables_) pointers_.push_back(variable.c_str());
     pointers_.push_back(nullptr);
@@ -67,7 +69,8 @@ class ChildSetup {
   template <class Launcher, class Path>
   bp::error_code on_exec_setup(Launcher& launcher, const Path& /*program*/, const char* const*& /*words*/) {
     launcher.env = pointers_.data();
-    if (mounts_.enter() && (folder_.empty() || chdir(folder_.c_str()) == 0) && split_off_supervisor(parent_))
+    if (mounts_.enter() && (folder_.empty() || chdir(folder_.c_str()) == 0) &&
+        split_off_supervisor(parent_) && (!tracer_ || tracer_->enter()))
       return {};
     return {errno, bp::system_category()};
   }
@@ -81,6 +84,7 @@ class ChildSetup {
 
  private:
   const OverlayMounts& mounts_;
+  const std::optional<Tracer>& tracer_;
   fs::path folder_;
   pid_t parent_;
   Strings variables_;
@@ -93,10 +97,11 @@ class Child {
   Child(const fs::path& program, const Command& command, int out, int err) : mounts_(command.overlay) {
     const Descriptor nothing("/dev/null", O_RDONLY);
     const Strings arguments(command.words.begin() + 1, command.words.end());
+    if (command.trace != nullptr) tracer_.emplace(*command.trace, command.overlay.folders);
     boost::asio::io_context context;
     try {
       bp::process process(context, program.string(), arguments, bp::process_stdio{nothing.get(), out, err},
-                          ChildSetup(command, mounts_));
+                          ChildSetup(command, mounts_, tracer_));
       // Boost's wait cannot tell `exit 11` from SIGSEGV, and its destructor would kill only the supervisor.
       supervisor_ = process.id();
       process.detach();
@@ -119,6 +124,7 @@ class Child {
     int status = 0;
     if (waitpid(supervisor_, &status, wait ? 0 : WNOHANG) != supervisor_) return false;
     supervisor_ = 0;
+    if (tracer_) tracer_->finish();
     outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     return true;
@@ -126,6 +132,7 @@ class Child {
 
  private:
   OverlayMounts mounts_;
+  std::optional<Tracer> tracer_;
   pid_t supervisor_ = 0;
 };
 

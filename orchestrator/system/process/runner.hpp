@@ -6,6 +6,8 @@
 
 namespace matrix {
 
+struct FileTrace;
+
 /// A child process to run.
 struct Command {
   Strings words;          ///< The program, which is looked up on the PATH of `env`, and its arguments.
@@ -16,6 +18,8 @@ struct Command {
   bool capture = false;   ///< Keep standard output apart, in Outcome::captured, and out of the log.
   /// The copy-on-write mounts that the child sees, if any.
   Overlay overlay;
+  /// If set, this gains the files that the child and its descendants use.
+  FileTrace* trace = nullptr;
 };
 
 /// How a child process ended, and what it printed.
@@ -47,7 +51,7 @@ class Runner {
   explicit Runner(Secrets secrets = {});
 
   /// Runs the command to its end. Throws InfrastructureError if the program is missing or cannot start, and
-  /// Interrupted if this process gets a signal.
+  /// Interrupted if this process gets a signal. A traced command may throw TraceStopped.
   Outcome run(const Command& command) const;
 
   const Secrets& secrets() const { return secrets_; }

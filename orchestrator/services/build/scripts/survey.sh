@@ -35,6 +35,7 @@ say cxx "$(locate "$cxx")"
 if banner=$("$cxx" --version 2>&1); then name=version; else name=broken; fi
 say "$name" "${banner%%
 *}"
+assembler=$(locate "$("$cxx" -print-prog-name=as 2>/dev/null)") && fingerprint "$assembler"
 say fingerprint "$(getconf GNU_LIBC_VERSION 2>/dev/null)"
 
 [ -z "$4" ] || say python "$("$4" -I -S -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>&1)"
