@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 from support import ROOT
 from support.faults import Mounts
 from support.git import Repository
@@ -19,7 +20,17 @@ DEBIAN_CERTIFICATES = "etc/ssl/certs/ca-certificates.crt"
 CERTIFICATES = os.environ.get("SSL_CERT_FILE", f"/{DEBIAN_CERTIFICATES}")
 # These tests build from the source, and do not run build/matrix.
 slow = pytest.mark.slow(
-    "packaging", reads=["packaging", "cmake", "CMakeLists.txt", "pyproject.toml", "dev", "docs/install.md"]
+    "packaging",
+    reads=[
+        "packaging",
+        "cmake",
+        "CMakeLists.txt",
+        "pyproject.toml",
+        "dev",
+        "docs/install.md",
+        "README.md",
+        "action.yml",
+    ],
 )
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="NOT RUN: only root can become another user")
 needs_conda = pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN: it needs micromamba")
@@ -68,6 +79,11 @@ def give_python(prefix, *more):
     }
 
 
+def checkout_files():
+    names = sh("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0")
+    return [name for name in names if (ROOT / name).is_file()]
+
+
 def assert_quickstart(output):
     assert "1 of 3 cells passes and 2 fail as expected" in output
 
@@ -109,7 +125,7 @@ def red_hat_8(system, tools):
 
 
 def debian_13(system, _):
-    mirror = sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Codename: bookworm").split()[0]
+    mirror = sh("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()[0]
     sh("debootstrap", "--variant=minbase", "trixie", system, mirror)
     return DEBIAN_CERTIFICATES
 
@@ -160,12 +176,62 @@ def test_the_wheel_works_for_a_plain_user_of_a_bare_system(open_folder, wheel, n
 @pytest.mark.real
 @needs_root
 @needs_conda
+def test_the_readmes_commands_and_the_action_work_on_a_bare_debian_13(open_folder, nowhere):
+    system, prefix = open_folder / "system", open_folder / "opt"
+    debian_13(system, None)
+    sh("cp", "--parents", "-t", system, "/etc/hosts", "/etc/resolv.conf")
+    (system / "matrix").mkdir()
+    sh("cp", "--parents", "-t", system / "matrix", *checkout_files(), cwd=ROOT)
+    # uv would download the quickstart's Python from GitHub, which no test contacts.
+    env = {
+        **give_python(prefix),
+        "HOME": "/root",
+        "PATH": "/usr/local/bin:/usr/sbin:/usr/bin",
+        "LANG": "C.UTF-8",
+    }
+    env |= {"SSL_CERT_FILE": env["PIP_CERT"], "UV_PYTHON_DOWNLOADS": "never", "MATRIX_TORCH_INDEX": nowhere}
+    (system / "usr/local/bin/python3.10").symlink_to(prefix / "python/bin/python3.10")
+    # The quick tests enter mount namespaces, which would lead out of a mere chroot.
+    inside = [
+        shutil.which("bwrap"),
+        "--bind",
+        system,
+        "/",
+        "--bind",
+        prefix,
+        prefix,
+        "--dev-bind",
+        "/dev",
+        "/dev",
+    ]
+    inside += ["--ro-bind", "/sys", "/sys", "--proc", "/proc", "--unshare-pid", "--die-with-parent"]
+    inside += ["--cap-add", "ALL", "--chdir", "/matrix", "bash", "-ec"]
+
+    def run(script):
+        done = subprocess.run([*inside, script], env=env, stdout=subprocess.PIPE, text=True)
+        print(done.stdout)
+        assert done.returncode == 0
+        return done.stdout
+
+    quickstart, tests = re.findall(r"^\./dev .*", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert_quickstart(run(quickstart))
+    assert (system / "matrix/.matrix/grid.html").exists()
+    assert " passed" in run(tests)
+
+    env |= {"WHEEL": "", "GITHUB_ACTION_PATH": "/matrix", "RUNNER_TEMP": "/tmp", "GITHUB_PATH": "/tmp/path"}
+    run(yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][0]["run"])
+    assert_quickstart(run('cd; "$(cat /tmp/path)/matrix" run quickstart'))
+
+
+@slow
+@pytest.mark.real
+@needs_root
+@needs_conda
 def test_pip_installs_from_a_git_url_and_the_checkout_may_go(open_folder):
     env = give_python(open_folder)
     env["SSL_CERT_FILE"] = env["PIP_CERT"]
-    names = sh("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0")
     checkout = Repository(open_folder / "home/checkout")
-    checkout.commit({name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file()})
+    checkout.commit({name: (ROOT / name).read_bytes() for name in checkout_files()})
     sh("chown", "-R", f"{NOBODY}:{NOBODY}", checkout.path)
     script = f"""cd; python3 -m venv tool && tool/bin/pip install -q git+file://{checkout.path} &&
         rm -rf checkout && tool/bin/matrix run matrices/quickstart.yaml"""
