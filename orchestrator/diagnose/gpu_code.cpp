@@ -1,7 +1,10 @@
 #include "diagnose/gpu_code.hpp"
 
+#include <algorithm>
+
 #include "abi/library.hpp"
 #include "abi/library_names.hpp"
+#include "gpu/coverage.hpp"
 
 namespace matrix {
 
@@ -25,8 +28,19 @@ GpuBuild extension_build(const Situation& situation) {
   return build;
 }
 
-System system_of(const Situation& situation) {
-  return situation.linkage.torch.machine.starts_with("Windows") ? System::windows : System::gnu_linux;
+PlatformName platform_of_torch(const Situation& situation) {
+  const std::string& machine = situation.linkage.torch.machine;
+  return {machine.starts_with("Windows") ? System::windows : System::gnu_linux,
+          replace_all(machine.substr(machine.rfind(' ') + 1), "-", "_")};
+}
+
+JudgedGpus judged_gpus(const Situation& situation) {
+  const MachineSpec& machine = situation.evidence.machine;
+  if (!contains(machine.detected, "gpu")) return {machine.gpus};
+  const bool is_rocm = std::ranges::any_of(situation.linkage.torch.device_code.targets(), is_amd);
+  const std::vector<Gpu> own = of_vendor(machine.gpus, is_rocm);
+  if (own.empty()) return is_rocm ? JudgedGpus{.needed = machine.gpus} : JudgedGpus{.optional = machine.gpus};
+  return {{own.front()}, {own.begin() + 1, own.end()}};
 }
 
 }  // namespace matrix

@@ -238,8 +238,9 @@ Verdict judge_as_seen(const Evidence& evidence) {
   verdict.warnings.insert(verdict.warnings.begin(), doubts.begin(), doubts.end());
   const GpuBuild own = extension_build(situation);
   const GpuBuild torch = torch_build(situation);
-  verdict.gpu = coverage_of(own.code, own.cuda, system_of(situation));
-  verdict.torch_gpu = coverage_of(torch.code, torch.cuda, system_of(situation));
+  verdict.gpu = coverage_of(own.code, own.cuda, platform_of_torch(situation), evidence.machine.gpus);
+  verdict.torch_gpu =
+      coverage_of(torch.code, torch.cuda, platform_of_torch(situation), evidence.machine.gpus);
   if (verdict.state == State::pass) {
     verdict.partial = std::ranges::count(evidence.probes, ProbeEnding::no_gpu, &ProbeEvidence::ending) > 0;
     verdict.flaky = evidence.tries > 1;

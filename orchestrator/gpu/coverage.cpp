@@ -47,6 +47,11 @@ bool runs_on_amd(const std::string& code, const std::string& gpu) {
 
 bool is_amd(std::string_view target) { return target.starts_with("gfx"); }
 
+std::vector<Gpu> of_vendor(std::vector<Gpu> gpus, bool amd) {
+  std::erase_if(gpus, [&](const Gpu& gpu) { return is_amd(gpu.architecture) != amd; });
+  return gpus;
+}
+
 BundleCounts count_bundles(const DeviceCode& code, const std::string& architecture, const std::string& cuda) {
   BundleCounts reach;
   for (const CodeBundle& bundle : code.bundles) {
@@ -63,17 +68,26 @@ BundleCounts count_bundles(const DeviceCode& code, const std::string& architectu
   return reach;
 }
 
-std::optional<GpuCoverage> coverage_of(const DeviceCode& code, const std::string& cuda, System system) {
+std::optional<GpuCoverage> coverage_of(const DeviceCode& code, const std::string& cuda,
+                                       const PlatformName& platform, const std::vector<Gpu>& gpus) {
   if (code.bundles.empty()) return std::nullopt;
   GpuCoverage coverage{.code = code.targets()};
   for (const Gpu& gpu : known_gpus()) {
     const BundleCounts reach = count_bundles(code, gpu.architecture, cuda);
-    if (!reach.serves()) continue;
+    if (!reach.serves() || (platform.cpu == "x86_64" && needs_arm({gpu.architecture, gpu.architecture})))
+      continue;
     (reach.native > 0 ? coverage.native : coverage.through_ptx).push_back(gpu.architecture);
     if (reach.unserved > 0) coverage.partly.push_back(gpu.architecture);
   }
-  if (!std::ranges::all_of(coverage.code, is_amd)) coverage.oldest_driver = driver_for_cuda(cuda, system);
-  if (!coverage.through_ptx.empty()) coverage.oldest_ptx_driver = driver_for_ptx(code.ptx_isa);
+  if (!std::ranges::all_of(coverage.code, is_amd))
+    coverage.oldest_driver = driver_for_cuda(cuda, platform.system);
+  if (!coverage.oldest_driver.empty())
+    coverage.oldest_driver = newer_driver(coverage.oldest_driver, driver_for_gpus(gpus));
+  if (const std::string for_ptx = driver_for_ptx(code.ptx_isa);
+      !coverage.through_ptx.empty() && !for_ptx.empty()) {
+    const std::string& oldest = coverage.through_ptx.front();
+    coverage.oldest_ptx_driver = newer_driver(for_ptx, driver_for_gpus({{oldest, oldest}}));
+  }
   return coverage;
 }
 
@@ -85,7 +99,8 @@ std::string build_name(const std::string& architecture) {
 
 std::string architecture_setting(const std::vector<Gpu>& gpus) {
   Strings names;
-  for (const Gpu& gpu : gpus) append_once(names, build_name(gpu.architecture));
+  for (const Gpu& gpu : of_vendor(gpus, is_amd(gpus.front().architecture)))
+    append_once(names, build_name(gpu.architecture));
   return (is_amd(names.front()) ? "PYTORCH_ROCM_ARCH=" : "TORCH_CUDA_ARCH_LIST=") +
          shell_quote(join(names, ";"));
 }

@@ -23,16 +23,19 @@ struct BundleCounts {
 /// Counts the bundles of `code` that a GPU of this architecture can run. Bundles for the other vendor's GPUs
 /// are not counted. `cuda` is the CUDA version that compiled the code, or empty if that is unknown.
 BundleCounts count_bundles(const DeviceCode& code, const std::string& architecture, const std::string& cuda);
-/// Which of all known architectures can run `code`, and the driver that they need. Empty if there is no GPU
-/// code.
-std::optional<GpuCoverage> coverage_of(const DeviceCode& code, const std::string& cuda, System system);
+/// Which of the architectures that exist on `platform` can run `code`, and the driver that the code needs on
+/// `gpus`, which may be none. Empty if there is no GPU code.
+std::optional<GpuCoverage> coverage_of(const DeviceCode& code, const std::string& cuda,
+                                       const PlatformName& platform, const std::vector<Gpu>& gpus);
 
 /// Whether a target or an architecture, such as "gfx942", is AMD's.
 bool is_amd(std::string_view target);
+/// The GPUs that are AMD's if `amd` is set, and otherwise those that are NVIDIA's.
+std::vector<Gpu> of_vendor(std::vector<Gpu> gpus, bool amd);
 /// An architecture as TORCH_CUDA_ARCH_LIST or PYTORCH_ROCM_ARCH spells it: "9.0", "gfx942".
 std::string build_name(const std::string& architecture);
 /// The shell assignment that makes torch's build tools compile for these GPUs, such as
-/// "TORCH_CUDA_ARCH_LIST=9.0". There must be at least one GPU, and all must be from one vendor.
+/// "TORCH_CUDA_ARCH_LIST=9.0". There must be at least one GPU. Only the first one's vendor counts.
 std::string architecture_setting(const std::vector<Gpu>& gpus);
 
 }  // namespace matrix

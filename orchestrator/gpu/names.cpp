@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "gpu/coverage.hpp"
 #include "model/state.hpp"
 #include "text/table.hpp"
 
@@ -31,11 +32,11 @@ Strings words_of(const std::string& name) {
 
 /// Whether a word tells only of memory, of the board or of a faster cut of the same chip.
 bool is_variant(const std::string& word) {
-  return matches_any(
-      {"[0-9]*gb", "hbm*",   "sxm*",       "pcie",      "nvl",         "ti",     "super",   "xt",
-       "xtx",      "gre",    "d",          "laptop",    "mobile",      "gpu",    "with",    "max",
-       "q",        "design", "generation", "blackwell", "workstation", "server", "edition", "series"},
-      word);
+  return matches_any({"[0-9]*gb", "hbm*",    "sxm*",   "pcie",   "nvl",        "ti",        "super",
+                      "xt",       "xtx",     "gre",    "d",      "laptop",     "mobile",    "gpu",
+                      "with",     "max",     "q",      "design", "generation", "blackwell", "workstation",
+                      "server",   "edition", "series", "sff",    "nvl[0-9]*",  "superchip", "graphics"},
+                     word);
 }
 
 const std::vector<Gpu>& all_gpus() {
@@ -46,6 +47,28 @@ const std::vector<Gpu>& all_gpus() {
     }
     return found;
   }();
+  return gpus;
+}
+
+/// Whether gpus.tsv gives `mark` to this GPU, or for a bare architecture to all of its GPUs.
+bool is_marked(const Gpu& gpu, std::string_view mark) {
+  static const std::vector<Strings> rows = read_table(gpu_tables(), "gpus.tsv");
+  bool is_listed = false;
+  for (const Strings& row : rows) {
+    if (row[0] != gpu.architecture) continue;
+    if (gpu.name != gpu.architecture && !contains(", " + row[1] + ',', ", " + gpu.name + ',')) continue;
+    if (row.back() != mark) return false;
+    is_listed = true;
+  }
+  return is_listed;
+}
+
+/// The GPUs of the maker that the text names, or all if it names none. Both makers have sold a "780M".
+std::vector<Gpu> gpus_of_maker(const std::string& text) {
+  const bool amd = contains_any(lower(text), {"amd", "radeon", "instinct", "ryzen", "rx"});
+  const bool nvidia = contains_any(lower(text), {"nvidia", "geforce", "tesla", "quadro", "rtx", "gt"});
+  std::vector<Gpu> gpus = all_gpus();
+  std::erase_if(gpus, [&](const Gpu& gpu) { return amd != nvidia && is_amd(gpu.architecture) != amd; });
   return gpus;
 }
 
@@ -69,8 +92,9 @@ std::optional<Gpu> find_gpu(const std::string& text) {
   if (const std::string named = architecture_in(lower(trim(text))); !named.empty()) return Gpu{named, named};
   Strings words = words_of(text);
   std::erase_if(words, is_variant);
+  const std::vector<Gpu> gpus = gpus_of_maker(text);
   for (int round = 0; round < 2; ++round, std::erase(words, "quadro")) {
-    for (const Gpu& gpu : all_gpus()) {
+    for (const Gpu& gpu : gpus) {
       // Without its brand, a series is a bare number.
       const bool is_series = matches("[GR]TX [0-9][0-9]", gpu.name);
       if (join(words, "") == join(words_of(gpu.name), "") && (!is_series || contains(lower(text), "tx")))
@@ -82,11 +106,16 @@ std::optional<Gpu> find_gpu(const std::string& text) {
 
 Gpu require_gpu(const std::string& text) {
   if (std::optional<Gpu> gpu = find_gpu(text)) return *gpu;
+  if (const Strings words = words_of(text); std::ranges::any_of(words, [](const std::string& word) {
+        return matches_any({"intel", "arc", "iris", "xpu", "gaudi*", "apple", "mps"}, word);
+      }))
+    throw BadInput(
+        fmt::format("'{}' cannot be judged: matrix reads the GPU code of NVIDIA and AMD only", text));
   StringMap names;
   Strings keys;
-  for (const Gpu& gpu : all_gpus()) {
+  for (const Gpu& gpu : gpus_of_maker(text)) {
     keys.push_back(join(words_of(gpu.name), ""));
-    names[keys.back()] = gpu.name;
+    names[keys.back()] = fmt::format("{} ({})", gpu.name, gpu.architecture);
   }
   const std::string wanted = join(words_of(text.substr(0, 100)), "");
   Strings close;
@@ -98,11 +127,15 @@ Gpu require_gpu(const std::string& text) {
     append_once(close, names[key]);
     std::erase(keys, key);
   }
-  throw BadInput(
-      fmt::format("there is no GPU called '{}'; the nearest names are {}. Or give its architecture, as "
-                  "sm_90, 9.0 or gfx942",
-                  text, join(close, ", ")));
+  throw BadInput(fmt::format(
+      "there is no GPU called '{}'; the nearest in spelling are {}. Or give its architecture, as "
+      "sm_90, 9.0 or gfx942, which `nvidia-smi --query-gpu=compute_cap --format=csv` or `rocminfo` shows",
+      text, join(close, ", ")));
 }
+
+bool needs_arm(const Gpu& gpu) { return is_marked(gpu, "arm"); }
+
+bool is_integrated(const Gpu& gpu) { return is_marked(gpu, "integrated"); }
 
 const std::vector<Gpu>& known_gpus() {
   static const std::vector<Gpu> gpus = [] {

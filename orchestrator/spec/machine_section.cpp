@@ -28,9 +28,7 @@ PlatformName read_platform(const std::string& text) {
   throw BadInput(fmt::format("there is no platform '{}'; there are {}", text, join(known, ", ")));
 }
 
-}  // namespace
-
-MachineSpec read_machine(const MachineFlags& words, MachineSpec base) {
+MachineSpec with_words(const MachineFlags& words, MachineSpec base) {
   if (!words.gpus.empty()) base.gpus.clear();
   for (const std::string& list : words.gpus) {
     for (const std::string& name : list.empty() ? Strings{""} : split(list, ',')) {
@@ -51,6 +49,33 @@ MachineSpec read_machine(const MachineFlags& words, MachineSpec base) {
   return base;
 }
 
+/// A GPU that comes only with an Arm processor says which platform is meant.
+MachineSpec with_platform_of_gpus(MachineSpec spec) {
+  const PlatformName arm{System::gnu_linux, "aarch64"};
+  const auto gpu = std::ranges::find_if(spec.gpus, needs_arm);
+  if (gpu == spec.gpus.end() || spec.platform == arm) return spec;
+  if (!spec.platform.empty())
+    throw BadInput(fmt::format("{} comes only with an Arm processor, so its platform is {}, not {}",
+                               gpu->name, arm.text(), spec.platform.text()));
+  if (const auto other = std::ranges::find_if_not(spec.gpus, needs_arm); other != spec.gpus.end())
+    throw BadInput(
+        fmt::format("{} comes only with an Arm processor, and {} mostly without, so they take different "
+                    "wheels; ask for each "
+                    "apart, or give the platform {} for both",
+                    gpu->name, other->name, arm.text()));
+  spec.platform = arm;
+  spec.detected.emplace_back("platform");
+  return spec;
+}
+
+}  // namespace
+
+MachineSpec read_machine(const MachineFlags& words, MachineSpec base) {
+  // A platform that followed from the earlier GPUs is worked out again.
+  if (std::erase(base.detected, "platform") > 0) base.platform = {};
+  return with_platform_of_gpus(with_words(words, std::move(base)));
+}
+
 MachineSpec read_machine(const Node& map) {
   map.allow_keys({"gpu", "driver", "glibc", "platform"});
   MachineSpec spec;
@@ -61,12 +86,16 @@ MachineSpec read_machine(const Node& map) {
     const MachineFlags words{member.key() == "gpu" ? member.texts() : Strings(), text_for("driver"),
                              text_for("glibc"), text_for("platform")};
     try {
-      spec = read_machine(words, spec);
+      spec = with_words(words, spec);
     } catch (const BadInput& fault) {
       member.fail(fault.what());
     }
   }
-  return spec;
+  try {
+    return with_platform_of_gpus(spec);
+  } catch (const BadInput& fault) {
+    map.find("gpu")->fail(fault.what());
+  }
 }
 
 }  // namespace matrix

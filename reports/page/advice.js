@@ -107,7 +107,10 @@ function advice(details, places, gpu) {
     [...extensions.values()].flat().every(({ row }) => row.requirement);
   const answers = isPlain ? [installLine(install, extensions, gpu)]
     : [...extensions].map(([extension, tried]) => recommendation(extension, tried, gpu));
-  if (gpu && coverage.oldest_driver) answers.push(element("div", element("p.where", `It needs driver ${coverage.oldest_driver} or later.`)));
+  if (gpu && coverage.oldest_driver) {
+    const driver = Number(gpu.dataset.driver) > parseInt(coverage.oldest_driver) ? gpu.dataset.driver : coverage.oldest_driver;
+    answers.push(element("div", element("p.where", `It needs driver ${driver} or later.`)));
+  }
   if (install && !isPlain) answers.push(element("div", element("p.where", "The torch that was tested:"), commandBox(install)));
   return answers;
 }

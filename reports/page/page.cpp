@@ -3,6 +3,7 @@
 #include <kainjow/mustache.hpp>
 #include <ranges>
 
+#include "gpu/drivers.hpp"
 #include "gpu/names.hpp"
 #include "reports/coverage.hpp"
 #include "reports/covers.hpp"
@@ -222,8 +223,9 @@ Data gpus(const Run& run) {
     return {false};
   List list;
   for (const Gpu& gpu : known_gpus())
-    list.emplace_back(
-        Object{{"architecture", text(gpu.architecture)}, {"gpu", text(MachineSpec{.gpus = {gpu}}.text())}});
+    list.emplace_back(Object{{"architecture", text(gpu.architecture)},
+                             {"driver", text(driver_for_gpus({gpu}))},
+                             {"gpu", text(MachineSpec{.gpus = {gpu}}.text())}});
   return Object{{"choices", list}};
 }
 

@@ -117,6 +117,16 @@ TEST(StatedDriver, MustRunTheRuntimeAndCompileThePtx) {
   EXPECT_EQ(cause_or_state(cuda_cell(code, {.gpus = {"h100"}, .driver = "560.35.03"})), "links");
 }
 
+TEST(StatedDriver, MustRunTheGpu) {
+  const Cell cell = cuda_cell({"sm_100 sm_120"}, {.gpus = {"RTX 5090", "b200"}, .driver = "535"});
+  EXPECT_EQ(cause_or_state(cell), "gpu-driver");
+  EXPECT_EQ(cell.cause.value_or(Cause()).fix, "Upgrade the driver to 570 or later.");
+  EXPECT_EQ(cell.torch_gpu.value_or(GpuCoverage()).oldest_driver, "570");
+  EXPECT_EQ(cause_or_state(cuda_cell({"sm_100 sm_120"}, {.gpus = {"b200"}, .driver = "570"})), "links");
+  EXPECT_EQ(cuda_cell({"sm_70"}, {.gpus = {"v100"}, .driver = "590"}).cause.value_or(Cause()).fix,
+            "Use a driver of branch 580.");
+}
+
 TEST(DeclaredTorch, GivesAWarningIfItExcludesTheTorchAtHand) {
   struct Case {
     std::string torch;

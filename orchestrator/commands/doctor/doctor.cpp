@@ -35,19 +35,29 @@ void add_fixes(const CheckServices& services, EnvironmentReport& report) {
   find_fixes(services, cases, installer_of(report.interpreter, report.python), &python);
 }
 
+/// A driver on which CUDA cannot start is a finding only where torch would use that driver.
+void add_state_of_driver(const DetectedMachine& here, EnvironmentReport& report) {
+  const bool uses_cuda = !report.packages.empty() && !report.packages.front().evidence.torch.cuda.empty();
+  std::vector<Cause>& causes = uses_cuda ? report.findings.findings : report.findings.warnings;
+  if (here.driver_fault) causes.push_back(*here.driver_fault);
+  if (here.driver_doubt && uses_cuda) report.findings.warnings.push_back(*here.driver_doubt);
+}
+
 }  // namespace
 
 Unmasked<Findings> examine_environment(const DoctorOptions& options, const Listener& listener) {
   MatrixOptions places{{options}};
   places.missing_python = MissingPython::substitute;
-  places.machine =
-      with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
+  const DetectedMachine here =
+      detect_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
+  places.machine = here.spec;
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
   EnvironmentReport report =
       examine_packages(services.tools, services.analyzer,
                        {options.python, options.libraries, options.error_text, places.machine});
   add_fixes(services, report);
+  add_state_of_driver(here, report);
   std::ranges::stable_partition(report.findings.findings,
                                 [](const Cause& cause) { return cause.id != CauseId::unknown; });
   return {std::move(report.findings), owner.secrets()};

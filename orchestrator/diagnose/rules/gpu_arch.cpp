@@ -5,10 +5,10 @@
 namespace matrix::rules {
 namespace {
 
-std::vector<Gpu> unserved(const Situation& situation, const GpuBuild& build) {
+std::vector<Gpu> unserved(const std::vector<Gpu>& wanted, const GpuBuild& build) {
   std::vector<Gpu> gpus;
   if (build.code.bundles.empty()) return gpus;
-  std::ranges::copy_if(situation.evidence.machine.gpus, std::back_inserter(gpus), [&](const Gpu& gpu) {
+  std::ranges::copy_if(wanted, std::back_inserter(gpus), [&](const Gpu& gpu) {
     return !count_bundles(build.code, gpu.architecture, build.cuda).serves();
   });
   return gpus;
@@ -30,14 +30,12 @@ Cause without_code(const std::string& who, const std::vector<Gpu>& gpus, const G
           .evidence = {fmt::format("{} has {}", who, join(build.code.targets(), " "))}};
 }
 
-}  // namespace
-
-Finding gpu_arch(const Situation& situation) {
+Finding lack_of_code(const Situation& situation, const std::vector<Gpu>& gpus) {
   const Evidence& evidence = situation.evidence;
   const GpuBuild torch = torch_build(situation);
   const GpuBuild own = extension_build(situation);
-  const std::vector<Gpu> own_gaps = unserved(situation, own);
-  if (const std::vector<Gpu> gaps = unserved(situation, torch); !gaps.empty()) {
+  const std::vector<Gpu> own_gaps = unserved(gpus, own);
+  if (const std::vector<Gpu> gaps = unserved(gpus, torch); !gaps.empty()) {
     Cause cause = without_code(torch_name(evidence), gaps, torch);
     if (!own_gaps.empty())
       cause.evidence.push_back(fmt::format("Nor has the extension any for {}: it has {}", listed(own_gaps),
@@ -51,8 +49,22 @@ Finding gpu_arch(const Situation& situation) {
   cause.fix =
       fmt::format("{} with {}.",
                   evidence.build ? "Build it" : "Install a release of it that has, or build it from source",
-                  architecture_setting(evidence.machine.gpus));
+                  architecture_setting(of_vendor(evidence.machine.gpus, is_amd(gpus.front().architecture))));
   return cause;
+}
+
+}  // namespace
+
+Finding gpu_arch(const Situation& situation) {
+  return lack_of_code(situation, judged_gpus(situation).needed);
+}
+
+Finding warn_of_unserved_gpus(const Situation& situation) {
+  Finding warning = lack_of_code(situation, judged_gpus(situation).optional);
+  if (warning)
+    warning->fix =
+        "Nothing, if you do not compute on that GPU, which was only detected. Otherwise name it with --gpu.";
+  return warning;
 }
 
 Finding warn_of_partial_code(const Situation& situation) {

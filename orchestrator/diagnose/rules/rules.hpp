@@ -72,6 +72,7 @@ Finding warn_of_runtime_needs(const Situation& situation);
 Finding warn_of_shared_namespaces(const Situation& situation);
 Finding warn_of_shared_paths(const Situation& situation);
 Finding warn_of_static_tls(const Situation& situation);
+Finding warn_of_unserved_gpus(const Situation& situation);
 
 /// Whether the symbol is missing because a library of the CUDA toolkit is present but too old.
 bool wants_newer_cuda_library(const MissingSymbol& symbol);

@@ -39,7 +39,8 @@ Strings present_architectures(const Toolbox& tools) {
   if (program.empty()) return {};
   const Outcome outcome =
       tools.runner.run({.words = {program, "--query-gpu=compute_cap", "--format=csv,noheader"},
-                        .env = tools.scrubbed,
+                        // nvidia-smi may find its own library only through LD_LIBRARY_PATH.
+                        .env = tools.own,
                         .timeout = 60,
                         .capture = true});
   Strings found;

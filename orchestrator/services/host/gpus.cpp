@@ -6,95 +6,71 @@
 
 #include "gpu/names.hpp"
 #include "packages/version.hpp"
+#include "services/host/nvidia.hpp"
 
 namespace matrix {
 namespace {
 
-void add(MachineSpec& found, const Gpu& gpu) {
-  if (std::ranges::count(found.gpus, gpu.architecture, &Gpu::architecture) == 0) found.gpus.push_back(gpu);
-}
-
-MachineSpec ask_nvidia(const Toolbox& tools) {
-  MachineSpec found;
-  const fs::path program = find_program("nvidia-smi", lookup(tools.own, "PATH"));
-  if (program.empty()) return found;
-  // Before driver 510, it does not know compute_cap.
-  for (const std::string fields : {"name,driver_version,compute_cap", "name,driver_version"}) {
-    const Outcome outcome =
-        tools.runner.run({.words = {program, "--query-gpu=" + fields, "--format=csv,noheader"},
-                          .env = tools.own,
-                          .timeout = 30,
-                          .capture = true});
-    for (const std::string& line : outcome.ok() ? lines(outcome.captured) : Strings()) {
-      const Strings values = split(line, ',');
-      if (values.size() < 2 || !Version::parse(trim(values[1]))) continue;
-      found.driver = trim(values[1]);
-      if (const auto gpu = find_gpu(values.size() > 2 ? values[2] : values[0]))
-        add(found, {trim(values[0]), gpu->architecture});
-    }
-    if (!found.driver.empty()) break;
-  }
-  return found;
-}
-
-/// A container may bring a newer libcuda than the kernel's driver, and that is the one that counts.
-std::string driver_library_version(const Toolbox& tools, const Machine& machine) {
-  Strings folders = split(lookup(tools.own, "LD_LIBRARY_PATH"), ':');
-  append(folders, machine.library_folders);
-  constexpr std::string_view stem = "libcuda.so.";
-  for (const fs::path folder : folders) {
-    std::error_code absent;
-    const std::string name = fs::canonical(folder / "libcuda.so.1", absent).filename();
-    if (!absent) return matches("libcuda.so.[0-9][0-9][0-9].*", name) ? name.substr(stem.size()) : "";
-  }
-  return {};
-}
-
-/// The kernel gives gfx90a as 90010.
-void add_amd(MachineSpec& found) {
-  constexpr std::string_view label = "gfx_target_version ";
+/// AMD's GPUs in the kernel's order. The kernel lists them even where ROCm is not installed.
+std::vector<Device> amd_devices() {
+  Strings nodes;
   std::error_code absent;
-  for (const auto& node : fs::directory_iterator("/sys/class/kfd/kfd/topology/nodes", absent)) {
+  for (const auto& node : fs::directory_iterator("/sys/class/kfd/kfd/topology/nodes", absent))
+    nodes.push_back(node.path());
+  std::ranges::sort(nodes, version_less);
+  std::vector<Device> devices;
+  for (const std::string& node : nodes) {
+    std::string properties;
     try {
-      for (const std::string& line : lines(read_file(node.path() / "properties"))) {
-        const long number =
-            line.starts_with(label) ? std::strtol(line.c_str() + label.size(), nullptr, 10) : 0;
-        const std::string target =
-            fmt::format("gfx{}{:x}{:x}", number / 10000, number / 100 % 100, number % 100);
-        if (number != 0) add(found, {target, target});
-      }
+      properties = '\n' + read_file(node + "/properties");
     } catch (const std::system_error&) {
-      continue;  // It is another job's.
+      continue;  // The GPU belongs to another job.
     }
+    const auto value_of = [&](const std::string& name) {
+      const std::size_t place = properties.find('\n' + name + ' ');
+      return place == std::string::npos ? 0
+                                        : std::strtoull(&properties[place + name.size() + 2], nullptr, 10);
+    };
+    // The kernel gives gfx90a as 90010, and a processor as 0.
+    const auto version = static_cast<long>(value_of("gfx_target_version"));
+    if (version == 0) continue;
+    const std::string architecture = gfx_name(version / 10000, version / 100 % 100, version % 100);
+    devices.push_back({{architecture, architecture}, fmt::format("GPU-{:016x}", value_of("unique_id"))});
   }
+  return devices;
+}
+
+/// One GPU of each architecture. A processor's own graphics count only where there is no card.
+std::vector<Gpu> distinct_gpus(const std::vector<Device>& devices) {
+  std::vector<Gpu> gpus;
+  for (const Device& device : devices) {
+    const std::string& architecture = device.gpu.architecture;
+    if (!architecture.empty() && std::ranges::count(gpus, architecture, &Gpu::architecture) == 0)
+      gpus.push_back(device.gpu);
+  }
+  if (!std::ranges::all_of(gpus, is_integrated)) std::erase_if(gpus, is_integrated);
+  return gpus;
 }
 
 }  // namespace
 
-MachineSpec with_own_gpus(MachineSpec stated, const Toolbox& tools, const Machine& machine) {
-  const auto hidden = tools.own.find("CUDA_VISIBLE_DEVICES");
-  if (machine.as_stated(stated).foreign ||
-      (hidden != tools.own.end() && (hidden->second.empty() || hidden->second == "-1")) ||
-      (!stated.gpus.empty() && !stated.driver.empty()))
-    return stated;
-  MachineSpec found = ask_nvidia(tools);
-  if (const std::string library = driver_library_version(tools, machine);
-      !found.driver.empty() && !library.empty() && version_less(found.driver, library))
-    found.driver = library;
-  // Beside one of NVIDIA's cards, AMD's is as a rule the processor's own.
-  if (found.gpus.empty()) add_amd(found);
-  const bool is_here = stated.gpus.empty() || std::ranges::any_of(found.gpus, [&](const Gpu& gpu) {
+DetectedMachine detect_gpus(MachineSpec stated, const Toolbox& tools, const Machine& machine) {
+  if (machine.as_stated(stated).foreign || (!stated.gpus.empty() && !stated.driver.empty())) return {stated};
+  const NvidiaSetup nvidia = detect_nvidia(tools, machine);
+  std::vector<Device> devices = nvidia.devices;
+  std::ranges::move(visible_to_rocm(amd_devices(), tools.own), std::back_inserter(devices));
+  const std::vector<Gpu> gpus = distinct_gpus(devices);
+  const bool is_here = stated.gpus.empty() || std::ranges::any_of(gpus, [&](const Gpu& gpu) {
                          return std::ranges::count(stated.gpus, gpu.architecture, &Gpu::architecture) > 0;
                        });
-  if (stated.gpus.empty() && !found.gpus.empty()) {
-    stated.gpus = found.gpus;
+  if (stated.gpus.empty() && !gpus.empty()) {
+    stated.gpus = gpus;
     stated.detected.emplace_back("gpu");
   }
-  if (stated.driver.empty() && !found.driver.empty() && is_here) {
-    stated.driver = found.driver;
-    stated.detected.emplace_back("driver");
-  }
-  return stated;
+  if (!is_here || !stated.driver.empty()) return {stated};
+  stated.driver = nvidia.driver;
+  if (!stated.driver.empty()) stated.detected.emplace_back("driver");
+  return {stated, nvidia.fault, nvidia.doubt};
 }
 
 }  // namespace matrix

@@ -27,9 +27,7 @@ Key host_key(const Toolbox& tools) {
   std::ranges::sort(devices);
   key.add("GPUs", devices);
   if (fs::exists("/proc/driver/nvidia/version")) key.add("driver", read_file("/proc/driver/nvidia/version"));
-  for (const auto& [name, value] : tools.scrubbed) {
-    if (name.ends_with("_VISIBLE_DEVICES")) key.add(name, value);
-  }
+  for (const auto& [name, value] : gpu_settings(tools.own)) key.add(name, value);
   return key;
 }
 

@@ -15,10 +15,10 @@ StringMap matching(const StringMap& variables, const Strings& patterns) {
 
 StringMap scrub(const StringMap& own) {
   // Who and where the user is, the way to the network, and facts of the hardware.
-  StringMap env =
-      matching(own, {"HOME", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*", "*_proxy", "*_PROXY",
-                     "SSL_CERT_*", "SSL_CLIENT_CERT", "*_CA_BUNDLE", "GIT_SSL_CAINFO", "CUDA_HOME",
-                     "*_VISIBLE_DEVICES", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"});
+  StringMap env = matching(own, {"HOME", "USER", "LOGNAME", "LANG", "LC_*", "TZ", "TMPDIR", "XDG_*",
+                                 "*_proxy", "*_PROXY", "SSL_CERT_*", "SSL_CLIENT_CERT", "*_CA_BUNDLE",
+                                 "GIT_SSL_CAINFO", "CUDA_HOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"});
+  env.merge(gpu_settings(own));
   env["PATH"] = lookup(own, "PATH", "/usr/local/bin:/usr/bin:/bin");
   env["LANG"] = lookup(own, "LANG", "C.UTF-8");
   // Messages stay untranslated in any locale, since the kind of a failure is read from them.
@@ -77,6 +77,11 @@ fs::path default_cache(const StringMap& own) {
 }
 
 }  // namespace
+
+StringMap gpu_settings(const StringMap& variables) {
+  return matching(variables, {"*_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY",
+                              "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION*"});
+}
 
 Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets)
     : own(own_environment()),

@@ -22,6 +22,9 @@ struct Toolbox {
   Network network;
 };
 
+/// Those of the variables that choose which GPUs a program sees, and as what.
+StringMap gpu_settings(const StringMap& variables);
+
 /// Turns the exception being handled into the reason why a cell has no verdict. Interrupted and BadInput are
 /// thrown again.
 NoVerdict current_obstacle();

@@ -4,7 +4,7 @@ from struct import pack
 
 from support.causes import library
 from support.standin import Torch
-from support.wheels import PLATFORM, Wheel
+from support.wheels import PLATFORM, Wheel, write_files
 
 SUFFIXES = {"a": 0x100000, "f": 0x200000}
 
@@ -26,6 +26,36 @@ def cuda_torch(version, cuda, *targets, **keys):
     return Torch(
         version, code=kernels(*targets), files={"torch/version.py": said, **keys.pop("files", {})}, **keys
     )
+
+
+def rocm_torch(*targets):
+    """torch 1.12.0 for ROCm, with one offload bundle for these targets."""
+    bundle = b"__CLANG_OFFLOAD_BUNDLE__" + pack("<Q", len(targets))
+    for name in (f"hipv4-amdgcn-amd-amdhsa--{target}".encode() for target in targets):
+        bundle += pack("<QQQ", 1000, 24, len(name)) + name
+    data = ",".join(map(str, bundle.ljust(1024, b"\0")))
+    code = f'asm(".pushsection .hip_fatbin, \\"a\\"\\n.balign 8\\n.byte {data}\\n.popsection");\n'
+    return Torch("1.12.0", "rocm6.4", code=code)
+
+
+def libcuda(folder, version, *gpus, error=0):
+    """Writes a driver's library whose `cuInit` returns `error`, with GPUs of these (name, major, minor)."""
+    rows = "".join(f'{{"{name}", {major}, {minor}}},' for name, major, minor in gpus)
+    code = f"""#include <string.h>
+        static const struct {{ const char* name; int major, minor; }} gpus[] = {{{rows} {{"", 0, 0}}}};
+        extern "C" {{
+        int cuInit(unsigned) {{ return {error}; }}
+        int cuDeviceGetCount(int* count) {{ *count = {len(gpus)}; return 0; }}
+        int cuDeviceGet(int* device, int ordinal) {{ *device = ordinal; return 0; }}
+        int cuDeviceGetName(char* name, int, int device) {{ strcpy(name, gpus[device].name); return 0; }}
+        int cuDeviceGetAttribute(int* value, int which, int device) {{
+          *value = which == 75 ? gpus[device].major : gpus[device].minor;
+          return which != 75 && which != 76;
+        }}
+        }}"""
+    write_files(folder, {f"libcuda.so.{version}": library("libcuda.so.1", code)})
+    (folder / "libcuda.so.1").symlink_to(f"libcuda.so.{version}")
+    return folder
 
 
 def nvidia(name, version, path, code, needs=None, requires=()):
