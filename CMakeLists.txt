@@ -34,6 +34,14 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${MATRIX_WERROR}>:-Werror>)
 # GCC 12 reports overlaps inside std::string that cannot happen (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# From GCC 13, a returned reference is taken to dangle whenever any argument is a temporary.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
+# Only Boost's headers are needed, and CMake's own module finds those without Boost's package files.
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 OLD)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
