@@ -9,6 +9,7 @@
 #include "cli/progress.hpp"
 #include "model/json.hpp"
 #include "reports/history.hpp"
+#include "system/files/own_path.hpp"
 
 namespace matrix {
 namespace {
@@ -29,7 +30,12 @@ struct Arguments : Flags<RunOptions> {
 };
 
 int present(const RunResult& result, const Arguments& arguments) {
-  const fs::path page = fs::path(arguments.state) / "grid.html";
+  // The user may have a page of their own under this name. Every page of ours forbids requests near its
+  // start.
+  const fs::path page = first_usable(fs::path(arguments.state) / "grid.html", [](const fs::path& file) {
+    return is_vacant(file) ||
+           contains(opening_of(file, 1000), "default-src 'none'; style-src 'unsafe-inline';");
+  });
   write_file(page, html_report(result.run));
   tell("wrote " + page.string());
   emit(arguments.json ? json_report(result.run, &result.lock)

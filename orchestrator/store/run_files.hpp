@@ -6,6 +6,8 @@
 
 namespace matrix {
 
+/// Makes the folder for a new run's logs, under a name that no file of the user's has.
+fs::path start_logs(const fs::path& state, std::int64_t run);
 /// The folder of a run's logs.
 fs::path logs_of(const fs::path& state, std::int64_t run);
 /// Removes the logs of a run. Any other file in their folder stays.

@@ -32,10 +32,10 @@ RunInfo store_merged(const MergedRun& merged, Store& store, const fs::path& stat
   for (Cell& cell : outline.cells) cell.detail = "its shard is missing";
   RunInfo info = store.add_run(std::move(outline), merged.lock);
 
+  const fs::path logs = start_logs(state, info.id);
   for (const ShardRun* shard : merged.shards) {
     const fs::path theirs = logs_of(shard->place, shard->info.id);
-    const fs::path ours =
-        logs_of(state, info.id) / fmt::format("shard-{}", shard->info.shard.value_or(Shard()).index);
+    const fs::path ours = logs / fmt::format("shard-{}", shard->info.shard.value_or(Shard()).index);
     fs::create_directories(ours);
     if (fs::exists(theirs))
       fs::copy(theirs, ours, fs::copy_options::overwrite_existing | fs::copy_options::recursive);

@@ -35,6 +35,7 @@ def test_an_unchanged_run_stores_nothing_again_and_outlives_the_first(matrix, st
     assert disk_use(state) - two < 8 * 8_000
     assert (state / "locks/10.json").samefile(state / "locks/1.json")
 
+    assert len(kept(matrix, 5000)) == 10
     assert kept(matrix, 1) == [10]
     assert disk_use(state) <= two
     assert [path.name for path in [*state.glob("logs/*"), *state.glob("locks/*")]] == ["10", "10.json"]

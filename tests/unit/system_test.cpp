@@ -231,7 +231,7 @@ TEST_F(CacheTest, ASweepSparesTheScratchOfALiveRun) {
   const Entry live = cache.scratch();
   const fs::path dead = live.path.parent_path() / "dead";
   write_file(dead / "file", "");
-  write_file(dead.string() + ".made-by-matrix", "");
+  write_file(dead.string() + ".made-by-matrix", "made by matrix: scratch/dead\n");
   cache.sweep();
   EXPECT_TRUE(fs::exists(live.path));
   EXPECT_FALSE(fs::exists(dead));

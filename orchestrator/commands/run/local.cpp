@@ -40,7 +40,7 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
     run.info.shard = shard;
   }
   RunInfo info = store.add_run(std::move(run), session.services.recorder().lock(), elsewhere);
-  Executor executor = session.executor(grid, {.logs = logs_of(options.state, info.id),
+  Executor executor = session.executor(grid, {.logs = start_logs(options.state, info.id),
                                               .require_gpu = options.require_gpu,
                                               .retries = options.retries});
   const auto save_info = [&] {

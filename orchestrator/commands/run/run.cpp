@@ -51,9 +51,10 @@ void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, 
         std::strtoll(tools.cache.read_note(newest_known).value_or("0").c_str(), nullptr, 10);
     for (const std::int64_t id : store.newest_runs()) {
       if (id <= known && id != run) continue;
+      const fs::path file = lock_file_of(state, id);
       for (const auto& [question, pin] : store.lock(id).pins) {
         for (const Package& package : unmasked(pin, tools.runner.secrets()).packages)
-          tools.cache.keep_for(wheel_key(package), lock_file_of(state, id));
+          tools.cache.keep_for(wheel_key(package), file);
       }
     }
     tools.cache.write_note(newest_known, std::to_string(run));

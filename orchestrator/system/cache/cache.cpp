@@ -10,18 +10,49 @@
 #include "model/state.hpp"
 #include "system/cache/file_count.hpp"
 #include "system/cache/hash.hpp"
+#include "system/files/own_path.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
 namespace {
 
+constexpr std::string_view note_extension = ".matrix-note";
+
 fs::path lock_of(const fs::path& folder) { return folder.string() + ".lock"; }
 
 fs::path mark_of(const fs::path& folder) { return folder.string() + ".made-by-matrix"; }
 
+/// The text of a folder's mark, and the first line of a note. It holds the name, so the user's copy is not
+/// ours.
+std::string mark_text(const fs::path& path) {
+  return fmt::format("made by matrix: {}/{}\n", path.parent_path().filename().string(),
+                     path.filename().string());
+}
+
+bool has_mark_text(const fs::path& file, const fs::path& of) {
+  const std::string text = mark_text(of);
+  return opening_of(file, text.size()) == text;
+}
+
+/// Whether the path is vacant or an empty file, as a lock is and as a power cut can leave any file.
+bool is_blank(const fs::path& file) {
+  struct stat status{};
+  return lstat(file.c_str(), &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0);
+}
+
+/// `wanted`, unless the user has something there, or in the place of its mark or its lock.
+fs::path own_folder(const fs::path& wanted) {
+  return first_usable(wanted, [](const fs::path& folder) {
+    const auto is_free = [&] { return is_vacant(folder) && is_blank(mark_of(folder)); };
+    // Another run may make or remove the folder between any two of these looks.
+    return (is_free() || Cache::is_ours(folder) || is_free() || Cache::is_marked(folder)) &&
+           is_blank(lock_of(folder));
+  });
+}
+
 /// Makes `folder` new and empty. Its mark comes first, so that a killed run leaves nothing unmarked.
 void make_marked(const fs::path& folder) {
-  const Descriptor mark(mark_of(folder), O_WRONLY | O_CREAT);
+  write_file(mark_of(folder), mark_text(folder));
   fs::remove_all(folder);
   fs::create_directories(folder);
 }
@@ -31,7 +62,7 @@ void remove_scratch(const fs::path& folder) {
   std::error_code failure;
   fs::remove_all(folder, failure);
   if (!failure) fs::remove(mark_of(folder), failure);
-  fs::remove(lock_of(folder), failure);
+  if (is_blank(lock_of(folder))) fs::remove(lock_of(folder), failure);
 }
 
 /// Marks a file as used now, by its time of access. False if it is not there.
@@ -124,7 +155,7 @@ Entry Cache::scratch() const {
 Entry Cache::scratch(const Key& key) const { return hold_scratch(key.hash().substr(0, 16)); }
 
 Entry Cache::hold_scratch(const std::string& name) const {
-  const fs::path folder = root_ / "scratch" / name;
+  const fs::path folder = own_folder(root_ / "scratch" / name);
   FileLock taken(lock_of(folder), FileLock::Mode::exclusive);
   // Whoever had it before has removed the file that we waited on.
   while (!taken.is_on(lock_of(folder))) taken = FileLock(lock_of(folder), FileLock::Mode::exclusive);
@@ -146,19 +177,46 @@ void Cache::sweep() const {
 }
 
 fs::path Cache::downloads(std::string_view installer) const {
-  fs::path folder = root_ / installer;
-  std::error_code ignored;
-  if (!fs::exists(fs::symlink_status(folder, ignored))) {
-    fs::create_directories(root_, ignored);
-    // If the mark cannot be written, the installer says what is wrong with the disk.
-    const Descriptor mark(open(mark_of(folder).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  // An installer clears its whole cache, so it gets a folder in which the user would put nothing.
+  fs::path folder = own_folder(root_ / installer / "matrix-downloads");
+  try {
+    if (!is_marked(folder)) write_file(mark_of(folder), mark_text(folder));
+  } catch (const fs::filesystem_error&) {
+    return folder;  // The installer says what is wrong with the disk.
   }
   return folder;
 }
 
 bool Cache::is_marked(const fs::path& folder) {
   std::error_code ignored;
-  return fs::exists(mark_of(folder), ignored);
+  const fs::file_status status = fs::symlink_status(folder, ignored);
+  return (fs::is_directory(status) || !fs::exists(status)) && has_mark_text(mark_of(folder), folder);
+}
+
+bool Cache::is_ours(const fs::path& path) {
+  if (path.extension() == note_extension) return has_mark_text(path, path);
+  if (is_marked(path)) return true;
+  // An entry from before the marks is known by its name and its transcript.
+  const std::string opening = fmt::format("format: {} ", path.parent_path().filename().string());
+  const std::string name = path.filename();
+  std::error_code ignored;
+  return name.size() == Key("", 1).hash().size() &&
+         name.find_first_not_of("0123456789abcdef") == std::string::npos && !fs::is_symlink(path, ignored) &&
+         is_vacant(mark_of(path)) && opening_of(path / complete_mark, opening.size()) == opening;
+}
+
+void Cache::remove_marked(const fs::path& folder) {
+  // First the sign of completeness, so that being killed halfway leaves nothing that looks whole.
+  fs::remove(folder / complete_mark);
+  fs::remove_all(folder);
+  fs::remove(mark_of(folder));
+}
+
+fs::path Cache::place(const Key& key) const { return own_folder(root_ / key.kind() / key.hash()); }
+
+fs::path Cache::note_file(const Key& key) const {
+  return first_usable((root_ / key.kind() / key.hash()).concat(note_extension),
+                      [](const fs::path& file) { return is_ours(file) || is_blank(file) || is_ours(file); });
 }
 
 std::optional<std::string> Cache::read_note(const Key& key, std::optional<double> max_age) const {
@@ -168,6 +226,7 @@ std::optional<std::string> Cache::read_note(const Key& key, std::optional<double
     const std::chrono::duration<double> age = fs::file_time_type::clock::now() - fs::last_write_time(file);
     if (max_age && age.count() > *max_age) return std::nullopt;
     std::string text = read_file(file);
+    text.erase(0, mark_text(file).size());
     // A power cut can leave a renamed file empty.
     return text.empty() ? std::nullopt : std::optional(std::move(text));
   } catch (const fs::filesystem_error&) {
@@ -175,7 +234,10 @@ std::optional<std::string> Cache::read_note(const Key& key, std::optional<double
   }
 }
 
-void Cache::write_note(const Key& key, std::string_view text) const { write_file(note_file(key), text); }
+void Cache::write_note(const Key& key, std::string_view text) const {
+  const fs::path file = note_file(key);
+  write_file(file, mark_text(file).append(text));
+}
 
 std::string Cache::noted(const Key& key, const std::function<std::string()>& compute) const {
   if (auto known = read_note(key)) return *known;

@@ -31,11 +31,13 @@ class Cache {
   static constexpr std::string_view complete_mark = ".complete";
   /// The file in which `keep_for` lists a folder's owners.
   static constexpr std::string_view keep_mark = ".keep";
-  /// The extension of a note's file, which marks it as ours.
-  static constexpr std::string_view note_extension = ".matrix-note";
 
   /// Whether we made this folder, as a file beside it says.
   static bool is_marked(const fs::path& folder);
+  /// Whether a file or folder of the cache is one of our notes or entries. Its name alone proves nothing.
+  static bool is_ours(const fs::path& path);
+  /// Removes one of our folders, and then its mark. The caller must hold the folder's lock.
+  static void remove_marked(const fs::path& folder);
 
   Cache(const fs::path& root, Secrets secrets);
 
@@ -58,7 +60,7 @@ class Cache {
   Entry scratch(const Key& key) const;
   /// Removes the scratch folders of runs that were killed.
   void sweep() const;
-  /// The folder for the downloads of "uv" or "conda". It is marked as ours unless it was there already.
+  /// The folder for the downloads of "uv" or "conda", which is marked as ours.
   fs::path downloads(std::string_view installer) const;
 
   /// Returns the text stored under `key`, or nothing if there is none or it is over `max_age` seconds old.
@@ -77,8 +79,8 @@ class Cache {
 
  private:
   Entry hold_scratch(const std::string& name) const;
-  fs::path place(const Key& key) const { return root_ / key.kind() / key.hash(); }
-  fs::path note_file(const Key& key) const { return place(key).concat(note_extension); }
+  fs::path place(const Key& key) const;
+  fs::path note_file(const Key& key) const;
   /// Returns the note under `key`, computing and storing it first if it is missing.
   std::string noted(const Key& key, const std::function<std::string()>& compute) const;
 

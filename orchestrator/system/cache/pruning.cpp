@@ -33,30 +33,15 @@ void walk(const fs::path& path, const std::function<void(const struct stat&)>& v
     walk(*next, visit);
 }
 
-/// Whether a file or folder is a note or an entry. A complete entry's transcript also shows that we made it.
-bool is_ours(const fs::path& path, const std::string& kind) {
-  if (path.extension() == Cache::note_extension || Cache::is_marked(path)) return true;
-  try {
-    const std::string opening = "format: " + kind + ' ';
-    return read_file(path / Cache::complete_mark, opening.size()) == opening;
-  } catch (const fs::filesystem_error&) {
-    return false;
-  }
-}
-
 /// Lists only what carries our mark, so a folder that was given as the cache by mistake loses nothing.
 std::vector<Item> list_items(const Cache& cache) {
   std::vector<Item> items;
   std::error_code ignored;
   for (const auto& folder : fs::directory_iterator(cache.root(), ignored)) {
     const std::string kind = folder.path().filename();
-    if (is_downloads(kind)) {
-      if (Cache::is_marked(folder)) items.push_back({kind, folder.path(), true});
-      continue;
-    }
     if (kind == "scratch") continue;
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      if (!is_ours(entry, kind)) continue;
+      if (!Cache::is_ours(entry)) continue;
       Item item{kind, entry.path(), entry.is_directory(ignored)};
       struct stat status{};
       if (stat((item.is_folder ? item.path / Cache::complete_mark : item.path).c_str(), &status) == 0) {
@@ -112,9 +97,11 @@ bool discard(const Item& item, DiskUsage& disk) {
     if (item.last_use == 0 && fs::exists(item.path / Cache::complete_mark)) return false;
   }
   disk.remove(item);
-  // First the mark, so that being killed halfway leaves nothing that looks whole.
-  if (item.is_folder) fs::remove(item.path / Cache::complete_mark);
-  fs::remove_all(item.path);
+  if (item.is_folder) {
+    Cache::remove_marked(item.path);
+  } else {
+    fs::remove(item.path);
+  }
   return true;
 }
 
