@@ -20,7 +20,8 @@ std::string describe(const ExportedBuild& build) {
                          : fmt::format("{}/ ({})", build.folder, counted(build.files.size(), "file"));
   text += fmt::format("\n  sha256 {}\n", build.binary);
   for (const auto& [words, columns] :
-       {std::pair("passed on", &build.passed), std::pair("without its GPU probes on", &build.partial),
+       {std::pair("passed on", &build.passed),
+        std::pair("without its GPU probes or tests on", &build.partial),
         std::pair("FAILED on", &build.failed), std::pair("no verdict on", &build.undecided)}) {
     if (!columns->empty()) text += fmt::format("  {} {}\n", words, join(*columns, ", "));
   }

@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 from support import ROOT
+from support.git import Repository
 from support.product import make_venv
+from support.shapes import COPY, built, passes
 from support.standin import GCC7, Extension, Torch, recipe
 from support.wheels import write_files
 
@@ -85,3 +87,13 @@ def test_a_real_wheel_is_repaired_tested_exported_and_installed(real, tmp_path):
     base = real("shell", cell["id"], "--", "sh", "-c", 'readlink -f "$(command -v python)"').stdout.strip()
     python = make_venv(tmp_path / "env", "torch==1.12.0", "numpy<2", wheel, python=base)
     subprocess.run([python, "-c", "import canary; assert canary.device_index('cuda:3') == 3"], check=True)
+
+
+def test_a_source_file_that_git_lacks_is_an_uncommitted_change(matrix, stocked):
+    repository = Repository(matrix.folder / "tree")
+    repository.commit({**Extension().wheel().files, ".gitignore": "ignored.py"})
+    for name, is_uncommitted in ("ignored.py", False), ("extra.py", True):
+        write_files(repository.path / "ext", {name: ""})
+        assert passes(matrix.run({"torch": {"version": "1.12.0"}, "extensions": built(COPY)}))
+        manifest = matrix("export", "-o", name, "--json").json
+        assert manifest["builds"][0]["origin"]["uncommitted"] == bool(manifest["warnings"]) == is_uncommitted

@@ -68,6 +68,36 @@ std::string reason_to_leave(const Cells& cells, const std::vector<ExportedBuild>
   return whole ? "" : "it was built more than once, and no one build ran on every column";
 }
 
+/// The rows that were installed beside a row in its cells that passed.
+std::set<std::string> dependencies_of(const Cells& cells) {
+  std::set<std::string> rows;
+  for (const Cell* cell : cells) {
+    if (cell->state == State::pass) rows.insert(cell->depends_on.begin(), cell->depends_on.end());
+  }
+  return rows;
+}
+
+/// The rows that `--only` chooses. An index must also serve the rows that those were tested with.
+std::set<std::string> chosen_rows(const std::map<std::string, Cells>& by_row, const ExportRule& rule) {
+  std::set<std::string> rows;
+  for (const auto& [name, cells] : by_row) {
+    if (!rule.only.empty() && !matches_any(rule.only, name)) continue;
+    rows.insert(name);
+    if (rule.index) rows.merge(dependencies_of(cells));
+  }
+  return rows;
+}
+
+void warn_of_dependencies(const std::map<std::string, Cells>& by_row, ExportManifest& manifest) {
+  for (const ExportedBuild& build : manifest.builds) {
+    for (const std::string& row : dependencies_of(by_row.at(build.row))) {
+      if (std::ranges::count(manifest.builds, row, &ExportedBuild::row) == 0)
+        append_once(manifest.warnings,
+                    fmt::format("{} was tested with {}, which is not exported", build.row, row));
+    }
+  }
+}
+
 }  // namespace
 
 ExportManifest select_exports(const Run& run, const ExportRule& rule) {
@@ -88,9 +118,10 @@ ExportManifest select_exports(const Run& run, const ExportRule& rule) {
   ExportManifest manifest{.name = run.info.name, .run = run.info.id};
   FolderNames folders;
   const std::string indexes = rule.index ? folders.take("", "index") + "/" : "";
+  const std::set<std::string> chosen = chosen_rows(by_row, rule);
   for (const RowInfo& row : run.info.rows) {
     Cells& cells = by_row[row.name];
-    if (cells.empty() || (!rule.only.empty() && !matches_any(rule.only, row.name))) continue;
+    if (cells.empty() || !chosen.contains(row.name)) continue;
     std::ranges::stable_sort(cells, version_less, &Cell::torch);
     std::ranges::stable_sort(cells, version_less, &Cell::python);
     std::vector<ExportedBuild> builds = builds_of(row, cells);
@@ -109,6 +140,7 @@ ExportManifest select_exports(const Run& run, const ExportRule& rule) {
       manifest.builds.push_back(std::move(build));
     }
   }
+  if (!rule.index) warn_of_dependencies(by_row, manifest);
   for (const ColumnInfo& column : run.info.columns) {
     if (rule.index && std::ranges::any_of(manifest.builds, [&](const ExportedBuild& build) {
           return contains(build.passed, column.name);

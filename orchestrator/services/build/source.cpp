@@ -83,6 +83,7 @@ PinnedSource SourceTrees::pin_tree(const fs::path& folder) const {
            (!tracked && output.is_log(path));
   };
   PinnedSource source{.commit = git::head_of(folder), .tree = git::list_tree(folder, left_out)};
+  source.uncommitted = !source.commit.empty() && source.tree.has_untracked;
   std::string known;
   for (const std::string& checkout : source.tree.checkouts) {
     const std::string head = checkout == "." ? source.commit : head_of_inner(folder / checkout);

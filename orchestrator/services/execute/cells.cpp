@@ -10,6 +10,7 @@
 #include "diagnose/judge.hpp"
 #include "model/json.hpp"
 #include "services/execute/executor.hpp"
+#include "services/execute/install_hints.hpp"
 
 namespace matrix {
 
@@ -136,6 +137,12 @@ bool Executor::gather_evidence(const Action& action, ActionResult& result, bool 
     return false;
   }
   evidence.build = artifact.build;
+  const PinnedColumn& column = *input(action.inputs.torch).pinned_column;
+  evidence.installed =
+      describe_installed(column.column.kind == ColumnKind::conda ? Packages() : column.packages,
+                         pinned.additions->packages, pinned.indexes);
+  for (const ActionId id : action.inputs.dependencies)
+    cell.depends_on.push_back(grid_.rows[graph_[id].slot.row].name);
   return true;
 }
 

@@ -70,6 +70,7 @@ void walk(const fs::path& folder, const Rules& rules, const ExcludeFilter& left_
       continue;
     if (!is_folder) {
       if (!entry.is_symlink() && !entry.is_regular_file()) continue;
+      found.has_untracked = found.has_untracked || !tracked;
       (tracked && left_out(path, true) ? found.withheld : found.files).push_back(path);
     } else if (fs::exists(path / ".git")) {
       walk(path, Rules(path), left_out, found);

@@ -9,8 +9,9 @@ namespace matrix::git {
 /// What a working tree holds. Paths are relative to it, and sorted.
 struct WorkingTree {
   Strings files;
-  Strings withheld;   ///< The tracked files that the filter left out.
-  Strings checkouts;  ///< The folders that have a `.git`: submodules, and "." for its own top.
+  Strings withheld;            ///< The tracked files that the filter left out.
+  Strings checkouts;           ///< The folders that have a `.git`: submodules, and "." for its own top.
+  bool has_untracked = false;  ///< Whether any of `files` is unknown to git.
 };
 
 /// A filter that returns true for a file that is not source. It gets the absolute path and whether git tracks
