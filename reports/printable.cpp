@@ -87,6 +87,23 @@ std::string printable_line(std::string_view bytes) {
   return text;
 }
 
+std::string without_ci_commands(std::string_view text) {
+  Strings all = split(text, '\n');
+  for (std::string& line : all) {
+    const std::size_t start = line.find("::");
+    // The runner trims any Unicode space. A C++ name may start with two colons too.
+    const bool is_first = start != std::string::npos &&
+                          std::all_of(line.data(), line.data() + start,
+                                      [](unsigned char byte) { return byte <= ' ' || byte > '~'; });
+    if (is_first && starts_with_any(lower(line.substr(start + 2, 16)),
+                                    {"error", "warning", "notice", "debug", "group", "endgroup", "echo",
+                                     "add-", "set-", "save-", "stop-", "remove-"}))
+      line.insert(start, "\\");
+    line = replace_all(replace_all(std::move(line), "##[", "##\\["), "##vso[", "##vso\\[");
+  }
+  return join(all, "\n");
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) {

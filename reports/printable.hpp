@@ -11,6 +11,10 @@ std::string printable(std::string_view bytes);
 /// Like `printable`, but line feeds become spaces.
 std::string printable_line(std::string_view bytes);
 
+/// Returns `text` with a backslash in each command that a CI runner would obey in a job's output, such as
+/// GitHub's `::error::` at the start of a line, or Azure's `##vso[`.
+std::string without_ci_commands(std::string_view text);
+
 // The functions below take one line of printable text.
 
 /// The number of terminal columns that the text takes.

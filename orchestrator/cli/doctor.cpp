@@ -2,16 +2,16 @@
 
 #include "commands/doctor/doctor.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <iostream>
-#include <iterator>
 #include <memory>
 
 #include "cli/flags.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
+#include "commands/doctor/error_text.hpp"
 #include "model/json.hpp"
 #include "system/files/text_file.hpp"
 
@@ -43,16 +43,22 @@ int doctor(Arguments& arguments) {
   return found.not_judged.empty() ? 0 : 3;
 }
 
+std::string read_error_text(int descriptor) {
+  ErrorText error;
+  read_text_in_pieces(descriptor, [&](std::string piece) { error.add(std::move(piece)); });
+  return error.text();
+}
+
 int explain(Arguments& arguments) {
   if (std::error_code no_name; fs::exists(arguments.error, no_name)) {
-    arguments.error_text = decode_text(read_file(arguments.error));
+    arguments.error_text = read_error_text(Descriptor(arguments.error, O_RDONLY).get());
   } else if (contains(arguments.error, " ")) {
     arguments.error_text = arguments.error;
   } else if (!arguments.error.empty() && arguments.error != "-") {
     throw BadInput("there is no file " + arguments.error);
   } else {
     if (isatty(STDIN_FILENO) != 0) tell("Paste the error, then press Ctrl-D.");
-    arguments.error_text = decode_text(std::string(std::istreambuf_iterator<char>(std::cin), {}));
+    arguments.error_text = read_error_text(STDIN_FILENO);
   }
   const auto [found, secrets] = explain_error_text(arguments, Progress().listener());
   emit_findings(found, secrets, arguments, explanation_report);

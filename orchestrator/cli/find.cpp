@@ -17,8 +17,8 @@ int execute(Arguments& arguments) {
   if (arguments.requirements.empty() && arguments.files.empty())
     arguments.requirements = take_trailing_arguments(arguments.machine_words);
   const auto [found, secrets] = find_set(arguments, Progress().listener());
-  emit(arguments.json ? mask_json(secrets, to_json_text(found, JsonLayout::indented)) + "\n"
-                      : secrets.mask(found_report(found, output_terminal())));
+  const std::string document = mask_json(secrets, to_json_text(found, JsonLayout::indented));
+  emit(arguments.json ? document + "\n" : found_report(from_json_text<Found>(document), output_terminal()));
   if (found.found) return arguments.verify && !found.verified ? 3 : 0;
   return found.complete ? 1 : 3;
 }

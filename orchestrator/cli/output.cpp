@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "reports/printable.hpp"
 #include "system/process/runner.hpp"
 #include "text/secrets.hpp"
 
@@ -43,7 +44,13 @@ void emit(std::string_view text, const std::string& path) {
 }
 
 void tell(std::string_view message) {
-  std::string text = mask_urls(message);
+  // An error may end the command before the secrets of its files are known, but those of the environment are.
+  static const Secrets secrets = [] {
+    Secrets known;
+    known.learn(own_environment());
+    return known;
+  }();
+  std::string text = without_ci_commands(secrets.mask_identity(message));
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter < ' ' && letter != '\n' && letter != '\t'; }, '?');
   std::fputs((text + "\n").c_str(), stderr);

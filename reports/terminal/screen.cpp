@@ -34,12 +34,14 @@ Screen::Screen(const Terminal& terminal)
 
 void Screen::put(std::size_t indent, const std::vector<Span>& spans) {
   if (std::exchange(gap_, false)) text_ += '\n';
+  const std::size_t start = text_.size();
   text_.append(indent, ' ');
   for (const auto& [text, style] : spans) {
     const bool styled = color_ && style != TextStyle::plain && !text.empty();
     text_ += styled ? fmt::format("\x1b[{}m{}\x1b[0m", style_codes.at(style), text) : text;
   }
   while (text_.ends_with(' ')) text_.pop_back();
+  text_.replace(start, std::string::npos, without_ci_commands(std::string_view(text_).substr(start)));
   text_ += '\n';
 }
 

@@ -25,6 +25,16 @@ def test_the_error_may_be_a_file_or_an_argument(tmp_path, explain):
     assert mistyped.status == 2 and "there is no file eror.txt" in mistyped.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_error_is_found_in_the_middle_of_a_long_log(matrix, encoding):
+    """The log is read in pieces of 2 MiB, and the error's line lies across the end of the first."""
+    width = len("a".encode(encoding.replace("16", "16-le")))
+    filler = ("x" * 1023 + "\n") * (2048 // width)
+    error = f"\nImportError: /a/e/_C.so: undefined symbol: {SYMBOL}\n"
+    (matrix.folder / "long.log").write_text(filler[:-40] + error + filler + filler, encoding=encoding)
+    assert ids(matrix("explain", "long.log", "--json").json["findings"])[0] == "cxx11-abi"
+
+
 def test_nothing_pasted_is_wrong_usage(matrix):
     outcome = matrix("explain", stdin=" \n")
     assert outcome.status == 2 and "standard input" in outcome.stderr

@@ -15,7 +15,21 @@ std::string scalar(const std::string& text) {
   const bool is_plain =
       text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos &&
       !text.starts_with('-') && text != "null";
-  return is_plain ? text : "'" + replace_all(text, "'", "''") + "'";
+  if (is_plain) return text;
+  const auto is_control = [](unsigned char letter) { return letter < ' '; };
+  if (std::ranges::none_of(text, is_control)) return "'" + replace_all(text, "'", "''") + "'";
+  // Between single quotes, YAML would fold the lines into one.
+  std::string escaped;
+  for (const char letter : replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""))
+    escaped += letter == '\n'       ? "\\n"
+               : is_control(letter) ? fmt::format("\\x{:02x}", int{letter})
+                                    : std::string(1, letter);
+  return '"' + escaped + '"';
+}
+
+/// A file's name as the value of a workflow's variable, in which GitHub would evaluate each `${{ }}`.
+std::string workflow_path(const std::string& file) {
+  return scalar((file.starts_with('-') ? "./" : "") + replace_all(file, "${{", "${{ '${{' }}"));
 }
 
 std::string list(Strings items) {
@@ -175,7 +189,7 @@ jobs:
       - if: ${{{{ !cancelled() }}}}
         run: matrix report --format markdown >> "$GITHUB_STEP_SUMMARY"
 )yaml",
-                     scalar(matrix));
+                     workflow_path(matrix));
 }
 
 }  // namespace matrix

@@ -112,10 +112,15 @@ Strings imports_of(const fs::path& folder) {
 
 /// What cibuildwheel is told to run, if anything.
 void take_command(const Strings& commands, ProjectTests& tests) {
-  const std::string command = join(commands, " && ");
-  Strings words = words_of(command);
+  Strings trimmed;
+  std::ranges::transform(commands, std::back_inserter(trimmed),
+                         [](const std::string& one) { return trim(one); });
+  const std::string command = join(trimmed, " && ");
+  const Strings words = words_of(command);
   const auto start = std::ranges::find(words, "pytest");
-  if (start != words.end() && start - words.begin() <= 2 && !contains_any(command, {"&&", ";", "|", "$"})) {
+  const bool starts_with_pytest = start == words.begin() || (start - words.begin() == 2 && words[1] == "-m");
+  if (start != words.end() && starts_with_pytest &&
+      command.find_first_of("&;|$<>`\\\n") == std::string::npos) {
     for (auto word = start + 1; word != words.end(); ++word)
       tests.arguments.push_back(replace_all(expand(*word, {{"project", "."}, {"package", "."}}), "./", ""));
   } else {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 
 #include "model/state.hpp"
@@ -45,6 +47,37 @@ std::string decode_text(std::string bytes) {
   // Files that were joined have marks in the middle. A log of a terminal has "\r\r\n" for one line end.
   bytes = replace_all(replace_all(std::move(bytes), "\ufeff", ""), "\r\r\n", "\n");
   return replace_all(replace_all(std::move(bytes), "\r\n", "\n"), "\r", "\n");
+}
+
+void read_text_in_pieces(int descriptor, const std::function<void(std::string)>& take) {
+  using namespace std::string_view_literals;
+  constexpr std::size_t piece_size = 1 << 21;
+  constexpr std::size_t overlap = 1 << 16;
+  std::string bytes;
+  std::string mark;
+  for (bool is_first = true;; is_first = false) {
+    std::size_t size = bytes.size();
+    bytes.resize(piece_size);
+    while (size < piece_size) {
+      const ssize_t count = read(descriptor, bytes.data() + size, piece_size - size);
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR)
+        throw BadInput("cannot read the text: " + std::generic_category().message(errno));
+      if (count > 0) size += static_cast<std::size_t>(count);
+    }
+    bytes.resize(size);
+    std::string text = decode_text(mark + bytes);
+    // Part of a line could be read as another message than the whole line is.
+    if (const std::size_t end = text.rfind('\n'); size == piece_size && text.size() - end < overlap / 8)
+      text.resize(end + 1);
+    if (const std::size_t end = text.find('\n'); !is_first && end < overlap / 8) text.erase(0, end + 1);
+    take(std::move(text));
+    if (size < piece_size) return;
+    for (const std::string_view one : {"\xff\xfe"sv, "\xfe\xff"sv, "\xff\xfe\0\0"sv, "\0\0\xfe\xff"sv}) {
+      if (is_first && bytes.starts_with(one)) mark = one;
+    }
+    bytes.erase(0, piece_size - overlap);
+  }
 }
 
 std::string read_text_file(const fs::path& file, std::size_t limit) {
