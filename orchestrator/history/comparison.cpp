@@ -1,6 +1,7 @@
 #include "history/comparison.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "history/bisect_commands.hpp"
 #include "history/cell_matcher.hpp"
@@ -16,6 +17,20 @@ CellMatcher matcher_of(const Cells& cells) {
   ids.reserve(cells.size());
   for (const auto& cell : cells) ids.emplace_back(cell.id);
   return CellMatcher(std::move(ids));
+}
+
+/// The tests that passed before, and have now neither passed nor failed.
+Strings no_longer_run(const PastCell& before, const Cell& now) {
+  std::set<std::string_view> run;
+  for (const ProbeResult& probe : now.probes) {
+    for (const auto& [test, outcome] : probe.tests) {
+      if (outcome == "passed" || outcome == "failed") run.insert(test);
+    }
+  }
+  Strings lost;
+  std::ranges::copy_if(before.passed_tests, std::back_inserter(lost),
+                       [&](const std::string& test) { return !run.contains(test); });
+  return lost;
 }
 
 /// Looks up the commits of the extension and of torch for the cells of one run.
@@ -72,16 +87,18 @@ std::string Comparison::change(std::size_t place) const {
   if (!is_verdict(now.state)) return now.state == State::excluded ? "gone" : "no-verdict";
   if (is_failure(before->cell.state) != is_failure(now.state))
     return is_failure(now.state) ? "regressed" : "fixed";
-  if (!is_failure(now.state)) return "";
-  const PastCell present = as_past_cell(now);
-  return fails_alike(before->cell, present) && new_failures(before->cell, present).empty() ? ""
-                                                                                           : "cause-changed";
+  if (is_failure(now.state)) {
+    const PastCell present = as_past_cell(now);
+    if (!fails_alike(before->cell, present) || !new_failures(before->cell, present).empty())
+      return "cause-changed";
+  }
+  return no_longer_run(before->cell, now).empty() ? "" : "fewer-tests";
 }
 
-bool Comparison::needs_failures() const {
+bool Comparison::needs_details() const {
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
     const std::optional<CellSnapshot>& known = before_[place];
-    if (run_.cells[place].state == State::fail && !(known && is_verdict(known->cell.state))) return true;
+    if (is_verdict(run_.cells[place].state) && !(known && is_verdict(known->cell.state))) return true;
   }
   return false;
 }
@@ -104,7 +121,9 @@ Diff Comparison::diff() const {
       const PastCell now = as_past_cell(cell);
       diff.changes.push_back({kind, before, commits.of(now), cell.cause, cell.unexpected,
                               before ? new_failures(before->cell, now) : Strings()});
-      diff.changes.back().bisect = searches.of(place, diff.changes.back());
+      if (before && (kind == "fewer-tests" || kind == "fixed"))
+        diff.changes.back().no_longer_run = no_longer_run(before->cell, cell);
+      if (kind != "fewer-tests") diff.changes.back().bisect = searches.of(place, diff.changes.back());
     } else if (cell.state != State::excluded) {
       ++diff.unchanged;
     }
@@ -120,7 +139,9 @@ Diff Comparison::diff() const {
 int Comparison::exit_status() const {
   if (!newest_) return matrix::exit_status(run_);
   for (std::size_t place = 0; place < run_.cells.size(); ++place) {
-    if (run_.cells[place].unexpected && !change(place).empty()) return 1;
+    if (!run_.cells[place].unexpected) continue;
+    // Tests are renamed and removed on purpose too, so losing some is shown, and fails no run.
+    if (const std::string kind = change(place); !kind.empty() && kind != "fewer-tests") return 1;
   }
   return is_fully_judged(run_) ? 0 : 3;
 }
@@ -130,6 +151,11 @@ PastCell as_past_cell(const Cell& cell) {
   for (const Cause& cause : cell.also) past.also.push_back(cause.id);
   std::ranges::copy_if(cell.probes, std::back_inserter(past.failed_probes),
                        [](const ProbeResult& probe) { return probe.state == State::fail; });
+  for (const ProbeResult& probe : cell.probes) {
+    for (const auto& [test, outcome] : probe.tests) {
+      if (outcome == "passed") past.passed_tests.push_back(test);
+    }
+  }
   return past;
 }
 

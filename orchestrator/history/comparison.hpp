@@ -16,11 +16,11 @@ class Comparison {
   std::vector<std::optional<PastState>> add_earlier_run(const PastRun& past);
   /// Whether any earlier run has been added.
   bool has_past() const { return newest_.has_value(); }
-  /// Whether a failing cell still lacks an earlier verdict, so that the next run to add must be loaded with
-  /// the details of its failures.
-  bool needs_failures() const;
+  /// Whether a cell with a verdict still lacks an earlier one, so that the next run to add must be loaded
+  /// with its failures and tests.
+  bool needs_details() const;
 
-  /// Returns "regressed", "fixed", "cause-changed", "new" or "" for `run.cells[place]`.
+  /// Returns "regressed", "fixed", "cause-changed", "fewer-tests", "new" or "" for `run.cells[place]`.
   std::string mark(std::size_t place) const;
   Diff diff() const;
   /// Like the free `exit_status`, except that only a changed cell counts as unexpected. With no earlier run,

@@ -23,6 +23,7 @@ std::vector<Failure> failures_of(const Cell& cell) {
     if (probe.state != State::fail) continue;
     for (const std::string& test : probe.failed_tests.empty() ? Strings{""} : probe.failed_tests)
       failures.push_back({probe.cause ? probe.cause : cause, probe.name, test});
+    if (!probe.other_failure.empty()) failures.push_back({probe.cause ? probe.cause : cause, probe.name});
   }
   const auto others =
       std::ranges::stable_partition(failures, [&](const Failure& one) { return one.cause == cause; });

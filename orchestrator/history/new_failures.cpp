@@ -40,6 +40,8 @@ void compare(const ProbeResult& before, const ProbeResult& now, Strings& found) 
     }
     if (!known.empty() && now.failed_tests.empty() && now.cause)
       found.push_back(fmt::format("the probe {} fails outside its tests", now.name));
+    if (!now.failed_tests.empty() && !now.other_failure.empty() && before.other_failure.empty())
+      found.push_back(fmt::format("in the probe {}, {}", now.name, now.other_failure));
   }
 }
 

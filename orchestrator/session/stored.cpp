@@ -34,7 +34,7 @@ Run load_for_report(const Store& store, std::int64_t id) {
 
 void add_earlier_runs(const Store& store, const RunInfo& info, Comparison& comparison) {
   for (const std::int64_t earlier : store.runs_before(info, Store::remembered_runs))
-    comparison.add_earlier_run(store.past(earlier, comparison.needs_failures()));
+    comparison.add_earlier_run(store.past(earlier, comparison.needs_details()));
 }
 
 SavedRun load_named(const fs::path& state, const std::string& name) {

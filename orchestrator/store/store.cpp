@@ -14,6 +14,7 @@
 #include "store/cell_writer.hpp"
 #include "store/schema.hpp"
 #include "system/cache/lock.hpp"
+#include "system/files/own_path.hpp"
 
 namespace matrix {
 namespace {
@@ -78,7 +79,8 @@ Store::Store(const fs::path& state, Open mode, Secrets secrets)
     std::optional<FileLock> turn;
     if (mode == Open::create) turn.emplace(state / "open.lock", FileLock::Mode::exclusive);
     // Only `.matrix` gets a .gitignore, since another folder may hold the user's own files.
-    if (mode == Open::create && state.filename() == ".matrix" && !fs::exists(file))
+    if (mode == Open::create && state.filename() == ".matrix" && !fs::exists(file) &&
+        is_vacant(state / ".gitignore"))
       write_file(state / ".gitignore", "*\n");
     database_ = mode == Open::create ? open_database(file) : open_to_read(file, aside_);
     migrate(*database_, schema_steps());
@@ -283,15 +285,15 @@ std::vector<std::int64_t> Store::runs_with_lock_of(std::int64_t run) const {
   return ids_from(query);
 }
 
-PastRun Store::past(std::int64_t run, bool failures) const {
+PastRun Store::past(std::int64_t run, bool details) const {
   const std::scoped_lock guard(mutex_);
   PastRun result{info(run)};
-  SQLite::Statement query(
-      *database_,
-      "SELECT id, extension, torch, state, cause, "
-      "CASE WHEN ?2 AND state = 'fail' THEN json_remove(cell, '$.warnings', '$.excerpt') END "
-      "FROM cells WHERE run = ?1 AND NOT elsewhere ORDER BY position");
-  SQLite::bind(query, run, failures ? 1 : 0);
+  SQLite::Statement query(*database_,
+                          "SELECT id, extension, torch, state, cause, "
+                          "CASE WHEN ?2 AND (state = 'fail' OR instr(cell, ':\"passed\"')) THEN "
+                          "json_remove(cell, '$.warnings', '$.excerpt') END "
+                          "FROM cells WHERE run = ?1 AND NOT elsewhere ORDER BY position");
+  SQLite::bind(query, run, details ? 1 : 0);
   while (query.executeStep()) {
     result.cells.push_back(query.isColumnNull(5)
                                ? PastCell{query.getColumn(0).getText(), query.getColumn(1).getText(),

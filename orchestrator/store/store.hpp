@@ -72,9 +72,9 @@ class Store {
   std::vector<std::int64_t> runs_before(const RunInfo& info, int most) const;
   /// The earlier runs of the same name and scope that have the same lock, newest first.
   std::vector<std::int64_t> runs_with_lock_of(std::int64_t run) const;
-  /// Loads only what a comparison needs of a run's cells. If `failures` is false it is quicker, and leaves
-  /// out each cell's `also` and `failed_probes`.
-  PastRun past(std::int64_t run, bool failures = true) const;
+  /// Loads only what a comparison needs of a run's cells. If `details` is false it is quicker, and leaves
+  /// out each cell's `also`, `failed_probes` and `passed_tests`.
+  PastRun past(std::int64_t run, bool details = true) const;
   /// Returns every cell of the whole grid, other shards' cells included, in the state `not-run`.
   std::vector<Cell> outline(std::int64_t run) const;
 

@@ -82,7 +82,7 @@ function methodText(cell, isStatic) {
   if (cell.state !== "pass" && cell.state !== "fail") return stateChip(cell.state).title;
   const onGpu = cell.probes.some((probe) => probe.gpu && probe.state === "pass");
   if (onGpu) return "Installed and run, on a GPU too.";
-  return cell.partial ? "Installed and run, but for the probes that need a GPU." : "Installed and run.";
+  return cell.partial ? "Installed and run, but for the probes or tests that need a GPU." : "Installed and run.";
 }
 
 function panelContent(info, cell, place, close) {

@@ -64,6 +64,10 @@ void write_cell(Screen& screen, const Change& change) {
   if (change.cause && !change.unexpected) course += ", expected";
   if (!change.cause && change.unexpected) course += ", unexpected";
   screen.line(2, {{change.latest().cell.id, TextStyle::cyan}, {"  " + course, TextStyle::faint}});
+  if (const Strings& lost = change.no_longer_run; !lost.empty()) {
+    screen.paragraph(4, {shortened(printable_line(join(lost, ", ")), longest_text)},
+                     {counted(lost.size(), "test") + " no longer run: ", TextStyle::bold});
+  }
   if (change.new_failures.empty()) return;
   screen.paragraph(4, {shortened(printable_line(join(change.new_failures, "; ")), longest_text)},
                    {"new: ", TextStyle::bold});

@@ -131,6 +131,30 @@ Cause build_failure(const BuildEvidence& build, std::string_view output) {
   return cause;
 }
 
+Finding build_at_import(const Situation& situation) {
+  for (const ProbeEvidence* probe : situation.failed_probes) {
+    if (!probe->raised || !contains(probe->raised->message, "Error building extension")) continue;
+    // In its verbose mode, torch prints the compiler's output and leaves it out of the exception.
+    const std::string text = join({probe->raised->message, probe->output, situation.evidence.output}, "\n");
+    const Strings errors = lines_with(
+        text, {": error", ": fatal error:", "undefined reference to", "cannot find -l", "not found"});
+    const std::string error = errors.empty() ? first_line(probe->actual) : errors.front();
+    Cause cause = build_failure({.first_error = error,
+                                 .torch = situation.evidence.torch.version,
+                                 .cuda = situation.evidence.torch.cuda},
+                                text);
+    const bool is_known = find_reason(error, {}).has_value();
+    cause.summary = "It compiles its extension when it is used, and that fails. " +
+                    (is_known ? cause.summary : error.substr(0, 400));
+    if (!is_known)
+      cause.fix =
+          "Use a release or a commit of it that compiles with this torch and compiler, or mend the first "
+          "error.";
+    return cause;
+  }
+  return {};
+}
+
 Finding build(const Situation& situation) {
   const std::optional<BuildEvidence>& build = situation.evidence.build;
   if (!build || !(build->failed || build->timed_out)) return {};

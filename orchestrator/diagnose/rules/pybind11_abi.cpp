@@ -55,6 +55,12 @@ Finding pybind11_abi(const Situation& situation) {
   const auto symptom = std::ranges::find_if(situation.failed_probes, is_symptom);
   const bool seen = symptom != situation.failed_probes.end();
   if (!situation.blocking.empty() || (!seen && situation.guard == nullptr)) return {};
+  // The key changes how an exception arrives, and cannot be why torch threw one that was not wanted.
+  const auto is_only_garbled = [](const ProbeEvidence* probe) {
+    return !is_symptom(probe) || (probe->unwanted_exception && probe->raised && probe->raised->cpp_frames);
+  };
+  if (seen && std::ranges::all_of(situation.failed_probes, is_only_garbled) && torch_layout(situation))
+    return {};
   Binaries modules = crossing(situation);
   if (modules.empty() && seen) {
     // The exception may come up through a sibling library.

@@ -9,6 +9,18 @@ Cause unknown(const Situation& situation) {
       .fix =
           "Read the log. If it works with another torch, rebuild it against this one: torch also changes "
           "in ways that no symbol shows."};
+  if (const auto* first = situation.failed_probes.empty() ? nullptr : situation.failed_probes.front();
+      first != nullptr && first->raised && first->kind != ProbeKind::command) {
+    cause.summary += " It raises " + first_line(first->actual).substr(0, 300);
+    // These errors come from Python code that no longer fits, which a new build of the same source keeps.
+    if (situation.load_failures.empty() &&
+        contains(Strings{"ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "SyntaxError",
+                         "FileNotFoundError"},
+                 first->raised->type))
+      cause.fix =
+          "Read the traceback in the log. If it works with another torch or Python, use a release of it for "
+          "this one.";
+  }
   for (const ProbeEvidence* probe : situation.failed_probes) {
     cause.evidence.push_back(fmt::format("The probe {}: {}", probe->name, first_line(probe->actual)));
   }

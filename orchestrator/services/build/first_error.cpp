@@ -20,7 +20,7 @@ bool is_tool_error(const std::string& line) {
 
 /// The last line of a Python traceback, or the "error:" that setuptools ends with.
 bool is_python_error(const std::string& line) {
-  const std::string head = line.substr(0, line.find(": "));
+  const std::string head = line.substr(0, line.ends_with(':') ? line.find(':') : line.find(": "));
   const bool named =
       !contains(head, " ") && (head.ends_with("Error") || head.ends_with("Exception") || head == "error");
   return named && head.size() < line.size() &&
@@ -30,7 +30,13 @@ bool is_python_error(const std::string& line) {
 
 std::string with_context(const Strings& all, Strings::const_iterator first) {
   Strings kept{trim(*first)};
-  for (auto line = first + 1; line != all.end() && kept.size() <= context_lines; ++line) {
+  auto line = first + 1;
+  // An exception's message may begin on a later line.
+  if (kept[0].ends_with(':') && !contains(kept[0], " ")) {
+    line = std::find_if(line, all.end(), [](const std::string& one) { return !trim(one).empty(); });
+    if (line != all.end()) kept[0] += " " + trim(*line++);
+  }
+  for (; line != all.end() && kept.size() <= context_lines; ++line) {
     if (!line->empty() && !line->starts_with(' ')) break;
     if (!trim(*line).empty()) kept.push_back(*line);
   }
@@ -39,7 +45,7 @@ std::string with_context(const Strings& all, Strings::const_iterator first) {
     kept[0] += " " + trim(kept[1]);
     kept.erase(kept.begin() + 1);
   }
-  for (std::string& line : kept) line.resize(std::min(line.size(), line_limit));
+  for (std::string& one : kept) one.resize(std::min(one.size(), line_limit));
   return join(kept, "\n");
 }
 

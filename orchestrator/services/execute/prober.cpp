@@ -9,6 +9,7 @@
 #include "packages/wheel_name.hpp"
 #include "services/build/commands.hpp"
 #include "services/probe/isolation.hpp"
+#include "services/probe/pytest_settings.hpp"
 #include "services/probe/speed.hpp"
 #include "system/cache/hash.hpp"
 
@@ -125,8 +126,12 @@ Inputs Prober::visit(const PinnedCell& cell, bool may_repeat, const std::functio
   return sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay, FileTrace* trace) {
     StringMap values = overlaid(cell.values, {{"out", clone.locate(site_packages)}});
     const Entry scratch = uses_source(cell) ? tools_.cache.scratch() : Entry();
-    if (uses_source(cell)) sources_.copy_out(cell.row, values["source"] = scratch.path / "source");
+    if (uses_source(cell)) {
+      sources_.copy_out(cell.row, values["source"] = scratch.path / "source");
+      keep_pytest_inside(values["source"], cell.row.recipe->build.folder);
+    }
     StringMap env = overlaid(tools_.scrubbed, expand(cell.column.with_runtime(cell.env), values));
+    if (uses_source(cell)) env["MATRIX_SOURCE"] = values["source"];
     if (temporary) env.emplace("PYTEST_DEBUG_TEMPROOT", temporary->path());
     work({clone, {clone.python(), clone.activated(env), cell.log, overlay, trace}, values});
   });

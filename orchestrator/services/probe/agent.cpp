@@ -9,6 +9,7 @@
 
 #include "model/agent.hpp"
 #include "model/json.hpp"
+#include "services/probe/pytest_settings.hpp"
 #include "services/tools/shortage.hpp"
 #include "system/cache/hash.hpp"
 
@@ -16,7 +17,7 @@ namespace matrix {
 namespace {
 
 constexpr std::size_t output_limit = 8000;
-constexpr std::size_t report_limit = 16'000'000;
+constexpr std::size_t report_limit = 500'000'000;
 
 /// The agent cannot report its own end, which belongs to the probe that loaded the extension into it.
 void blame(ProbeEvidence& probe, const Outcome& outcome, double timeout) {
@@ -69,6 +70,23 @@ bool read_report(const std::string& report, Evidence& evidence) {
   return done;
 }
 
+/// Masks a test's parameters. The rest of its name is in the project's source, and identifies the test.
+std::string masked_test(const Secrets& secrets, const std::string& test) {
+  const std::size_t parameters = std::min(test.find('['), test.size());
+  return parameters == test.size() ? test
+                                   : test.substr(0, parameters) + secrets.mask(test.substr(parameters));
+}
+
+/// Masks what a probe said before anything shortens it, and so leaves the start of a secret.
+void mask_probe(const Secrets& secrets, ProbeEvidence& probe) {
+  for (std::string* text : {&probe.actual, &probe.output, &probe.other_failure}) *text = secrets.mask(*text);
+  if (probe.raised) probe.raised->message = secrets.mask(probe.raised->message);
+  for (std::string& test : probe.failed_tests) test = masked_test(secrets, test);
+  for (auto& [test, outcome] : std::exchange(probe.tests, {})) {
+    if (std::string& known = probe.tests[masked_test(secrets, test)]; known != "failed") known = outcome;
+  }
+}
+
 }  // namespace
 
 Agent::Agent(const Toolbox& tools) : tools_(tools), key_("agents", 1) {
@@ -102,6 +120,7 @@ Outcome Agent::run(const Python& python, const std::string& mode, const fs::path
 void Agent::add_hook(const fs::path& site_packages) {
   const fs::path file = site_packages / "matrix-probes.pth";
   fs::remove(file);
+  stop_pytest_search_at(site_packages);
   write_file(
       file,
       "import os, sys; agent = os.environ.get('MATRIX_AGENT'); "
@@ -143,6 +162,7 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
                              scratch.path / "report.jsonl"};
   write_file(scratch.path / "request.json", to_json_text(request));
   write_file(request.report, "");
+  stop_pytest_search_at(scratch.path);
   // The agent keeps each probe's own time. This only backs it up, and allows each probe a new interpreter.
   double timeout = 0;
   evidence.probes.clear();
@@ -157,7 +177,10 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   isolated.env.emplace("TORCH_AUTOGRAD_SHUTDOWN_WAIT_LIMIT", "1");
   const Outcome outcome = run(isolated, "probes", scratch.path / "request.json", timeout);
 
-  const bool done = read_report(read_file(request.report, report_limit), evidence);
+  if (fs::file_size(request.report) > report_limit)
+    throw InfrastructureError(State::error,
+                              "the probes' results are larger than the limit of " + byte_size(report_limit));
+  const bool done = read_report(read_file(request.report), evidence);
   std::erase_if(evidence.loaded,
                 [&](const std::string& file) { return is_inside(file, scratch.path.string()); });
   evidence.output = outcome.tail.substr(outcome.tail.size() - std::min(outcome.tail.size(), output_limit));
@@ -169,13 +192,7 @@ void Agent::probe(const Python& python, const std::string& prelude, const std::v
   bool failed = false;
   bool killed = false;
   for (ProbeEvidence& probe : evidence.probes) {
-    // Before anything shortens it, and so leaves the start of a secret that no longer matches.
-    probe.actual = tools_.runner.secrets().mask(probe.actual);
-    probe.output = tools_.runner.secrets().mask(probe.output);
-    if (probe.raised) probe.raised->message = tools_.runner.secrets().mask(probe.raised->message);
-    for (std::string& test : probe.failed_tests) test = tools_.runner.secrets().mask(test);
-    for (auto& [test, outcome] : std::exchange(probe.tests, {}))
-      probe.tests[tools_.runner.secrets().mask(test)] = outcome;
+    mask_probe(tools_.runner.secrets(), probe);
     killed = killed || probe.ending == ProbeEnding::killed;
     failed = failed || (!probe.passed && probe.ending != ProbeEnding::no_gpu);
   }

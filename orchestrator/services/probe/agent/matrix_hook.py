@@ -10,15 +10,13 @@ import atexit
 import contextlib
 import json
 import os
-import re
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, Sequence
 
 import matrix_watch
+from matrix_source import TESTS, SourceGuard
 
-# Tests are often kept inside a package, and are taken from where Python finds them first.
-TESTS = re.compile(r"tests?|test_.*|.*_test|conftest")
 installed = False
 
 
@@ -28,7 +26,7 @@ def packages_of(roots: list[str]) -> dict[str, str]:
     return {name: folder for name, folder in folders.items() if not TESTS.fullmatch(name) and name != "torch"}
 
 
-def pin(packages: dict[str, str]) -> None:
+def pin(packages: dict[str, str], guard: SourceGuard | None) -> None:
     """It is the finder itself that changes, since pytest puts one of its own before all others."""
     find = PathFinder.find_spec
 
@@ -39,6 +37,8 @@ def pin(packages: dict[str, str]) -> None:
         spec = None
         if path is None and name in packages:
             spec = find(name, [packages[name]], target)
+        elif path is None and guard:
+            return guard.find_spec(find, name, target)
         elif parents and parents[0] in packages and TESTS.fullmatch(last):
             spec = find(name, [os.path.join(os.path.abspath(entry), *parents) for entry in sys.path], target)
         if spec and spec.submodule_search_locations is not None:
@@ -84,6 +84,7 @@ def install() -> None:
                 reason = f"a probe imported {name} from {file}, so the installed one was not tested"
                 tell(obstacle={"state": "error", "reason": reason})
 
-    pin(packages)
+    source = os.environ.get("MATRIX_SOURCE")
+    pin(packages, SourceGuard(source, request["roots"]) if source else None)
     matrix_watch.watch_loads(note_start, lambda load: tell(failed_loads=[load]), note_load)
     atexit.register(check_origins)

@@ -10,6 +10,7 @@ import select
 from typing import Any
 
 import matrix_watch
+from matrix_totals import Totals
 
 TAIL_BYTES = 4000
 TAIL_LINES = 100
@@ -23,7 +24,7 @@ PYTEST_HEADING = re.compile(r"_+ (?:ERROR (?:collecting|at \w+ of) )?([\w./]*[a-
 UNITTEST_HEADING = re.compile(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\)")
 EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)(?::|$)")
 # Each line that `take` learns from has one of these.
-MARKS = (b"E", b"FAIL", b"_", b"frame #", b"C++")
+MARKS = (b"E", b"FAIL", b"_", b"frame #", b"C++", b" in ", b"skipped", b"!!")
 
 
 def _steady(test: str) -> str:
@@ -47,6 +48,7 @@ class Output:
         self.errors: list[str] = []
         self.last_error = ""
         self.cpp_frames = False
+        self.totals = Totals()
 
     def attach(self) -> None:
         os.dup2(self.pipes[0][1], 1)
@@ -90,6 +92,7 @@ class Output:
         if len(line) > TAIL_BYTES:
             return  # A part of it might end in a part of a secret, which would not be masked.
         self.lines.append(line)
+        self.totals.take(line)
         if line.startswith(("FAIL", "ERROR", "UNEXPECTED", "_")):
             self.take_test(line)
         said = line[1:].strip() if line.startswith("E ") else line

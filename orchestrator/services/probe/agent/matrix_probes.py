@@ -199,7 +199,9 @@ def run(probe: Record, prelude: str, binaries: list[str], folder: str) -> Record
             raised[key] = raised[key].replace(
                 os.path.join(folder, matrix_script.NAME), f"<probe {probe['name']}>"
             )
-        result.update(ending="raised", raised=raised, actual=f"{raised['type']}: {raised['message'][:2000]}")
+        # Some messages begin on a line of their own.
+        actual = f"{raised['type']}: {raised['message'].lstrip()[:2000]}"
+        result.update(ending="raised", raised=raised, actual=actual, unwanted_exception=not raises)
         kind = type(error)
         result["passed"] = bool(
             raises

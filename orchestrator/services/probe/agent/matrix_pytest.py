@@ -9,11 +9,14 @@ import collections
 import importlib.machinery
 import json
 import os
+import re
 import sys
+import sysconfig
 import types
-from typing import Any
+from typing import Any, Iterable
 
-USAGE_ERROR, NO_TESTS = 4, 5
+TESTS_FAILED, USAGE_ERROR, NO_TESTS = 1, 4, 5
+GPU_WORDS = re.compile(r"(?i)cuda|gpu|nvidia|rocm|nccl|(?<![a-z])(?:hip|xpu|accelerator)(?![a-z])")
 
 
 class Absent(types.ModuleType):
@@ -49,41 +52,87 @@ class AbsentFinder:
 
 
 class Recorder:
-    """A plugin of pytest's. A test counts as failed from its start, so that one which crashes is named."""
+    """A plugin of pytest's. It writes each step of a test at once, so a crash loses nothing."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.outcomes: dict[str, str] = {}
+        self.folders = {os.environ.get("MATRIX_SOURCE", ""): "{source}", sys.prefix: "{prefix}"}
 
-    def write(self, test: str, outcome: str) -> None:
+    def write(self, tests: Iterable[str], step: str) -> None:
         with open(self.path, "a", encoding="utf-8") as file:
-            file.write(json.dumps([test, outcome]) + "\n")
+            for test in tests:
+                # A test's parameter may be a path, and these folders differ from run to run.
+                for folder in filter(None, self.folders):
+                    test = test.replace(folder, self.folders[folder])
+                file.write(json.dumps([test, step]) + "\n")
+
+    def pytest_configure(self, config: Any) -> None:
+        if config.pluginmanager.hasplugin("xdist"):
+            config.pluginmanager.register(WorkersRecorder(self))
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            self.write(report.nodeid, report.outcome)
+            self.write([report.nodeid], _outcome_of(report))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.write((item.nodeid for item in session.items), "not-run")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self.outcomes[nodeid] = "passed"
-        self.write(nodeid, "failed")
+        self.write([nodeid], "started")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if (report.failed or report.skipped) and self.outcomes.get(report.nodeid) != "failed":
-            self.outcomes[report.nodeid] = report.outcome
+        decides = report.failed or report.skipped or (report.passed and report.when == "call")
+        known = self.outcomes.get(report.nodeid)
+        if decides and known != "failed" and not (known == "passed" and report.skipped):
+            self.outcomes[report.nodeid] = _outcome_of(report)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        self.write(nodeid, self.outcomes.pop(nodeid, "failed"))
+        self.write([nodeid], self.outcomes.pop(nodeid, "not-run"))
+
+
+class WorkersRecorder:
+    """Under pytest-xdist, only the workers collect tests."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.recorder.write(ids, "not-run")
+
+
+def _outcome_of(report: Any) -> str:
+    reason = report.longrepr[-1] if isinstance(report.longrepr, tuple) else ""
+    for_gpu = (
+        report.skipped and not hasattr(report, "wasxfail") and GPU_WORDS.search(f"{report.nodeid} {reason}")
+    )
+    return "no-gpu" if for_gpu else str(report.outcome)
+
+
+def _last_steps(path: str) -> dict[str, str]:
+    """Each test's last step. Where two tests have one name, the failure of either stands."""
+    steps: dict[str, str] = {}
+    if os.path.exists(path):
+        with open(path, encoding="utf-8") as file:
+            for test, step in (json.loads(line) for line in file if line.endswith("\n")):
+                if test not in steps or (
+                    steps[test] != "failed" and (step != "not-run" or steps[test] == "started")
+                ):
+                    steps[test] = step
+    return steps
 
 
 def add_outcomes(result: dict[str, Any], path: str, status: int, said: str) -> dict[str, str] | None:
     """Gives a probe's result its tests. Returns the obstacle, if pytest did not come to test anything."""
-    tests: dict[str, str] = {}
-    if os.path.exists(path):
-        with open(path, encoding="utf-8") as file:
-            tests.update(json.loads(line) for line in file if line.endswith("\n"))
-    result["tests"] = tests
-    counts = collections.Counter(tests.values())
+    steps = _last_steps(path)
+    tests = {test: {"started": "failed", "no-gpu": "skipped"}.get(step, step) for test, step in steps.items()}
+    counts, step_counts = collections.Counter(tests.values()), collections.Counter(steps.values())
+    result.update(tests=tests, skipped_for_gpu=step_counts["no-gpu"])
     code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else -1
+    if counts["not-run"]:
+        result["other_failure"] = f"{counts['not-run']} of its tests never ran"
+    elif code not in (0, TESTS_FAILED) and not step_counts["started"]:
+        result["other_failure"] = f"pytest failed outside its tests: {result['actual']}"
     if code == 0 and counts["failed"]:
         result.update(passed=False, actual="a test ended pytest with exit status 0")
     elif result["ending"] == "returned" and tests:
@@ -91,6 +140,9 @@ def add_outcomes(result: dict[str, Any], path: str, status: int, said: str) -> d
     if code == USAGE_ERROR and "while loading conftest" not in said:
         errors = [line.strip() for line in said.splitlines() if "error: " in line.lower()]
         return {"state": "error", "reason": f"{result['name']}: pytest: {''.join(errors[-1:])}"}
+    if code == 0 and counts["not-run"] and not counts["failed"]:
+        reason = f"pytest ended with status 0, and {result['other_failure']}"
+        return {"state": "error", "reason": f"{result['name']}: {reason}"}
     if code in (0, NO_TESTS) and not counts["passed"] and not counts["failed"]:
         return {
             "state": "error",
@@ -105,7 +157,11 @@ def main(outcomes: str, absent: str, *arguments: str) -> int:
     import pytest
 
     sys.meta_path.append(AbsentFinder(absent.split()))
-    options = ["--continue-on-collection-errors", "-o", f"cache_dir={outcomes}-cache"]
+    # These come after the project's `addopts`, so an -x there does not keep later tests from running.
+    options = ["--continue-on-collection-errors", "--maxfail=0", "-o", f"cache_dir={outcomes}-cache"]
+    if "--pyargs" in arguments:
+        # pytest leaves the file out of a test's name if that lies outside its root.
+        options.append("--rootdir=" + sysconfig.get_path("platlib"))
     return int(pytest.main([*options, *arguments], plugins=[Recorder(outcomes)]))
 
 

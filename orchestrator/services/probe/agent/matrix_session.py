@@ -129,6 +129,25 @@ def _add_output(result: Record, output: Output) -> None:
             result["actual"] = f"{', '.join(tests[:3])}{more} failed; {result['actual']}"
 
 
+def _add_totals(result: Record, probe: Record, output: Output, status: int) -> Record | None:
+    """Adds what a command printed of its tests. Returns the obstacle, if it passed without running one."""
+    totals, named = output.totals, len(output.failed_tests())
+    result["skipped_for_gpu"] = totals.skipped_for_gpu
+    if result.get("passed") and totals.suites and not totals.executed:
+        return {
+            "state": "error",
+            "reason": f"{probe['name']}: the command found no test, or skipped every one",
+        }
+    if not result.get("passed") and named:
+        script = " ".join([*probe["targets"], probe["code"]])
+        returned = result["ending"] == "returned"
+        failure = (
+            totals.other_failure(script, named, os.WEXITSTATUS(status)) if returned else result["actual"]
+        )
+        result["other_failure"] = failure
+    return None
+
+
 class Session:
     def __init__(self, request_path: str) -> None:
         with open(request_path, encoding="utf-8") as file:
@@ -197,12 +216,19 @@ class Session:
         if not result or (status != 0 and result.get("passed")):
             result = _judge_end(probe, status, ", as the interpreter ended" if result else "")
             result["seconds"] = round(time.monotonic() - started, 3)
-        if probe["pytest"] and result["ending"] != "no-gpu":
-            obstacle = matrix_pytest.add_outcomes(result, self.outcomes_of(probe), status, output.tail())
+        if probe["kind"] == "command" and result["ending"] != "no-gpu":
+            if probe["pytest"] or output.totals.suites:
+                result["without_gpu"] = any(one.get("without_gpu") for one in messages)
+            if probe["pytest"]:
+                obstacle = matrix_pytest.add_outcomes(result, self.outcomes_of(probe), status, output.tail())
+            else:
+                obstacle = _add_totals(result, probe, output, status)
             if obstacle:
                 self.tell(obstacle=obstacle)
         if not result.get("passed") and result["ending"] != "no-gpu":
             _add_output(result, output)
+            if output.offending and not result.get("other_failure"):
+                result["other_failure"] = "a forbidden warning: " + output.offending[:2000]
             absent = matrix_programs.absent_program(output.tail(), os.WEXITSTATUS(status))
             if absent:
                 self.tell(obstacle={"state": "unavailable", "reason": f"{probe['name']}: {absent}"})
@@ -220,7 +246,11 @@ class Session:
             os._exit(127)
 
     def run_command(self, probe: Record) -> None:
-        if probe["gpu"] and not matrix_probes.has_gpu():
+        has_gpu = False
+        with contextlib.suppress(Exception):
+            has_gpu = matrix_probes.has_gpu()
+        self.tell(without_gpu=not has_gpu)
+        if probe["gpu"] and not has_gpu:
             self.tell(probe=matrix_probes.blank_result(probe, "no-gpu"))
         else:
             # Its Python would not take care to leave only whole bytecode in the environment.
