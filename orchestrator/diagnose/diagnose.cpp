@@ -102,6 +102,8 @@ std::vector<Cause> find_causes(const Situation& situation) {
              cause.id != CauseId::torch_version;
     });
   if (rules::Finding cuda = rules::cuda_libraries(situation)) causes.push_back(*cuda);
+  if (causes.empty())
+    causes = apply_rules(std::array{rules::build_at_import, rules::missing_module}, situation);
   // Sound binaries do not show which GPU a probe met, or which device it asked an operator for.
   if (causes.empty())
     causes.push_back(gpu_cause_in(situation.probe_output).value_or(rules::unknown(situation)));

@@ -44,7 +44,8 @@ ProbeResult result_of(const ProbeEvidence& probe) {
                      .actual = probe.actual,
                      .gpu = probe.gpu,
                      .seconds = probe.seconds,
-                     .tests = probe.tests};
+                     .tests = probe.tests,
+                     .other_failure = probe.other_failure};
   if (probe.passed && probe.timing) result.actual = probe.timing->describe();
   if (probe.ending == ProbeEnding::no_gpu) {
     result.detail = "needs a GPU";
@@ -56,6 +57,8 @@ ProbeResult result_of(const ProbeEvidence& probe) {
     result.state = ran_out(probe) ? State::error : State::fail;
     result.detail = first_line(probe.actual).substr(0, detail_bytes);
     if (probe.raised && probe.raised->cpp_frames) result.detail += " (with C++ frames)";
+    if (!probe.failed_tests.empty() && !contains(probe.actual, probe.other_failure))
+      result.detail += "; " + first_line(probe.other_failure).substr(0, detail_bytes);
   }
   return result;
 }
@@ -242,7 +245,11 @@ Verdict judge_as_seen(const Evidence& evidence) {
   verdict.torch_gpu =
       coverage_of(torch.code, torch.cuda, platform_of_torch(situation), evidence.machine.gpus);
   if (verdict.state == State::pass) {
-    verdict.partial = std::ranges::count(evidence.probes, ProbeEnding::no_gpu, &ProbeEvidence::ending) > 0;
+    // A suite that passes without a GPU has run none of the package's kernels, whether or not it says so.
+    verdict.partial = std::ranges::any_of(evidence.probes, [&](const ProbeEvidence& probe) {
+      return probe.ending == ProbeEnding::no_gpu ||
+             (probe.without_gpu && (probe.skipped_for_gpu > 0 || verdict.gpu.has_value()));
+    });
     verdict.flaky = evidence.tries > 1;
     verdict.excerpt.clear();
   }

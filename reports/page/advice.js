@@ -43,7 +43,7 @@ function recommendation(extension, tried, gpu) {
   const caveats = [
     cell.state === "links" && "It was checked statically and not run, so it may still fail.",
     !isOrdinary(row) && "The matrix file may give this row settings of its own, which you would need too.",
-    cell.partial && "Its GPU probes were not run.",
+    cell.partial && "Probes or tests that need a GPU were not run.",
     cell.flaky && "It passed only some of its tries.",
     ...cell.warnings.map((warning) => `Warning: ${warning.summary}`),
   ];

@@ -21,6 +21,8 @@ using Finding = std::optional<Cause>;
 
 Finding borrowed_symbol(const Situation& situation);
 Finding build(const Situation& situation);
+/// Finds a compile error in an extension that torch builds while a probe runs.
+Finding build_at_import(const Situation& situation);
 Finding cpu_only(const Situation& situation);
 Finding crash(const Situation& situation);
 Finding cuda_libraries(const Situation& situation);
@@ -33,6 +35,8 @@ Finding gpu_arch(const Situation& situation);
 Finding gpu_driver(const Situation& situation);
 Finding import_order(const Situation& situation);
 Finding missing_library(const Situation& situation);
+/// Finds a Python package that is absent. This rule is only for a failure that no binary explains.
+Finding missing_module(const Situation& situation);
 Finding numpy_abi(const Situation& situation);
 /// Finds that torch itself cannot use the installed NumPy.
 Finding numpy_of_torch(const Situation& situation);

@@ -10,7 +10,7 @@ Finding version_guard(const Situation& situation) {
   Cause cause{.id = CauseId::version_guard,
               .summary = fmt::format("The package refuses {} on purpose.", torch_name(evidence)),
               .evidence = {fmt::format("{} raises {}: {}", short_path(raised.file, evidence), raised.type,
-                                       first_line(raised.message))},
+                                       first_line(trim(raised.message)))},
               .fix = "Install a torch that its message asks for, or a release of it that accepts this one."};
   if (!evidence.declared_torch.empty())
     cause.evidence.push_back("The package declares torch" + evidence.declared_torch);

@@ -91,6 +91,7 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   requirements = with_dependency_requirements(dependencies, std::move(requirements), platform);
   cell.additions = &resolver_.additions(requirements, cell.indexes, ready.base);
 
+  cell.environment.add("agent", agent_.key());
   cell.environment.add("torch environment", ready.base.key).add("extension", artifact.sha256);
   for (const Artifact* other : dependencies) cell.environment.add("depends on", other->sha256);
   if (artifact.form == Artifact::Form::conda) cell.environment.add("extension", artifact.path.string());

@@ -121,10 +121,10 @@ void Agent::add_hook(const fs::path& site_packages) {
   const fs::path file = site_packages / "matrix-probes.pth";
   fs::remove(file);
   stop_pytest_search_at(site_packages);
-  write_file(
-      file,
-      "import os, sys; agent = os.environ.get('MATRIX_AGENT'); "
-      "agent and (sys.path.insert(0, agent), __import__('matrix_hook').install(), sys.path.remove(agent))\n");
+  // Python runs the lines of a .pth file that start with "import", one at a time.
+  std::string code(agent_files().at("matrix_start.py"));
+  code = replace_all(replace_all(replace_all(std::move(code), "\\", "\\\\"), "'", "\\'"), "\n", "\\n");
+  write_file(file, fmt::format("import sys; exec('{}', {{}})\n", code));
 }
 
 PythonFacts Agent::python_facts(const Python& python) {

@@ -49,13 +49,13 @@ def pin(packages: dict[str, str], guard: SourceGuard | None) -> None:
     PathFinder.find_spec = classmethod(find_spec)  # type: ignore[method-assign, assignment]
 
 
-def install() -> None:
+def install(request_path: str, source: str) -> None:
     global installed
     if installed:
         return
     installed = True
     try:
-        with open(os.environ.get("MATRIX_REQUEST", ""), encoding="utf-8") as text:
+        with open(request_path, encoding="utf-8") as text:
             request = json.load(text)
     except OSError:
         return
@@ -84,7 +84,6 @@ def install() -> None:
                 reason = f"a probe imported {name} from {file}, so the installed one was not tested"
                 tell(obstacle={"state": "error", "reason": reason})
 
-    source = os.environ.get("MATRIX_SOURCE")
     pin(packages, SourceGuard(source, request["roots"]) if source else None)
     matrix_watch.watch_loads(note_start, lambda load: tell(failed_loads=[load]), note_load)
     atexit.register(check_origins)

@@ -138,8 +138,10 @@ def _add_totals(result: Record, probe: Record, output: Output, status: int) -> R
             "state": "error",
             "reason": f"{probe['name']}: the command found no test, or skipped every one",
         }
+    script = " ".join([*probe["targets"], probe["code"]])
+    if result.get("passed") and named and totals.hides_failures(script):
+        result.update(passed=False, actual="the shell hid that with exit status 0")
     if not result.get("passed") and named:
-        script = " ".join([*probe["targets"], probe["code"]])
         returned = result["ending"] == "returned"
         failure = (
             totals.other_failure(script, named, os.WEXITSTATUS(status)) if returned else result["actual"]
@@ -258,7 +260,8 @@ class Session:
             if probe["forbid_warnings"]:
                 os.environ.setdefault("PYTHONWARNINGS", "default")
             if probe["pytest"]:
-                os.chdir(os.environ.get("MATRIX_PROJECT", "."))
+                if "--pyargs" not in probe["targets"]:
+                    os.chdir(os.environ.get("MATRIX_PROJECT", "."))
                 own = [matrix_pytest.__file__, self.outcomes_of(probe), " ".join(probe["without"])]
                 self.execute([sys.executable, *own, *probe["targets"]])
             self.execute(probe["targets"] or ["/bin/sh", "-ec", probe["code"], "sh"])

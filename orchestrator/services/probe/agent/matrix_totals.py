@@ -51,6 +51,12 @@ class Totals:
         elif ("SKIPPED" in line or "... skipped " in line) and GPU_WORDS.search(line):
             self.skipped_for_gpu += 1
 
+    def hides_failures(self, script: str) -> bool:
+        """Whether a command that passed lost the status of its own tests, as in `pytest | tee log`."""
+        return 0 < self.suites <= len(RUNNER.findall(script)) and not re.search(
+            r"\|\||(?:^|\s)(?:!|if|set \+e)\s", script
+        )
+
     def other_failure(self, script: str, named: int, status: int) -> str:
         """What the `named` failed tests leave unexplained of a command that ended with this exit status."""
         if self.stopped or FAIL_FAST.search(script):
@@ -64,4 +70,4 @@ class Totals:
         if 0 < self.suites <= len(runners) and runners[self.suites - 1] < len(commands) - 1:
             return "the commands after its failed tests never ran"
         # make and its kind pass a failure on as status 2.
-        return "" if status in (1, 2) else f"it ended with exit status {status}"
+        return "" if status <= 2 else f"it ended with exit status {status}"
