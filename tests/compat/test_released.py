@@ -47,6 +47,11 @@ def project(copy, index, git_server):
     lock = printed(copy, "run").json["lock"]
     for package in (package for pin in lock["pins"].values() for package in pin["packages"]):
         path = unquote(package["url"].split("/", 3)[3]).replace(made["platform"], PLATFORM)
+        if path.startswith("whl/"):
+            # The recording's index kept files under their package's page, and not beside it.
+            folder, page, file = path.rsplit("/", 2)
+            pairs[f"/{folder}/{page}/"] = f"/{folder}/"
+            path = f"{folder}/{file}"
         wheel = index.wheels[f"/{path}"]
         pairs[package["sha256"] or lock["hashes"][package["url"]]] = wheel.sha256
         if package["stamp"]:

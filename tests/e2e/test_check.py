@@ -213,9 +213,9 @@ def test_a_large_range_that_goes_wrong_while_it_is_read(check, index, fault, tim
 
 
 def test_a_wheel_that_is_uploaded_again_is_read_again(check, index):
-    index.publish(Torch(variant="cpu"))
+    index.publish(Torch(variant="cpu"), hashed=False)
     assert check([Extension()], ["1.12.0+cpu"]).cell()["state"] == "links"
-    index.publish(Torch(variant="cpu", cxx11_abi=True))
+    index.publish(Torch(variant="cpu", cxx11_abi=True), hashed=False)
     assert cause_of(check([Extension()], ["1.12.0+cpu"]).cell()) == "cxx11-abi"
 
 

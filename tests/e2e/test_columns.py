@@ -144,14 +144,14 @@ def test_a_folder_named_like_the_variant_does_not_hide_its_index(matrix, index, 
 def test_a_passing_server_error_is_tried_again(matrix, index):
     index.publish(Torch(variant="cpu"))
     index.fail("/whl/cpu/torch/", times=1)
-    index.fail("/whl/cpu/torch/*.whl", times=1)
+    index.fail("/whl/cpu/torch-*.whl", times=1)
     assert matrix.run(grid({"version": "1.12.0", "variants": "cpu"})).cell()["state"] == "pass"
     assert [request.status for request in index.requests].count(500) == 2
 
 
 def test_an_unreachable_index_costs_only_its_own_cells(matrix, index, nowhere):
     index.publish(Torch(), Torch(variant="cu113"))
-    index.fail("/whl/cu113/torch/*.whl", status=403)
+    index.fail("/whl/cu113/torch-*.whl", status=403)
     run = matrix.run(
         grid(
             {"version": "1.12.0"},
@@ -183,7 +183,9 @@ def test_a_wheel_without_a_hash_on_its_index_is_downloaded_once(matrix, index):
         f"py3-none-{one}" for one in ("win_amd64", f"musllinux_1_2_{machine}", f"manylinux_2_99_{machine}")
     ]
     others += [f"cp399-cp399-{PLATFORM}", "py3-none-linux_s390x"]
-    index.publish(wheel, *(Torch(variant="cpu", tag=tag, init="assert False") for tag in others))
+    index.publish(
+        wheel, *(Torch(variant="cpu", tag=tag, init="assert False") for tag in others), hashed=False
+    )
     spec = grid({"version": "1.12.0", "variants": "cpu"})
     matrix.plan(spec)
     assert index.downloads() == []

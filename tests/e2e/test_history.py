@@ -83,7 +83,7 @@ def test_a_lock_replays_a_nightly_that_has_left_the_index(matrix, index):
     index.publish(old)
     first = matrix.run(NIGHTLY)
     assert old.wheel().sha256 in first.json["lock"]["hashes"].values()
-    index.withdraw("*/torch/*")
+    index.withdraw("*/torch-*")
     index.publish(new)
     assert matrix("cache", "--prune", "0").status == 0
 

@@ -12,7 +12,7 @@ from support.wheels import pure, write_files
 
 @pytest.fixture
 def torches(index):
-    index.publish(Torch("2.4.0"), Torch("2.5.0"), Torch("2.6.0"), pure("ninja"))
+    index.publish(*(Torch(f"2.{minor}.0", "cpu") for minor in (4, 5, 6)), pure("ninja"))
 
 
 def written(matrix, files, *args):
@@ -25,7 +25,7 @@ def written(matrix, files, *args):
 def test_a_setuptools_project_runs_with_no_edit(matrix, torches):
     written(matrix, Extension().tree())
     run = matrix("run", "matrix.yaml", "--json")
-    assert run.states == {(f"ext@work~{one}", one): "pass" for one in ("2.5.0", "2.6.0")}
+    assert run.states == {(f"ext@work~{one}", one): "pass" for one in ("2.5.0+cpu", "2.6.0+cpu")}
 
 
 def test_a_cmake_project_runs_with_no_edit(matrix, torches):
@@ -55,7 +55,9 @@ def test_it_finds_the_package_and_its_module(matrix, files, name, module):
     assert (recipe["name"], recipe["probes"][0]["import"]) == (name, ["torch", module])
 
 
-def test_it_takes_requirements_from_pyproject(matrix):
+def test_it_takes_requirements_from_pyproject(matrix, index):
+    # Where PyTorch's index is blocked, no variant is proposed.
+    index.fail("/whl/*", 403)
     text = """[build-system]\nrequires = ["torch", "a>=1,<2; os_name == 'posix'"]\n"""
     spec = written(
         matrix, {"pyproject.toml": text + '[project]\nname = "x"\ndependencies = ["torch >=2.1, <2.6"]'}

@@ -32,7 +32,7 @@ def installs(matrix, index, tmp_path):
         (tmp_path / name).chmod(0o755)
         matrix.env[f"MATRIX_{name.upper()}"] = tmp_path / name
     del matrix.env["UV_PYTHON_DOWNLOADS"]
-    index.publish(*map(for_absent, [Torch(), Torch("1.12.0", "cpu"), Extension()]))
+    index.publish(*map(for_absent, [Torch(), Torch("1.12.0", "cpu"), Extension()]), hashed=False)
     return lambda: (tmp_path / "installs").read_text().splitlines()
 
 

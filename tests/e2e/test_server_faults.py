@@ -55,7 +55,7 @@ WHEELS = {
 
 @pytest.fixture(autouse=True)
 def packages(index):
-    index.publish(Torch(), Torch(variant="cpu"), Extension())
+    index.publish(Torch(), Torch(variant="cpu"), Extension(), hashed=False)
 
 
 def disturb(index, pattern, fault, times=1000):
