@@ -4,6 +4,7 @@
 
 #include "gpu/coverage.hpp"
 #include "gpu/drivers.hpp"
+#include "model/matrix_file.hpp"
 #include "packages/version.hpp"
 #include "text/table.hpp"
 
@@ -11,7 +12,27 @@ namespace matrix {
 
 const EmbeddedFiles& gpu_tables();
 
-Strings variants_for(const Machine& machine) {
+namespace {
+
+/// The rows of variants.tsv, and a row for each other GPU variant in `listed`, newest first. A CUDA release
+/// is taken to compile for the same GPUs as the one before it.
+std::vector<Strings> variant_rows(const Strings& listed) {
+  std::vector<Strings> rows = read_table(gpu_tables(), "variants.tsv");
+  for (const std::string& name : listed) {
+    const std::string cuda = placeholders(name, "").at("cuda");
+    if (cuda.empty() && !matches("rocm[0-9]*", name)) continue;
+    const auto earlier = std::ranges::find_if(rows, [&](const Strings& row) {
+      return row.front().starts_with("rocm") == cuda.empty() && !version_less(name, row.front());
+    });
+    if (earlier == rows.end() || earlier->front() == name) continue;
+    rows.insert(earlier, cuda.empty() ? Strings{name} : Strings{name, cuda, earlier->at(2), earlier->at(3)});
+  }
+  return rows;
+}
+
+}  // namespace
+
+Strings variants_for(const Machine& machine, const Strings& listed) {
   const std::vector<Gpu>& gpus = machine.stated.gpus;
   const std::string& driver = machine.stated.driver;
   const bool wants_rocm = std::ranges::any_of(gpus, is_amd, &Gpu::architecture);
@@ -23,7 +44,7 @@ Strings variants_for(const Machine& machine) {
            (driver.empty() || !is_older_driver(driver, driver_for_cuda(row.at(1), machine.system)));
   };
   Strings variants;
-  for (const Strings& row : read_table(gpu_tables(), "variants.tsv")) {
+  for (const Strings& row : variant_rows(listed)) {
     if (row.front().starts_with("rocm") ? wants_rocm : !wants_rocm && cuda_suits(row))
       variants.push_back(row.front());
   }

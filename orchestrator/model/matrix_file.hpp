@@ -36,6 +36,7 @@ struct Sources {
   std::string index;
   Strings find_links;
   Strings channels;
+  bool test_channel = false;  ///< Variants come from the part of PyTorch's index that has release candidates.
 };
 
 /// The settings that both rows and columns can be given.

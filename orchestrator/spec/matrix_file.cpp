@@ -67,6 +67,15 @@ void read_latest(const Node& entry, Selection& selection) {
   if (const Node* latest = entry.find("latest")) selection.latest = latest->count();
 }
 
+/// `published` says that the entry names releases on an index.
+void read_channel(const Node& entry, bool published, Sources& sources) {
+  const Node* channel = entry.find("channel");
+  if (channel == nullptr) return;
+  only_with(entry, "channel", published && sources.index.empty(), "releases from PyTorch's index");
+  channel->require_known("channel", channel->text(), {"release", "test"});
+  sources.test_channel = channel->text() == "test";
+}
+
 std::string read_wheel(const Node& node, const fs::path& base) {
   std::string path = read_path(node, base);
   if (!WheelName::parse(file_name(path))) {
@@ -105,7 +114,8 @@ void check_dependencies(const std::vector<const Node*>& nodes, const MatrixFile&
 
 ColumnEntry read_column(const Node& node, const fs::path& base, const Strings& pythons) {
   const Strings kinds{"version", "nightly", "conda", "wheel", "installed"};
-  node.allow_keys(joined(joined(kinds, {"latest", "variants", "id", "python", "runtime"}), settings_keys()));
+  node.allow_keys(
+      joined(joined(kinds, {"latest", "variants", "channel", "id", "python", "runtime"}), settings_keys()));
   const std::string kind = node.one_of(kinds);
   if (kind.empty()) node.fail("a torch entry needs one of: " + join(kinds, ", "));
   const Node& value = node.at(kind);
@@ -133,6 +143,7 @@ ColumnEntry read_column(const Node& node, const fs::path& base, const Strings& p
     column.source = read_path(value, base);
   }
   read_latest(node, entry.selection);
+  read_channel(node, kind == "version", column.settings.sources);
   only_with(node, "variants", column.kind == ColumnKind::index, "'version' and 'nightly'");
   only_with(node, "id", !entry.on_demand, "an entry that gives one column");
   only_with(node, "python", column.kind != ColumnKind::installed, "a torch that matrix installs");
@@ -152,8 +163,8 @@ void use_own_source(const Node& node, RowEntry& entry) {
 
 RowEntry read_row(const Node& node, const fs::path& base) {
   const Strings kinds{"commits", "path", "releases", "nightly", "wheels", "conda", "sdists"};
-  node.allow_keys(joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "id", "prelude",
-                                        "baseline", "depends-on"}),
+  node.allow_keys(joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "channel", "id",
+                                        "prelude", "baseline", "depends-on"}),
                          settings_keys()));
   RowEntry entry{.variants = read_variants(node)};
   Recipe recipe = read_recipe(node.at("recipe"), base);
@@ -192,6 +203,7 @@ RowEntry read_row(const Node& node, const fs::path& base) {
     if (entry.items.empty()) node.at(kind).fail(fmt::format("'{}' is empty", kind));
   }
 
+  read_channel(node, kind == "releases", row.settings.sources);
   if (row.kind == RowKind::commit) {
     const Node* git = node.find("git");
     row.source = git != nullptr ? read_location(*git, base) : row.recipe->git;

@@ -63,6 +63,18 @@ TEST(Variants, SuitTheGpusAndTheDriver) {
   EXPECT_TRUE(newest("gfx942", "").starts_with("rocm"));
 }
 
+TEST(Variants, ThoseThatTheIndexListsTakeTheirPlaceAmongTheKnown) {
+  const auto first_two = [](const std::string& architecture) {
+    Strings found = variants_for({.stated = {.gpus = {{"", architecture}}}},
+                                 {"cpu", "", "cu199", "cu134", "rocm99.0", "rocm10.1", "xpu"});
+    found.resize(2);
+    return found;
+  };
+  EXPECT_EQ(first_two("sm_90"), (Strings{"cu199", "cu134"}));
+  EXPECT_EQ(first_two("sm_70"), (Strings{"cu129", "cu128"}));
+  EXPECT_EQ(first_two("gfx942"), (Strings{"rocm99.0", "rocm10.1"}));
+}
+
 TEST(BuiltFor, EachBinaryNarrowsWhatTheOthersAllow) {
   const std::vector<std::array<std::string, 3>> cases{
       {R"("binaries": [{"built_for": "2.1.0 to 2.4.1"}, {"built_for": "2.3.0 to 2.3.1"}, {}])",

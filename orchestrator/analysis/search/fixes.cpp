@@ -134,7 +134,10 @@ class FixFinder {
       // The binaries do not show what the package's own code refuses.
       if (cause_.id == CauseId::version_guard) search.known_failures.emplace(std::pair(torch_, pin_), cause_);
       std::optional<Solution> found = search.best(request).solution;
-      read_all_ = read_all_ && search.checker().unread().empty();
+      for (const std::string& gap : search.checker().unread()) {
+        read_all_ = false;
+        services_.listener(Event::note("note: in the search for a fix, " + gap));
+      }
       if (found) return found;
     }
     return std::nullopt;

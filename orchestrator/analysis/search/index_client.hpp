@@ -19,6 +19,9 @@ class IndexClient {
   /// `indexes` with PyTorch's index for a variant, such as "cu121", put first; empty if that index is
   /// unreachable or `indexes` forbids indexes.
   std::optional<Indexes> with_variant(Indexes indexes, const std::string& variant, bool nightly = false);
+  /// `indexes` with each index of PyTorch's put first that may have this version of torch for the machine's
+  /// GPUs and driver, newest variant first.
+  std::vector<Indexes> variants_for_machine(const Indexes& indexes, const std::string& version);
   /// A sentence for each index that did not answer.
   const Strings& unreachable() const { return unreachable_; }
 
@@ -31,6 +34,10 @@ class IndexClient {
  private:
   /// Why the index does not answer; empty if it does.
   const std::string& ping_error(const Indexes& one, const std::string& name);
+  /// The variants of this version that PyTorch's index lists on its page for all variants.
+  Strings listed_variants(const std::string& version);
+  bool lists_torch(const Indexes& index);
+  void leave_out_variants(const std::string& reason);
 
   const CheckServices& services_;
   const Interpreter& python_;
@@ -39,8 +46,9 @@ class IndexClient {
       services_.tools.cache, services_.tools.runner.secrets(), {}, services_.resolver.recorder().refreshes()};
   Resolver resolver_{services_.tools, services_.machine(), recorder_, true};
   std::mutex mutex_;
-  std::map<std::pair<std::string, Strings>, ReleaseList> release_lists_;
+  std::map<std::tuple<std::string, Strings, bool>, ReleaseList> release_lists_;
   Memo<Strings, std::string> ping_errors_;
+  Memo<Strings, bool> lists_torch_;
   bool variants_unreachable_ = false;
   Strings unreachable_;
 };

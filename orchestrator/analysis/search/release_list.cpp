@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::size_t release_limit = 2000;
 
+}  // namespace
+
 bool is_prerelease(const std::string& text) {
   const std::optional<Version> version = Version::parse(text);
   return version && version->is_prerelease();
 }
-
-}  // namespace
 
 std::string pinned_to(const Requirement& requirement, const std::string& version, bool exactly) {
   if (!requirement.url.empty()) return requirement.text;
@@ -43,7 +43,7 @@ std::optional<Package> ReleaseList::next() {
   if (releases_.empty())
     return resolver_.newest_release(
         requirement_.url.empty() ? requirement_.name + requirement_.specifier.text() : requirement_.text,
-        indexes_, python_, "");
+        indexes_, python_, indexes_.prereleases ? "allow" : "");
   const std::string& last = releases_.back().version;
   if (!requirement_.url.empty() || releases_.size() == release_limit ||
       requirement_.specifier.pinned() == last)
@@ -55,8 +55,9 @@ std::optional<Package> ReleaseList::next() {
     if (!local_version(last).empty() && public_version(seen.version) == public_version(last))
       clauses.push_back("!=" + seen.version);
   }
-  return resolver_.newest_release(requirement_.name + join(clauses, ","), indexes_, python_,
-                                  is_prerelease(releases_.front().version) ? "allow" : "disallow");
+  return resolver_.newest_release(
+      requirement_.name + join(clauses, ","), indexes_, python_,
+      indexes_.prereleases || is_prerelease(releases_.front().version) ? "allow" : "disallow");
 }
 
 const Package* ReleaseList::at(std::size_t place) {

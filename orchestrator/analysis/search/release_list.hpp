@@ -44,6 +44,9 @@ class ReleaseList {
   bool ended_ = false;
 };
 
+/// Whether the text is a version, and that of a pre-release or a nightly.
+bool is_prerelease(const std::string& text);
+
 /// `requirement` with its name and extras, and `version` in place of its range. `exactly` uses "===", which
 /// matches no local version. A requirement with a URL is returned unchanged.
 std::string pinned_to(const Requirement& requirement, const std::string& version, bool exactly = false);

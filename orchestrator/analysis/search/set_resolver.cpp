@@ -26,6 +26,18 @@ void SetResolver::reject(Strings packages, Cause cause) {
   rejected_.push_back({std::move(packages), std::move(cause)});
 }
 
+const Packages& SetResolver::solve(const Strings& requirements, const Strings& left_out) {
+  // Unless the user allows pre-releases, a dependency gets one only where no release will do.
+  Indexes indexes = torch_.indexes;
+  for (indexes.prereleases = request_.indexes.prereleases;; indexes.prereleases = true) {
+    try {
+      return client_.resolver().solve(requirements, constraints_, left_out, indexes, client_.python());
+    } catch (const NotPublished&) {
+      if (indexes.prereleases || !torch_.indexes.prereleases) throw;
+    }
+  }
+}
+
 const Packages& SetResolver::resolve(std::size_t pinned) {
   Strings requirements;
   if (!torch_.pin.empty()) requirements.push_back(torch_.pin);
@@ -40,7 +52,7 @@ const Packages& SetResolver::resolve(std::size_t pinned) {
     Strings left_out = sources_;
     if (torch_.pin.empty()) left_out.emplace_back("torch");
     try {
-      return client_.resolver().solve(requirements, constraints_, left_out, torch_.indexes, client_.python());
+      return solve(requirements, left_out);
     } catch (const NoWheels& source) {
       if (contains(left_out, source.package) || contains(constrained_, source.package) ||
           source.package == "torch" ||
@@ -131,6 +143,24 @@ CheckResult SetResolver::check(const Packages& wheels) {
   return check_pairs(services_, plan);
 }
 
+bool SetResolver::has_namesake(const Package& wheel) {
+  const Indexes& indexes = torch_.indexes;
+  if (wheel.direct || !local_version(wheel.version).empty() ||
+      (indexes.urls.empty() && indexes.find_links.empty()))
+    return false;
+  const Requirement same = Requirement::lenient(fmt::format("{}==={}", wheel.name, wheel.version));
+  std::vector<Indexes> places;
+  for (const std::string& url : indexes.urls) places.push_back({.urls = {url}, .exclusive = true});
+  if (!indexes.no_index) places.push_back({.default_url = indexes.default_url});
+  return std::ranges::any_of(places, [&](const Indexes& place) {
+    ReleaseList& releases = client_.releases(same, place);
+    if (releases.at(0) == nullptr) return false;
+    const Package other = releases.wheel(0);
+    return other.url.anonymous() != wheel.url.anonymous() &&
+           (other.sha256.empty() || other.sha256 != wheel.sha256);
+  });
+}
+
 Solution SetResolver::solution(const Packages& wheels, CheckResult checked) {
   Run& run = checked.run;
   Solution found{.torch = torch_.version,
@@ -156,9 +186,16 @@ Solution SetResolver::solution(const Packages& wheels, CheckResult checked) {
   }
   for (const Package& wheel : wheels) {
     const bool is_constrained = std::ranges::count(constraints_, wheel.name, required_name) > 0;
-    if ((has_cell(run, wheel) || is_constrained) &&
+    if ((has_cell(run, wheel) || is_constrained ||
+         (torch_.indexes.prereleases && is_prerelease(wheel.version))) &&
         std::ranges::count(found.install, wheel.name, required_name) == 0)
       found.install.push_back(pin_of(wheel));
+  }
+  for (std::string& pin : found.install) {
+    const Package* wheel = find_package(wheels, required_name(pin));
+    if (wheel == nullptr || !has_namesake(*wheel)) continue;
+    pin = fmt::format("{} @ {}", pin.substr(0, pin.find('=')), wheel->url.anonymous());
+    if (!wheel->sha256.empty()) pin += "#sha256=" + wheel->sha256;
   }
   if (!unread.empty())
     found.warnings.push_back(fmt::format(

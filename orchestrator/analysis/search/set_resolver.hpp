@@ -34,6 +34,7 @@ class SetResolver {
     std::size_t place = 0;  ///< The release that is being tried.
   };
 
+  const Packages& solve(const Strings& requirements, const Strings& left_out);
   /// Has uv resolve the request with the first `pinned` choices pinned. Throws NotPublished.
   const Packages& resolve(std::size_t pinned);
   /// The fewest leading choices that, when pinned, make uv find no solution.
@@ -50,6 +51,9 @@ class SetResolver {
   /// that use torch. Returns whether a release was ruled out.
   bool avoid_pure_python(const Packages& wheels, const Run& run);
   CheckResult check(const Packages& wheels);
+  /// Whether one of the indexes has another file for this very version, which an installer might take
+  /// instead.
+  bool has_namesake(const Package& wheel);
   Solution solution(const Packages& wheels, CheckResult checked);
   void reject(Strings packages, Cause cause);
 

@@ -4,7 +4,6 @@
 
 #include "analysis/search/set_resolver.hpp"
 #include "engine/workers.hpp"
-#include "gpu/variants.hpp"
 
 namespace matrix {
 namespace {
@@ -22,22 +21,22 @@ Candidate candidate_of(ReleaseList& releases, std::size_t place) {
 
 std::vector<Candidate> SetSearch::variants_of(const std::string& version, const Indexes& indexes) {
   std::vector<Candidate> candidates;
-  for (const std::string& variant : variants_for(services_.machine())) {
-    const std::optional<Indexes> there = client_.with_variant(indexes, variant);
-    if (!there) break;
+  for (const Indexes& there : client_.variants_for_machine(indexes, version)) {
     ReleaseList& all =
-        client_.releases(Requirement::lenient("torch"), {.urls = {there->urls.front()}, .exclusive = true});
+        client_.releases(Requirement::lenient("torch"), {.urls = {there.urls.front()}, .exclusive = true});
     std::size_t place = 0;
     while (all.at(place) != nullptr && version_less(version, public_version(all.at(place)->version))) ++place;
     if (all.at(place) == nullptr || public_version(all.at(place)->version) != version) continue;
     candidates.push_back(candidate_of(all, place));
-    candidates.back().indexes = *there;
+    candidates.back().indexes = there;
   }
   return candidates;
 }
 
-std::optional<Solution> SetSearch::on_torch(const Request& request, const Candidate& torch,
-                                            Compatibility tolerated, std::vector<Rejection>& rejected) {
+std::optional<Solution> SetSearch::on_torch(const Request& request, Candidate torch, Compatibility tolerated,
+                                            std::vector<Rejection>& rejected) {
+  // The extensions for a nightly torch are nightlies too.
+  torch.indexes.prereleases = torch.indexes.prereleases || is_prerelease(torch.version);
   const auto refuse = [&](const Cause& cause) {
     rejected.push_back({{"torch==" + torch.version}, cause});
     return std::nullopt;

@@ -55,7 +55,7 @@ class SetSearch {
   Resolution newest(const Request& request, Compatibility tolerated, std::size_t torches = 0);
   /// The builds of that version on PyTorch's index.
   std::vector<Candidate> variants_of(const std::string& version, const Indexes& indexes);
-  std::optional<Solution> on_torch(const Request& request, const Candidate& torch, Compatibility tolerated,
+  std::optional<Solution> on_torch(const Request& request, Candidate torch, Compatibility tolerated,
                                    std::vector<Rejection>& rejected);
 
   const CheckServices& services_;

@@ -45,6 +45,7 @@ RequirementsFile read_requested(const FindOptions& options) {
 /// Merges the lines into one requirement for each package name.
 Request request_of(const RequirementsFile& file, const Platform& platform) {
   Request request{.constraints = file.constraints, .indexes = file.indexes};
+  request.indexes.prereleases = file.prereleases;
   for (const RequirementsFile::Line& line : file.lines) {
     const Requirement& one = line.requirement;
     if (one.marker.holds(platform) == false) continue;
@@ -120,11 +121,14 @@ class Finder {
       found_.found = true;
       found_.verified = options_.verify && tried.not_judged.empty();
       append(found_.warnings, tried.not_judged);
-      found_.summary = found_.verified   ? "This set was installed here, and works:"
-                       : options_.verify ? "This set links, but this machine could not try all of it:"
-                       : solution.fit == Compatibility::compatible
-                           ? "This is the newest set that links; nothing was run:"
-                           : "No set is known to link as it is. This one comes nearest:";
+      const bool saw_all = client_.unreachable().empty() && search_.checker().unread().empty();
+      found_.summary =
+          found_.verified   ? "This set was installed here, and works:"
+          : options_.verify ? "This set links, but this machine could not try all of it:"
+          : solution.fit != Compatibility::compatible
+              ? "No set is known to link as it is. This one comes nearest:"
+          : saw_all ? "This is the newest set that links; nothing was run:"
+                    : "This set links, but not all could be read, so a newer one may too; nothing was run:";
       found_.install = solution.install;
       found_.command = installer_.command({solution.install, options_of(solution.indexes)});
       found_.cells = std::move(solution.cells);

@@ -14,7 +14,7 @@ bool has_cpu_variants(const Toolbox& tools) {
   network.timeout = 2;
   network.retries = false;
   try {
-    transfer(network, {.url = variant_index(tools, "cpu", false) + "torch/", .head = true});
+    transfer(network, {.url = variant_index(tools, "cpu") + "torch/", .head = true});
     return true;
   } catch (const InfrastructureError&) {
     return false;

@@ -37,7 +37,8 @@ std::vector<ListedVersion> list_entry(Resolver& resolver, Pythons& pythons, List
                                       bool split_locals) {
   if (request.variants.empty()) {
     const Sources& sources = request.settings.sources;
-    const bool needs_one = request.selection.nightly() && (sources.index.empty() || wants_variant(sources));
+    const bool needs_one = (request.selection.nightly() || sources.test_channel) &&
+                           (sources.index.empty() || wants_variant(sources));
     request.variants = {needs_one ? "cpu" : ""};
   }
   std::vector<ListedVersion> listed = list_versions(resolver, pythons, request);

@@ -176,8 +176,12 @@ void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs:
     for (const std::string& folder : site_folders(found.facts))
       copy_files(folder, files_without_bytecode(folder), site);
     link_prefix(found.facts.prefix, found.facts.prefix, prefix, Sharing::copy);
-    const BaseEnvironment own{label_of(column) + " as installed", prefix / "bin/python", key_of(pinned),
-                              found.torch.version, found.torch.requirements};
+    const BaseEnvironment own{label_of(column) + " as installed",
+                              prefix / "bin/python",
+                              key_of(pinned),
+                              found.torch.version,
+                              found.torch.requirements,
+                              found.facts};
     wheels = resolver_.additions(column.settings.requirements, pinned.indexes, own).packages;
   }
   wheels_.install(prefix / "bin/python", wheels, pinned.indexes, Sharing::link, log);
@@ -186,7 +190,7 @@ void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs:
 ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   const Column& column = pinned.column;
   const Key environment = key_of(pinned);
-  ReadyColumn ready{.base = {.name = label_of(column), .key = environment},
+  ReadyColumn ready{.base = {.name = label_of(column), .key = environment, .facts = pinned.python.facts},
                     .indexes = pinned.indexes,
                     .env = column.settings.env,
                     .key = Key("notes", 1)};

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/tools/downloads.hpp"
 #include "system/binary/archive.hpp"
 
 namespace matrix {
@@ -41,9 +44,8 @@ bool Wheels::is_kept(const Package& package) const {
 const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) {
   const auto hash_of = [&](const fs::path& file) {
     std::string hash = tools_.cache.file_hash(file);
-    if (package.sha256.empty() || hash == package.sha256) return hash;
-    throw InfrastructureError(State::error, fmt::format("{} has the hash {}, not the promised {}",
-                                                        package.url.file(), hash, package.sha256));
+    require_hash(package, hash);
+    return hash;
   };
   const auto download = [&](const fs::path& folder) {
     const bool is_wheel = WheelName::parse(package.url.file()).has_value();
@@ -51,9 +53,13 @@ const LocalWheel& Wheels::fetch(const Package& package, const Indexes& indexes) 
       throw InfrastructureError(State::error, package.url.file() + " is not a wheel's name");
     const fs::path file = folder / package.url.file();
     Descriptor output;
-    transfer(tools_.network, {.url = resolver_.authorize(package.url, indexes).text(),
-                              .on_start = [&] { output = Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC); },
-                              .on_data = [&](std::string_view bytes) { output.write(bytes); }});
+    const HttpResponse response = transfer(
+        tools_.network, {.url = resolver_.authorize(package.url, indexes).text(),
+                         .on_start = [&] { output = Descriptor(file, O_WRONLY | O_CREAT | O_TRUNC); },
+                         .on_data = [&](std::string_view bytes) { output.write(bytes); }});
+    // The file is kept under its stamp, so it must be the file that had this stamp.
+    if (package.sha256.empty() && !pins_.has_hash(package))
+      require_version(package, FileVersion::of(response.headers));
     const std::string hash = hash_of(file);
     if (is_wheel) require_sound(file, package.sha256.empty());
     write_file(folder / "sha256", hash);
@@ -105,24 +111,39 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
     command.env["UV_OFFLINE"] = "1";
     return tools_.runner.run(command).ok();
   };
-  std::string list;
+  const auto from_own_cache = [&](const Package& package) {
+    return fmt::format("{} @ {}\n", package.name, Url::of_path(fetch(package, indexes).path.string()).text());
+  };
+  StringMap line_of;
   for (const Package& package : packages) {
     if (package.url.is_local() || package.sha256.empty() || !night_of(package.version).empty()) {
-      list +=
-          fmt::format("{} @ {}\n", package.name, Url::of_path(fetch(package, indexes).path.string()).text());
+      line_of[package.name] = from_own_cache(package);
     } else if (package.direct) {
-      list += fmt::format("{} @ {} --hash=sha256:{}\n", package.name,
-                          resolver_.authorize(package.url, indexes).text(), package.sha256);
+      line_of[package.name] = fmt::format("{} @ {} --hash=sha256:{}\n", package.name,
+                                          resolver_.authorize(package.url, indexes).text(), package.sha256);
     } else if (const std::string line =
                    fmt::format("{}=={} --hash=sha256:{}\n", package.name, package.version, package.sha256);
                !take_from_user(package, line)) {
-      list += line;
+      line_of[package.name] = line;
     }
   }
-  if (list.empty()) return;
-  Command command = command_for(list);
-  command.log = log;
-  run_uv(tools_, command);
+  while (!line_of.empty()) {
+    std::string list;
+    for (const auto& [name, line] : line_of) list += line;
+    Command command = command_for(list);
+    command.log = log;
+    try {
+      run_uv(tools_, command);
+      return;
+    } catch (const HashMismatch& mismatch) {
+      // uv's cache may hold an earlier file of this name, such as a release candidate, and uv never replaces
+      // it.
+      const Package* package = find_package(packages, mismatch.package);
+      if (package == nullptr) throw;
+      const std::string own = from_own_cache(*package);
+      if (std::exchange(line_of[package->name], own) == own) throw;
+    }
+  }
 }
 
 const std::string& Wheels::users_cache() {

@@ -48,6 +48,10 @@ class LockRecorder {
   /// Records the hash of a file whose index gives no hash. Throws InfrastructureError if a replayed lock has
   /// a different hash.
   void record_hash(const Package& package, const std::string& sha256);
+  /// Whether the replayed lock has a hash for this file, against which `record_hash` checks.
+  bool has_hash(const Package& package) const {
+    return replay_.hashes.contains(secrets_.mask_identity(package.url.text()));
+  }
 
   bool refreshes() const { return refresh_; }
   Lock lock() const;

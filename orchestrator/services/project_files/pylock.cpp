@@ -49,10 +49,8 @@ const Package* best_wheel(const Packages& wheels, const Platform& platform) {
   return best;
 }
 
-Packages read_unhashed(std::string_view text, Platform platform) {
+Packages read_unhashed(std::string_view text, const Platform& platform) {
   const toml::table lock = toml::parse(text);
-  if (platform.python.empty())
-    platform.python = replace_all(lock["requires-python"].value_or(std::string()), ">=", "");
   Packages packages;
   for (const toml::node& node : lock.at("package").ref<toml::array>()) {
     const toml::table& entry = node.ref<toml::table>();
@@ -61,10 +59,13 @@ Packages read_unhashed(std::string_view text, Platform platform) {
     Packages wheels;
     for (const toml::node& item : *list) {
       const toml::table& wheel = item.ref<toml::table>();
-      if (!wheel.contains("url") || wheel.contains("hash")) continue;
+      if (!wheel.contains("url")) continue;
       wheels.push_back(read_wheel(entry, wheel));
+      wheels.back().sha256 = wheel["hash"].value_or(std::string());
     }
-    if (const Package* best = best_wheel(wheels, platform)) packages.push_back(*best);
+    // One release can have both kinds of link.
+    if (const Package* best = best_wheel(wheels, platform); best != nullptr && best->sha256.empty())
+      packages.push_back(*best);
   }
   return packages;
 }

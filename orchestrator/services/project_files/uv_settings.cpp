@@ -53,6 +53,10 @@ bool is_harmless_key(const std::string& key) {
       key);
 }
 
+bool is_set(const StringMap& env, const std::string& name) {
+  return contains(Strings{"1", "true", "t", "yes", "y", "on"}, lower(lookup(env, name)));
+}
+
 void add_variables(const StringMap& env, UvSettings& settings) {
   for (const auto& [name, value] : env) {
     if (matches_any({"UV_*", "*_proxy", "*_PROXY"}, name)) settings.inputs[name] = value;
@@ -66,12 +70,13 @@ void add_variables(const StringMap& env, UvSettings& settings) {
     }
   }
   settings.keyring = lookup(env, "UV_KEYRING_PROVIDER") == "subprocess";
+  settings.offline = is_set(env, "UV_OFFLINE");
 }
 
 /// The project's files, the user's and the system's. uv skips some where others exist; we read them all.
 std::vector<fs::path> settings_files(const StringMap& env, const fs::path& root) {
   if (const std::string named = lookup(env, "UV_CONFIG_FILE"); !named.empty()) return {named};
-  if (contains(Strings{"1", "true", "t", "yes", "y", "on"}, lower(lookup(env, "UV_NO_CONFIG")))) return {};
+  if (is_set(env, "UV_NO_CONFIG")) return {};
   std::vector<fs::path> files{
       root / "uv.toml", root / "pyproject.toml",
       lookup(env, "XDG_CONFIG_HOME", lookup(env, "HOME") + "/.config") + "/uv/uv.toml"};
@@ -87,6 +92,7 @@ void add_table(Setting table, const StringMap& env, UvSettings& settings) {
     if (key != "pip" && !is_harmless_key(std::string(key.str()))) settings.changes_resolution = true;
   }
   settings.keyring = settings.keyring || table["keyring-provider"] == "subprocess";
+  settings.offline = settings.offline || table["offline"] == true;
   for (const char* key : {"index", "index-url", "extra-index-url", "find-links"}) {
     for (const Setting item : one_or_many(table[key]))
       settings.indexes.push_back(

@@ -11,6 +11,7 @@ struct UvSettings {
   std::vector<Url> indexes;
   std::vector<Url> logins;  ///< What `uv auth login` has stored.
   bool keyring = false;     ///< Whether uv asks the `keyring` program for passwords.
+  bool offline = false;     ///< Whether uv answers from its cache alone.
   /// Whether uv may pick other files than it does with no settings. A setting that we do not know counts.
   bool changes_resolution = false;
   /// The value of each variable and the text of each file, by name. Both may hold passwords.

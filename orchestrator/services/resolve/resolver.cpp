@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <stdexcept>
 
 #include "packages/requirement.hpp"
@@ -46,18 +45,15 @@ std::string uv_platform(const Machine& machine, const std::string& glibc) {
 
 }  // namespace
 
-std::string variant_index(const Toolbox& tools, const std::string& variant, bool nightly) {
-  std::string root = lookup(tools.own, "MATRIX_TORCH_INDEX", "https://download.pytorch.org/whl");
-  if (root.ends_with('/')) root.pop_back();
-  return fmt::format("{}/{}{}/", root, nightly ? "nightly/" : "", variant);
-}
-
 std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::string& variant,
                                           bool nightly) const {
   Indexes own = Indexes().after(sources);
   if (variant.empty() || !own.urls.empty()) return {own};
+  const Channel channel = nightly                ? Channel::nightly
+                          : sources.test_channel ? Channel::test
+                                                 : Channel::release;
   const Indexes official{
-      .urls = {variant_index(tools_, variant, nightly)}, .find_links = own.find_links, .public_only = true};
+      .urls = {variant_index(tools_, variant, channel)}, .find_links = own.find_links, .public_only = true};
   if (!contains(join(own.find_links, " "), variant)) return {official};
   // Links that are named for the variant may stand in for its index, where that is out of reach.
   own.links_only = true;
@@ -82,18 +78,9 @@ std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& s
 void Resolver::stamp(Package& package, const Indexes& indexes) const {
   if (package.url.is_local()) package.sha256 = tools_.cache.file_hash(package.url.path());
   if (!package.sha256.empty()) return;
-  StringMap headers;
-  try {
-    headers = transfer(tools_.network, {.url = authorize(package.url, indexes).text(), .head = true}).headers;
-  } catch (const InfrastructureError&) {
-    // Some servers refuse HEAD. If the file is really out of reach, its download will say so.
-    headers.clear();
-  }
-  package.size = std::strtoull(lookup(headers, "content-length").c_str(), nullptr, 10);
-  // With no word on its age, the file may be new each time.
-  const std::string now = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
-  package.stamp =
-      fmt::format("{} {}", package.size, lookup(headers, "etag", lookup(headers, "last-modified", now)));
+  const FileVersion served = FileVersion::at(tools_.network, authorize(package.url, indexes).text());
+  package.size = served.size;
+  package.stamp = served.stamp();
 }
 
 Indexes Resolver::to_search(Indexes indexes) const {
@@ -103,10 +90,17 @@ Indexes Resolver::to_search(Indexes indexes) const {
 
 std::string Resolver::ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                              const Strings& options) const {
+  return checker_.answer(
+      {requirements, to_search(indexes), python.facts.executable, !contains(options, "--no-deps")},
+      [&](const Indexes& searched) { return run_compile(requirements, searched, python, options); });
+}
+
+std::string Resolver::run_compile(const Strings& requirements, const Indexes& indexes,
+                                  const Interpreter& python, const Strings& options) const {
   const ScratchFolder folder;
-  Command command = to_search(indexes).command(
-      tools_, {"pip", "compile", write_requirements(folder, "in.txt", requirements), "--python",
-               python.facts.executable, "--no-header", "--no-annotate"});
+  Command command =
+      indexes.command(tools_, {"pip", "compile", write_requirements(folder, "in.txt", requirements),
+                               "--python", python.facts.executable, "--no-header", "--no-annotate"});
   if (python.substitute) command.words.push_back("--python-version=" + python.facts.version);
   // Of a package without its dependencies, uv builds nothing.
   if (!contains(options, "--no-binary=:all:") || !contains(options, "--no-deps"))
@@ -142,7 +136,7 @@ Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, 
       if (!contains(pin, " @ ")) listed.push_back(pin);
       pin = as_written(pin, requirements);
     }
-    packages = find_unhashed(tools_, machine_, listed, to_search(indexes), python);
+    packages = find_unhashed(tools_, checker_, machine_, listed, to_search(indexes), python);
     std::erase_if(
         rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
   }
@@ -268,15 +262,25 @@ Strings Resolver::try_install(const Strings& requirements, const Indexes& indexe
   for (const std::string& requirement : base.pinned)
     constraints.push_back(Requirement::lenient(requirement).constraint);
   const ScratchFolder folder;
-  Command command = to_search(indexes).command(
-      tools_, {"pip", "install", "--dry-run", "--no-build", "--python", base.python, "--requirements",
-               write_requirements(folder, "in.txt", requirements), "--constraints",
-               write_requirements(folder, "constraints.txt", constraints)});
-  if (!left_out.empty())
-    append(command.words, {"--excludes", write_requirements(folder, "excludes.txt", left_out)});
+  Strings words{"pip",
+                "install",
+                "--dry-run",
+                "--no-build",
+                "--python",
+                base.python,
+                "--requirements",
+                write_requirements(folder, "in.txt", requirements),
+                "--constraints",
+                write_requirements(folder, "constraints.txt", constraints)};
+  if (!left_out.empty()) append(words, {"--excludes", write_requirements(folder, "excludes.txt", left_out)});
+  const auto ask = [&](const Indexes& searched) {
+    Strings output = lines(run_uv(tools_, searched.command(tools_, words)).tail);
+    std::erase_if(output, [](const std::string& line) { return !line.starts_with(" + "); });
+    return join(output, "\n");
+  };
   Strings added;
-  for (const std::string& line : lines(run_uv(tools_, command).tail)) {
-    if (!line.starts_with(" + ")) continue;
+  for (const std::string& line :
+       lines(checker_.answer({requirements, to_search(indexes), base.python}, ask))) {
     added.push_back(as_written(line.substr(3), requirements));
     if (required_name(added.back()) == "torch") throw NotPublished("the requirements would replace torch");
   }
@@ -291,7 +295,8 @@ const Pin& Resolver::additions(const Strings& requirements, const Indexes& index
   // versions.
   Indexes searched = indexes;
   searched.newest_wins = indexes.public_only;
-  const Interpreter python{.facts = {.executable = base.python}};
+  Interpreter python{.facts = base.facts};
+  python.facts.executable = base.python;
   const auto ask = [&] {
     Strings pinned_names{"torch"};
     for (const std::string& text : base.pinned) {

@@ -7,6 +7,8 @@
 #include "services/lock/lock_recorder.hpp"
 #include "services/project_files/requirements_file.hpp"
 #include "services/pythons/interpreter.hpp"
+#include "services/resolve/index_checker.hpp"
+#include "services/resolve/pytorch_index.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
@@ -17,12 +19,9 @@ struct BaseEnvironment {
   fs::path python;
   Key key;  ///< The cache key of the environment's contents.
   std::string torch_version;
-  Strings pinned;  ///< The pins of what torch and the column require.
+  Strings pinned;     ///< The pins of what torch and the column require.
+  PythonFacts facts;  ///< The facts of the interpreter from which the environment was made.
 };
-
-/// The URL of PyTorch's index for a variant such as "cu121", on the mirror that MATRIX_TORCH_INDEX names if
-/// that is set.
-std::string variant_index(const Toolbox& tools, const std::string& variant, bool nightly);
 
 /// Turns requirements into files, by asking uv or conda, and only ever into wheels: no package's code runs.
 /// Every method throws NotPublished, or another InfrastructureError.
@@ -77,9 +76,8 @@ class Resolver {
   /// Resolves `requirements` within `constraints`, without the packages that are `left_out`.
   const Packages& solve(const Strings& requirements, const Strings& constraints, const Strings& left_out,
                         const Indexes& indexes, const Interpreter& python, bool with_dependencies = true);
-  /// Asks the indexes about a package, bypassing all caches. Throws InfrastructureError if they do not
-  /// answer.
-  void ping(const std::string& name, Indexes indexes, const Interpreter& python) const;
+  /// Tells whether single indexes answer, and what they list.
+  IndexChecker& checker() const { return checker_; }
 
   /// Resolves conda `specs` on these channels.
   const Packages& conda(const Strings& specs, const Strings& channels, bool with_dependencies);
@@ -98,6 +96,9 @@ class Resolver {
   Indexes to_search(Indexes indexes) const;
   std::string ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                      const Strings& options) const;
+  /// Runs `uv pip compile` once, or twice if only a newer glibc than the machine's has wheels.
+  std::string run_compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
+                          const Strings& options) const;
   Packages compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
                    const Strings& options) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
@@ -113,6 +114,7 @@ class Resolver {
   bool only_installable_;
   const UvSettings settings_ = read_uv_settings(tools_.installer, uv_folder);
   mutable Credentials credentials_{tools_, settings_};
+  mutable IndexChecker checker_{tools_, settings_, credentials_};
 };
 
 }  // namespace matrix

@@ -56,25 +56,18 @@ const Packages& Resolver::solve(const Strings& requirements, const Strings& cons
   Strings wanted = requirements;
   wanted.push_back(
       fmt::format("within {} less {} {}", join(constraints, " "), join(left_out, " "), with_dependencies));
+  if (indexes.prereleases) wanted.emplace_back("with pre-releases");
   const auto ask = [&] {
     const ScratchFolder folder;
     Strings options{"--constraints", write_requirements(folder, "constraints.txt", constraints), "--excludes",
                     write_requirements(folder, "excludes.txt", left_out)};
     if (!with_dependencies) options.emplace_back("--no-deps");
+    if (indexes.prereleases) options.emplace_back("--prerelease=allow");
     return Pin{compile(requirements, indexes, python, options)};
   };
   return pins_
       .get(question(LockQuery::Kind::closure, wanted, indexes, python), memory(indexes, python.identity), ask)
       .packages;
-}
-
-void Resolver::ping(const std::string& name, Indexes indexes, const Interpreter& python) const {
-  indexes.refresh = true;
-  try {
-    ask_uv({name}, indexes, python, {"--no-deps"});
-  } catch (const NotPublished&) {
-    return;
-  }
 }
 
 }  // namespace matrix

@@ -7,8 +7,8 @@
 
 namespace matrix {
 
-Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strings& pins,
-                       const Indexes& indexes, const Interpreter& python) {
+Packages find_unhashed(const Toolbox& tools, IndexChecker& checker, const Machine& machine,
+                       const Strings& pins, const Indexes& indexes, const Interpreter& python) {
   if (pins.empty()) return {};
   std::string project = fmt::format("[project]\nname = 'matrix-pins'\nversion = '0'\ndependencies = ['{}']\n",
                                     join(pins, "', '"));
@@ -21,11 +21,15 @@ Packages find_unhashed(const Toolbox& tools, const Machine& machine, const Strin
   // The packages are declared to need nothing, so they bring in no other platform's packages.
   for (const std::string& pin : pins)
     project += fmt::format("[[tool.uv.dependency-metadata]]\nname = '{}'\n", required_name(pin));
-  const ScratchFolder folder;
-  write_file(folder / "pyproject.toml", project);
-  run_uv(tools, indexes.command(tools, {"lock", "--project", folder.path(), "--python",
-                                        python.facts.executable, "--no-build"}));
-  return read_unhashed(read_file(folder / "uv.lock"), machine.with_python(python.facts.release()));
+  const auto lock = [&](const Indexes& searched) {
+    const ScratchFolder folder;
+    write_file(folder / "pyproject.toml", project);
+    run_uv(tools, searched.command(tools, {"lock", "--project", folder.path(), "--python",
+                                           python.facts.executable, "--no-build"}));
+    return read_file(folder / "uv.lock");
+  };
+  return read_unhashed(checker.answer({pins, indexes, python.facts.executable, false}, lock),
+                       machine.with_python(python.facts.release()));
 }
 
 }  // namespace matrix

@@ -3,21 +3,31 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "packages/wheel_name.hpp"
 #include "services/scan/files.hpp"
+#include "services/tools/downloads.hpp"
 #include "system/binary/device_code.hpp"
+#include "system/cache/hash.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
 
-OpenWheel::OpenWheel(const Package& wheel, const Cache& cache, const Network& network, Listener listener)
+OpenWheel::OpenWheel(const Package& wheel, const Cache& cache, const Network& network, Listener listener,
+                     Download download)
     : wheel_(wheel), listener_(std::move(listener)), scratch_(cache.scratch()) {
   listener_(Event::note("reading " + wheel.url.file()));
   if (wheel.url.is_local()) {
     archive_ = std::make_unique<Archive>(wheel.url.path());
     return;
   }
-  const fs::path spill = scratch_.path / "wheel";
+  const fs::path spill =
+      scratch_.path / (WheelName::parse(wheel.url.file()) ? file_name(wheel.url.file()) : "wheel");
   RemoteFile& remote = remote_.emplace(network, wheel.url.text(), spill);
+  const bool checks_hash = !wheel.sha256.empty() && (download == Download::whole || remote.is_spilled());
+  if (!checks_hash) require_version(wheel, remote.version());
+  if (download == Download::whole) remote.spill();
+  if (checks_hash) require_hash(wheel, sha256_of_file(spill));
+  if (remote.is_spilled()) source_.url = Url::of_path(spill.string());
   archive_ = remote.is_spilled() ? std::make_unique<Archive>(spill, wheel.url.file())
                                  : std::make_unique<Archive>(Archive::Bytes{
                                        .name = wheel.url.file(),

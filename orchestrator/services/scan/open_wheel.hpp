@@ -11,12 +11,19 @@
 
 namespace matrix {
 
-/// A local or remote wheel that is open for reading. Only the parts that are asked for are downloaded. For
-/// one thread.
+/// A local or remote wheel that is open for reading. Throws InfrastructureError if the server has
+/// another file than `wheel` describes. For one thread.
 class OpenWheel {
  public:
-  OpenWheel(const Package& wheel, const Cache& cache, const Network& network, Listener listener);
+  /// How much of a remote wheel is downloaded. Only a whole wheel can be checked against its hash.
+  enum class Download { parts, whole };
 
+  OpenWheel(const Package& wheel, const Cache& cache, const Network& network, Listener listener,
+            Download download = Download::parts);
+
+  /// The wheel as a local file, for as long as this object lives, if all of it is here. Otherwise the wheel
+  /// as it was given.
+  const Package& source() const { return source_; }
   const Archive& archive() const { return *archive_; }
   /// Where an installer puts a member, relative to site-packages.
   static std::string installed_path(const std::string& member);
@@ -42,6 +49,7 @@ class OpenWheel {
   PrefixScan::Answer scan_prefix(const Archive::Member& member);
 
   Package wheel_;
+  Package source_ = wheel_;
   Listener listener_;
   Entry scratch_;
   std::uint64_t ahead_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "abi/library_names.hpp"
 #include "engine/workers.hpp"
@@ -63,8 +64,13 @@ TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool requi
 
 TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
   TorchRecord record{.wheels = std::vector<PackageFacts>(wheels.size())};
+  // The first wheel is also read for its headers. If it has a hash to check, it is downloaded only once.
+  std::optional<OpenWheel> downloaded;
+  if (!wheels.front().sha256.empty() && !wheels.front().url.is_local())
+    downloaded.emplace(wheels.front(), tools_.cache, tools_.network, listener_, OpenWheel::Download::whole);
+  const Package& first = downloaded ? downloaded->source() : wheels.front();
   for_each_index(wheels.size(), wheels_at_once, [&](std::size_t place) {
-    record.wheels[place] = reader_.whole_torch(wheels[place]);
+    record.wheels[place] = reader_.whole_torch(place == 0 ? first : wheels[place]);
     std::erase_if(record.wheels[place].files,
                   [](const auto& file) { return !file.second.unreadable.empty(); });
   });
@@ -76,7 +82,7 @@ TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
   }
   const Entry scratch = tools_.cache.scratch();
   add_headers(record, [&] {
-    unpack_headers(wheels.front(), scratch.path);
+    unpack_headers(first, scratch.path);
     return scratch.path / "torch/include";
   });
   return record;

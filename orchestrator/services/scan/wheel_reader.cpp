@@ -8,6 +8,16 @@
 #include "torchdb/database.hpp"
 
 namespace matrix {
+namespace {
+
+/// A wheel of up to this size costs about as much to download as to read in parts.
+constexpr std::uint64_t small_wheel = 1'000'000;
+
+std::function<Key(const std::string&)> key_of_member(const std::string& member) {
+  return [member](const std::string& identity) { return WheelRecords::member_key(identity, member); };
+}
+
+}  // namespace
 
 WheelReader::WheelReader(Cache cache, Network network, Listener listener)
     : cache_(cache),
@@ -21,11 +31,34 @@ std::string WheelReader::identity_of(const Package& wheel) const {
                               : wheel.sha256;
 }
 
-PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity,
-                               const Chooser& choose) const {
-  const OpenWheel open(wheel, cache_, network_, listener_);
+PackageFacts WheelReader::record_of(Package wheel, const Reading& reading) const {
+  std::string identity = identity_of(wheel);
+  bool whole = !wheel.url.is_local() && !wheel.sha256.empty();
+  if (whole && !reading.reads_most && !cache_.find(reading.key(identity))) {
+    // Where the index gives the size, a replaced file shows by that. Otherwise the server is asked each time.
+    FileVersion served{wheel.size};
+    if (wheel.size == 0)
+      served = versions_.get(wheel.url.text(), [&] { return FileVersion::at(network_, wheel.url.text()); });
+    wheel.size = served.size;
+    wheel.stamp = served.etag;
+    whole = served.size != 0 && served.size <= small_wheel;
+    if (!whole) {
+      identity =
+          fmt::format("{} unchecked {} {}", wheel.sha256, sha256(wheel.url.anonymous()),
+                      served.size == 0 ? served.stamp() : fmt::format("{} {}", served.size, served.etag));
+    }
+  }
+  return records_.obtain(reading.key(identity), [&] {
+    OpenWheel open(wheel, cache_, network_, reading.quiet ? [](const Event&) {} : listener_,
+                   whole ? OpenWheel::Download::whole : OpenWheel::Download::parts);
+    PackageFacts facts = reading.make(open);
+    facts.identity = identity;
+    return facts;
+  });
+}
+
+PackageFacts WheelReader::scan(const OpenWheel& open, const Chooser& choose) const {
   PackageFacts record = open.describe();
-  record.identity = identity;
   for (const Archive::Member& member : open.archive().members()) {
     if (!is_library_name(member.name)) continue;
     const std::string path = OpenWheel::installed_path(member.name);
@@ -45,29 +78,26 @@ PackageFacts WheelReader::scan(const Package& wheel, const std::string& identity
 }
 
 Strings WheelReader::library_names(const Package& wheel) const {
-  const std::string identity = identity_of(wheel);
-  const PackageFacts facts = records_.obtain(WheelRecords::member_key(identity, "/"), [&] {
-    return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::list; });
-  });
+  const auto list = [&](OpenWheel& open) {
+    return scan(open, [](const std::string&, std::uint64_t) { return Choice::list; });
+  };
+  const PackageFacts facts = record_of(wheel, {key_of_member("/"), list});
   Strings names;
   for (const auto& [path, file] : facts.files) names.push_back(file_name(path));
   return names;
 }
 
 PackageFacts WheelReader::outline(const Package& wheel, bool under_torch) const {
-  const std::string identity = identity_of(wheel);
-  return records_.obtain(WheelRecords::member_key(identity, under_torch ? "-" : "?"), [&] {
-    PackageFacts facts = OpenWheel(wheel, cache_, network_, [](const Event&) {}).outline(under_torch);
-    facts.identity = identity;
-    return facts;
-  });
+  return record_of(wheel, {.key = key_of_member(under_torch ? "-" : "?"),
+                           .make = [&](OpenWheel& open) { return open.outline(under_torch); },
+                           .quiet = true});
 }
 
 PackageFacts WheelReader::extension(const Package& wheel) const {
-  const std::string identity = identity_of(wheel);
-  PackageFacts facts = records_.obtain(WheelRecords::extension_key(identity), [&] {
-    return scan(wheel, identity, [](const std::string&, std::uint64_t) { return Choice::read; });
-  });
+  const auto read = [&](OpenWheel& open) {
+    return scan(open, [](const std::string&, std::uint64_t) { return Choice::read; });
+  };
+  PackageFacts facts = record_of(wheel, {WheelRecords::extension_key, read, true});
   for (const auto& [path, file] : facts.files) {
     facts.binaries.push_back(std::string(PackageFacts::site) + path);
     append_once(facts.roots, std::string(PackageFacts::site) + path.substr(0, path.find('/')));
@@ -89,8 +119,8 @@ PackageSet WheelReader::set_of(const PackageFacts& torch) {
   return set;
 }
 
-PackageFacts WheelReader::scan_torch(const Package& wheel, const std::string& identity, bool whole) const {
-  PackageFacts made = scan(wheel, identity, [&](const std::string& path, std::uint64_t packed) {
+PackageFacts WheelReader::scan_torch(const Package& wheel, const OpenWheel& open, bool whole) const {
+  PackageFacts made = scan(open, [&](const std::string& path, std::uint64_t packed) {
     constexpr std::uint64_t small = 500'000;
     if (!is_inside(path, "torch/lib") && !is_inside(path, "torch.libs")) return Choice::skip;
     if (whole && is_torch_library(file_name(path))) return Choice::share;
@@ -108,30 +138,29 @@ PackageFacts WheelReader::scan_torch(const Package& wheel, const std::string& id
 }
 
 PackageFacts WheelReader::torch(const Package& wheel, const TorchDb& known) const {
-  const std::string identity = identity_of(wheel);
-  if (std::optional<PackageFacts> facts = known.facts_of(identity)) return std::move(*facts);
-  PackageFacts record =
-      records_.obtain(WheelRecords::torch_key(identity), [&] { return scan_torch(wheel, identity, false); });
+  if (std::optional<PackageFacts> facts = known.facts_of(identity_of(wheel))) return std::move(*facts);
+  PackageFacts record = record_of(
+      wheel, {WheelRecords::torch_key, [&](OpenWheel& open) { return scan_torch(wheel, open, false); }});
   records_.complete(record);
   return record;
 }
 
 PackageFacts WheelReader::whole_torch(const Package& wheel) const {
-  const std::string identity = identity_of(wheel);
-  return records_.obtain(WheelRecords::member_key(identity, "*"),
-                         [&] { return scan_torch(wheel, identity, true); });
+  return record_of(
+      wheel, {key_of_member("*"), [&](OpenWheel& open) { return scan_torch(wheel, open, true); }, true});
 }
 
 void WheelReader::read_member(const Package& wheel, PackageFacts& facts, const std::string& member) const {
-  PackageFacts part = records_.obtain(WheelRecords::member_key(facts.identity, member), [&] {
-    PackageFacts made = scan(wheel, facts.identity, [&](const std::string& path, std::uint64_t) {
+  const auto read = [&](OpenWheel& open) {
+    PackageFacts made = scan(open, [&](const std::string& path, std::uint64_t) {
       return path == member ? Choice::read : Choice::skip;
     });
     if (!made.files.contains(member))
       throw BadBinary(fmt::format("{} no longer has {}", wheel.url.file(), member));
     if (!made.files[member].unreadable.empty()) throw BadBinary(made.files[member].unreadable);
     return made;
-  });
+  };
+  PackageFacts part = record_of(wheel, {key_of_member(member), read});
   facts.files.at(member) = std::move(part.files.at(member));
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "engine/memo.hpp"
 #include "model/event.hpp"
 #include "model/package.hpp"
 #include "services/scan/records.hpp"
@@ -9,11 +10,15 @@
 
 namespace matrix {
 
+class OpenWheel;
 class TorchDb;
 
 /// Reads the metadata and symbol tables of local or remote wheels, and caches them as records. It reads only
 /// the members that it needs, each once. Throws BadBinary for a wheel that cannot be read, and
 /// InfrastructureError for a wheel that cannot be fetched.
+///
+/// A record is kept under a wheel's hash only if the whole wheel was downloaded and had that hash. What was
+/// read in parts is kept under the wheel's URL and what the server says of the file.
 class WheelReader {
  public:
   /// `listener` hears of each wheel or member that has no record yet.
@@ -46,13 +51,24 @@ class WheelReader {
   /// Makes the choice for a library, given its installed path and its compressed size.
   using Chooser = std::function<Choice(const std::string&, std::uint64_t)>;
 
-  PackageFacts scan(const Package& wheel, const std::string& identity, const Chooser& choose) const;
-  PackageFacts scan_torch(const Package& wheel, const std::string& identity, bool whole) const;
+  /// Where and how a wheel's record is kept and made.
+  struct Reading {
+    std::function<Key(const std::string&)> key;  ///< Gives the record's key for the wheel's identity.
+    std::function<PackageFacts(OpenWheel&)> make;
+    bool reads_most = false;  ///< The record needs so much of the wheel that all of it may be downloaded.
+    bool quiet = false;       ///< The listener is not told.
+  };
+
+  /// The wheel's record, which is made if the cache has none.
+  PackageFacts record_of(Package wheel, const Reading& reading) const;
+  PackageFacts scan(const OpenWheel& open, const Chooser& choose) const;
+  PackageFacts scan_torch(const Package& wheel, const OpenWheel& open, bool whole) const;
 
   Cache cache_;
   WheelRecords records_;
   Network network_;
   Listener listener_;
+  mutable Memo<std::string, FileVersion> versions_;  ///< By URL.
 };
 
 }  // namespace matrix

@@ -36,7 +36,8 @@ Strings Indexes::arguments() const {
   if (!exclusive && !urls.empty())
     words.emplace_back(newest_wins ? "--index-strategy=unsafe-best-match"
                                    : "--index-strategy=unsafe-first-match");
-  if (refresh) words.emplace_back("--refresh");
+  if (refresh || no_cache) words.emplace_back(no_cache ? "--no-cache" : "--refresh");
+  for (const std::string& name : refreshed) words.push_back("--refresh-package=" + name);
   for (const std::string& link : find_links) words.push_back("--find-links=" + as_url(link));
   return words;
 }

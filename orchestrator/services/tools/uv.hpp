@@ -20,6 +20,10 @@ struct Indexes {
 
   std::string default_url;  ///< Replaces the user's default index, unless empty.
   bool no_index = false;    ///< Searches nothing but `find_links`, as pip's --no-index does.
+  Strings refreshed;        ///< The packages whose cached pages are ignored, even without `refresh`.
+  bool no_cache = false;    ///< Neither reads nor writes uv's cache.
+  /// A search takes pre-releases as it takes releases, as with pip's --pre. This is no part of `arguments`.
+  bool prereleases = false;
 
   /// These indexes, with those of `sources` searched first.
   Indexes after(const Sources& sources) const;

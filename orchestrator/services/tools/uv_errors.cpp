@@ -37,7 +37,51 @@ Strings possible_names(std::string output) {
   return names;
 }
 
+/// uv writes a package's extras in brackets and its markers in braces, right after its name.
+std::string without_extras_and_markers(const std::string& output) {
+  std::string plain;
+  int depth = 0;
+  for (const char letter : output) {
+    if (letter == '[' || letter == '{') ++depth;
+    if (depth == 0) plain += letter;
+    if (depth > 0 && (letter == ']' || letter == '}')) --depth;
+  }
+  return plain;
+}
+
+/// What uv's explanation of a failure shows of the pages of these packages.
+std::map<std::string, PageState> pages_in(const std::string& output, const Strings& names) {
+  std::map<std::string, PageState> pages;
+  for (const std::string& name : names) {
+    const auto says = [&](const Strings& phrases) {
+      return contains_any(output, expand(phrases, {{"name", name}}));
+    };
+    if (says({" {name} was not found in the"})) {
+      pages[name] = contains(output, "403 Forbidden") ? PageState::refused : PageState::absent;
+    } else if (says({"only {name}=", "only {name}<", "only {name}>", "following versions of {name} are",
+                     "for `{name}`", "`{name}` was filtered"})) {
+      pages[name] = PageState::listed;
+    } else if (says({"no versions of {name} ", "no versions of {name},"})) {
+      pages[name] = PageState::empty;
+    }
+  }
+  return pages;
+}
+
+/// The text between `lead`, which ends with a backquote, and the next backquote; empty if there is no `lead`.
+std::string quoted_after(const std::string& output, std::string_view lead) {
+  const std::size_t start = output.find(lead);
+  if (start == std::string::npos) return {};
+  const std::string rest = output.substr(start + lead.size());
+  return rest.substr(0, rest.find('`'));
+}
+
 }  // namespace
+
+std::optional<PageState> NoSolution::page_of(const std::string& name) const {
+  const auto page = pages_.find(name);
+  return page == pages_.end() ? std::nullopt : std::optional(page->second);
+}
 
 InfrastructureError uv_network_error(const Outcome& outcome) {
   const std::string& output = outcome.tail;
@@ -59,6 +103,8 @@ InfrastructureError uv_network_error(const Outcome& outcome) {
 void throw_uv_error(const Outcome& outcome) {
   const std::string& output = outcome.tail;
   const std::string reason = one_line_error(outcome);
+  if (const std::string wheel = quoted_after(output, "ash mismatch for `"); !wheel.empty())
+    throw HashMismatch(reason, required_name(wheel));
   if (outcome.signal != 0 ||
       contains_any(output, {"Permission denied", "ash mismatch", "deflate decompression", "Bad CRC"})) {
     throw InfrastructureError(State::error, reason);
@@ -66,12 +112,12 @@ void throw_uv_error(const Outcome& outcome) {
   const InfrastructureError network = uv_network_error(outcome);
   const bool no_answer = network.kind() == ErrorKind::unreachable || network.http_status() == 401;
   if (contains(output, "No solution found") && !no_answer) {
-    const NotPublished missing(reason, possible_names(output), "not published: ");
-    constexpr std::string_view hint = "Wheels are required for `";
-    const std::size_t start = output.find(hint);
-    if (start == std::string::npos) throw NotPublished(missing);
-    const std::string rest = output.substr(start + hint.size());
-    throw NoWheels(missing, rest.substr(0, rest.find('`')));
+    const Strings names = possible_names(output);
+    const NoSolution missing(NotPublished(reason, names, "not published: "),
+                             pages_in(without_extras_and_markers(output), names));
+    const std::string source = quoted_after(output, "Wheels are required for `");
+    if (source.empty()) throw NoSolution(missing);
+    throw NoWheels(missing, source);
   }
   if (no_answer || contains_any(output, {"Failed to fetch", "Failed to download"}))
     throw InfrastructureError(network);

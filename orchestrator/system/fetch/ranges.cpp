@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 
 #include "model/state.hpp"
@@ -43,18 +42,26 @@ RemoteFile::RemoteFile(Network network, std::string url, const fs::path& spill)
   bool ranged = false;
   try {
     const HttpResponse response = transfer(network_, request);
-    const std::string range = lookup(response.headers, "content-range");
-    const std::string total = range.substr(range.rfind('/') + 1);
+    version_ = FileVersion::of(response.headers);
+    size_ = version_.size;
     spilled_ = response.status != partial_content;
-    ranged = !spilled_ && std::from_chars(total.data(), total.data() + total.size(), size_).ec == std::errc();
+    ranged = !spilled_ && size_ != 0 && response.headers.contains("content-range");
   } catch (const InfrastructureError& trouble) {
     if (std::ranges::count(range_refusals, trouble.http_status()) == 0) throw;
   }
   if (ranged) return;
   request.range.clear();
-  if (!spilled_) transfer(network_, request);
+  if (!spilled_) version_ = FileVersion::of(transfer(network_, request).headers);
   spilled_ = true;
-  size_ = fs::file_size(spill);
+  version_.size = size_ = fs::file_size(spill);
+}
+
+void RemoteFile::spill() {
+  if (spilled_) return;
+  expect(size_);
+  open_window(0);
+  filling_.get();
+  spilled_ = true;
 }
 
 void RemoteFile::read(std::uint64_t offset, std::span<char> buffer) {
@@ -99,7 +106,8 @@ void RemoteFile::fill_window() {
   const auto verify = [&](const StringMap& headers) {
     const std::string served = lookup(headers, "content-range");
     if (served.empty()) refuse(url_, "the server stopped serving ranges");
-    if (served != fmt::format("bytes {}/{}", range, size_))
+    if (served != fmt::format("bytes {}/{}", range, size_) ||
+        FileVersion::of(headers).has_other_etag(version_.etag))
       refuse(url_, "the file changed while it was being read");
   };
   const auto take = [&](std::string_view bytes) {

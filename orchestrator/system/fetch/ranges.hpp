@@ -20,11 +20,15 @@ class RemoteFile {
   ~RemoteFile() { abandoned_ = true; }
 
   std::uint64_t size() const { return size_; }
+  /// What the server said of the file at first. Each later piece must be of the same file.
+  const FileVersion& version() const { return version_; }
   /// How many bytes have come over the network.
   std::uint64_t fetched() const { return spilled_ ? size_ : fetched_; }
   /// Whether the whole file was downloaded to `spill`. If so, read that file and do not call `read`.
   bool is_spilled() const { return spilled_; }
 
+  /// Downloads the whole file to `spill`, unless it is there.
+  void spill();
   /// Announces that about `bytes` will be read in a row, so that few requests fetch them and little more.
   void expect(std::uint64_t bytes) { expected_ = bytes; }
   /// Fills `buffer` from `offset` on. The bytes must lie within the file.
@@ -38,6 +42,7 @@ class RemoteFile {
   std::string url_;
   fs::path spill_;
   std::uint64_t size_ = 0;
+  FileVersion version_;
   std::uint64_t fetched_ = 0;
   bool spilled_ = false;
   std::uint64_t expected_ = 0;

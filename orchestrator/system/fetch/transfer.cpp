@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <chrono>
+#include <cstdlib>
 #include <memory>
 #include <utility>
 
@@ -127,6 +129,26 @@ int whole_number(const std::string& text, int otherwise) {
   return otherwise;
 }
 
+/// Thrown to end a transfer of which only the headers are needed.
+struct HeadersArrived {
+  StringMap headers;
+};
+
+StringMap headers_at(const Network& network, const std::string& url) {
+  try {
+    return transfer(network, {.url = url, .head = true}).headers;
+  } catch (const InfrastructureError& trouble) {
+    if (trouble.kind() != ErrorKind::http || trouble.is_transient()) throw;
+  }
+  // Some servers refuse HEAD, such as those that redirect to a signed URL.
+  try {
+    const auto stop = [](const StringMap& headers) { throw HeadersArrived{headers}; };
+    return transfer(network, {.url = url, .range = "0-0", .on_headers = stop}).headers;
+  } catch (const HeadersArrived& arrived) {
+    return arrived.headers;
+  }
+}
+
 }  // namespace
 
 Network Network::from(const StringMap& variables) {
@@ -146,6 +168,31 @@ HttpResponse transfer(const Network& network, const HttpRequest& request) {
       throw error_of(code, attempt);
     pause_for(std::clamp(whole_number(lookup(attempt.response.headers, "retry-after"), number), 0, 30));
   }
+}
+
+FileVersion FileVersion::of(const StringMap& headers) {
+  const std::string length = file_name(lookup(headers, "content-range", lookup(headers, "content-length")));
+  return {std::strtoull(length.c_str(), nullptr, 10), lookup(headers, "etag"),
+          lookup(headers, "last-modified")};
+}
+
+FileVersion FileVersion::at(const Network& network, const std::string& url) {
+  try {
+    return of(headers_at(network, url));
+  } catch (const InfrastructureError&) {
+    // If the file is really out of reach, its download will say so.
+    return {};
+  }
+}
+
+std::string FileVersion::stamp() const {
+  const std::string now = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  return fmt::format("{} {}", size, !etag.empty() ? etag : !modified.empty() ? modified : now);
+}
+
+bool FileVersion::has_other_etag(const std::string& earlier) const {
+  // An ETag is quoted, and a proxy may put "W/" before it.
+  return etag.ends_with('"') && earlier.ends_with('"') && !earlier.ends_with(etag.substr(etag.find('"')));
 }
 
 }  // namespace matrix

@@ -39,4 +39,21 @@ struct HttpRequest {
 /// credentials.
 HttpResponse transfer(const Network& network, const HttpRequest& request);
 
+/// What a server says of a file in the headers of a reply. A field that the server does not give is empty.
+struct FileVersion {
+  std::uint64_t size = 0;  ///< The size of the whole file, also in a reply that holds only a range.
+  std::string etag;
+  std::string modified;
+
+  static FileVersion of(const StringMap& headers);
+  /// Asks the server, and downloads nothing. The result is empty if the server does not answer.
+  static FileVersion at(const Network& network, const std::string& url);
+
+  /// The text for `Package::stamp`. Where the server does not say how old the file is, each call gives
+  /// another.
+  std::string stamp() const;
+  /// Whether the ETag differs from the one with which `earlier` ends, which is a stamp or an ETag.
+  bool has_other_etag(const std::string& earlier) const;
+};
+
 }  // namespace matrix
