@@ -51,6 +51,7 @@ def test_tests_see_the_installed_row_by_every_route(project, matrix, mark, state
         script="python {source}/check.py",
         variable="PYTHONPATH={source} python -m check",
         the_users_tree=f"cd {matrix.folder}/tree && python -c 'import check'",
+        empty_environment='cd {source} && env -i PATH="$PATH" python check.py',
         child_of_code={"code": child},
     )
     run = project(files, probes)

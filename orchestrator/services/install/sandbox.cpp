@@ -20,18 +20,6 @@ bool Sandboxes::can_mount() {
   });
 }
 
-bool Sandboxes::can_trace() {
-  return can_trace_.get(0, [this] {
-    FileTrace trace = start_trace(tools_);
-    try {
-      return tools_.runner.run({.words = {"/bin/sh", "-c", ":"}, .trace = &trace}).ok() &&
-             !trace.files.empty();
-    } catch (const std::runtime_error&) {
-      return false;
-    }
-  });
-}
-
 Entry Sandboxes::home_for(const SandboxRequest& request) const {
   if (request.home.empty()) return tools_.cache.scratch();
   fs::remove_all(request.home);
@@ -50,7 +38,7 @@ Inputs Sandboxes::use(const SandboxRequest& request, const Work& work) {
     return Inputs::unknown("it was not traced");
   }
   // Only a tracer can see when the mounts are in the way, or when an editable package is written to.
-  std::string why_untraced = can_trace() ? "" : "this system does not let a process trace its children";
+  std::string why_untraced = why_untraceable(tools_);
   for (bool mounts = request.may_mount && can_mount(), shares = true;;) {
     const bool traced = why_untraced.empty();
     FileTrace trace = start_trace(tools_, request.no_inputs);

@@ -56,7 +56,6 @@ class Sandboxes {
   using TracedWork = std::function<void(const Clone&, const Overlay&)>;
 
   bool can_mount();
-  bool can_trace();
   Entry home_for(const SandboxRequest& request) const;
   Clone kept(const SandboxRequest& request, const CloneSource& origin) const;
   void use_mounted(const SandboxRequest& request, const Strings& editable, const TracedWork& work) const;
@@ -67,7 +66,6 @@ class Sandboxes {
 
   const Toolbox& tools_;
   Memo<int, bool> can_mount_;
-  Memo<int, bool> can_trace_;
 };
 
 }  // namespace matrix

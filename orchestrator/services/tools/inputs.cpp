@@ -73,12 +73,27 @@ fs::path first_absent(fs::path path) {
   return path;
 }
 
-/// Whether the path belongs to the kernel, or to the services that tell users' and hosts' names.
+/// Whether the path belongs to the kernel, to the GPU's driver, or to the services that tell users' names.
 bool is_system_state(const std::string& path) {
-  static const Strings folders{"/proc",      "/sys",         "/dev",         "/run/nscd",     "/run/nslcd",
-                               "/run/samba", "/run/systemd", "/var/lib/sss", "/var/lib/samba"};
+  static const Strings folders{"/proc",
+                               "/sys",
+                               "/dev",
+                               "/run/nvidia-persistenced",
+                               "/run/nvidia-fabricmanager",
+                               "/run/nscd",
+                               "/run/nslcd",
+                               "/run/samba",
+                               "/run/systemd",
+                               "/var/lib/sss",
+                               "/var/lib/samba"};
   return !is_inside(path, "/dev/shm") &&
          std::ranges::any_of(folders, [&](const std::string& folder) { return is_inside(path, folder); });
+}
+
+/// Whether a tool keeps the file for itself, and gives the same result without it. Python and the GPU's
+/// driver check compiled code against its source, and uv's lock files are empty.
+bool is_by_product(const std::string& path) {
+  return contains_any(path + "/", {"/__pycache__/", "/.nv/"}) || matches("uv-*.lock", file_name(path));
 }
 
 }  // namespace
@@ -109,7 +124,7 @@ FileTrace start_trace(const Toolbox& tools, Strings ignored) {
     const auto is_below = [&](const std::string& folder) { return is_inside(path, folder); };
     if (is_inside(path, root)) {
       const std::string folder = one_below(root, path);
-      if (is_in_entry_of(root) || is_in_entry_of(folder) ||
+      if (is_in_entry_of(folder) || is_in_entry_of(root) ||
           (path == folder && file_stamp(path) == folder_stamp))
         return true;
     }
@@ -130,8 +145,7 @@ Inputs::Inputs(const Toolbox& tools, const FileTrace& trace) {
   std::set<std::string> programs;
   StringMap stamps;
   for (const auto& [path, file] : trace.files) {
-    // Python checks its bytecode against the source, which is in the trace too. uv leaves empty lock files.
-    if (!file.read || matches_any({"*/__pycache__", "*/__pycache__/*", "*/uv-*.lock"}, path)) continue;
+    if (!file.read || is_by_product(path)) continue;
     const std::string stamp = file_stamp(path);
     // The listing of a folder that the work made and removed again is no input.
     if (path.ends_with('/') && stamp == absent_stamp) continue;
@@ -191,6 +205,35 @@ std::string Inputs::why_stale(const Toolbox& tools) const {
     }
   }
   return {};
+}
+
+const std::string& why_untraceable(const Toolbox& tools) {
+  static const std::string reason = [&]() -> std::string {
+    FileTrace trace = start_trace(tools);
+    try {
+      if (tools.runner.run({.words = {"/bin/sh", "-c", ":"}, .trace = &trace}).ok() && !trace.files.empty())
+        return {};
+    } catch (const InfrastructureError&) {
+      return "this system does not let a process trace its children";
+    }
+    return "this system does not show a tracer which files a process uses";
+  }();
+  return reason;
+}
+
+Inputs inputs_of(const Toolbox& tools, const std::function<void(FileTrace*)>& work) {
+  std::string why_untraced = why_untraceable(tools);
+  try {
+    if (why_untraced.empty()) {
+      FileTrace trace = start_trace(tools);
+      work(&trace);
+      return {tools, trace};
+    }
+  } catch (const TraceStopped& stop) {
+    why_untraced = stop.what();
+  }
+  work(nullptr);
+  return Inputs::unknown(why_untraced);
 }
 
 std::optional<NotedResult> NotedResult::read(const Cache& cache, const Key& key) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "services/tools/toolbox.hpp"
 #include "system/process/file_trace.hpp"
 
@@ -33,6 +36,12 @@ class Inputs {
 
 /// Starts a trace that leaves out the cache's entries, the kernel's own files and the folders in `ignored`.
 FileTrace start_trace(const Toolbox& tools, Strings ignored = {});
+
+/// Why no work can be traced on this system; empty if work can.
+const std::string& why_untraceable(const Toolbox& tools);
+
+/// Calls `work` with a trace, and returns what it read. Where it cannot be traced, it is called with null.
+Inputs inputs_of(const Toolbox& tools, const std::function<void(FileTrace*)>& work);
 
 /// A result in a note of the cache, with its inputs.
 struct NotedResult {

@@ -78,6 +78,8 @@ void Tracer::follow() {
 
   int status = 0;
   for (pid_t thread = 0; (thread = waitpid(-1, &status, __WALL | __WNOTHREAD)) > 0;) {
+    // What the child leaves running is killed as this thread ends.
+    if (!WIFSTOPPED(status) && thread == child) return;
     if (!WIFSTOPPED(status)) continue;
     const int event = status >> 16;
     if (event == PTRACE_EVENT_SECCOMP) {

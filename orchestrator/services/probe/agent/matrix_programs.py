@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import site
 
 from matrix_probes import Record
 
@@ -35,6 +36,18 @@ def _foreign_programs(probes: list[Record], own: str, folders: list[str]) -> set
     return {name for name in names if not os.path.exists(os.path.join(own, name))}
 
 
+def _keep_variables() -> None:
+    """Gives matrix_hook its variables also in a Python that is started with an empty environment."""
+    names = ("MATRIX_AGENT", "MATRIX_REQUEST", "MATRIX_SOURCE")
+    variables = {name: os.environ[name] for name in names if name in os.environ}
+    folder = site.getsitepackages()[0]
+    # Only a cell has the hook. The new file is read before the hook's, and does not outlive the cell.
+    if not os.path.exists(os.path.join(folder, "matrix-probes.pth")):
+        return
+    with open(os.path.join(folder, "matrix-environ.pth"), "w", encoding="ascii") as file:
+        file.write(f"import os; os.environ.update({variables!a})\n")
+
+
 def confine(request: Record, request_path: str) -> None:
     """Puts a refusal in place of each Python program of the host's, and turns matrix_hook on."""
     own, *folders = os.environ.get("PATH", "").split(os.pathsep)
@@ -49,6 +62,7 @@ def confine(request: Record, request_path: str) -> None:
     os.environ["PATH"] = os.pathsep.join([own, refusals, *folders])
     os.environ["MATRIX_AGENT"] = os.path.dirname(__file__)
     os.environ["MATRIX_REQUEST"] = request_path
+    _keep_variables()
 
 
 def absent_program(output: str, status: int) -> str:
