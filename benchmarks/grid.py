@@ -2,7 +2,7 @@
 
     python3 benchmarks/grid.py --interpreter /path/to/python3.10 [--rounds N]
 
-All share one download cache, which an untimed round fills with about 5 GB from the default index.
+Each has a download cache, which an untimed round fills with about 5 GB from the default index.
 """
 
 import argparse
@@ -77,7 +77,11 @@ class Contest:
 
     def matrix(self, label: str, *options: str) -> None:
         places = ["--cache", self.folder / "cache", "--state", self.folder / "state"]
-        done = measure(MATRIX, "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,))
+        # From a uv cache of the user's, matrix would copy torch in each round, where it links from its own.
+        alone = ["env", f"UV_CACHE_DIR={self.folder}/empty"]
+        done = measure(
+            *alone, MATRIX, "run", self.folder / "matrix.yaml", "--json", *places, *options, allowed=(1,)
+        )
         cells = json.loads(done.stdout)["cells"]
         assert {cell["state"] for cell in cells} == {"pass", "fail"}
         self.note(label, done.seconds, {(c["extension"], c["torch"]): c["state"] == "pass" for c in cells})
@@ -101,7 +105,7 @@ class Contest:
         os.sync()
 
     def round(self) -> None:
-        self.forget(*(path for path in self.folder.glob("cache/*") if path.name != "wheels"))
+        self.forget(*(path for path in self.folder.glob("cache/*") if path.name not in ("wheels", "uv")))
         self.matrix("matrix, new environments")
         self.matrix("matrix, probes again", "--fresh")
         self.matrix("matrix, nothing changed")

@@ -1,7 +1,6 @@
 """Rows from source packages, rows that depend on others, and one build for several Pythons."""
 
 import io
-import subprocess
 import tarfile
 import zipfile
 
@@ -160,7 +159,31 @@ def test_a_torch_that_uv_has_is_not_fetched_again(matrix, index, stocked, tmp_pa
     assert passes(matrix.run(grid({"recipe": recipe(), "releases": "1.0"})))
     assert [name for name in index.downloads() if name.startswith("torch")] == [Torch().wheel().filename]
     (own,) = python.parents[1].glob("lib/*/*/torch/lib/libc10.so")
-    found = subprocess.run(
-        ["find", tmp_path / "cache", "-name", own.name, "-type", "f"], capture_output=True, text=True
-    )
-    assert found.stdout and all(own.samefile(path) for path in found.stdout.split() if "/spares/" not in path)
+    found = list((tmp_path / "cache").rglob(own.name))
+    assert found and not any(own.samefile(path) for path in found)
+
+
+@pytest.mark.parametrize("named", [False, True], ids=["default-cache", "named-cache"])
+def test_an_edit_in_the_users_environment_does_not_reach_the_column(matrix, index, tmp_path, named):
+    """uv links the environment's files to its cache, so the edit changes the cache too."""
+    index.publish(Torch(), pure("helper"), Extension(requires=("helper",)))
+    if named:
+        matrix.env["UV_CACHE_DIR"] = str(tmp_path / "uv-cache")
+    make_venv(tmp_path / "mine", "torch", "helper", env={**matrix.env, "UV_LINK_MODE": "hardlink"})
+    (site,) = (tmp_path / "mine").glob("lib/*/site-packages")
+    for name in ("torch/__init__.py", "helper.py"):
+        with (site / name).open("a") as file:
+            file.write("\npatched = True\n")
+    probe = holds("not any(hasattr(one, 'patched') for one in (torch, __import__('helper')))")
+    run = matrix.run(grid({"recipe": recipe(probe), "releases": "1.0"}))
+    assert passes(run), told(run)
+
+
+def test_a_wheel_that_is_replaced_during_the_run_gives_no_verdict(matrix, stocked):
+    """The build of the first row replaces the wheel of the second, which has been hashed by then."""
+    wheel = Extension("base").wheel().save(matrix.folder / "wheels")
+    other = Extension("base", mark=1).wheel().save(matrix.folder / "other")
+    finished_tree(matrix.folder / "tree")
+    upper = built(f"cp {other} {wheel}; {COPY}", **{"depends-on": "base"})
+    run = matrix.run(grid(upper, {"recipe": recipe(name="base"), "wheels": wheel}), "--only", "ext*")
+    assert run.cell()["state"] == "error", told(run)

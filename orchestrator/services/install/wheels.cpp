@@ -7,6 +7,7 @@
 
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/install/record.hpp"
 #include "services/tools/downloads.hpp"
 #include "system/binary/archive.hpp"
 
@@ -94,25 +95,33 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
                      Sharing sharing, const fs::path& log) {
   if (packages.empty()) return;
   const ScratchFolder folder;
-  const auto command_for = [&](const std::string& list) {
+  const auto command_for = [&](const std::string& list, Sharing how) {
     write_file(folder / "wheels.txt", list);
-    Command command =
-        uv_command(tools_, {"pip", "install", "--python", python, "--no-deps", "--no-build",
-                            sharing == Sharing::link ? "--link-mode=hardlink" : "--link-mode=copy",
-                            "--requirements", folder / "wheels.txt"});
+    Command command = uv_command(tools_, {"pip", "install", "--python", python, "--no-deps", "--no-build",
+                                          how == Sharing::link ? "--link-mode=hardlink" : "--link-mode=copy",
+                                          "--requirements", folder / "wheels.txt"});
     append(command.words, indexes.arguments());
     command.timeout = 4 * 3600;
     return command;
   };
+  // The user may have edited these files through any environment that links to them, or may do so later.
+  Strings edited;
   const auto take_from_user = [&](const Package& package, const std::string& line) {
     if (!matches_any({"torch", "triton", "nvidia-*"}, package.name) || users_cache().empty()) return false;
-    Command command = command_for(line);
+    Command command = command_for(line, Sharing::copy);
     command.env["UV_CACHE_DIR"] = users_cache();
     command.env["UV_OFFLINE"] = "1";
-    return tools_.runner.run(command).ok();
+    if (!tools_.runner.run(command).ok()) return false;
+    if (matches_its_record(python.parent_path().parent_path(), package.name)) return true;
+    edited.push_back("--reinstall-package=" + package.name);
+    return false;
   };
   const auto from_own_cache = [&](const Package& package) {
-    return fmt::format("{} @ {}\n", package.name, Url::of_path(fetch(package, indexes).path.string()).text());
+    const LocalWheel& file = fetch(package, indexes);
+    // A file of the user's may have been replaced since it was hashed.
+    const bool is_ours = is_inside(file.path.string(), tools_.cache.root().string());
+    return fmt::format("{} @ {}{}\n", package.name, Url::of_path(file.path.string()).text(),
+                       is_ours ? "" : " --hash=sha256:" + file.sha256);
   };
   StringMap line_of;
   for (const Package& package : packages) {
@@ -130,7 +139,8 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
   while (!line_of.empty()) {
     std::string list;
     for (const auto& [name, line] : line_of) list += line;
-    Command command = command_for(list);
+    Command command = command_for(list, sharing);
+    append(command.words, edited);
     command.log = log;
     try {
       run_uv(tools_, command);
@@ -148,10 +158,10 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
 
 const std::string& Wheels::users_cache() {
   return users_cache_.get(0, [&]() -> std::string {
-    // A cache that the user names is the only one that we use.
-    if (tools_.installer.contains("UV_CACHE_DIR")) return "";
     Command command = uv_command(tools_, {"cache", "dir"});
     command.env.erase("UV_CACHE_DIR");
+    if (const std::string named = lookup(tools_.installer, "UV_CACHE_DIR"); !named.empty())
+      command.env["UV_CACHE_DIR"] = fs::absolute(named);
     command.capture = true;
     const fs::path folder = trim(tools_.runner.run(command).captured);
     std::error_code ignored;

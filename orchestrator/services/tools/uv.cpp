@@ -61,8 +61,8 @@ Command uv_command(const Toolbox& tools, const Strings& arguments) {
     throw InfrastructureError(State::unavailable, "uv is not installed; `pip install uv` supplies it");
   Command command{.words = {fs::absolute(program)}, .env = tools.installer, .folder = uv_folder};
   append(command.words, arguments);
-  const std::string chosen = lookup(command.env, "UV_CACHE_DIR");
-  command.env["UV_CACHE_DIR"] = chosen.empty() ? tools.cache.downloads("uv") : fs::absolute(chosen);
+  // uv links the files of its cache into environments, so an edit in one of the user's changes their cache.
+  command.env["UV_CACHE_DIR"] = tools.cache.downloads("uv");
   command.env.emplace("UV_SYSTEM_CERTS", "1");
   command.env.emplace("UV_HTTP_TIMEOUT", std::to_string(tools.network.timeout));
   for (const char* name : {"UV_NO_PROGRESS", "UV_NO_WRAP", "NO_COLOR"}) command.env[name] = "1";
