@@ -6,10 +6,11 @@ import http.server
 import subprocess
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from support.product import INTERPRETER, UV, make_venv
-from support.shapes import grid, passes
+from support.product import INTERPRETER, PYTHON, UV, make_venv
+from support.shapes import grid, passes, told
 from support.standin import Extension, Torch, recipe
 from support.wheels import pure, write_files
 
@@ -50,6 +51,66 @@ def test_pip_and_uv_install_what_passed_on_their_torch(matrix, index, tmp_path):
     (metadata,) = matrix.folder.glob("site/index/1.12.0/ext/*.whl.metadata")
     assert "Requires-Dist: helper" in metadata.read_text()
     assert "ext@tree~1.12.0 declares torch>=1.12, and passed only on 1.12.0" in manifest["warnings"][0]
+
+
+def wheel_row(matrix, extension, **keys):
+    wheel = extension.wheel().save(matrix.folder / "wheels")
+    return {"recipe": recipe(name=extension.name), "wheels": [wheel], **keys}
+
+
+def installed_by(matrix, line, folder):
+    """Pastes an install line into a new environment, and returns the pins of what that then holds."""
+    make_venv(folder, env=matrix.env)
+    env = {**matrix.env, "VIRTUAL_ENV": str(folder)}
+    subprocess.run(line.replace("pip install", f"{UV} pip install"), shell=True, check=True, env=env)
+    return set(subprocess.check_output([UV, "pip", "freeze"], env=env, text=True).split())
+
+
+def test_the_install_line_gives_the_environment_that_passed(matrix, index, tmp_path):
+    """Newer releases appear after the run, one would replace torch, and the wheel declares another torch."""
+    index.publish(Torch(variant="cpu"), Torch("1.13.0"), pure("vision", "1.0", ["torch==1.12.0"]))
+    index.publish(pure("column", "1.0"), pure("column", "2.0"), pure("undeclared", "1.0"))
+    row = wheel_row(matrix, Extension(requires=("vision", "torch==1.13.0")), requires="undeclared")
+    run = matrix.run(grid(row, torch={"version": "1.12.0", "variants": "cpu", "requires": "column<2"}))
+    assert passes(run), told(run)
+    index.publish(pure("vision", "2.0", ["torch==1.13.0"]), pure("column", "1.5"), pure("undeclared", "2.0"))
+    line = "UV_DEFAULT_INDEX= " + run.columns["1.12.0+cpu"]["install"]
+    assert installed_by(matrix, line, tmp_path / "column") == {"torch==1.12.0+cpu", "column==1.5"}
+    (one,) = matrix("export", "--index", "-o", "site", "--json").json["indexes"]
+    assert installed_by(matrix, one["install"], tmp_path / "all") == {
+        *("torch==1.12.0+cpu", "ext==1.0", "vision==1.0", "column==1.0", "undeclared==1.0")
+    }
+
+
+def test_an_index_has_the_rows_that_its_wheels_were_tested_with(matrix, index, tmp_path):
+    index.publish(Torch(), Extension("base", version="2.0"))
+    upper = Extension(requires=("base", "torch==1.12.*"), init="import torch, base\nfrom ._C import *\n")
+    rows = wheel_row(matrix, upper, **{"depends-on": "base"}), wheel_row(matrix, Extension("base"))
+    assert passes(matrix.run(grid(*rows)))
+    (one,) = matrix("export", "--index", "-o", "site", "--only", "ext*", "--json").json["indexes"]
+    assert installed_by(matrix, one["install"], tmp_path / "venv") == {
+        "torch==1.12.0",
+        "ext==1.0",
+        "base==1.0",
+    }
+    assert "which is not exported" in matrix("export", "-o", "dist", "--only", "ext*").stderr
+
+
+def test_a_wheel_is_not_served_to_a_python_on_which_it_failed(matrix, stocked):
+    others = sorted(
+        {*Path.home().glob(".pyenv/versions/*/bin/python3.1?"), *Path("/usr/bin").glob("python3.1?")}
+    )
+    other = next((path for path in others if path.name != f"python{PYTHON}"), None)
+    if other is None:
+        pytest.skip("NOT RUN: it needs a second Python")
+    version = other.name.removeprefix("python")
+    matrix.env["PATH"] += f":{other.parent}"
+    init = f"import sys, torch\nassert sys.version.startswith('{PYTHON}.')\nfrom ._C import *\n"
+    row = wheel_row(matrix, Extension(init=init))
+    assert matrix.run(grid(row, python=[PYTHON, version])).by("python") == {PYTHON: "pass", version: "fail"}
+    assert f"allows Python {version}" in matrix("export", "--index", "-o", "site").stderr
+    page = (matrix.folder / "site/index/1.12.0/ext/index.html").read_text()
+    assert f'data-requires-python="!={version}.*"' in page
 
 
 def export(matrix, *extensions):

@@ -118,6 +118,22 @@ def test_it_takes_what_cibuildwheel_is_told(matrix):
     assert recipe["requires"] == ["einops", "mock", "numpy", "setuptools"]
 
 
+@pytest.mark.parametrize(
+    "command", ['pytest {project}/a\npython "{project}/b.py"', "SLOW=1 pytest {project}"]
+)
+def test_a_test_command_is_kept_whole(matrix, torches, command):
+    settings = f"[project]\nname = 'ext'\n[tool.cibuildwheel]\ntest-command = '''\n{command}\n'''\n"
+    recipe = written(matrix, {"pyproject.toml": settings, "setup.py": ""})["extensions"][0]["recipe"]
+    assert recipe["probes"][-1]["command"] == command.replace("{project}", "{source}")
+
+
+def test_the_name_of_a_file_is_no_expression_in_the_workflow(matrix, torches):
+    write_files(matrix.folder, {"setup.py": ""})
+    assert matrix("init", "--workflow", "-o", "${{ github.token }}.yaml").status == 0
+    workflow = yaml.safe_load((matrix.folder / ".github/workflows/matrix.yml").read_text())
+    assert workflow["env"]["MATRIX_FILE"] == "${{ '${{' }} github.token }}.yaml"
+
+
 def test_it_proposes_cpu_variants_and_writes_a_workflow(matrix, index):
     index.publish(Torch("2.6.0", "cpu"))
     assert written(matrix, {"setup.py": ""})["torch"][0]["variants"] == ["cpu"]

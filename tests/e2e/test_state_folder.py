@@ -100,9 +100,9 @@ def test_old_and_read_only_folders_serve_as_shards_and_baselines(matrix, index, 
     index.publish(Torch("1.12.0"), Torch("1.13.0"), Extension())
     spec = grid(published(), torch={"version": ">=1.12"})
     whole = matrix.run(spec, "--state", "given/whole")
-    evidence = matrix("show", "*/1.13.0/*", "--json", "--state", "given/whole").json["evidence"]
     for shard in (1, 2):
         matrix.run(spec, "--shard", f"{shard}/2", "--state", f"given/{shard}")
+    evidence = matrix("show", "*/1.13.0/*", "--json", "--state", "given/2").json["evidence"]
     given = matrix.folder / "given"
     if version == 1:
         for state in given.iterdir():

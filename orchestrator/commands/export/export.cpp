@@ -1,5 +1,7 @@
 #include "commands/export/export.hpp"
 
+#include "commands/export/index_pages.hpp"
+#include "commands/export/install_line.hpp"
 #include "commands/export/package_index.hpp"
 #include "commands/export/promises.hpp"
 #include "services/install/export.hpp"
@@ -23,7 +25,10 @@ ExportManifest export_run(const ExportOptions& options) {
     if (!options.rule.index) return;
     const std::string url = options.url.empty() ? Url::of_path(fs::canonical(options.output).string()).text()
                                                 : Url(options.url).anonymous();
-    for (ExportedIndex& index : manifest.indexes) write_index(top, manifest.builds, run.info, url, index);
+    for (ExportedIndex& index : manifest.indexes) {
+      append(manifest.warnings, write_index(top, manifest.builds, run, index));
+      append(manifest.warnings, write_install_line(store, run, manifest.builds, url, index));
+    }
     std::erase_if(manifest.indexes, [](const ExportedIndex& index) { return index.wheels.empty(); });
     append(manifest.warnings, broken_promises(tools, top, manifest.builds, run.info));
   });

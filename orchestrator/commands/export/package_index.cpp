@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fixes/install.hpp"
+#include "commands/export/index_pages.hpp"
 #include "model/state.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
@@ -29,20 +29,38 @@ std::string metadata_of(const fs::path& wheel) {
   throw BadBinary(wheel.filename().string() + " has no METADATA");
 }
 
-std::string python_attribute(const std::string& metadata) {
+/// The Pythons that the wheel's tag allows, and on which its row failed beside this torch.
+Strings failing_pythons(const Run& run, const ExportedBuild& build, const std::string& torch,
+                        const WheelTag& tag) {
+  Strings pythons;
+  for (const Cell& cell : run.cells) {
+    if (cell.extension == build.row && cell.torch == torch && is_failure(cell.state) &&
+        tag.fits_python(cell.python))
+      append_once(pythons, cell.python);
+  }
+  return pythons;
+}
+
+std::string python_attribute(const std::string& metadata, const Strings& refused) {
   constexpr std::string_view field = "Requires-Python:";
+  Strings clauses;
   for (const std::string& line : lines(metadata.substr(0, metadata.find("\n\n")))) {
     const auto range = line.starts_with(field) ? Specifier::parse(line.substr(field.size())) : std::nullopt;
-    if (range)
-      return fmt::format(
-          " data-requires-python=\"{}\"",
-          replace_all(replace_all(replace_all(range->text(), "\"", ""), "<", "&lt;"), ">", "&gt;"));
+    if (range && !range->text().empty()) clauses.push_back(range->text());
   }
-  return {};
+  for (const std::string& python : refused) {
+    // No range tells a free-threaded Python from the usual one.
+    if (!python.ends_with('t')) clauses.push_back(fmt::format("!={}.*", python));
+  }
+  if (clauses.empty()) return {};
+  return fmt::format(
+      " data-requires-python=\"{}\"",
+      replace_all(replace_all(replace_all(join(clauses, ","), "\"", ""), "<", "&lt;"), ">", "&gt;"));
 }
 
 /// Puts the wheel and its metadata beside their page, and gives the link.
-std::string publish(const fs::path& top, const ExportedFile& wheel, const fs::path& folder) {
+std::string publish(const fs::path& top, const ExportedFile& wheel, const fs::path& folder,
+                    const Strings& refused_pythons) {
   const std::string name = file_name(wheel.path);
   const std::string metadata = metadata_of(top / wheel.path);
   write_file(folder / (name + ".metadata"), metadata);
@@ -53,7 +71,7 @@ std::string publish(const fs::path& top, const ExportedFile& wheel, const fs::pa
   return fmt::format(
       "<a href=\"{0}#sha256={1}\" data-core-metadata=\"sha256={2}\" "
       "data-dist-info-metadata=\"sha256={2}\"{3}>{4}</a><br>\n",
-      percent_encoded(name), wheel.sha256, sha256(metadata), python_attribute(metadata),
+      percent_encoded(name), wheel.sha256, sha256(metadata), python_attribute(metadata, refused_pythons),
       percent_encoded(name, "._-+!"));
 }
 
@@ -64,11 +82,11 @@ const ExportedFile* wheel_of(const ExportedBuild& build) {
                                                                                           : nullptr;
 }
 
-void write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, const RunInfo& run,
-                 const std::string& url, ExportedIndex& index) {
+Strings write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, const Run& run,
+                    ExportedIndex& index) {
   std::map<std::string, const ExportedBuild*> by_file;
   StringMap links;
-  StringMap newest;
+  Strings warnings;
   for (const ExportedBuild& build : builds) {
     const ExportedFile* wheel = wheel_of(build);
     if (wheel == nullptr || !contains(build.passed, index.torch)) continue;
@@ -83,34 +101,22 @@ void write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, 
     if (!is_new) continue;
     const WheelName name = WheelName::parse(file).value_or(WheelName());
     const std::string project = percent_encoded(name.name);
-    links[project] += publish(top, *wheel, top / index.folder / project);
-    if (std::string& version = newest[project]; version.empty() || version_less(version, name.version))
-      version = name.version;
+    const Strings failing = failing_pythons(run, build, index.torch, name.tag);
+    links[project] += publish(top, *wheel, top / index.folder / project, failing);
+    if (!failing.empty()) {
+      warnings.push_back(fmt::format("the tag of {} allows Python {}, on which {} failed with torch {}", file,
+                                     join(failing, " and "), build.row, index.torch));
+    }
     index.wheels.push_back(file);
   }
-  if (links.empty()) return;
+  if (links.empty()) return warnings;
   std::string projects;
-  Strings pins;
   for (const auto& [project, its_links] : links) {
     write_file(top / index.folder / project / "index.html", page(its_links));
     projects += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", project);
-    pins.push_back(project + "==" + newest[project]);
   }
   write_file(top / index.folder / "index.html", page(projects));
-
-  // Another index may have the same versions, so these come from here alone, and only what they need from
-  // there.
-  // The wheel for another torch may be installed, under the same version.
-  // uv puts UV_DEFAULT_INDEX before --index-url, but not before an extra index.
-  const std::string torch = std::ranges::find(run.columns, index.torch, &ColumnInfo::name)->install;
-  const std::string address =
-      fmt::format("{}{}{}/", url, url.ends_with('/') ? "" : "/", percent_encoded(index.folder, "._-/"));
-  const Install own{.requirements = pins,
-                    .from = {.index = address, .extra_indexes = {address}},
-                    .reinstall = true,
-                    .no_deps = true};
-  index.install = fmt::format("{}{}{} && {}", torch, torch.empty() ? "" : " && ", Installer().command(own),
-                              Installer().command({pins}));
+  return warnings;
 }
 
 }  // namespace matrix

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/export_manifest.hpp"
+#include "system/files/files.hpp"
+
+namespace matrix {
+
+/// Writes a package index (the pages of PEP 503, with the metadata files of PEP 658) for the wheels under
+/// `top` that passed on the index's torch, and lists them in `index`. Returns a warning for each wheel that
+/// the index refuses to a Python. Throws BadInput for two different files of one name.
+Strings write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, const Run& run,
+                    ExportedIndex& index);
+
+}  // namespace matrix
