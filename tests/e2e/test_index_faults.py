@@ -171,6 +171,11 @@ def test_every_fault_at_every_request(matrix, index, command, fault):
     assert [flaw for request in trials.requests if (flaw := trials.flaw(fault, *request))] == []
 
 
+def test_a_wrong_page_that_uv_has_cached_is_passed_by(matrix, index):
+    """The right page of a nightly forbids caching, so it never takes the wrong one's place."""
+    assert Trials(matrix, index, run_nightly).flaw("another page", "/whl/nightly/cpu/torch/", 0) is None
+
+
 def find(matrix, *words):
     return matrix("find", *words, "--python", PYTHON, "--json")
 
@@ -219,6 +224,15 @@ def test_an_extra_index_that_refuses_everything_is_not_passed_over(matrix, index
     index.fail("/private/*", 403)
     outcome = matrix("check", "-r", "r.txt", "--json")
     assert (outcome.status, "/private" in outcome.stderr) == (3, True), told(outcome)
+
+
+def test_a_login_page_is_not_an_empty_page_of_links(matrix, index):
+    write_files(matrix.folder, {"r.txt": f"-f {index.pages.url}/links/ext/\ntorch==1.11.0\next==1.0\n"})
+    index.before = lambda request: request.path == "/links/ext/" and LOGIN_PAGE
+    assert matrix("check", "-r", "r.txt").status == 0
+    index.before = lambda request: request.path.startswith("/links/") and LOGIN_PAGE
+    outcome = matrix("check", "-r", "r.txt")
+    assert (outcome.status, "/links/ext/ lists no file" in outcome.stderr) == (3, True)
 
 
 def test_an_offline_uv_is_not_asked_to_refresh(matrix, index):

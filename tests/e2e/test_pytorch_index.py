@@ -55,12 +55,12 @@ def test_a_free_threaded_column_gets_free_threaded_nightlies(matrix, index, tmp_
     subprocess.run(create, check=True)
     matrix.env["PATH"] += f"{os.pathsep}{tmp_path}/free/bin"
     # The stand-in's own module is for the stable ABI, which a free-threaded Python lacks.
-    torch = replace(NIGHT, files={"torch/__init__.py": "from .version import *\n"}).wheel()
+    torch = replace(NIGHT, files={"torch/__init__.py": "from .version import __version__\n"}).wheel()
     for tag in (f"cp313-{abi}-{PLATFORM}" for abi in ("cp313", "cp313t")):
         index.publish(replace(torch, tag=tag), replace(pure("helper", "1.0.dev1+cpu"), tag=tag))
     index.publish(pure("ext", requires=("helper",)))
     column = {"nightly": {"last": 1}, "variants": "cpu"}
-    run = matrix.run(grid(published({"import": "helper"}), torch=column, python="3.13t"))
+    run = matrix.run(grid(published({"name": "helper", "import": "helper"}), torch=column, python="3.13t"))
     files = {
         one["url"].rpartition("/")[2] for pin in run.json["lock"]["pins"].values() for one in pin["packages"]
     }

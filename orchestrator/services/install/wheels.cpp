@@ -136,6 +136,16 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
       line_of[package.name] = line;
     }
   }
+  // Returns false if none of these packages was left for uv to find.
+  const auto download_here = [&](const Strings& names) {
+    bool changed = false;
+    for (const Package& package : packages) {
+      if (!contains(names, package.name)) continue;
+      const std::string own = from_own_cache(package);
+      changed = std::exchange(line_of[package.name], own) != own || changed;
+    }
+    return changed;
+  };
   while (!line_of.empty()) {
     std::string list;
     for (const auto& [name, line] : line_of) list += line;
@@ -148,10 +158,10 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
     } catch (const HashMismatch& mismatch) {
       // uv's cache may hold an earlier file of this name, such as a release candidate, and uv never replaces
       // it.
-      const Package* package = find_package(packages, mismatch.package);
-      if (package == nullptr) throw;
-      const std::string own = from_own_cache(*package);
-      if (std::exchange(line_of[package->name], own) == own) throw;
+      if (!download_here({mismatch.package})) throw;
+    } catch (const NoSolution& missing) {
+      // The file's URL is known, so a page that uv misses need not stop the install.
+      if (!download_here(missing.packages())) throw;
     }
   }
 }

@@ -41,7 +41,7 @@ bool names_server(const Strings& texts) { return contains_any(join(texts, " "), 
 
 /// A reply's status and the start of its body. The status is 0 if there was no reply.
 std::pair<long, std::string> fetch_page(const Network& network, const Url& url) {
-  constexpr std::size_t body_limit = 10'000;
+  constexpr std::size_t body_limit = 1'000'000;
   std::string body;
   try {
     const auto keep = [&](std::string_view bytes) { body += bytes.substr(0, body_limit - body.size()); };
@@ -94,6 +94,10 @@ std::string IndexChecker::url_of(const Indexes& index) const {
   return lookup(tools_.installer, "UV_DEFAULT_INDEX", lookup(tools_.installer, "UV_INDEX_URL"));
 }
 
+bool IndexChecker::is_public(const Indexes& indexes) const {
+  return indexes.arguments().empty() && !settings_.changes_resolution;
+}
+
 bool IndexChecker::has_one_place(const Indexes& indexes) const {
   const bool settings_add_places = settings_.indexes.size() > (url_of({}).empty() ? 0 : 1);
   return !settings_add_places && each_index(indexes).size() + indexes.find_links.size() <= 1;
@@ -115,9 +119,8 @@ void IndexChecker::mark_refreshed(const Question& question) {
 
 IndexChecker::Reply IndexChecker::first_reply(const Question& question, const Ask& ask) {
   // Only the public index never replaces a file, so a page that uv has kept of another may be out of date.
-  const bool is_public = question.indexes.arguments().empty() && !settings_.changes_resolution;
-  if (is_public || settings_.offline || question.with_dependencies || question.requirements.size() > 1 ||
-      is_refreshed(question))
+  if (is_public(question.indexes) || settings_.offline || question.with_dependencies ||
+      question.requirements.size() > 1 || is_refreshed(question))
     return {ask, question.indexes};
   Indexes indexes = question.indexes;
   indexes.refreshed = listed_names(question.requirements);
@@ -142,7 +145,7 @@ std::string IndexChecker::answer(const Question& question, const Ask& ask) {
     return first.get();
   }
 
-  const Indexes repeated = for_repeat(question, first);
+  const Indexes repeated = for_repeat(question);
   Reply last(ask, repeated);
   if (repeated.refresh) mark_refreshed(question);
   if (last.text != first.text) {
@@ -159,11 +162,11 @@ std::string IndexChecker::answer(const Question& question, const Ask& ask) {
   return last.get();
 }
 
-Indexes IndexChecker::for_repeat(const Question& question, const Reply& first) {
+Indexes IndexChecker::for_repeat(const Question& question) {
   Indexes indexes = question.indexes;
-  const Strings names = listed_names(question.requirements);
+  // A wrong page stays in uv's cache if the right one forbids caching, so every repeat has to pass it by.
   if (!question.with_dependencies) {
-    if (first.may_lack_page(names)) indexes.refreshed = names;
+    indexes.refreshed = listed_names(question.requirements);
     indexes.refresh = indexes.refresh || names_server(question.requirements);
     return indexes;
   }
@@ -172,8 +175,9 @@ Indexes IndexChecker::for_repeat(const Question& question, const Reply& first) {
   indexes.no_cache = std::ranges::any_of(each_index(indexes), [&](const Indexes& index) {
     return cpu_index_beside(tools_, url_of(index)).has_value();
   });
-  // A search resolves the same packages many times, and one refresh serves for all.
-  indexes.refresh = indexes.refresh || !is_refreshed(question);
+  // A search resolves the same packages many times. The public index's pages are cached, so one refresh
+  // serves.
+  indexes.refresh = indexes.refresh || !is_public(question.indexes) || !is_refreshed(question);
   return indexes;
 }
 
@@ -186,6 +190,7 @@ void IndexChecker::require_answers(const Question& question, const NoSolution* f
       return page ? page != PageState::listed : contains(names, name);
     });
   }
+  for (const std::string& url : question.indexes.find_links) require_links(url);
   for (const Indexes& index : each_index(question.indexes)) {
     for (const std::string& name : unseen) {
       // A search meets many conflicts, and those say nothing against the pages of their packages.
@@ -200,6 +205,25 @@ void IndexChecker::require_answers(const Question& question, const NoSolution* f
 
 void IndexChecker::require_answer(const std::string& name, const Indexes& index, const fs::path& python) {
   require_page(name, {index, python}, {});
+  for (const std::string& url : index.find_links) require_links(url);
+}
+
+void IndexChecker::require_links(const std::string& url) {
+  if (const std::scoped_lock lock(mutex_);
+      settings_.offline || !names_server({url}) || checked_links_.contains(url))
+    return;
+  const auto fetch = [&](const std::string& page) {
+    return fetch_page(tools_.network, credentials_.authorize(Url(page), {}));
+  };
+  // A page may be empty, but a login page also comes for an address at which there can be none.
+  const auto [status, body] = fetch(url);
+  if (status == 200 && !contains_any(body, {".whl", ".tar.", ".zip"}) && fetch(url + "-/-").first == 200) {
+    throw InfrastructureError(
+        State::unavailable,
+        fmt::format("not reachable: {} lists no file, and may be another page", mask_urls(url)));
+  }
+  const std::scoped_lock lock(mutex_);
+  checked_links_.insert(url);
 }
 
 void IndexChecker::require_page(const std::string& name, const Visit& visit, const Strings& others) {

@@ -34,6 +34,8 @@ class IndexChecker {
   /// Otherwise this throws another InfrastructureError.
   std::string answer(const Question& question, const Ask& ask);
 
+  /// Whether uv looks on the public index alone, and picks there what it would with no settings at all.
+  bool is_public(const Indexes& indexes) const;
   /// Whether `index`, which names one place, has any file of the package.
   bool lists(const std::string& name, const Indexes& index, const fs::path& python);
   /// Throws InfrastructureError unless `index`, which names one place, lists the package or really lacks it.
@@ -55,9 +57,11 @@ class IndexChecker {
   bool is_refreshed(const Question& question);
   void mark_refreshed(const Question& question);
   /// The indexes on which a question is asked again, which bypass uv's cache where that could hold a fault.
-  Indexes for_repeat(const Question& question, const Reply& first);
+  Indexes for_repeat(const Question& question);
   /// Checks each index of the question. `failure` is null if uv found a solution.
   void require_answers(const Question& question, const NoSolution* failure);
+  /// Throws InfrastructureError if a page of links is one that its server sends for every address.
+  void require_links(const std::string& url);
   /// `others` are packages that may show that the index works.
   void require_page(const std::string& name, const Visit& visit, const Strings& others);
   /// Whether the index gives this reply, a 403 or an empty page, for every package that it lacks.
@@ -73,6 +77,7 @@ class IndexChecker {
   /// By the index's arguments and the package. A package that was listed once stays so.
   std::map<Strings, std::map<std::string, PageState>> pages_;
   std::set<std::tuple<Strings, std::string, bool>> refreshed_;
+  std::set<std::string> checked_links_;
 };
 
 }  // namespace matrix
