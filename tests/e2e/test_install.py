@@ -205,6 +205,8 @@ def test_the_readmes_commands_and_the_action_work_on_a_bare_debian_13(open_folde
         "/dev",
     ]
     inside += ["--ro-bind", "/sys", "/sys", "--proc", "/proc", "--unshare-pid", "--die-with-parent"]
+    # Installing packages applies their sysctl files, which must not reach this machine's kernel.
+    inside += ["--ro-bind", "/proc/sys", "/proc/sys"]
     inside += ["--cap-add", "ALL", "--chdir", "/matrix", "bash", "-ec"]
 
     def run(script):
