@@ -26,6 +26,7 @@ std::string as_text(const CacheUsage& usage, bool pruned) {
                            {"wheel-records", "what was read of extensions and installed libraries"},
                            {"mirrors", "git repositories"},
                            {"prefixes", "conda packages for rows, runtimes and toolchains"},
+                           {"drivers", "links to the GPU driver's libraries"},
                            {"uv", "uv's downloads, beyond what is installed"},
                            {"conda", "conda's downloads, beyond what is installed"}};
   std::string text = fmt::format("{} in {}\n", byte_size(usage.bytes), usage.folder);

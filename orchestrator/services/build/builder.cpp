@@ -196,6 +196,8 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   const Compiler compiler = compilers_.find(expand(toolchain, values), env, ready, log);
   if (!build.device_code.empty() && !compiler.no_nvcc.empty())
     throw InfrastructureError(State::unavailable, compiler.no_nvcc);
+  // A setup.py may build its kernels only where torch sees a GPU.
+  if (compiler.shell.wrapper.empty()) env = ready.with_driver(env);
   const bool picks_gpus = !compiler.nvcc.empty() && !env.contains("TORCH_CUDA_ARCH_LIST");
   const Strings gpus = picks_gpus ? gpus_.get(0, [&] { return present_architectures(tools_); }) : Strings();
   // Left to itself, torch asks the GPU what to build for, and fails without one.

@@ -9,6 +9,7 @@
 #include "model/json.hpp"
 #include "services/host/host_key.hpp"
 #include "services/install/artifact.hpp"
+#include "services/install/driver_libraries.hpp"
 #include "services/install/link_tree.hpp"
 #include "services/tools/conda.hpp"
 #include "system/binary/archive.hpp"
@@ -77,6 +78,13 @@ StringMap ReadyColumn::with_runtime(StringMap result) const {
     const std::string more = lookup(result, "GLIBC_TUNABLES");
     result["GLIBC_TUNABLES"] = "glibc.rtld.execstack=2" + (more.empty() ? "" : ":" + more);
   }
+  return with_driver(std::move(result));
+}
+
+StringMap ReadyColumn::with_driver(StringMap result) const {
+  if (driver.empty()) return result;
+  std::string& path = result["LD_LIBRARY_PATH"];
+  path += path.empty() ? driver : ":" + driver;
   return result;
 }
 
@@ -197,6 +205,11 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   if (!pinned.runtime.empty()) {
     ready.holds.push_back(obtain_conda(tools_, pinned.runtime, column.settings.sources.channels, log));
     ready.runtime = ready.holds.back().path / "env/lib";
+  }
+  if (const std::optional<DriverLibraries> driver = link_driver_libraries(tools_)) {
+    ready.holds.push_back(driver->links);
+    ready.driver = driver->links.path;
+    ready.key.add("driver", driver->key);
   }
   ready.key.add("torch environment", environment)
       .add("runtime", conda_key(pinned.runtime))

@@ -29,17 +29,22 @@ struct ReadyColumn {
   Indexes indexes;
   StringMap env;        ///< The column's own variables.
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.
+  std::string
+      driver;  ///< The folder of the GPU driver's libraries, if the loader would not find them by itself.
   /// True if this torch loads here only when glibc is told to allow executable stacks.
   bool needs_execstack = false;
   /// A cache key of everything that decides how torch behaves here.
   Key key;
   /// True if this run installed the environment, and false if the cache had it.
   bool made_now = false;
-  /// The cache entries of the environment and the runtime. Holding them keeps them from being pruned.
+  /// The cache entries of the environment, the runtime and the driver. Holding them keeps them from being
+  /// pruned.
   std::vector<Entry> holds;
 
   /// Adds to the variables of `result` the LD_LIBRARY_PATH and GLIBC_TUNABLES that this torch needs.
   StringMap with_runtime(StringMap result) const;
+  /// Adds `driver` to the end of the LD_LIBRARY_PATH of `result`. `with_runtime` does that too.
+  StringMap with_driver(StringMap result) const;
 };
 
 /// Resolves and installs the environments of columns. Every method may throw InfrastructureError.
