@@ -33,9 +33,11 @@ std::vector<Strings> variant_rows(const Strings& listed) {
 }  // namespace
 
 Strings variants_for(const Machine& machine, const Strings& listed) {
-  const std::vector<Gpu>& gpus = machine.stated.gpus;
+  const bool wants_rocm = !machine.stated.gpus.empty() && is_amd(machine.stated.gpus.front().architecture);
+  std::vector<Gpu> gpus = of_vendor(machine.stated.gpus, wants_rocm);
   const std::string& driver = machine.stated.driver;
-  const bool wants_rocm = std::ranges::any_of(gpus, is_amd, &Gpu::architecture);
+  // Of GPUs that were only detected, no more than the default device must be served.
+  if (contains(machine.stated.detected, "gpu")) gpus.resize(1);
   const auto cuda_suits = [&](const Strings& row) {
     const auto compiles_for = [&](const Gpu& gpu) {
       return !version_less(gpu.architecture, row.at(2)) && version_less(gpu.architecture, row.at(3));

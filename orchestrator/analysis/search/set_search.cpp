@@ -4,6 +4,7 @@
 
 #include "analysis/search/set_resolver.hpp"
 #include "engine/workers.hpp"
+#include "gpu/drivers.hpp"
 
 namespace matrix {
 namespace {
@@ -68,6 +69,8 @@ Resolution SetSearch::newest(const Request& request, Compatibility tolerated, st
   const MachineSpec& machine = services_.machine().stated;
   const bool has_gpu =
       tolerated < Compatibility::needs_other_gpu && !(machine.gpus.empty() && machine.driver.empty());
+  // No torch helps where the driver does not run the GPU, and the newest is enough to show that.
+  if (has_gpu && !gpus_without_driver(machine).empty()) torches = 1;
   ReleaseList& releases = client_.releases(request.torch, request.indexes);
   for (torches_seen_ = 0; !resolution.solution && releases.at(torches_seen_) != nullptr &&
                           (torches == 0 || torches_seen_ < torches);

@@ -6,6 +6,8 @@
 
 #include "commands/find/no_set.hpp"
 #include "commands/find/verify.hpp"
+#include "gpu/coverage.hpp"
+#include "gpu/names.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
 #include "services/project_files/lock_file.hpp"
@@ -148,16 +150,13 @@ class Finder {
   Installer installer_;
 };
 
-}  // namespace
-
-Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
-  const RequirementsFile file = read_requested(options);
+Unmasked<Found> find_for(const MachineSpec& machine, const RequirementsFile& file, const FindOptions& options,
+                         const Listener& listener) {
   MatrixOptions places{{options}};
   places.refresh = options.refresh;
   if (!options.verify) places.missing_python = MissingPython::substitute;
   places.addresses = file.addresses();
-  places.machine =
-      with_own_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
+  places.machine = machine;
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
   if (options.verify && services.machine().foreign)
@@ -168,6 +167,54 @@ Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
               .machine = services.machine().described()};
   Finder(services, options, found).answer(request_of(file, services.machine().with_python(found.python)));
   return {std::move(found), owner.secrets()};
+}
+
+/// The machine with its detected cards as if the user had named them. Empty where that changes nothing, since
+/// a build that does not serve NVIDIA's only card fails anyway.
+std::optional<MachineSpec> with_every_card_needed(MachineSpec machine) {
+  if (std::erase(machine.detected, "gpu") == 0) return std::nullopt;
+  const bool amd = is_amd(machine.gpus.front().architecture);
+  machine.gpus = of_vendor(machine.gpus, amd);
+  if (amd ? is_integrated(machine.gpus.front()) : machine.gpus.size() == 1) return std::nullopt;
+  return machine;
+}
+
+/// Prefers a set that serves every detected card to a newer one that only warns of some.
+Unmasked<Found> find_for_detected(const MachineSpec& machine, const RequirementsFile& file,
+                                  const FindOptions& options, const Listener& listener) {
+  std::optional<Unmasked<Found>> strict;
+  if (const std::optional<MachineSpec> needed = with_every_card_needed(machine)) {
+    strict = find_for(*needed, file, options, listener);
+    strict->result.machine = detect_machine().as_stated(machine).described();
+    if (strict->result.found) return std::move(*strict);
+  }
+  Unmasked<Found> answer = find_for(machine, file, options, listener);
+  Found& found = answer.result;
+  if (strict && !found.found) return std::move(*strict);
+  for (const Cell& cell : contains(machine.detected, "gpu") ? found.cells : std::vector<Cell>()) {
+    for (const Cause& warning : cell.warnings) {
+      if (warning.id == CauseId::gpu_arch || warning.id == CauseId::gpu_driver)
+        found.warnings.push_back(fmt::format("{}: {} {}", cell.extension, warning.summary, warning.fix));
+    }
+  }
+  if (strict && !strict->result.complete) {
+    found.complete = false;
+    for (const std::string& warning : strict->result.warnings) append_once(found.warnings, warning);
+  }
+  return answer;
+}
+
+}  // namespace
+
+Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
+  const RequirementsFile file = read_requested(options);
+  const DetectedMachine here =
+      detect_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
+  Unmasked<Found> answer = find_for_detected(here.spec, file, options, listener);
+  for (const std::optional<Cause>& trouble : {here.driver_fault, here.driver_doubt}) {
+    if (trouble) answer.result.warnings.push_back(trouble->summary + ' ' + trouble->fix);
+  }
+  return answer;
 }
 
 }  // namespace matrix

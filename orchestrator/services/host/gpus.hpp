@@ -19,9 +19,5 @@ struct DetectedMachine {
 /// Fills in this machine's visible GPUs and its driver where `stated` names none. If `stated` describes
 /// another platform or other GPUs, it is returned unchanged.
 DetectedMachine detect_gpus(MachineSpec stated, const Toolbox& tools, const Machine& machine);
-/// The description alone.
-inline MachineSpec with_own_gpus(MachineSpec stated, const Toolbox& tools, const Machine& machine) {
-  return detect_gpus(std::move(stated), tools, machine).spec;
-}
 
 }  // namespace matrix
