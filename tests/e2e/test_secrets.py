@@ -127,6 +127,28 @@ def test_the_urls_in_errors_are_masked(matrix, index, nowhere, tmp_path):
     assert_kept_secret(matrix, tmp_path, "matrix.yaml", run)
 
 
+def test_the_token_of_ccaches_remote_storage_is_masked(matrix, stocked, nowhere, tmp_path):
+    env = {"CCACHE_REMOTE_STORAGE": f"{nowhere}/cache|bearer-token={secret('ccache')}"}
+    run = matrix.run(grid(built(matrix, "env; exit 1")), env=env)
+    files = [path for path in (matrix.folder / ".matrix").rglob("*") if path.is_file()]
+    assert any(b"bearer-token=***" in path.read_bytes() for path in files)
+    assert MARK not in run.stdout and [path for path in files if MARK.encode() in path.read_bytes()] == []
+
+
+def test_an_error_of_find_has_no_token(matrix, nowhere):
+    (matrix.folder / "requirements.txt").write_text(f"ext @ {nowhere}/${{REPO_TOKEN}}/ext-1.0.tar.gz\n")
+    outcome = matrix("find", "-r", "requirements.txt", env={"REPO_TOKEN": secret("folder")})
+    assert outcome.status == 2 and "ext-1.0.tar.gz" in outcome.stderr and MARK not in outcome.stderr
+
+
+def test_masking_leaves_the_names_in_an_install_line(matrix, index):
+    index.publish(Torch(), Extension("scatter"))
+    outcome = matrix(
+        "find", "scatter", "--python", PYTHON, "--installer", "uv", env={"SONAR_PROJECT_KEY": "scatter"}
+    )
+    assert "uv pip install torch==1.12.0 scatter==1.0" in outcome.stdout and "***" not in outcome.stdout
+
+
 class Tenants(Server):
     """Gives each of two tokens other bytes under the same names, and nothing to anyone else."""
 
