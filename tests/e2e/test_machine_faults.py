@@ -137,9 +137,10 @@ def test_a_cache_that_lost_single_files_blames_no_one_and_mends_itself(matrix, c
     spec = grid(built(matrix))
     assert matrix.run(spec).status == 0
     next(cache.glob(lost)).unlink()
+    # A cell's own environment is made again at once, from a column and a build that are whole.
     if not lost.startswith("*"):
         shutil.rmtree(next(cache.glob("*/*/env/**/ext/_C.so")).parents[5])
-    assert_errors(matrix.run(spec, "--fresh"), "cache was deleted")
+        assert_errors(matrix.run(spec, "--fresh"), "cache was deleted")
     assert matrix.run(spec, "--fresh").status == 0
 
 

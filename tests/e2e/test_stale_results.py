@@ -77,6 +77,16 @@ def test_a_file_that_a_command_only_writes_is_no_input(matrix, stocked, tmp_path
     assert matrix.run(spec).cell()["cached"]
 
 
+def test_a_torch_that_no_longer_imports_is_found_out(matrix, index, tmp_path):
+    needed = write_files(tmp_path, {"needed": ""}) / "needed"
+    index.publish(Torch(init=f"open('{needed}').close()\n"), Extension())
+    assert passes(matrix.run(grid(published())))
+    needed.unlink()
+    warm, cold = (matrix.run(grid(published()), *options) for options in ([], ["--cache", "cold"]))
+    assert not passes(warm) and cause_of(warm.cell()) == cause_of(cold.cell()), told(warm)
+    assert warm.probes() == cold.probes()
+
+
 def test_an_edit_behind_a_link_is_built(matrix, stocked, tmp_path):
     shared = write_files(tmp_path / "shared", {"mark": "mark = 1\n"})
     (finished_tree(matrix.folder / "tree") / "mark").symlink_to(shared / "mark")

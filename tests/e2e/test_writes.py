@@ -69,7 +69,7 @@ def rights(request, matrix):
 
 @pytest.fixture
 def users_files(matrix, index, tmp_path):
-    """A virtual environment of hard links into a uv cache that `matrix` shares. Neither may change."""
+    """A virtual environment of hard links into a uv cache that `matrix` reads. Neither may change."""
     index.publish(
         Torch(), pure("helper"), *(Extension(version=f"{n}.0", requires=("helper",)) for n in (1, 2))
     )
@@ -176,6 +176,18 @@ def test_a_write_to_an_editable_package_stays_in_its_cell(matrix, index, tmp_pat
     assert passes(run), told(run)
     assert matrix("shell", "toolbox*", "--", "python", "-c", write.replace("NAME", "toolbox")).status == 0
     assert hashes(torch, toolbox) == before
+
+
+def test_an_installation_of_symbolic_links_is_copied(matrix, index, tmp_path):
+    index.publish(Extension())
+    python = make_venv(tmp_path / "mine", Torch().wheel().save(tmp_path), env=matrix.env)
+    helper = write_files(tmp_path / "store", {"helper.py": "value = 1\n"}) / "helper.py"
+    next((tmp_path / "mine").glob("lib/*/site-packages")).joinpath("helper.py").symlink_to(helper)
+    code = "import helper\nopen(helper.__file__, 'w').close()\nassert helper.value == 1"
+    spec = grid(published({"code": code}), torch={"installed": python})
+    assert passes(matrix.run(spec)) and helper.read_text() == "value = 1\n"
+    helper.write_text("value = 2\n")
+    assert matrix.run(spec).cell()["state"] == "fail"
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@
 #include "services/install/driver_libraries.hpp"
 #include "services/install/link_tree.hpp"
 #include "services/tools/conda.hpp"
+#include "services/tools/inputs.hpp"
 #include "system/binary/archive.hpp"
 #include "system/binary/elf.hpp"
 #include "system/cache/hash.hpp"
@@ -34,6 +35,50 @@ Strings files_without_bytecode(const fs::path& folder) {
   Strings names = list_files(folder);
   std::erase_if(names, [](const std::string& name) { return contains(name, "__pycache__/"); });
   return names;
+}
+
+/// The files that are absolute links to files, as `uv --link-mode=symlink` installs them.
+Strings linked_files(const fs::path& folder, Strings names) {
+  std::erase_if(names, [&](const std::string& name) {
+    std::error_code no_link;
+    return !fs::read_symlink(folder / name, no_link).is_absolute() ||
+           !fs::is_regular_file(folder / name, no_link);
+  });
+  return names;
+}
+
+/// Copies the packages in a folder of an installation. What `site` already has stays.
+void copy_packages(const fs::path& folder, const fs::path& site) {
+  const Strings names = files_without_bytecode(folder);
+  for (const std::string& name : linked_files(folder, names)) {
+    fs::create_directories((site / name).parent_path());
+    fs::copy_file(folder / name, site / name, fs::copy_options::skip_existing);
+  }
+  copy_files(folder, names, site);
+}
+
+/// A hash of the files that are copied from an installation, and of a torch that is developed in place.
+std::string content_of(const Cache& cache, const Pythons::Installation& found) {
+  Strings folders = site_folders(found.facts);
+  const auto holds_torch = [&](const std::string& folder) { return is_inside(found.torch.folder, folder); };
+  if (!found.torch.folder.empty() && std::ranges::none_of(folders, holds_torch))
+    folders.push_back(found.torch.folder);
+  std::string content;
+  for (const fs::path folder : folders) {
+    const Strings names = files_without_bytecode(folder);
+    Strings targets;
+    for (const std::string& name : linked_files(folder, names))
+      targets.push_back(fs::canonical(folder / name));
+    content += cache.content_hash(folder, names) + cache.content_hash("/", targets);
+  }
+  for (const std::string& name : prefix_entries(found.facts.prefix)) {
+    const fs::path entry = fs::path(found.facts.prefix) / name;
+    content += fs::is_directory(fs::symlink_status(entry)) ? stamp_of_tree(entry, "__pycache__").modified
+               : fs::is_regular_file(entry)
+                   ? std::to_string(fs::last_write_time(entry).time_since_epoch().count())
+                   : name;
+  }
+  return sha256(content);
 }
 
 /// glibc refuses an executable stack from 2.41, and torch asked for one up to 1.12.
@@ -122,21 +167,7 @@ PinnedColumn Columns::pin(const Column& column) {
   if (column.kind == ColumnKind::installed) {
     const auto& found = pythons_.installation(column.source, settings.env);
     pinned.python = found.base;
-    Strings folders = site_folders(found.facts);
-    // A torch that is developed in place lies outside them.
-    const auto holds_torch = [&](const std::string& folder) { return is_inside(found.torch.folder, folder); };
-    if (!found.torch.folder.empty() && std::ranges::none_of(folders, holds_torch))
-      folders.push_back(found.torch.folder);
-    for (const std::string& folder : folders)
-      pinned.content += tools_.cache.content_hash(folder, files_without_bytecode(folder));
-    for (const std::string& name : prefix_entries(found.facts.prefix)) {
-      const fs::path entry = fs::path(found.facts.prefix) / name;
-      pinned.content +=
-          fs::is_directory(fs::symlink_status(entry)) ? stamp_of_tree(entry, "__pycache__").modified
-          : fs::is_regular_file(entry) ? std::to_string(fs::last_write_time(entry).time_since_epoch().count())
-                                       : name;
-    }
-    pinned.content = sha256(pinned.content);
+    pinned.content = content_of(tools_.cache, found);
     return pinned;
   }
   pinned.python = pythons_.get(column.python);
@@ -148,7 +179,7 @@ PinnedColumn Columns::pin(const Column& column) {
 }
 
 Key Columns::key_of(const PinnedColumn& pinned) {
-  Key key("columns", 1);
+  Key key("columns", 2);
   key.add("Python", pinned.python.identity);
   if (pinned.column.kind == ColumnKind::conda) return key.add("packages", conda_key(pinned.packages));
   if (pinned.column.kind == ColumnKind::installed) {
@@ -181,9 +212,10 @@ void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs:
     // Copies, not links: nothing that a probe does may reach the user's own files.
     const auto& found = pythons_.installation(column.source, column.settings.env);
     const fs::path site = site_packages_of(prefix, found.base.wanted);
-    for (const std::string& folder : site_folders(found.facts))
-      copy_files(folder, files_without_bytecode(folder), site);
+    for (const std::string& folder : site_folders(found.facts)) copy_packages(folder, site);
     link_prefix(found.facts.prefix, found.facts.prefix, prefix, Sharing::copy);
+    if (content_of(tools_.cache, found) != pinned.content)
+      throw InfrastructureError(State::error, found.facts.prefix + " changed during the run");
     const BaseEnvironment own{label_of(column) + " as installed",
                               prefix / "bin/python",
                               key_of(pinned),
@@ -225,6 +257,13 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
     return python;
   };
   std::optional<TorchFacts> torch;
+  Inputs inputs;
+  const auto import_torch = [&](Python python) {
+    inputs = inputs_of(tools_, [&](FileTrace* trace) {
+      python.trace = trace;
+      torch = agent_.torch_facts(python);
+    });
+  };
   const Entry entry =
       tools_.cache.obtain(tools_.cache.with_cache_path(environment), [&](const fs::path& folder) {
         fill(pinned, folder / "env", log);
@@ -234,17 +273,19 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
                                          pythons_.installation(column.source, ready.env).facts.prefix);
         const Python python = python_in(folder, !in_place);
         write_file(folder / "python.json", to_json_text(agent_.python_facts(python)));
-        torch = agent_.torch_facts(python);
+        import_torch(python);
         tools_.cache.remember(ready.base.name, tools_.cache.with_cache_path(environment));
       });
   const Python python = python_in(entry.path, false);
   const Key facts_key = tools_.cache.with_cache_path(ready.key);
-  const auto noted = torch ? std::nullopt : tools_.cache.read_note(facts_key);
-  if (noted) {
-    ready.torch = from_json_text<TorchFacts>(*noted);
+  const auto noted = torch ? std::nullopt : NotedResult::read(tools_.cache, facts_key);
+  if (noted && noted->inputs.why_stale(tools_).empty()) {
+    ready.torch = from_json_text<TorchFacts>(noted->text);
   } else {
-    ready.torch = torch ? *torch : agent_.torch_facts(python);
-    if (ready.torch.failure.empty()) tools_.cache.write_note(facts_key, to_json_text(ready.torch));
+    if (!torch) import_torch(python);
+    ready.torch = torch.value();
+    if (ready.torch.failure.empty())
+      NotedResult{to_json_text(ready.torch), inputs}.write(tools_.cache, facts_key);
   }
   require_as_named(column, ready.torch);
   ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
