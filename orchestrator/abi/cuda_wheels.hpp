@@ -12,9 +12,10 @@ struct CudaFindings {
   std::vector<std::pair<const PackageFacts*, std::string>> unread;
 };
 
-/// Checks that the CUDA libraries of a set suit its torch and one another. Each package's `owned` must be
-/// filled. The result asks for the libraries of a wheel only if its version or its paths give ground for
-/// doubt, since these wheels are gigabytes.
+/// Checks that the CUDA libraries of a set suit its torch and one another. Each package must come with the
+/// list of the files that it installs (`owned`). These wheels are gigabytes, so their libraries start unread.
+/// If a wheel's version or paths give ground for doubt, the result lists libraries as `unread`; read those
+/// and call again, since only then are the clashes final.
 CudaFindings examine_cuda_wheels(PackageSet set, const Machine& machine, LibrarySource& files);
 
 }  // namespace matrix

@@ -24,6 +24,7 @@ class LibrarySource {
   /// The library at `path`; null if there is no such file. Throws BadBinary if the file cannot be read. One
   /// file always gives the same pointer, which lives as long as the source.
   virtual const Library* open(const std::string& path) = 0;
+  /// Whether there is a file at `path`. Unlike `open`, this does not read the file.
   virtual bool exists(const std::string& path) = 0;
 };
 

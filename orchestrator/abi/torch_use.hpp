@@ -6,12 +6,15 @@ namespace matrix {
 
 /// What one binary imports from torch, whether or not the torch at hand defines it.
 struct TorchUse {
-  std::size_t binary = 0;           ///< The binary's index in `Linkage::binaries`.
-  BuildFingerprint fingerprint;     ///< What torch's headers left in the binary.
-  std::vector<ImportKeys> imports;  ///< The symbols that the binary imports from torch.
-  std::set<std::string> types;      ///< The scopes of those symbols, such as "c10::IValue".
-  bool handles_tensors = false;     ///< Some imported symbol mentions a tensor type.
-  bool adds_kernels = false;        ///< The binary registers kernels with torch's dispatcher.
+  std::size_t binary = 0;  ///< The binary's index in `Linkage::binaries`.
+  /// The texts that torch's headers compiled into the binary, such as the file and line of an assert. They
+  /// tell which release of torch the binary was built with.
+  BuildFingerprint fingerprint;
+  /// The symbols that the binary imports from torch, as the hashes under which the torch database finds them.
+  std::vector<ImportKeys> imports;
+  std::set<std::string> types;   ///< The scopes of those symbols, such as "c10::IValue".
+  bool handles_tensors = false;  ///< Some imported symbol mentions a tensor type.
+  bool adds_kernels = false;     ///< The binary registers kernels with torch's dispatcher.
 
   /// Records one imported symbol, and updates the fields that follow from its name.
   void add(const Import& import);

@@ -57,6 +57,8 @@ struct Subcommand {
 /// Parses the command line and runs the command that it names. Wrong usage gives status 2.
 int dispatch(const std::vector<Subcommand>& commands, int count, char** words);
 
+// Each of these describes the command of its name: `run_command` is `matrix run`. docs/commands.md says what
+// they do.
 Subcommand run_command();
 Subcommand plan_command();
 Subcommand report_command();

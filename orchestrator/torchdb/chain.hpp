@@ -8,13 +8,14 @@
 
 namespace matrix {
 
-/// All that the database holds of one torch for one processor.
+/// All that the database holds of one torch for one processor architecture, such as x86_64.
 struct TorchRecord {
   TorchSummary summary;
-  /// The facts of each wheel in `summary`. Their libraries have no imports.
+  /// The facts of each wheel in `summary`. The symbols that their libraries import are not kept.
   std::vector<PackageFacts> wheels;
   SymbolSet layouts;    ///< The sizes and offsets of torch's types, as `layout_entries` writes them.
-  SymbolSet landmarks;  ///< The "file:line" of each assertion in torch's headers.
+  SymbolSet landmarks;  ///< The "file:line" of each assertion in torch's headers. An extension that holds
+                        ///< these was built with them.
 };
 
 /// A sequence of record files that are stored as differences. The files share a NamePool: each file holds
@@ -26,8 +27,8 @@ class RecordChain {
   /// Whether the file starts a chain, and so builds on no other file.
   static bool is_first(const std::string& name, std::string_view bytes);
 
-  /// Adds the next file. `shipped` says that the file comes with matrix. The bytes must outlive the chain. Do
-  /// not call this after `release` or `record`.
+  /// Adds the next file. Unless the file is `shipped` with matrix, its summary names the file as its source.
+  /// The bytes must outlive the chain. Add all files before the first call of `release()` or `record()`.
   void append(const std::string& name, std::string_view bytes, bool shipped);
 
   std::size_t size() const { return files_.size(); }
@@ -45,13 +46,15 @@ class RecordChain {
   struct File {
     std::string name;
     std::string_view bytes;
-    std::uint64_t follows = 0;  ///< The `symbol_key` of the previous file's bytes; 0 for the first file.
+    std::uint64_t follows = 0;  ///< The hash of the previous file's bytes; 0 for the first file.
     TorchSummary summary;
     std::string_view frame;  ///< The compressed body.
+    // The fields below are empty until the body is unpacked.
     std::string body;
-    std::vector<SymbolSet> sets;
+    std::vector<SymbolSet> sets;  ///< Each set of names that the record has, such as one library's exports.
     TorchRelease release;
-    std::string_view libraries;  ///< The rest of the body.
+    std::string_view
+        libraries;  ///< The part of the body that lists the wheels' libraries, which `record` parses.
   };
   static File open(const std::string& name, std::string_view bytes);
   void unpack_bodies() const;

@@ -23,9 +23,9 @@ class TorchDb {
 
   /// The summaries of all records, oldest version first.
   const std::vector<const TorchSummary*>& summaries() const { return summaries_; }
-  /// The whole record for a summary, which must come from `summaries()`.
   /// Whether some record is of the torch with this git commit.
   bool has_commit(const std::string& commit) const;
+  /// The whole record for a summary, which must come from `summaries()`.
   TorchRecord record(const TorchSummary& summary) const;
   /// The releases for one processor, such as "x86_64", oldest first.
   TorchReleases releases(const std::string& cpu) const;

@@ -32,19 +32,22 @@ class Analyzer {
   /// A view of this machine's files, for one thread.
   DiskSource disk() { return DiskSource(memory_); }
 
-  /// Analyzes a package that is installed. `probed` is the evidence that `describe` gave for the package,
-  /// with whatever probes added. `moved` maps each folder that has moved since the probes ran to its new
-  /// path.
+  /// Analyzes a package that is installed. `probed` is what was seen when the package was imported and
+  /// tested; it starts as the result of `describe` in abi/link.hpp. An environment may have been moved into
+  /// the cache since then, so `moved` maps each old folder to its new path.
   Analysis analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
                    Evidence probed, StringMap moved = {});
-  /// Finishes the analysis of packages that `link` has linked without probes. The packages are passed
-  /// together, since a torch that was read for one package may have the symbols that another lacks.
+  /// Judges packages that were not run, from the results of `link` in abi/link.hpp. Call it once all torches
+  /// have been read: a failure names every known torch that has the missing symbols, and that includes those
+  /// torches.
   std::vector<Analysis> analyze(std::vector<LinkResult> packages, int threads) const;
 
   /// Reads in another thread what `analyze` will need of this torch. Any fault is left for `analyze` to find.
   std::future<void> read_ahead(const TorchFacts& torch, const Machine& machine);
 
  private:
+  /// Compares a linked package with the known torch builds, and judges it. `records` holds the torches whose
+  /// wheels were read into the cache, beside those of the database.
   Analysis conclude(LinkResult linked, WheelRecords& records) const;
 
   const Cache& cache_;

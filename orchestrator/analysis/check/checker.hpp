@@ -4,9 +4,10 @@
 
 namespace matrix {
 
-/// The verdicts of a static check, which are the cells of `run`, and the evidence behind them.
+/// The verdicts of a static check, and the evidence behind them.
 struct CheckResult {
-  Run run;
+  Run run;  ///< The report, in the same form as that of `matrix run`, with one cell for each extension and
+            ///< torch.
   std::vector<Evidence> evidence;  ///< The evidence of each pair, in the order of CheckPlan::pairs.
 };
 

@@ -9,6 +9,7 @@ namespace matrix {
 /// fails. The reason for each set that it gives up is appended to `rejected`.
 class SetResolver {
  public:
+  /// A release fits if its static verdict on `torch` is no worse than `tolerated`.
   SetResolver(const CheckServices& services, IndexClient& client, CandidateChecker& checker,
               ReleasePicker& picker, const Request& request, const Candidate& torch, Compatibility tolerated,
               const KnownFailures& known_failures, std::vector<Rejection>& rejected)
@@ -44,11 +45,13 @@ class SetResolver {
   bool step(std::size_t count);
   /// Rules out this release of a dependency, and the next older releases that do not fit either.
   void avoid(const std::string& name, const std::string& version);
-  /// Rules out each wheel, even a pure one, whose requirements would replace the installed torch, of which uv
-  /// is not told. Returns whether any wheel was ruled out.
+  /// Rules out each wheel, even a pure one, that requires another torch. This is for a torch that the user
+  /// has installed, which no index may have, so that uv resolves without it. Returns whether any wheel was
+  /// ruled out.
   bool avoid_other_torches(const Packages& wheels);
   /// Rules out a pure Python release that uv fell back on, if the dependency's newest release has binaries
-  /// that use torch. Returns whether a release was ruled out.
+  /// that use torch: the old release would pass the check only by lacking what the package is used for. `run`
+  /// holds the verdicts of `wheels`. Returns whether a release was ruled out.
   bool avoid_pure_python(const Packages& wheels, const Run& run);
   CheckResult check(const Packages& wheels);
   /// Whether one of the indexes has another file for this very version, which an installer might take

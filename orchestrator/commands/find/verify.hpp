@@ -10,9 +10,9 @@ struct Verification {
   Strings not_judged;   ///< A sentence for each package that could not be tried on this machine.
 };
 
-/// Installs the set into a scratch environment, imports each package and runs the probes of shipped recipes.
-/// The solution's cells get those verdicts, and each failure is added to `known_failures`. Throws
-/// InfrastructureError.
+/// Installs the set into a scratch environment and imports each package. For a package that has a file in
+/// recipes/, it also runs the small tests listed there. The verdicts replace the static ones in `solution`,
+/// and each failure is added to `known_failures`. Throws InfrastructureError.
 Verification verify(const CheckServices& services, const Interpreter& python, Solution& solution,
                     KnownFailures& known_failures);
 
