@@ -89,6 +89,50 @@ def test_one_sound_alternative_is_enough(doctor, site):
     assert findings(doctor()) == ["torch-version"]
 
 
+def test_a_package_inside_anothers_folder_is_imported_by_its_own_name(doctor, site):
+    core = library("libcore.so", "void core() {}")
+    loads = "import ctypes, torch\nctypes.CDLL(__path__[0] + '/{}')\n"
+
+    def guest(against):
+        ops = library(
+            "ops.so",
+            f"void core();\nvoid use() {{ core(); }}\n{OPERATOR}",
+            against=against,
+            needs={"libcore.so": core},
+        )
+        init = "import helper\n" + loads.format("ops.so")
+        return Wheel("host-torch", "1.0", {"host/torch/__init__.py": init, "host/torch/ops.so": ops})
+
+    helper = Wheel(
+        "helper", "1.0", {"helper/__init__.py": loads.format("libcore.so"), "helper/libcore.so": core}
+    )
+    others = (
+        Wheel("host", "1.0", {"host/__init__.py": ""}),
+        Wheel("host-utils", "1.0", {"host/utils/__init__.py": ""}),
+    )
+    unpack(site, helper, *others, guest(Torch()))
+    outcome = doctor()
+    assert findings(outcome) == [] and "host.torch" in str(outcome.json["examined"])
+    unpack(site, guest(OLDER))
+    assert doctor().json["findings"][0]["summary"].startswith("host-torch 1.0: ")
+
+
+def test_a_plugin_that_breaks_the_import_of_torch_is_named(doctor, site):
+    autoload = "import os\nif os.environ.get('TORCH_DEVICE_BACKEND_AUTOLOAD') != '0':\n    import ext\n"
+    with (site / "torch/__init__.py").open("a") as init:
+        init.write(autoload)
+    entry = {"ext-1.0.dist-info/entry_points.txt": "[torch.backends]\next = ext:load\n"}
+    unpack(site, Extension(needs={"libvendor.so": library("libvendor.so", "")}, files=entry))
+    outcome = doctor()
+    assert findings(outcome) == ["missing-library"]
+    assert "`import torch` fails too" in outcome.json["findings"][0]["summary"]
+    unpack(site, Extension(files=entry))
+    with (site / "torch/__init__.py").open("a") as init:
+        init.write("    ext.load()\n")
+    outcome = doctor()
+    assert findings(outcome) == ["torch-broken"] and "ext 1.0" in outcome.json["findings"][0]["summary"]
+
+
 def test_the_user_site_hides_a_copy(matrix, doctor, prefix, site):
     unpack(site, Extension())
     hiding = unpack(user_site(prefix[0], matrix.env), Extension(version="2.0", against=Torch("1.13.0")))

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <optional>
 #include <thread>
+#include <utility>
 
 #include "diagnose/explain.hpp"
 #include "diagnose/judge.hpp"
@@ -22,6 +23,7 @@ namespace {
 
 // Each is a whole `import torch`.
 constexpr int imports_at_once = 4;
+constexpr const char* autoload_variable = "TORCH_DEVICE_BACKEND_AUTOLOAD";
 
 Python owners_python(const Toolbox& tools, const std::string& given) {
   fs::path executable = fs::is_directory(given) ? fs::path(given) / "bin/python" : fs::path(given);
@@ -85,6 +87,7 @@ class EnvironmentExaminer {
     outside_ = subjects_.size();
     subjects_.insert(subjects_.end(), survey_.extensions.begin(), survey_.extensions.end());
     base_.torch = agent_.torch_facts(python_);
+    if (!base_.torch.failure.empty() && !base_.torch.absent) try_without_plugins();
     for (const FoundExtension& subject : subjects_) base_.packages.push_back(&subject);
     for (const std::string& folder : split(lookup(python_.env, "LD_LIBRARY_PATH"), ':')) {
       std::error_code absent;
@@ -124,10 +127,47 @@ class EnvironmentExaminer {
       for (const Cause& cause : *causes) said_of_torch_.push_back(cause.summary);
     }
     if (base_.torch.failure.empty()) examine_subjects();
+    if (!plugin_failure_.empty()) blame_plugins();
     return std::move(report_);
   }
 
  private:
+  /// If torch imports once it is told to load no plug-ins, the rest is examined that way.
+  void try_without_plugins() {
+    Python without = python_;
+    without.env[autoload_variable] = "0";
+    TorchFacts torch = agent_.torch_facts(without);
+    if (!torch.failure.empty()) return;
+    plugin_failure_ = std::exchange(base_.torch, std::move(torch)).failure;
+    python_ = std::move(without);
+  }
+
+  /// Says that `import torch` fails, in the findings of each plug-in that has some, or else in a finding of
+  /// its own.
+  void blame_plugins() {
+    const std::string way_round =
+        fmt::format("With {}=0, torch imports without its plug-ins.", autoload_variable);
+    Strings plugins;
+    bool blamed = false;
+    for (const FoundExtension& subject : subjects_) {
+      if (!subject.is_plugin) continue;
+      plugins.push_back(label_of(subject));
+      for (const PackageReport& package : report_.packages) {
+        if (package.evidence.package != subject.metadata.name || package.findings == 0) continue;
+        Cause& cause = result_.findings[package.first_finding];
+        cause.summary += " It is a plug-in of torch, so `import torch` fails too.";
+        cause.evidence.push_back(way_round);
+        blamed = true;
+      }
+    }
+    if (blamed) return;
+    result_.findings.push_back({.id = CauseId::torch_broken,
+                                .summary = fmt::format("`import torch` fails in a plug-in that it loads{}{}.",
+                                                       plugins.empty() ? "" : ": ", listed(plugins)),
+                                .evidence = lines(last_lines(plugin_failure_, 3)),
+                                .fix = "Upgrade or uninstall that plug-in. " + way_round});
+  }
+
   void narrow(const std::string& error_text) {
     // Such an error names one package, and is as much the doing of another.
     if (!rules::registration_complaints(error_text).empty() || contains(error_text, "static TLS")) return;
@@ -263,7 +303,8 @@ class EnvironmentExaminer {
   EnvironmentScan survey_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
   std::size_t outside_ = 0;
-  Strings said_of_torch_;  ///< torch's own faults, which are not repeated for each extension.
+  std::string plugin_failure_;  ///< The error of `import torch`, if torch imports without its plug-ins.
+  Strings said_of_torch_;       ///< torch's own faults, which are not repeated for each extension.
   EnvironmentReport report_;
   Findings& result_ = report_.findings;
 };

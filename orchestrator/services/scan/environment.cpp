@@ -15,8 +15,11 @@ namespace {
 
 struct Distribution {
   Metadata metadata;
-  Strings entries;  ///< The names at the top of its folder under which it installed anything.
-  Strings defines;  ///< Those that are modules, or packages whose __init__.py is its own.
+  Strings entries;    ///< The names at the top of its folder under which it installed anything.
+  Strings defines;    ///< Those that are modules, or packages whose __init__.py is its own.
+  Strings libraries;  ///< The paths of its shared libraries, from the top of its folder.
+  Strings packages;   ///< The folders whose __init__.py is its own, from the top of its folder.
+  bool is_plugin = false;
   bool from_conda = false;
   bool from_wheel = false;
 };
@@ -63,12 +66,15 @@ Distribution read_distribution(const fs::path& info) {
       trim(text_of(info / "INSTALLER")) == "conda" || (egg && is_there(info / "../../../../conda-meta"));
   const std::string origin = text_of(info / "direct_url.json");
   distribution.from_wheel = !egg && !distribution.from_conda && (origin.empty() || contains(origin, ".whl"));
+  distribution.is_plugin = contains(text_of(info / "entry_points.txt"), "[torch.backends]");
   if (egg) distribution.entries = distribution.defines = lines(text_of(info / "top_level.txt"));
   for (const std::string& line : lines(text_of(info / "RECORD"))) {
     const std::string path = replace_all(line.substr(0, line.find(',')), "\"", "");
     const std::string top = path.substr(0, path.find('/'));
     add_once(distribution.entries, top);
     if (path == top || path == top + "/__init__.py") add_once(distribution.defines, top);
+    if (is_library_name(path)) distribution.libraries.push_back(path);
+    if (path.ends_with("/__init__.py")) distribution.packages.push_back(path.substr(0, path.rfind('/')));
   }
   return distribution;
 }
@@ -120,16 +126,14 @@ class EnvironmentScanner {
     Strings names{"torch"};
     std::map<const void*, std::size_t> groups;
     for (const Root& root : roots_) {
-      const Distribution* owner = foreign_owner(root);
-      const bool is_asked = root.importable && owner != nullptr && contains(also, normal_name(root.name)) &&
-                            normal_name(root.name) == normal_name(owner->metadata.name);
-      if (root.torch_binaries.empty() && !is_asked) continue;
-      if (root.importable) add_once(names, root.name);
-      if (is_hidden(root) || root.name == "torch" || (owner == nullptr && !root.owners.empty())) continue;
-      const auto [group, is_new] = groups.emplace(owner != nullptr ? static_cast<const void*>(owner) : &root,
-                                                  result.extensions.size());
-      if (is_new) result.extensions.push_back(describe(root, owner));
-      add_modules(root, result.extensions[group->second].modules);
+      for (const Distribution* owner : owners_to_examine(root, also)) {
+        if (root.importable) add_once(names, root.name);
+        if (is_hidden(root) || root.name == "torch" || (owner == nullptr && !root.owners.empty())) continue;
+        const auto [group, is_new] = groups.emplace(
+            owner != nullptr ? static_cast<const void*>(owner) : &root, result.extensions.size());
+        if (is_new) result.extensions.push_back(describe(root, owner));
+        add_modules(root, owner, result.extensions[group->second].modules);
+      }
     }
     for (const std::string& name : names) {
       std::vector<InstalledCopy> copies;
@@ -197,6 +201,33 @@ class EnvironmentScanner {
     return found == root.owners.rend() ? nullptr : *found;
   }
 
+  /// The distribution that installed a binary. Several may install into one folder, as `name` and
+  /// `name-torch` do.
+  static const Distribution* owner_of(const std::string& binary, const Root& root) {
+    const fs::path path = fs::path(binary).lexically_relative(root.path.parent_path());
+    const auto found = std::ranges::find_if(root.owners, [&](const Distribution* owner) {
+      return !contains(owner->defines, "torch") && contains(owner->libraries, path.string());
+    });
+    return found == root.owners.end() ? foreign_owner(root) : *found;
+  }
+
+  /// The owners of the root's binaries that use torch, and the root's own distribution if that is a plug-in
+  /// or is named in `also`. Null stands for files that no distribution owns.
+  static std::vector<const Distribution*> owners_to_examine(const Root& root, const Strings& also) {
+    std::vector<const Distribution*> owners;
+    const auto add = [&](const Distribution* owner) {
+      if (std::ranges::find(owners, owner) == owners.end()) owners.push_back(owner);
+    };
+    for (const std::string& binary : root.torch_binaries) add(owner_of(binary, root));
+    for (const Distribution* owner : root.owners) {
+      const std::string name = normal_name(root.name);
+      if (root.importable && name == normal_name(owner->metadata.name) &&
+          !contains(owner->defines, "torch") && (owner->is_plugin || contains(also, name)))
+        add(owner);
+    }
+    return owners;
+  }
+
   bool is_hidden(const Root& root) const {
     const auto first = std::ranges::find_if(
         roots_, [&](const Root& other) { return other.importable && other.name == root.name; });
@@ -206,10 +237,14 @@ class EnvironmentScanner {
   FoundExtension describe(const Root& first, const Distribution* owner) const {
     FoundExtension extension{{owner != nullptr ? owner->metadata : Metadata{first.name}}};
     extension.published = owner != nullptr && owner->from_wheel;
+    extension.is_plugin = owner != nullptr && owner->is_plugin;
     for (const Root& root : roots_) {
       if (&root != &first && (std::ranges::count(root.owners, owner) == 0 || is_hidden(root))) continue;
       extension.roots.push_back(root.path);
-      append(extension.binaries, root.binaries);
+      std::ranges::copy_if(root.binaries, std::back_inserter(extension.binaries),
+                           [&](const std::string& binary) {
+                             return owner_of(binary, root) == owner || root.owners.size() < 2;
+                           });
       // Any other of its packages may be tests or examples, which are not for importing.
       if (root.importable && root.binaries.empty() &&
           normal_name(root.name) == normal_name(extension.metadata.name)) {
@@ -219,20 +254,25 @@ class EnvironmentScanner {
     return extension;
   }
 
-  static void add_modules(const Root& root, Strings& modules) {
+  /// Adds the outermost package of the owner's above each of its binaries, which is what its users import.
+  static void add_modules(const Root& root, const Distribution* owner, Strings& modules) {
     if (is_library_name(root.path)) {
       // A bare module has no code of its own that could import torch first. A plain library is no module.
       if (!root.importable || !is_module(root)) return;
       add_once(modules, "torch");
     }
-    if (root.importable) return add_once(modules, root.name);
+    const bool is_guest = owner != nullptr && root.owners.size() > 1 && !contains(owner->defines, root.name);
+    if (root.importable) add_once(modules, root.name);
+    if (root.importable && !is_guest) return;
     for (const std::string& binary : root.torch_binaries) {
+      if (is_guest && owner_of(binary, root) != owner) continue;
       std::string module = root.name;
       fs::path folder = root.path;
       for (const fs::path& part : fs::path(binary).parent_path().lexically_relative(root.path)) {
         module += '.' + part.string();
         folder /= part;
         if (!is_identifier(part) || !is_there(folder / "__init__.py")) continue;
+        if (is_guest && !contains(owner->packages, replace_all(module, ".", "/"))) continue;
         add_once(modules, module);
         break;
       }

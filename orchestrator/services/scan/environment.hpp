@@ -5,12 +5,15 @@
 
 namespace matrix {
 
-/// An installed distribution, or a package without one, that has at least one binary that uses torch.
+/// An installed distribution, or a package without one, that has a binary that uses torch, or is a plug-in of
+/// torch.
 struct FoundExtension : PackageFacts {
   /// The modules to import, in order, to load the extension; empty if no import loads it.
   Strings modules;
   /// True if pip or uv installed it from a wheel, and not from a source tree.
   bool published = false;
+  /// True if it has an entry point in `torch.backends`, which `import torch` loads.
+  bool is_plugin = false;
 };
 
 /// The torch extensions that are installed in a Python environment.
