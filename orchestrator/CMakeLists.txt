@@ -73,13 +73,13 @@ matrix_layer(services/execute USES packages model system/cache fixes torchdb dia
 
 matrix_layer(analysis/check USES mangling packages system/signals system/process abi torchdb diagnose engine
              services/tools services/host services/project_files services/pythons services/resolve services/scan
-             services/install analysis/analyzer)
+             services/axes services/install analysis/analyzer)
 matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
              analysis/analyzer)
 matrix_layer(analysis/search USES model system/signals gpu fixes abi torchdb diagnose engine services/tools
              services/resolve services/scan analysis/check)
 matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
-             services/pythons services/axes services/execute analysis/check)
+             services/project_files services/pythons services/axes services/execute analysis/check)
 
 # No command uses another.
 matrix_layer(commands/bisect USES packages model system/git torchdb engine history services/axes services/scan

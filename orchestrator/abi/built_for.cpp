@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "abi/copies.hpp"
 #include "abi/layouts.hpp"
 #include "packages/version.hpp"
 
@@ -123,7 +124,9 @@ std::string find_later_torch(const Evidence& evidence, const TorchReleases& rele
   });
   if (next == releases.end() || evidence.published < (*next)->summary->released) return {};
   const std::vector<BinaryLinkage>& binaries = evidence.linkage.binaries;
-  const auto is_copy = [](const BinaryLinkage& one) { return !one.copies_for.empty(); };
+  const auto is_copy = [&](const BinaryLinkage& one) {
+    return is_named_for_a_torch(one.path, evidence.roots);
+  };
   const auto reaches_later = [&](const BinaryLinkage& one) {
     return !one.stable_abi && !one.built_for.empty() && is_later(one.built_for.ranges.back().last);
   };

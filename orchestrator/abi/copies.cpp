@@ -37,9 +37,14 @@ bool tells_patches_apart(const std::vector<VersionedCopy>& copies) {
 
 }  // namespace
 
-std::vector<ChosenBinary> choose_copies(const Strings& paths, const Evidence& evidence) {
+bool is_named_for_a_torch(const std::string& path, const Strings& roots) {
+  return !copy_at(path, roots).torch.empty();
+}
+
+std::vector<ChosenBinary> choose_copies(const Strings& paths, const Strings& roots,
+                                        const Evidence& evidence) {
   std::vector<VersionedCopy> copies;
-  for (const std::string& path : paths) copies.push_back(copy_at(path, evidence.roots));
+  for (const std::string& path : paths) copies.push_back(copy_at(path, roots));
   const bool by_patch = tells_patches_apart(copies);
   std::map<std::string, Strings> families;
   Strings all;
@@ -58,7 +63,7 @@ std::vector<ChosenBinary> choose_copies(const Strings& paths, const Evidence& ev
 
   // A package may well fall back on another's copy, and then a probe has shown which.
   const bool fell_back = std::ranges::any_of(
-      evidence.loaded, [&](const std::string& path) { return !copy_at(path, evidence.roots).torch.empty(); });
+      evidence.loaded, [&](const std::string& path) { return is_named_for_a_torch(path, roots); });
   std::vector<ChosenBinary> chosen;
   for (std::size_t place = 0; place < paths.size(); ++place) {
     const std::string& path = paths[place];

@@ -38,7 +38,7 @@ class CudaWheelCheck {
   CudaWheelCheck(PackageSet set, const Machine& machine, LibrarySource& files)
       : set_(std::move(set)),
         source_(set_, files),
-        loader_(source_, set_.library_path, machine.library_folders),
+        loader_(source_, set_, machine),
         site_(set_.torch.folder.substr(0, set_.torch.folder.rfind('/') + 1)),
         major_(set_.torch.cuda.substr(0, set_.torch.cuda.find('.'))) {
     const Platform platform = machine.with_python(set_.python.version);

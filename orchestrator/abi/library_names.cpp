@@ -81,4 +81,6 @@ bool is_system_library(std::string_view name) {
          is_system_dll(name);
 }
 
+bool is_on_every_system(std::string_view name) { return is_system_library(name) || name == "libz.so.1"; }
+
 }  // namespace matrix

@@ -26,5 +26,7 @@ bool is_library_of_python(std::string_view name, std::string_view version);
 bool is_library_name(const std::string& path);
 /// Whether the library is the C library, the C++ library or a companion such as libm or libgomp.
 bool is_system_library(std::string_view name);
+/// Whether a wheel may count on the library without shipping it.
+bool is_on_every_system(std::string_view name);
 
 }  // namespace matrix

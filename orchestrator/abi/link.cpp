@@ -50,7 +50,7 @@ class Process {
         source_(source),
         machine_(machine),
         complete_(set.complete),
-        loader_(source, set.library_path, machine.library_folders) {
+        loader_(source, set, machine) {
     const FoundLibrary* python =
         evidence_.python.executable.empty() ? nullptr : loader_.try_open(evidence_.python.executable);
     loader_.set_program(python);
@@ -66,6 +66,7 @@ class Process {
     const std::string& processor = linkage_.torch.machine;
     foreign_ = machine.foreign || (!processor.empty() && replace_all(processor, "-", "_") != machine.cpu);
     if (foreign_) loader_.assume_system();
+    if (evidence_.depth == Depth::linked && is_windows()) find_lacking_dlls();
     if (evidence_.depth == Depth::linked) import_torch();
     for (const std::string& path : evidence_.loaded) {
       if (contains(evidence_.borrowed, path) || is_torch_library(file_name(path))) continue;
@@ -90,9 +91,9 @@ class Process {
     }
   }
 
-  /// Assumes that the package imports this dependency, which loads its own libraries.
+  /// Assumes that the package imports this dependency, which loads its own libraries for this torch.
   void offer(const PackageFacts& dependency) {
-    for (const std::string& path : dependency.binaries) {
+    for (const auto& [path, copies_for] : choose_copies(dependency.binaries, dependency.roots, evidence_)) {
       if (complete_ && is_gpu_library(file_name(path))) continue;
       if (const FoundLibrary* library = loader_.try_open(path)) loader_.offer(*library);
     }
@@ -115,7 +116,7 @@ class Process {
   }
 
   void link(const Strings& paths) {
-    for (const auto& [path, copies_for] : choose_copies(for_this_system(paths), evidence_)) {
+    for (const auto& [path, copies_for] : choose_copies(for_this_system(paths), evidence_.roots, evidence_)) {
       linkage_.binaries.push_back({.path = path, .copies_for = copies_for});
       try {
         const FoundLibrary* binary = loader_.open(path);
@@ -169,6 +170,21 @@ class Process {
   bool is_elsewhere(const std::string& version) const {
     if (foreign_) return starts_with_any(version, {"GLIBC", "CXXABI_", "GCC_"});
     return !machine_.stated.glibc.empty() && version.starts_with("GLIBC_");
+  }
+
+  /// On Windows torch loads each DLL in its folder, so the import fails if any of them needs one that is
+  /// absent.
+  void find_lacking_dlls() {
+    for (const std::string& path : evidence_.torch.libraries) {
+      const FoundLibrary* dll = loader_.try_open(path);
+      if (dll == nullptr || is_gpu_library(dll->name)) continue;
+      if (dll->library->unread && !is_torch_library(dll->name)) result_.unread.push_back(path);
+      for (const std::string& name : dll->object().needed) {
+        if (!is_system_library(name) && !is_driver_library(name) && !is_library_of_python(name, "") &&
+            loader_.find_for(name, *dll) == nullptr)
+          linkage_.torch_lacks.emplace(name, file_name(path));
+      }
+    }
   }
 
   /// Loads what importing torch would, where no real process has told us.
@@ -285,7 +301,7 @@ class Process {
     Libraries scope = closure.libraries;
     add(scope, global_);
     add(scope, around.libraries);
-    bind(binary, scope, linkage);
+    bind(binary, scope, around.missing, linkage);
     note_unread(linkage, scope);
   }
 
@@ -302,7 +318,9 @@ class Process {
     }
   }
 
-  void bind(const FoundLibrary& binary, const Libraries& scope, BinaryLinkage& linkage) {
+  /// `absent_around` are the missing libraries of the binary that loads this one.
+  void bind(const FoundLibrary& binary, const Libraries& scope, const Strings& absent_around,
+            BinaryLinkage& linkage) {
     VisibleLibraries visible{.torch = torch_};
     Libraries linked_torch;
     Libraries rest;
@@ -326,7 +344,7 @@ class Process {
       } else {
         visible.own = own_.about(import.name);
         MissingSymbol missing = trace_symbol(import, binary, visible);
-        if (!is_proven(missing, binary, linkage, scope)) continue;
+        if (!is_proven(missing, binary, linkage, scope, absent_around)) continue;
         from_torch = missing.owner == Owner::torch;
 
         linkage.missing.push_back(std::move(missing));
@@ -357,7 +375,7 @@ class Process {
 
   /// Whether the symbol would still be missing with the libraries that are absent, or only assumed.
   bool is_proven(const MissingSymbol& missing, const FoundLibrary& binary, const BinaryLinkage& linkage,
-                 const Libraries& scope) const {
+                 const Libraries& scope, const Strings& absent_around) const {
     if (missing.difference != SymbolDifference::none_similar || missing.owner == Owner::python) return true;
     if (missing.owner == Owner::runtime && foreign_ && !contains(missing.name, "St3__1")) return false;
     if (missing.owner == Owner::torch)
@@ -368,6 +386,7 @@ class Process {
       return (!place.mangled && missing.version.empty()) || !is_driver_library(library);
     };
     if (std::ranges::any_of(linkage.missing_libraries, may_define) ||
+        std::ranges::any_of(absent_around, may_define) ||
         std::ranges::count(linkage.missing_versions, missing.version, &MissingVersion::version) > 0) {
       return false;
     }
@@ -425,10 +444,13 @@ LinkResult link(const PackageSet& set, const PackageFacts& package, const Machin
     const Platform platform = machine.with_python(set.python.version);
     if (package.metadata.needs("nvidia-*", platform) || package.metadata.needs("cuda-*", platform))
       process.assume_toolkit(package, set);
+    torch.failure = process.torch_fault();
+  }
+  // A binary that no probe came to may be loaded later, after the libraries of the package's dependencies.
+  if (result.evidence.depth != Depth::probed && result.evidence.failed_loads.empty()) {
     for (const PackageFacts* other : set.packages) {
       if (other != &package) process.offer(*other);
     }
-    torch.failure = process.torch_fault();
   }
   if (!torch.failure.empty()) {
     paths.clear();

@@ -28,8 +28,11 @@ bool fits(const FoundLibrary& found, const FoundLibrary& user) {
 
 }  // namespace
 
-Loader::Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders)
-    : source_(source), library_path_(library_path), system_folders_(system_folders) {}
+Loader::Loader(LibrarySource& source, const PackageSet& set, const Machine& machine)
+    : source_(source),
+      library_path_(set.library_path),
+      system_folders_(machine.library_folders),
+      for_another_host_(machine.stated.is_given() && set.torch.folder.starts_with(PackageFacts::site)) {}
 
 const FoundLibrary* Loader::open(const std::string& path) {
   if (const auto known = opened_.find(path); known != opened_.end()) {
@@ -102,8 +105,11 @@ const FoundLibrary* Loader::search(const std::string& name, const Libraries& cha
   append(folders, library_path_);
   if (!user.object().runpath.empty()) append(folders, user.folders);
   append(folders, system_folders_);
+  const bool from_host = !for_another_host_ || is_on_every_system(name);
   for (const std::string& folder : folders) {
-    if (contains(excluded_folders_, folder)) continue;
+    // A build may also leave a folder of its host, such as the CUDA toolkit's, in a binary's search path.
+    const bool of_set = folder.starts_with(PackageFacts::site) || contains(library_path_, folder);
+    if (contains(excluded_folders_, folder) || !(from_host || of_set)) continue;
     const FoundLibrary* found = try_open((folder.empty() ? "." : folder) + '/' + name);
     if (found != nullptr && fits(*found, user)) return found;
   }
@@ -113,7 +119,7 @@ const FoundLibrary* Loader::search(const std::string& name, const Libraries& cha
 const FoundLibrary* Loader::find(const std::string& name, const Libraries& chain) {
   if (const auto loaded = preloaded_.find(name); loaded != preloaded_.end()) return loaded->second;
   if (const FoundLibrary* found = search(name, chain)) return found;
-  if (assumes_system_ && (is_system_library(name) || name == "libz.so.1")) assume(name);
+  if (assumes_system_ && is_on_every_system(name)) assume(name);
   const auto offered = offered_.find(name);
   return offered == offered_.end() ? nullptr : offered->second;
 }

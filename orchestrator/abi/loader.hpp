@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "abi/library.hpp"
+#include "abi/package_facts.hpp"
+#include "model/machine.hpp"
 
 namespace matrix {
 
@@ -31,7 +33,9 @@ struct Closure {
 /// need it, and then in the system's folders. For DLLs that were opened before, case does not matter.
 class Loader {
  public:
-  Loader(LibrarySource& source, const Strings& library_path, const Strings& system_folders);
+  /// If the set is not installed, and is meant for a machine that the user described, this host's folders
+  /// supply only the libraries that every system has.
+  Loader(LibrarySource& source, const PackageSet& set, const Machine& machine);
 
   /// The library at `path`; null if there is no such file. Throws BadBinary if the file cannot be read.
   const FoundLibrary* open(const std::string& path);
@@ -71,6 +75,7 @@ class Loader {
   LibrarySource& source_;
   const Strings& library_path_;
   const Strings& system_folders_;
+  bool for_another_host_;
   Strings excluded_folders_;
   bool assumes_system_ = false;
   const FoundLibrary* program_ = nullptr;

@@ -51,7 +51,7 @@ Subcommand check_command() {
                   repeatable("--extra", &arguments->extras, "NAME",
                              "Include this extra or dependency group of the lock file"),
                   {"--torch", &arguments->torches, "T",
-                   "Versions, wheels, libraries, folders or requirements; or all for every known release"},
+                   "Versions, ranges, wheels, libraries or folders; or all for every known release"},
                   {"--python", &arguments->python, "X.Y",
                    "The Python to resolve for (default: that of the wheels, or of python3)"},
                   arguments->only_option(),

@@ -43,13 +43,25 @@ constexpr std::array machine_rules{rules::platform,      rules::cuda_libraries, 
 constexpr std::array symbol_rules{rules::python_abi, rules::missing_library, rules::cxx_stdlib,
                                   rules::cxx11_abi,  rules::torch_version,   rules::borrowed_symbol,
                                   rules::own_symbol};
-constexpr std::array warning_rules{
-    rules::foreign_libtorch,          rules::warn_of_static_tls,     rules::warn_of_shared_namespaces,
-    rules::warn_of_shared_paths,      rules::warn_of_cuda_libraries, rules::warn_of_no_gpu_code,
-    rules::warn_of_unserved_gpus,     rules::warn_of_partial_code,   rules::warn_of_new_ptx,
-    rules::warn_of_layouts,           rules::warn_of_driver,         rules::warn_of_pybind11,
-    rules::warn_of_borrowed_symbols,  rules::warn_of_declared_torch, rules::warn_of_runtime_needs,
-    rules::warn_of_missing_libraries, rules::warn_of_no_comparison,  rules::warn_of_gil};
+constexpr std::array warning_rules{rules::foreign_libtorch,
+                                   rules::warn_of_static_tls,
+                                   rules::warn_of_shared_namespaces,
+                                   rules::warn_of_shared_paths,
+                                   rules::warn_of_cuda_libraries,
+                                   rules::warn_of_no_gpu_code,
+                                   rules::warn_of_unserved_gpus,
+                                   rules::warn_of_partial_code,
+                                   rules::warn_of_new_ptx,
+                                   rules::warn_of_layouts,
+                                   rules::warn_of_driver,
+                                   rules::warn_of_torchs_own_needs,
+                                   rules::warn_of_pybind11,
+                                   rules::warn_of_borrowed_symbols,
+                                   rules::warn_of_declared_torch,
+                                   rules::warn_of_runtime_needs,
+                                   rules::warn_of_missing_libraries,
+                                   rules::warn_of_no_comparison,
+                                   rules::warn_of_gil};
 
 template <std::size_t Count>
 std::vector<Cause> apply_rules(const std::array<Rule, Count>& rules, const Situation& situation) {

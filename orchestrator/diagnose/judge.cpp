@@ -110,13 +110,18 @@ bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
 /// summary of its cause.
 std::pair<State, std::string> state_from_linkage(const Situation& situation) {
   for (const BinaryLinkage* binary : situation.blocking) {
-    if (is_certain(*binary, situation.evidence)) return {State::fail, ""};
+    if (is_certain(*binary, situation.evidence) && !situation.maybe_replaced.contains(binary))
+      return {State::fail, ""};
   }
   if (rules::torch_layout(situation)) return {State::fail, ""};
   for (const BinaryLinkage* binary : situation.blocking) {
     if (!binary->unreadable.empty()) return {State::unknown, binary->unreadable};
     if (!binary->copies_for.empty())
       return {State::unknown, "it has helpers for other torches only, and may do without"};
+    if (situation.maybe_replaced.contains(binary))
+      return {State::unknown, fmt::format("{} cannot load, and only running the package shows whether a file "
+                                          "of nearly the same name takes its place",
+                                          file_name(binary->path))};
   }
   if (!situation.blocking.empty())
     return {State::unknown,

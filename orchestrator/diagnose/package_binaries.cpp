@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "abi/library_names.hpp"
+#include "diagnose/wording.hpp"
 
 namespace matrix {
 namespace {
+
+constexpr auto device_words =
+    std::to_array<std::string_view>({"cuda", "cpu", "gpu", "xpu", "rocm", "hip", "avx", "cxx", "cu"});
 
 bool is_extension(const BinaryLinkage& binary) {
   return binary.uses_torch || !binary.traits.pybind11.empty() ||
@@ -33,6 +38,8 @@ PackageBinaries::PackageBinaries(const Evidence& evidence) : evidence_(evidence)
     by_path_.emplace(binary.path, &binary);
     has_extension_ = has_extension_ || is_extension(binary);
     has_plain_extension_ = has_plain_extension_ || (is_extension(binary) && !lacks_outside_library(binary));
+    has_entry_ = has_entry_ || is_entry(binary);
+    has_plain_entry_ = has_plain_entry_ || (is_entry(binary) && !lacks_outside_library(binary));
     if (has_fault(binary, evidence)) broken_.insert(&binary);
     has_own_module_ = has_own_module_ || is_named_for(evidence.python, binary);
     linked_paths_.insert(binary.siblings.begin(), binary.siblings.end());
@@ -68,7 +75,7 @@ const Exemption* PackageBinaries::exemption_of(const BinaryLinkage& binary) cons
   using Test = bool (PackageBinaries::*)(const BinaryLinkage&) const;
   static constexpr auto in_order = std::to_array<std::pair<Test, Exemption>>(
       {{&PackageBinaries::is_called_optional, {"optional", "the recipe calls it optional"}},
-       {&PackageBinaries::has_alternative,
+       {&PackageBinaries::is_passed_over,
         {"alternative", "a file of nearly the same name can take its place"}},
        {&PackageBinaries::is_no_extension, {"no-extension", "it uses neither torch nor Python"}},
        {&PackageBinaries::is_gpu_helper,
@@ -105,6 +112,29 @@ bool PackageBinaries::has_alternative(const BinaryLinkage& binary) const {
                      [](std::size_t count) { return count > 0; });
 }
 
+// A package chooses among its files by what it can see beforehand: the Python, the string ABI, the device and
+// the host's libraries. A like name alone proves nothing, since conv2d.so is no stand-in for conv3d.so.
+bool PackageBinaries::is_passed_over(const BinaryLinkage& binary) const {
+  if (!has_alternative(binary)) return false;
+  const auto of_other_abi = [](const MissingSymbol& symbol) {
+    return symbol.difference == SymbolDifference::string_abi || symbol.difference == SymbolDifference::stdlib;
+  };
+  if (is_for_other_python(binary) || lacks_outside_library(binary) ||
+      std::ranges::any_of(binary.missing, of_other_abi))
+    return true;
+  const bool lacks_library = !binary.missing_libraries.empty() || !binary.missing_versions.empty();
+  const std::string name = lower(short_path(binary.path, evidence_));
+  if (lacks_library &&
+      std::ranges::any_of(device_words, [&](std::string_view word) { return contains(name, word); }))
+    return true;
+  const std::string family = family_of(binary.path);
+  return std::ranges::any_of(by_path_ | std::views::values, [&](const BinaryLinkage* other) {
+    const bool for_other_cuda =
+        lacks_library && !other->traits.cuda.empty() && other->traits.cuda != binary.traits.cuda;
+    return (is_loaded(other) || for_other_cuda) && other != &binary && family_of(other->path) == family;
+  });
+}
+
 bool PackageBinaries::is_called_optional(const BinaryLinkage& binary) const {
   return is_optional(binary.path, evidence_);
 }
@@ -127,15 +157,16 @@ bool PackageBinaries::is_stray_module(const BinaryLinkage& binary) const {
   return has_own_module_ && is_for_other_python(binary);
 }
 
-// A binary for FFmpeg or SoX is a feature that the package offers where it can.
+// A binary for FFmpeg or SoX is a feature that the package offers where it can. If every way into the package
+// needs the host's libraries, as with another vendor's runtime, those binaries are the package itself.
 bool PackageBinaries::is_host_feature(const BinaryLinkage& binary) const {
-  return lacks_outside_library(binary) && has_plain_extension_;
+  return lacks_outside_library(binary) && (has_entry_ ? has_plain_entry_ : has_plain_extension_);
 }
 
 std::string family_of(const std::string& path) {
   std::string family = lower(path.substr(0, path.find('.', path.rfind('/') + 1)));
   std::erase_if(family, [](unsigned char letter) { return std::isalpha(letter) == 0 && letter != '/'; });
-  for (const std::string_view word : {"cuda", "cpu", "gpu", "xpu", "rocm", "hip", "avx", "cxx", "cu"}) {
+  for (const std::string_view word : device_words) {
     family = replace_all(std::move(family), word, "");
   }
   return family;

@@ -38,6 +38,10 @@ class PackageBinaries {
   /// Whether another binary of the same family (see `family_of`) can load, or comes closer to loading.
   bool has_alternative(const BinaryLinkage& binary) const;
 
+  /// Whether the binary has an alternative, and the files show a reason why the package would take that
+  /// instead.
+  bool is_passed_over(const BinaryLinkage& binary) const;
+
   /// The first exemption that applies to a binary which cannot load. Null if the binary counts.
   const Exemption* exemption_of(const BinaryLinkage& binary) const;
 
@@ -63,9 +67,11 @@ class PackageBinaries {
   /// For each family, how many of its binaries are at each distance from loading. Filled on first use.
   mutable std::map<std::string, std::array<std::size_t, 4>> families_;
   bool has_own_module_ = false;       ///< Some module is named for this Python.
+  bool has_entry_ = false;            ///< Some binary is a module or a library of operators.
   bool has_sound_entry_ = false;      ///< Some module, or library of operators, can load.
   bool has_extension_ = false;        ///< Some binary uses torch or Python.
   bool has_plain_extension_ = false;  ///< Some such binary needs no library from the host.
+  bool has_plain_entry_ = false;  ///< Some module, or library of operators, needs no library from the host.
 };
 
 /// The path without numbers, device names and Python tag. Binaries that can replace one another, such as

@@ -57,6 +57,8 @@ class BinaryClassifier {
     for (const BinaryLinkage& binary : evidence_.linkage.binaries) {
       if (blocking_.contains(&binary)) {
         situation_.blocking.push_back(&binary);
+        if (!refused_.contains(&binary) && binaries_.has_alternative(binary))
+          situation_.maybe_replaced.insert(&binary);
       } else if (binaries_.is_loaded(&binary) || entered.contains(&binary) ||
                  (look_ahead && !binaries_.is_broken(&binary))) {
         situation_.working.push_back(&binary);

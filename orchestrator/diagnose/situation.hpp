@@ -20,8 +20,11 @@ struct Situation {
   const RaisedException* guard =
       nullptr;        ///< The exception by which the package itself refused this torch, or null.
   Binaries blocking;  ///< The needed binaries that do not load, or will not once they are reached.
-  Binaries exempt;    ///< The binaries that do not load, and that the package can do without.
-  Binaries working;   ///< The binaries that were loaded, or would load.
+  /// The blocking binaries that have a sound file of nearly the same name, which may or may not take their
+  /// place.
+  std::set<const BinaryLinkage*> maybe_replaced;
+  Binaries exempt;   ///< The binaries that do not load, and that the package can do without.
+  Binaries working;  ///< The binaries that were loaded, or would load.
   std::map<const BinaryLinkage*, const Exemption*> exemptions;  ///< Why exempt binaries do not count.
 };
 

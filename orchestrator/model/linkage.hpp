@@ -119,6 +119,9 @@ struct Linkage {
   /// A later minor release of torch, such as "2.8", that was out when the package was published, and that its
   /// binaries may just as well have been built for. Empty if there is none.
   std::string later_torch;
+  /// The libraries that torch itself needs and does not bring, each with the file of torch's that needs it.
+  /// Filled only for a Windows torch, whose import loads every DLL that it has.
+  StringMap torch_lacks;
 };
 
 }  // namespace matrix

@@ -4,6 +4,14 @@
 
 namespace matrix {
 
+bool MachineSpec::is_given() const {
+  const auto given = [&](const auto& field, const std::string& name) {
+    return !field.empty() && !contains(detected, name);
+  };
+  return given(platform, "platform") || given(glibc, "glibc") || given(gpus, "gpu") ||
+         given(driver, "driver");
+}
+
 std::string MachineSpec::text() const {
   Strings parts;
   if (!platform.empty()) parts.push_back(platform.text());

@@ -15,6 +15,8 @@ struct MachineSpec {
   /// Which of "platform", "glibc", "gpu" and "driver" were detected, not stated by the user.
   Strings detected;
 
+  /// Whether the user stated any field, so that another machine than this host may be meant.
+  bool is_given() const;
   /// The description for people: "linux-x86_64, glibc 2.28, H100 (sm_90), driver 550".
   std::string text() const;
 };

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <ranges>
+#include <tuple>
 
 #include "packages/requirement.hpp"
 
@@ -14,15 +17,54 @@ std::string python_of_tag(const std::string& tag) {
   return tag.size() > 3 ? fmt::format("{}.{}", tag[2], tag.substr(3)) : std::string();
 }
 
+/// The oldest glibc 2.x that a platform tag promises to work with; 0 for any other tag.
+int glibc_of_tag(const std::string& tag) {
+  if (tag.starts_with("manylinux_2_"))
+    return static_cast<int>(std::strtol(&tag[tag.find("_2_") + 3], nullptr, 10));
+  return tag.starts_with("manylinux2014")   ? 17
+         : tag.starts_with("manylinux2010") ? 12
+         : tag.starts_with("manylinux1")    ? 5
+                                            : 0;
+}
+
+/// The order of installers' tags: a platform before `any`, this interpreter's ABI before the stable one and
+/// none, a later Python, and then a later glibc.
+auto tag_rank(const WheelTag& tag) {
+  std::pair<bool, long> python;
+  for (const std::string& one : tag.pythons) {
+    if (one.starts_with("cp3") || one.starts_with("py3"))
+      python =
+          std::max(python, {one.starts_with("cp"), one.size() > 3 ? std::strtol(&one[3], nullptr, 10) : 0});
+  }
+  const int glibc = std::ranges::max(tag.platforms | std::views::transform(glibc_of_tag));
+  return std::tuple(tag.platforms != Strings{"any"}, tag.abi.starts_with("cp"), python, tag.abi == "abi3",
+                    glibc);
+}
+
 }  // namespace
 
 std::optional<WheelName> WheelName::parse(std::string_view file) {
-  const Strings parts = split(file.substr(0, file.rfind('.')), '-');
-  if (!file.ends_with(".whl") || parts.size() < 5 || parts.size() > 6 || parts.back().empty())
-    return std::nullopt;
+  Strings parts = split(file.substr(0, file.rfind('.')), '-');
+  if (!file.ends_with(".whl") || parts.size() < 5 || parts.back().empty()) return std::nullopt;
+  // A build tag starts with a digit, and a Python tag never does.
+  const bool has_build = parts.size() > 5 && matches("[0-9]*", parts[2]);
+  const std::string build = has_build ? parts[2] : "";
+  if (has_build) parts.erase(parts.begin() + 2);
+  if (parts.size() > 6 || parts[4].empty()) return std::nullopt;
   return WheelName{normal_name(parts[0]),
                    parts[1],
-                   {split(parts.end()[-3], '.'), parts.end()[-2], split(parts.back(), '.')}};
+                   {split(parts[2], '.'), parts[3], split(parts[4], '.')},
+                   build,
+                   parts.size() > 5 ? parts[5] : ""};
+}
+
+bool WheelName::is_preferred_to(const WheelName& other) const {
+  // An installer that knows no variants passes over labelled wheels.
+  const auto rank = [](const WheelName& name) {
+    return std::tuple(name.label.empty(), tag_rank(name.tag), std::strtol(name.build.c_str(), nullptr, 10),
+                      name.build);
+  };
+  return rank(*this) > rank(other);
 }
 
 std::optional<std::string> sdist_version(const std::string& file) {

@@ -26,6 +26,12 @@ struct WheelName {
   std::string name;
   std::string version;
   WheelTag tag;
+  std::string build;  ///< The build tag, which starts with a digit; empty if there is none.
+  std::string label;  ///< The variant label of PEP 825, such as "cu128"; empty if there is none.
+
+  /// Whether an installer takes this wheel before another of the same release, where both fit. Of wheels that
+  /// tie, uv takes the one whose file name sorts first.
+  bool is_preferred_to(const WheelName& other) const;
 
   /// Returns nothing if `file` is not a wheel's file name.
   static std::optional<WheelName> parse(std::string_view file);

@@ -1,6 +1,7 @@
 #include "session/services.hpp"
 
 #include "services/host/machine.hpp"
+#include "services/project_files/pip_settings.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -14,7 +15,8 @@ Secrets with_addresses(Secrets secrets, const Strings& addresses) {
 }  // namespace
 
 Services::Services(const MatrixOptions& options, const Secrets& secrets, const Listener& unmasked, Lock lock)
-    : tools(options.cache, with_addresses(secrets, options.addresses)),
+    : tools(options.cache, with_addresses(secrets, options.addresses),
+            uv_variables_for(read_pip_settings(own_environment()), own_environment())),
       listener([this, unmasked](Event event) {
         if (event.kind != Event::Kind::ended) event.text = this->secrets().mask(event.text);
         unmasked(event);

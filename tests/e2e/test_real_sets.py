@@ -37,6 +37,19 @@ def test_windows(real):
     assert "has torch::autograd::Node::tensor_post_acc_grad_hooks() const" in text_of(other["cause"])
 
 
+@slow("published-wheels")
+def test_a_windows_torch_that_lacks_a_dll_is_named(real):
+    """torch 2.3.1 takes MKL from the wheels that it declares."""
+    for vision, torch, lacks in (
+        ("0.18.1", "2.3.1", False),
+        ("0.19.0", "2.4.0", True),
+        ("0.19.1", "2.4.1", False),
+    ):
+        cell = pair(real, f"torchvision=={vision}", torch, "--platform", "windows-x86_64").cell()
+        said = [text_of(one) for one in cell["warnings"] if one["id"] == "torch-broken"]
+        assert ["libomp140.x86_64.dll" in text for text in said] == [True] * lacks
+
+
 def lock_of(real, *requirements):
     command = [UV, "pip", "compile", "-q", "-", "--python-version", "3.12", "--format", "pylock.toml"]
     text = "\n".join(requirements[1:] if requirements[0] == "--no-deps" else requirements)

@@ -19,7 +19,7 @@ STILL_FAILS = [
     ("fbgemm-gpu-cpu==1.2.0", "fbgemm_gpu", JAGGED, "2.7.1", "2.8.0", "dispatch key"),
     ("torchvision==0.23.0", "torchvision", NMS, "2.8.0", "2.9.1", "CppFunction"),
 ]
-GROUP_WITH = {"2.3.1": "torch-2.3", "2.8.0": "torch-2.8", "2.9.1": "torch-2.8"}
+GROUP_WITH = {"2.3.1": "torch-2.3", "2.8.0": "torch-2.8", "2.9.1": "torch-2.9"}
 
 
 def assert_only_the_second_fails(outcome, sound, moved):
@@ -131,3 +131,46 @@ def test_doctor_agrees_in_plain_environments(real, tmp_path, torch):
         if not (findings == [] if truth == today.WORKS else findings and findings[0] in truth):
             wrong[row] = findings
     assert wrong == {}
+
+
+@slow("published-wheels")
+@pytest.mark.truth
+@pytest.mark.parametrize("pair", today.UNUSUAL, ids="/".join)
+def test_check_is_right_on_unusual_packages(real, pair):
+    (row, torch), truth = pair, today.UNUSUAL[pair]
+    python = "3.12" if torch == "2.16.0" else "3.10"
+    cell = real(
+        "check", row, "--torch", torch, "--python", python, "--json", env={"MATRIX_NO_SEARCH": 1}
+    ).cell()
+    if truth == today.WORKS:
+        assert cell["state"] == "links"
+    elif truth == today.DRIVER:
+        assert cause_of(cell) == "torch-version" or ids(cell["warnings"])[0] == "missing-library"
+        assert cell["state"] != "links" and (torch != "2.8.0" or cell["state"] == "unknown")
+    else:
+        assert cause_of(cell) in truth
+
+
+@slow("torch-2.8")
+@pytest.mark.truth
+@pytest.mark.parametrize(
+    ("row", "expected"), [("featomic-torch==0.7.6", []), ("torch-npu==2.8.0", ["missing-library"])]
+)
+def test_doctor_is_right_on_unusual_packages(real, tmp_path, row, expected):
+    python = tmp_path / "env/bin/python"
+    subprocess.run([UV, "-q", "venv", "--python", "3.10", tmp_path / "env"], check=True, env=real.env)
+    install = [
+        UV,
+        "-q",
+        "pip",
+        "install",
+        "--no-build",
+        "--python",
+        python,
+        "torch==2.8.0",
+        "numpy",
+        "pyyaml",
+        row,
+    ]
+    subprocess.run(install, check=True, env=real.env)
+    assert ids(real("doctor", python, "--json").json["findings"]) == expected

@@ -39,7 +39,8 @@ def test_all_releases_are_checked_with_no_index(matrix, index):
     assert next(iter(states)) == "2.2.0" and (states["2.9.1"], states["2.10.0"]) == ("fail", "links")
     assert outcome.rows["ext==1.0"]["needs"]["oldest-torch"] == "2.10.0"
     assert outcome.cell(column="2.9.1")["cause"]["install"] == [f"torch=={list(states)[-1]}"]
-    assert index.requests == []
+    # The search for a fix looks for another release of the extension. Nobody is asked about torch.
+    assert {request.path for request in index.requests} == {"/simple/ext/"}
     refused = matrix("check", wheel, "--torch", "all", "--python", "3.5")
     assert refused.status == 2 and "torchdb add" in refused.stderr
 
@@ -171,3 +172,16 @@ def test_a_shipped_record_is_made_again_from_the_real_wheels(real, tmp_path, ver
     )
     again[0]["summary"]["source"] = ""
     assert again == shipped
+
+
+def test_an_installed_torch_that_was_added_can_be_named(matrix, index, tmp_path):
+    write_files(tmp_path / "site", OWN.wheel().files)
+    (record,) = matrix("torchdb", "add", tmp_path / "site/torch", "--json").json["records"]
+    shutil.rmtree(tmp_path / "site")
+    wheel = Extension(against=OWN).wheel().save(tmp_path)
+    assert matrix("check", wheel, "--torch", "7.0.0", "--json").cell()["state"] == "links"
+    # Where an index has that version too, the record goes by its file.
+    index.publish(Torch("7.0.0", cxx11_abi=True))
+    assert cause_of(matrix("check", wheel, "--torch", "7.0.0", "--json").cell()) == "cxx11-abi"
+    for name in record["source"], Path(record["source"]).stem:
+        assert matrix("check", wheel, "--torch", name, "--json").cell()["state"] == "links"

@@ -149,3 +149,35 @@ def test_an_environment_gives_the_python(matrix, index, tmp_path):
     path = f"{tmp_path}/bin:{matrix.env['PATH']}"
     cell = matrix("check", "ext", "--torch", python.parents[1], "--json", env={"PATH": path}).cell()
     assert (cell["state"], cell["python"]) == ("links", PYTHON)
+
+
+@pytest.mark.parametrize("names", [("_conv2d", "_conv3d"), ("ops16", "ops32"), ("ops_cpu", "ops_cuda")])
+def test_a_like_name_does_not_excuse_a_library_that_lacks_a_symbol(check, names):
+    sound, broken = (f"ext/{name}.so" for name in names)
+    cell = check(Extension(files={sound: ops(), broken: ops(Torch("1.11.0"))}))
+    assert cell["state"] == "unknown" and broken in warning(cell, "torch-version")
+
+
+def test_a_dependency_with_a_copy_for_each_torch_gives_the_one_for_this_torch(check, index):
+    def core(torch):
+        return library("libcore.so", "void core() {}" if torch is TORCH else "")
+
+    copies = {f"core/torch-{torch.version[:4]}/libcore.so": core(torch) for torch in (Torch("1.11.0"), TORCH)}
+    index.publish(Wheel("core", "1", copies, tag=f"py3-none-{PLATFORM}"))
+    needs = {"libcore.so": core(TORCH)}
+    assert (
+        check(Extension(code=calls("void core();", "core()"), needs=needs, requires=("core",)))["state"]
+        == "links"
+    )
+
+
+def test_a_package_that_is_nothing_without_a_vendors_runtime_is_judged_by_its_module(check):
+    """The profiler takes a symbol from the runtime that its parent loads."""
+    profiler = ops(
+        name="libprofiler.so", code='extern "C" void vendor_log();\nvoid log_it() { vendor_log(); }\n'
+    )
+    needs = {**needing("libvendor.so"), "libprofiler.so": profiler}
+    package = Extension(files={"ext/libprofiler.so": profiler}, needs=needs)
+    cell = check(package)
+    assert (cell["state"], ids(cell["warnings"])) == ("unknown", ["missing-library"])
+    assert cause_of(check(package, Torch("1.13.0"))) == "torch-version"

@@ -151,7 +151,10 @@ TEST(Exemptions, SayWhyABinaryDoesNotCount) {
   const std::vector<std::array<std::string, 3>> cases{
       {"other.so", lacks_symbol, ""},
       {"extra/trial.so", lacks_symbol, "optional"},
-      {"_C_cuda.so", lacks_symbol, "alternative"},
+      {"_C_cuda.so", lacks_symbol, ""},
+      {"_C3.so", lacks_symbol, ""},
+      {"_C3.so", R"(, "uses_torch": true, "missing_libraries": ["libcudart.so.12"])", ""},
+      {"_C_cuda.so", R"(, "uses_torch": true, "missing_libraries": ["libtorch_cuda.so"])", "alternative"},
       {"libplain.so", R"(, "is_module": false)" + symbol(R"("owner": "own")"), "no-extension"},
       {"libplain.so", R"(, "unreadable": "it is cut short")", ""},
       {"libhelp.so", R"(, "uses_torch": true, "is_module": false, "missing_libraries": ["libcublas.so.12"])",

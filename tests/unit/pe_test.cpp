@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "abi/library_names.hpp"
+#include "abi/link.hpp"
 #include "abi/missing_symbols.hpp"
 #include "abi/torch_use.hpp"
+#include "diagnose/judge.hpp"
 #include "numbers.hpp"
 #include "system/binary/formats.hpp"
 
@@ -96,14 +98,27 @@ TEST_F(Windows, RefusesADamagedFile) {
 TEST_F(Windows, LoadsBesideTheFileFirstInAnyCase) {
   add("/e/_C.pyd", dll({}, {{"zlib.dll", {}}, {"Other.dll", {}}, {"absent.dll", {}}}));
   for (const char* path : {"/e/ZLib.dll", "/system/zlib.dll", "/system/other.dll"}) add(path, dll({}));
-  const Strings none;
-  const Strings system{"/system"};
-  Loader loader(*this, none, system);
+  const PackageSet set;
+  const Machine machine{.library_folders = {"/system"}};
+  Loader loader(*this, set, machine);
   loader.open("/e/ZLib.dll");
   const Closure closure = loader.load(*loader.open("/e/_C.pyd"));
   EXPECT_EQ(closure.by_name.at("zlib.dll")->path, "/e/ZLib.dll");
   EXPECT_EQ(closure.by_name.at("other.dll")->path, "/system/other.dll");
   EXPECT_THAT(closure.missing, ElementsAre("absent.dll"));
+}
+
+TEST_F(Windows, NamesADllThatTorchItselfLacks) {
+  const PackageSet set{
+      .torch = {.folder = "/e/torch", .libraries = {"/e/torch/lib/c10.dll", "/e/torch/lib/gemm.dll"}}};
+  add("/e/torch/lib/c10.dll", dll({}, {{"GEMM.dll", {}}, {"KERNEL32.dll", {}}, {"python310.dll", {}}}));
+  add("/e/torch/lib/gemm.dll", dll({}, {{"libomp.dll", {}}}));
+  const PackageFacts torch{{"torch"}};
+  const Machine machine{.cpu = "x86_64", .system = System::windows, .foreign = true};
+  const Evidence evidence =
+      link(set, torch, machine, *this, describe(set, torch, machine, Depth::linked)).evidence;
+  EXPECT_EQ(evidence.linkage.torch_lacks, (StringMap{{"libomp.dll", "gemm.dll"}}));
+  EXPECT_THAT(judge(evidence).warnings.at(0).summary, testing::HasSubstr("libomp.dll"));
 }
 
 TEST_F(Windows, TracesAMissingImportToItsDllsNearestOverload) {

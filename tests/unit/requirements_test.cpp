@@ -1,6 +1,9 @@
 // The requirements files and locks that users give to `matrix check -r`.
 
+#include <fmt/format.h>
+
 #include "helpers.hpp"
+#include "packages/wheel_name.hpp"
 #include "services/project_files/lock_file.hpp"
 #include "services/project_files/requirements_file.hpp"
 
@@ -50,6 +53,63 @@ TEST(RequirementsFile, RefusesABadLineByItsNumber) {
   for (const std::string& line : Strings{"torch=1.12", "--colour", "-r absent.txt"})
     EXPECT_TRUE(contains_all(bad_input_of([&] { read_saved(folder, "app\n" + line + "\n"); }),
                              {"requirements.txt:2"}));
+}
+
+TEST(RequirementsFile, TakesEveryOptionThatPipTakes) {
+  const ScratchFolder folder;
+  const RequirementsFile file = read_saved(
+      folder,
+      "--index https://a.invalid/simple\n--extra-index=https://b.invalid/simple\n--no-require-hashes\n"
+      "--all-releases Ext,app\n--only-final torch\n--no-bin :all:\n--only-binary Torch\n");
+  EXPECT_EQ(file.indexes.default_url, "https://a.invalid/simple");
+  EXPECT_EQ(file.indexes.urls, Strings{"https://b.invalid/simple"});
+  EXPECT_EQ(file.constraints, (Strings{"ext>=0.dev0", "app>=0.dev0"}));
+  EXPECT_TRUE(file.must_build("ext").ends_with("requirements.txt:6"));
+  EXPECT_EQ(file.must_build("torch"), "");
+  EXPECT_TRUE(read_saved(folder, "--all-releases :all:").prereleases);
+  EXPECT_TRUE(contains_all(bad_input_of([&] { read_saved(folder, "--no x"); }),
+                           {"requirements.txt:1", "--no-index"}));
+}
+
+TEST(PipSettings, AreReadInPipsOrder) {
+  const ScratchFolder folder;
+  write_file(folder / "etc/pip.conf", "[global]\nindex-url = https://system.invalid\npre: yes\n");
+  write_file(folder / "home/.config/pip/pip.conf",
+             "# mine\r\n[install]\r\nextra_index_url =\r\n  https://a.invalid\r\n  https://b.invalid\r\n"
+             "[download]\r\nindex-url = https://other.invalid\r\n");
+  StringMap env{{"HOME", folder / "home"}, {"UV_NO_CONFIG", "1"}};
+  const auto variables = [&] { return uv_variables_for(read_pip_settings(env, folder / ""), env); };
+  EXPECT_TRUE(read_pip_settings(env, folder / "").at("pre").is_on());
+  EXPECT_EQ(variables(), (StringMap{{"UV_INDEX_URL", "https://system.invalid"},
+                                    {"UV_EXTRA_INDEX_URL", "https://a.invalid https://b.invalid"},
+                                    {"UV_INDEX_STRATEGY", "unsafe-best-match"}}));
+  env["PIP_INDEX_URL"] = "https://variable.invalid";
+  EXPECT_EQ(variables().at("UV_INDEX_URL"), "https://variable.invalid");
+  env["UV_DEFAULT_INDEX"] = "https://uv.invalid";
+  env["PIP_CONFIG_FILE"] = "/dev/null";
+  EXPECT_EQ(variables(), StringMap());
+}
+
+TEST(WheelName, RanksAsInstallersDo) {
+  const Strings best_first{"cp310-cp310-manylinux_2_28_x86_64",
+                           "2-cp310-cp310-manylinux2014_x86_64",
+                           "cp310-cp310-manylinux_2_17_x86_64",
+                           "cp310-cp310-linux_x86_64",
+                           "cp310-abi3-linux_x86_64",
+                           "cp39-abi3-manylinux_2_28_x86_64",
+                           "py310-none-linux_x86_64",
+                           "py2.py3-none-manylinux_2_28_x86_64",
+                           "py3-none-any",
+                           "cp310-cp310-manylinux_2_28_x86_64-cu128"};
+  const auto name = [&](std::size_t i) {
+    return WheelName::parse("ext-1.0-" + best_first[i] + ".whl").value_or(WheelName());
+  };
+  for (std::size_t i = 0; i < best_first.size(); ++i) {
+    for (std::size_t j = 0; j < best_first.size(); ++j)
+      EXPECT_EQ(name(i).is_preferred_to(name(j)), i < j) << best_first[i] << " and " << best_first[j];
+  }
+  EXPECT_EQ(name(best_first.size() - 1).label, "cu128");
+  EXPECT_EQ(name(best_first.size() - 1).tag.only_python(), "3.10");
 }
 
 /// The name of each wheel that the lock gives a Linux machine with that Python.
@@ -113,6 +173,29 @@ TEST(LockFile, GivesTheWheelsForThePlatformThePythonAndTheExtras) {
     EXPECT_TRUE(
         contains_all(bad_input_of([&] { locked_wheels(lock, "3.10", {"opz"}); }), {"'opz'", "it has ops"}));
   }
+}
+
+TEST(LockFile, MatchesAnExtraWhole) {
+  const ScratchFolder folder;
+  std::string text = "lock-version = '1.0'\nextras = ['gpu', 'nogpu', 'a']\n";
+  for (const auto& [name, marker] :
+       StringMap{{"with", "'gpu' in extras"}, {"without", "'GPU' not in extras"}})
+    text += fmt::format(
+        "[[packages]]\nname = '{0}'\nmarker = \"{1}\"\nwheels = [{{ path = '{0}-1-py3-none-any.whl' }}]\n",
+        name, marker);
+  write_file(folder / "pylock.toml", text);
+  const LockFile lock(folder / "pylock.toml");
+  EXPECT_EQ(locked_wheels(lock, "3.10", {"nogpu"}), Strings{"without-1-py3-none-any.whl"});
+  EXPECT_EQ(locked_wheels(lock, "3.10", {"a", "gpu"}), Strings{"with-1-py3-none-any.whl"});
+}
+
+TEST(LockFile, RefusesAUvLockThatLostAnEntry) {
+  const ScratchFolder folder;
+  write_file(folder / "uv.lock",
+             replace_all(project_locks.at("uv.lock"), "\nname = \"ext\"", "\nname = \"other\""));
+  EXPECT_TRUE(
+      contains_all(bad_input_of([&] { locked_wheels(LockFile(folder / "uv.lock"), "3.10", {"ops"}); }),
+                   {"uv.lock:7", "ext"}));
 }
 
 TEST(LockFile, RefusesWhatIsNoLock) {

@@ -14,4 +14,10 @@ std::string torch_requirement(const std::string& argument);
 /// The wheel at a path or a URL, with the credentials needed to fetch it.
 Package wheel_at(const CheckServices& services, const std::string& argument);
 
+/// The specifier of a --torch argument that stands for many releases, such as ">=2.6". Empty for any other.
+std::string range_of_torch(const std::string& argument);
+/// The entries of a matrix file that these --torch arguments stand for. They take their settings from
+/// `pattern`.
+std::vector<ColumnEntry> column_entries(const Strings& torches, const ColumnEntry& pattern);
+
 }  // namespace matrix

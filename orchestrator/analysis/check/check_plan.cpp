@@ -10,6 +10,7 @@
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/axes/listing.hpp"
 #include "services/install/column.hpp"
 #include "services/install/rows.hpp"
 #include "services/install/wheels.hpp"
@@ -19,6 +20,8 @@
 
 namespace matrix {
 namespace {
+
+constexpr const char* needs_building = "it has to be built first, which `matrix run` does";
 
 /// Lookups that `locate` runs several at a time. A lookup's exception becomes the obstacle of its input.
 using Jobs = std::vector<std::pair<CheckInput*, std::function<void()>>>;
@@ -65,18 +68,93 @@ std::vector<CheckInput> known_torches(const CheckServices& services, const std::
   return inputs;
 }
 
+/// The user's own record that `argument` names by its file, with or without the extension. Null if there is
+/// none.
+const TorchSummary* own_record(const CheckServices& services, const std::string& argument) {
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    const fs::path file = summary->source;
+    if (!file.empty() && (file_name(argument) == file.filename() || argument == file.stem())) return summary;
+  }
+  return nullptr;
+}
+
+CheckInput recorded_torch(const CheckServices& services, const TorchSummary& record,
+                          const std::string& python) {
+  const std::optional<Package> wheel = TorchDb::wheel_for(record, services.machine().with_python(python));
+  if (!wheel)
+    throw BadInput(fmt::format("{} has no build for Python {} on this machine", record.source, python));
+  return {wheel->version, wheel};
+}
+
+/// The torch of that version among the user's own records.
+std::optional<Package> own_wheel(const CheckServices& services, const std::string& version,
+                                 const std::string& python) {
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    if (summary->source.empty() || summary->version != version) continue;
+    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
+  }
+  return std::nullopt;
+}
+
 /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
 Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python) {
   const Requirement requirement = Requirement::lenient(text);
   const std::string version = requirement.specifier.pinned();
-  if (auto wheel = requirement.name == "torch" ? shipped_wheel(services, version, python) : std::nullopt)
-    return *wheel;
   const Interpreter& interpreter = services.pythons.get(python);
   if (variant_of(version).empty())
     return authorized(services, {services.resolver.find(text, {}, interpreter), {}});
   const auto places = services.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
   return authorized(services, services.resolver.find_exact(requirement.name, public_version(version),
                                                            variant_of(version), places, interpreter));
+}
+
+/// Says so if an installer would build a newer release than this wheel's. Empty if it would take the wheel.
+std::string newer_source_warning(const CheckServices& services, const std::string& text, const Package& wheel,
+                                 const std::string& python) {
+  if (!Requirement::lenient(text).specifier.pinned().empty()) return {};
+  const std::optional<Package> source =
+      services.resolver.newest_source(text, {}, services.pythons.get(python));
+  if (!source || !version_less(wheel.version, source->version)) return {};
+  return fmt::format(
+      "{0}=={1} is judged, but for '{2}' an installer takes {3}, which has only a source package for this "
+      "machine",
+      wheel.name, wheel.version, text, source->version);
+}
+
+/// The torch that a requirement names. The index is not asked about a shipped record, and the user's own
+/// records serve for builds that it does not have.
+Package find_torch_build(const CheckServices& services, const std::string& text, const std::string& python) {
+  const Requirement requirement = Requirement::lenient(text);
+  const std::string version = requirement.name == "torch" ? requirement.specifier.pinned() : "";
+  if (auto wheel = shipped_wheel(services, version, python)) return *wheel;
+  try {
+    return find_requirement(services, text, python);
+  } catch (const NotPublished&) {
+    if (auto wheel = own_wheel(services, version, python)) return *wheel;
+    throw;
+  }
+}
+
+/// Replaces each range among the arguments by all of its releases that have a wheel for this Python.
+Strings with_ranges_listed(const CheckServices& services, const Strings& torches, const std::string& python) {
+  Strings all;
+  for (const std::string& argument : torches) {
+    const std::string range = range_of_torch(argument);
+    Strings versions;
+    for (const ListedVersion& one : range.empty()
+                                        ? std::vector<ListedVersion>()
+                                        : list_versions(services.resolver, services.pythons,
+                                                        {"torch", {.range = range}, {""}, {python}})) {
+      if (!one.obstacle) {
+        versions.push_back(one.version);
+      } else if (one.obstacle->state != State::excluded) {
+        throw InfrastructureError(one.obstacle->state,
+                                  fmt::format("torch{}: {}", range, one.obstacle->reason));
+      }
+    }
+    append(all, versions.empty() ? Strings{argument} : versions);
+  }
+  return all;
 }
 
 /// Conda's packages cannot be read in part, so these are unpacked into the cache, without what they need.
@@ -167,25 +245,43 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
   const Strings extensions = distinct(options.extensions);
   Strings torches = distinct(options.torches);
   const bool all = std::erase(torches, "all") > 0;
+  Strings given = torches;
+  append(given, extensions);
+  for (const std::string& argument : given) {
+    const auto wheel = WheelName::parse(Url(argument).file());
+    if (python.empty() && wheel) python = wheel->tag.only_python();
+    if (python.empty() && contains(torches, argument) && !wheel && is_path(argument) &&
+        fs::exists(argument) && own_record(services, argument) == nullptr)
+      python = scan_torch(fs::canonical(argument)).python.version;
+  }
+  const auto python_to_resolve_for = [&] {
+    return python.empty() ? python = services.pythons.default_version() : python;
+  };
+  if (std::ranges::any_of(torches, [](const std::string& one) { return !range_of_torch(one).empty(); }))
+    torches = distinct(with_ranges_listed(services, torches, python_to_resolve_for()));
   bool resolves = all;
   for (const bool is_torch : {true, false}) {
     const Strings& arguments = is_torch ? torches : extensions;
     std::vector<CheckInput>& list = is_torch ? plan.torches : plan.extensions;
     list.reserve(arguments.size());
     for (const std::string& argument : arguments) {
+      if (const TorchSummary* record = is_torch ? own_record(services, argument) : nullptr) {
+        list.push_back(recorded_torch(services, *record, python_to_resolve_for()));
+        continue;
+      }
+      if (!is_torch && !is_url(argument) && !is_path(argument) && required_name(argument) == "torch")
+        throw BadInput(fmt::format("{} is no extension; name each torch after --torch", argument));
       CheckInput& input = list.emplace_back(input_of(argument, is_torch));
-      const auto wheel = WheelName::parse(Url(argument).file());
-      if (python.empty() && wheel) python = wheel->tag.only_python();
-      if (python.empty() && is_torch && !input.wheel && !input.path.empty())
-        python = scan_torch(input.path).python.version;
       if (is_url(argument)) {
         jobs.emplace_back(&input, [&] { input.wheel = wheel_at(services, argument); });
       } else if (input.path.empty()) {
         resolves = true;
         jobs.emplace_back(&input, [&, is_torch] {
-          const Package& found = input.wheel.emplace(
-              find_requirement(services, is_torch ? torch_requirement(argument) : argument, python));
+          const Package& found =
+              input.wheel.emplace(is_torch ? find_torch_build(services, torch_requirement(argument), python)
+                                           : find_requirement(services, argument, python));
           input.name = is_torch ? found.version : fmt::format("{}=={}", found.name, found.version);
+          if (!is_torch) input.warning = newer_source_warning(services, argument, found, python);
         });
       }
     }
@@ -206,6 +302,7 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
   }
   for (std::size_t row = 0; row < plan.extensions.size(); ++row) {
     const std::string& name = plan.extensions[row].name;
+    if (!plan.extensions[row].warning.empty()) run.info.warnings.push_back(plan.extensions[row].warning);
     run.info.rows.push_back({.name = name, .recipe = name.substr(0, name.find("=="))});
     for (std::size_t column = 0; column < plan.torches.size(); ++column) {
       plan.pairs.push_back({row, column, run.cells.size()});
@@ -219,6 +316,17 @@ CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run) {
   CheckPlan plan{std::move(run), std::vector<CheckInput>(grid.rows.size()),
                  std::vector<CheckInput>(grid.columns.size())};
   Jobs jobs;
+  const auto add_row = [&](RowId id) {
+    const Row& row = grid.rows[id];
+    CheckInput& input = plan.extensions[id.place];
+    if (!input.name.empty()) return;
+    input = {.name = row.name, .row = &row};
+    if (row.is_built()) {
+      input.obstacle = {State::unknown, needs_building};
+    } else {
+      jobs.emplace_back(&input, [&] { locate_row(services, row, input); });
+    }
+  };
   for (std::size_t index = 0; index < grid.slots.size(); ++index) {
     const Slot& slot = grid.slots[index];
     Cell& cell = plan.run.cells[index];
@@ -229,12 +337,17 @@ CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run) {
       cell.detail = slot.obstacle->reason;
     } else if (row.is_built()) {
       cell.state = State::unknown;
-      cell.detail = "it has to be built first, which `matrix run` does";
+      cell.detail = needs_building;
     } else {
-      plan.pairs.push_back({slot.row.place, slot.column.place, index});
-      if (CheckInput& input = plan.extensions[slot.row.place]; input.name.empty()) {
-        input = {.name = row.name, .row = &row};
-        jobs.emplace_back(&input, [&] { locate_row(services, row, input); });
+      CheckPlan::Pair& pair =
+          plan.pairs.emplace_back(CheckPlan::Pair{slot.row.place, slot.column.place, index});
+      add_row(slot.row);
+      if (const auto needed = grid.dependencies.find({slot.row, slot.column});
+          needed != grid.dependencies.end()) {
+        for (const Slot& dependency : needed->second) {
+          add_row(dependency.row);
+          pair.dependencies.push_back(dependency.row.place);
+        }
       }
       if (CheckInput& input = plan.torches[slot.column.place]; input.name.empty()) {
         input = {.name = column.name, .column = &column};

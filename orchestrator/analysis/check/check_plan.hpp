@@ -26,6 +26,7 @@ struct CheckInput {
   std::vector<Entry> cache_entries;  ///< Keeps unpacked conda packages from being pruned.
   Indexes indexes;  ///< Where an extension's dependencies are looked for, before the default index.
   std::optional<NoVerdict> obstacle;  ///< Why the input could not be found or read.
+  std::string warning;                ///< What the report should say of how the input was found, if anything.
   const Row* row = nullptr;           ///< The settings of an extension that comes from a matrix.
   const Column* column = nullptr;     ///< The settings of a torch that comes from a matrix.
   /// For an extension of a resolved set, its index in CheckPlan::set_wheels.
@@ -49,6 +50,8 @@ struct CheckPlan {
     std::size_t extension = 0;
     std::size_t torch = 0;
     std::size_t cell = 0;
+    /// The rows that a matrix installs beside the extension, as indexes into `extensions`.
+    std::vector<std::size_t> dependencies;
   };
 
   Run run;  ///< The report, whose cells receive the verdicts.

@@ -77,7 +77,7 @@ class Checker {
       : services_(services),
         machine_(services.machine()),
         reader_(services.analyzer.wheels()),
-        pairing_(plan),
+        plan_(plan),
         extensions_(plan.extensions.size()),
         dependencies_(plan.extensions.size()),
         torches_(plan.torches.size()),
@@ -86,10 +86,10 @@ class Checker {
 
   std::vector<Evidence> run(int cores) {
     std::vector<std::vector<std::size_t>> columns(torches_.size());
-    for (std::size_t i = 0; i < results_.size(); ++i) columns[pairing_.pairs[i].torch].push_back(i);
+    for (std::size_t i = 0; i < results_.size(); ++i) columns[plan_.pairs[i].torch].push_back(i);
     for_each_index(torches_.size() + extensions_.size(), wheels_at_once, [this](std::size_t i) {
       const bool is_torch = i < torches_.size();
-      CheckInput& input = is_torch ? pairing_.torches[i] : pairing_.extensions[i -= torches_.size()];
+      CheckInput& input = is_torch ? plan_.torches[i] : plan_.extensions[i -= torches_.size()];
       if (!input.obstacle && !input.name.empty())
         input.obstacle = attempt(input, [&] { is_torch ? open_torch(input, i) : open_extension(input, i); });
     });
@@ -100,14 +100,14 @@ class Checker {
     evidence.reserve(results_.size());
     std::map<std::string, std::vector<const Linkage*>> linkages;
     for (Analysis& result : services_.analyzer.analyze(std::move(results_), cores)) {
-      const Pair& pair = pairing_.pairs[evidence.size()];
+      const Pair& pair = plan_.pairs[evidence.size()];
       withhold_if_unsure(pair, result);
-      record(std::move(result.verdict), pairing_.run.cells[pair.cell]);
+      record(std::move(result.verdict), plan_.run.cells[pair.cell]);
       const Evidence& kept = evidence.emplace_back(std::move(result.evidence));
       if (kept.torch.failure.empty())
-        linkages[pairing_.extensions[pair.extension].name].push_back(&kept.linkage);
+        linkages[plan_.extensions[pair.extension].name].push_back(&kept.linkage);
     }
-    for (RowInfo& row : pairing_.run.info.rows) row.needs = needs_of(linkages[row.name]);
+    for (RowInfo& row : plan_.run.info.rows) row.needs = needs_of(linkages[row.name]);
     return evidence;
   }
 
@@ -119,11 +119,16 @@ class Checker {
         return contains(file.second.library.object.needed, file_name(path));
       });
     };
-    for (const SetWheel& set_wheel : pairing_.set_wheels) {
+    for (const SetWheel& set_wheel : plan_.set_wheels) {
       if (!set_wheel.trouble) continue;
       const bool may_supply = verdict.compatibility() == Compatibility::needs_host_library ||
                               std::ranges::any_of(set_wheel.facts.files | std::views::keys, needs);
       if (may_supply) return unsearched(set_wheel.wheel.name, *set_wheel.trouble);
+    }
+    for (const std::size_t row : pair.dependencies) {
+      const CheckInput& dependency = plan_.extensions[row];
+      if (dependency.obstacle && verdict.compatibility() == Compatibility::needs_host_library)
+        return unsearched(dependency.name, *dependency.obstacle);
     }
     return dependencies_[pair.extension].trouble;
   }
@@ -138,7 +143,7 @@ class Checker {
   void open_extension(const CheckInput& input, std::size_t index) {
     if (input.set_wheel || input.is_torch_itself) {
       extensions_[index] =
-          input.set_wheel ? pairing_.set_wheels[*input.set_wheel].facts : PackageFacts{{"torch"}};
+          input.set_wheel ? plan_.set_wheels[*input.set_wheel].facts : PackageFacts{{"torch"}};
       return;
     }
     PackageFacts& facts = extensions_[index] =
@@ -153,9 +158,22 @@ class Checker {
         }
       }
     }
-    const auto pair = std::ranges::find(pairing_.pairs, index, &Pair::extension);
-    dependencies_[index] =
-        dependencies_with_libraries(services_, facts, input.indexes, pairing_.run.cells[pair->cell].python);
+    const auto pair = std::ranges::find(plan_.pairs, index, &Pair::extension);
+    if (pair == plan_.pairs.end()) return;
+    Strings provided;
+    for (const std::size_t row : pair->dependencies)
+      provided.push_back(normal_name(plan_.extensions[row].row->recipe->package));
+    dependencies_[index] = dependencies_with_libraries(services_, facts, input.indexes,
+                                                       plan_.run.cells[pair->cell].python, provided);
+  }
+
+  /// A library that one of torch's declared dependencies brings, such as MKL, is not lacking.
+  void drop_supplied_libraries(const Pair& pair, Linkage& linkage) const {
+    if (linkage.torch_lacks.empty()) return;
+    const std::set<std::string> supplied =
+        list_required_libraries(services_, torches_[pair.torch].metadata, plan_.run.cells[pair.cell].python);
+    std::erase_if(linkage.torch_lacks,
+                  [&](const auto& need) { return supplied.contains(lower(need.first)); });
   }
 
   void open_torch(const CheckInput& input, std::size_t index) {
@@ -170,7 +188,7 @@ class Checker {
   /// Another torch than the set's own would bring other CUDA libraries.
   void add_members(PackageSet& set, const CheckInput& torch) const {
     set.complete = torch.owns_set;
-    for (const SetWheel& set_wheel : pairing_.set_wheels) {
+    for (const SetWheel& set_wheel : plan_.set_wheels) {
       if (torch.owns_set || !set_wheel.wheel.name.starts_with("nvidia-"))
         set.packages.push_back(&set_wheel.facts);
     }
@@ -178,7 +196,7 @@ class Checker {
 
   /// Reads as much of a set's CUDA libraries as it takes to tell.
   std::vector<Clash> cuda_clashes(std::size_t torch, DiskSource& disk) {
-    const CheckInput& input = pairing_.torches[torch];
+    const CheckInput& input = plan_.torches[torch];
     if (!input.wheel)
       return input.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)
                                      : std::vector<Clash>();
@@ -192,8 +210,8 @@ class Checker {
       for_each_index(found.unread.size(), wheels_at_once, [&](std::size_t i) {
         const auto& [owner, path] = found.unread[i];
         const auto set_wheel =
-            std::ranges::find(pairing_.set_wheels, owner, [](const SetWheel& one) { return &one.facts; });
-        const bool of_torch = set_wheel == pairing_.set_wheels.end();
+            std::ranges::find(plan_.set_wheels, owner, [](const SetWheel& one) { return &one.facts; });
+        const bool of_torch = set_wheel == plan_.set_wheels.end();
         reader_.read_member(of_torch ? *input.wheel : set_wheel->wheel,
                             of_torch ? torches_[torch] : set_wheel->facts, path);
       });
@@ -202,11 +220,12 @@ class Checker {
 
   /// The pair as one environment, with the library path that its probes would have.
   PackageSet set_of(const Pair& pair) const {
-    const CheckInput& torch = pairing_.torches[pair.torch];
-    const Row* row = pairing_.extensions[pair.extension].row;
-    const std::string& python = pairing_.run.cells[pair.cell].python;
+    const CheckInput& torch = plan_.torches[pair.torch];
+    const Row* row = plan_.extensions[pair.extension].row;
+    const std::string& python = plan_.run.cells[pair.cell].python;
     PackageSet set = sets_[pair.torch];
     set.packages.insert(set.packages.begin(), &extensions_[pair.extension]);
+    for (const std::size_t dependency : pair.dependencies) set.packages.push_back(&extensions_[dependency]);
     for (const PackageFacts& dependency : dependencies_[pair.extension].packages)
       set.packages.push_back(&dependency);
     add_members(set, torch);
@@ -222,7 +241,7 @@ class Checker {
 
   /// The pairs of one torch go in turn, since any of them may add to its record.
   void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
-    const CheckInput& input = pairing_.torches[torch];
+    const CheckInput& input = plan_.torches[torch];
     DiskSource disk = services_.analyzer.disk();
     std::optional<NoVerdict> member_obstacle;
     std::vector<Clash> of_torch;
@@ -230,10 +249,10 @@ class Checker {
         input.obstacle ? input.obstacle : attempt(input, [&] { of_torch = cuda_clashes(torch, disk); });
     for (const std::size_t index : column) {
       check_interrupt();
-      const Pair& pair = pairing_.pairs[index];
+      const Pair& pair = plan_.pairs[index];
       const PackageSet set = set_of(pair);
       const PackageFacts& package = extensions_[pair.extension];
-      const CheckInput& row = pairing_.extensions[pair.extension];
+      const CheckInput& row = plan_.extensions[pair.extension];
       std::optional<NoVerdict> obstacle = input.obstacle        ? input.obstacle
                                           : row.is_torch_itself ? cuda_obstacle
                                                                 : row.obstacle;
@@ -241,7 +260,7 @@ class Checker {
         result = link(set, package, machine_, disk, describe(set, package, machine_, Depth::linked));
         if (!row.set_wheel) result.evidence.clashes = of_torch;
         std::ranges::copy_if(
-            pairing_.clashes, std::back_inserter(result.evidence.clashes), [&](const Clash& clash) {
+            plan_.clashes, std::back_inserter(result.evidence.clashes), [&](const Clash& clash) {
               return row.set_wheel && (clash.package == package.pin() || clash.other == package.pin());
             });
         if (result.unread.empty() || !input.wheel) break;
@@ -251,6 +270,8 @@ class Checker {
               attempt(input, [&] { reader_.read_member(*input.wheel, torches_[torch], unread_library); });
         obstacle = member_obstacle;
       }
+      if (!obstacle && input.wheel)
+        obstacle = attempt(input, [&] { drop_supplied_libraries(pair, results_[index].evidence.linkage); });
       if (obstacle) results_[index] = {{.obstacle = obstacle}};
     }
   }
@@ -258,7 +279,7 @@ class Checker {
   const CheckServices& services_;
   const Machine& machine_;
   const WheelReader& reader_;
-  CheckPlan& pairing_;
+  CheckPlan& plan_;
   std::vector<PackageFacts> extensions_;
   std::vector<Dependencies> dependencies_;  ///< Of each extension, those that it takes libraries from.
   std::vector<PackageFacts> torches_;

@@ -24,7 +24,8 @@ std::set<std::string> outside_needs(const PackageFacts& package, const Machine& 
       return fs::exists(folder / name, ignored);
     };
     return is_expected_library(name) || is_system_library(name) || is_driver_library(name) ||
-           std::ranges::any_of(machine.library_folders, has);
+           ((!machine.stated.is_given() || is_on_every_system(name)) &&
+            std::ranges::any_of(machine.library_folders, has));
   });
   return names;
 }
@@ -40,6 +41,10 @@ Package find_wheel(Resolver& resolver, const std::string& requirement, const Ind
   }
 }
 
+const Interpreter& interpreter_for(const CheckServices& services, const std::string& python) {
+  return services.pythons.get(Version::parse(python) ? python : services.pythons.default_version());
+}
+
 }  // namespace
 
 NoVerdict unsearched(const std::string& name, const NoVerdict& trouble) {
@@ -47,17 +52,18 @@ NoVerdict unsearched(const std::string& name, const NoVerdict& trouble) {
 }
 
 Dependencies dependencies_with_libraries(const CheckServices& services, const PackageFacts& package,
-                                         const Indexes& indexes, const std::string& python) {
+                                         const Indexes& indexes, const std::string& python,
+                                         const Strings& provided) {
   const WheelReader& reader = services.analyzer.wheels();
   std::set<std::string> wanted = outside_needs(package, services.machine());
   Dependencies found;
   std::vector<Requirement> queue = package.metadata.requirements;
   std::set<std::string> seen{"torch", normal_name(package.metadata.name)};
+  seen.insert(provided.begin(), provided.end());
   for (std::size_t next = 0; next < queue.size() && !wanted.empty(); ++next) {
     const Requirement one = queue[next];
     try {
-      const Interpreter& interpreter =
-          services.pythons.get(Version::parse(python) ? python : services.pythons.default_version());
+      const Interpreter& interpreter = interpreter_for(services, python);
       if (one.marker.holds(services.machine().with_python(interpreter.wanted)) == false ||
           !seen.insert(one.name).second)
         continue;
@@ -80,6 +86,20 @@ Dependencies dependencies_with_libraries(const CheckServices& services, const Pa
   }
   if (wanted.empty()) found.trouble.reset();
   return found;
+}
+
+std::set<std::string> list_required_libraries(const CheckServices& services, const Metadata& package,
+                                              const std::string& python) {
+  const Interpreter& interpreter = interpreter_for(services, python);
+  std::set<std::string> names;
+  for (const Requirement& one : package.requirements) {
+    if (one.marker.holds(services.machine().with_python(interpreter.wanted)) == false) continue;
+    Package wheel = services.resolver.find(one.text, {}, interpreter);
+    if (wheel.url.file().ends_with("-any.whl")) continue;
+    wheel.url = services.resolver.authorize(wheel.url, {});
+    for (const std::string& name : services.analyzer.wheels().library_names(wheel)) names.insert(lower(name));
+  }
+  return names;
 }
 
 }  // namespace matrix

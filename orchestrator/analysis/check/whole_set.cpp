@@ -93,6 +93,7 @@ void add_clashes(CheckPlan& plan) {
 
 SetFiles read_set_files(const CheckRequest& options) {
   SetFiles files;
+  files.requirements.take(read_pip_settings(own_environment()));
   for (const std::string& file : options.set_files) {
     if (!LockFile::is_lock(file)) {
       files.requirements.read(file, own_environment());
@@ -140,6 +141,15 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
     add_row(plan, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
   }
   std::vector<CheckInput> rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
+  for (const auto& [name, reason] : set.built) {
+    const auto row =
+        std::ranges::find(rows, name, [](const CheckInput& one) { return required_name(one.name); });
+    if (row == rows.end()) {
+      plan.run.info.warnings.push_back(fmt::format("{} is not judged: {}", name, reason));
+    } else {
+      row->obstacle = {State::unknown, reason};
+    }
+  }
   for (const auto& [requirement, obstacle] : set.unpublished) {
     if (required_name(requirement) != "torch")
       rows.push_back({.name = mask_urls(requirement), .obstacle = obstacle});

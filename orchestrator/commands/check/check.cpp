@@ -1,5 +1,6 @@
 #include "commands/check/check.hpp"
 
+#include "analysis/check/arguments.hpp"
 #include "analysis/check/checker.hpp"
 #include "analysis/check/whole_set.hpp"
 #include "analysis/search/fixes.hpp"
@@ -16,14 +17,12 @@ namespace {
 bool names_matrix(const CheckOptions& options) {
   if (options.extensions.size() != 1 || !options.set_files.empty()) return false;
   const std::string& first = options.extensions.front();
-  return matches_any({"*.yaml", "*.yml"}, first) || (options.torches.empty() && is_shipped_matrix(first));
+  return matches_any({"*.yaml", "*.yml"}, first) || is_shipped_matrix(first);
 }
 
 void require_sense(const CheckOptions& options, bool is_matrix) {
   if (options.extensions.empty() && options.set_files.empty())
     throw BadInput("name the extensions to check, a matrix file, or with -r a requirements file or a lock");
-  if (is_matrix && !(options.torches.empty() && options.python.empty()))
-    throw BadInput("a matrix file names its own torches and Pythons; leave out --torch and --python");
   for (const std::string& argument : options.extensions) {
     if (matches_any({"*.txt", "*.toml", "*.lock"}, argument) && fs::is_regular_file(argument))
       throw BadInput("to check the packages of a file, put -r before it: -r " + argument);
@@ -51,7 +50,7 @@ std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
                                          const std::vector<Evidence>& evidence, const Indexes& of_set) {
   std::vector<FailedPackage> cases;
   for (std::size_t i = 0; i < plan.pairs.size(); ++i) {
-    const auto [row, column, place] = plan.pairs[i];
+    const auto& [row, column, place, dependencies] = plan.pairs[i];
     const CheckInput& extension = plan.extensions[row];
     Cell& cell = run.cells[place];
     if (!cell.cause || !(extension.wheel || extension.set_wheel)) continue;
@@ -96,6 +95,11 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   require_sense(options, is_matrix);
   const Stopwatch watch;
   MatrixFile matrix = is_matrix ? read_matrix(options.extensions.front()) : MatrixFile{.name = "check"};
+  if (is_matrix && !options.torches.empty())
+    matrix.columns = column_entries(options.torches, matrix.columns.front());
+  for (ColumnEntry& entry : matrix.columns) {
+    if (!options.python.empty()) entry.pythons = {options.python};
+  }
   matrix.machine = read_machine(options.machine_words, matrix.machine);
   const std::optional<SetFiles> set =
       options.set_files.empty() ? std::nullopt : std::optional(read_set_files(options));

@@ -58,12 +58,18 @@ Request request_of(const RequirementsFile& file, const Platform& platform) {
     }
     Requirement& requested = one.name == "torch" ? request.torch : *known;
     const std::string text = trim(one.text.substr(0, one.text.find(';')));
+    Strings extras = requested.extras;
+    for (const std::string& extra : one.extras) append_once(extras, extra);
     if (requested.url.empty() && (requested.specifier.text().empty() || !one.url.empty())) {
       requested = one;
     } else if (requested.url.empty()) {
       requested = Requirement::lenient(
           fmt::format("{}{}{}", text, one.specifier.text().empty() ? "" : ",", requested.specifier.text()));
     }
+    if (extras != requested.extras)
+      requested = Requirement::lenient(
+          fmt::format("{}[{}]{}", requested.name, join(extras, ","),
+                      requested.url.empty() ? requested.specifier.text() : " @ " + requested.url));
   }
   return request;
 }

@@ -132,6 +132,22 @@ Finding warn_of_driver(const Situation& situation) {
                .fix = "Nothing, on such a machine. No package brings the driver's libraries."};
 }
 
+Finding warn_of_torchs_own_needs(const Situation& situation) {
+  Strings names;
+  Strings facts;
+  for (const auto& [library, user] : situation.linkage.torch_lacks) {
+    names.push_back(library);
+    facts.push_back(fmt::format("torch's {} needs {}", user, library));
+  }
+  if (names.empty()) return {};
+  return Cause{
+      .id = CauseId::torch_broken,
+      .summary = fmt::format("{} imports only on a machine that has {}, which neither it nor Windows brings.",
+                             torch_name(situation.evidence), listed(names, 3)),
+      .evidence = facts,
+      .fix = fmt::format("Take another release of torch, or install {} there.", listed(names, 3))};
+}
+
 Finding warn_of_missing_libraries(const Situation& situation) {
   Strings facts;
   for (const BinaryLinkage* binary : situation.exempt) {

@@ -49,7 +49,7 @@ MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"t
             {"copies_for", it.copies_for}, {"built_for", it.built_for}, {"layout_changes", it.layout_changes})
 MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
             {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds},
-            {"later_torch", it.later_torch})
+            {"later_torch", it.later_torch}, {"torch_lacks", it.torch_lacks})
 MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined},
             {"not_judged", it.not_judged}, {"machine", it.machine})
 

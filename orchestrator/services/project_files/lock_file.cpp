@@ -4,6 +4,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <map>
+#include <regex>
 #include <set>
 
 #include "packages/wheel_name.hpp"
@@ -33,6 +35,19 @@ Strings keys_of(View node) {
 
 /// uv.lock's mark of the project itself, and of the other members of its workspace.
 bool is_member(View entry) { return entry["source"]["editable"] || entry["source"]["virtual"]; }
+
+/// Replaces each test such as `'gpu' in extras` by a comparison that always has its outcome. The variable is
+/// a set of names, and no text to search.
+std::string with_members_decided(std::string marker, const std::string& variable, const Strings& members) {
+  if (!contains(marker, variable)) return marker;
+  const std::regex test(R"(['"]([^'"]*)['"]\s*(not\s+)?in\s+)" + variable + R"(\b)");
+  for (std::smatch found; std::regex_search(marker, found, test);) {
+    const bool is_member = std::ranges::count(members, normal_name(found.str(1)), normal_name) > 0;
+    marker = found.prefix().str() + (is_member == found[2].matched ? "'a' == 'b'" : "'a' == 'a'") +
+             found.suffix().str();
+  }
+  return marker;
+}
 
 }  // namespace
 
@@ -85,8 +100,7 @@ struct LockFile::Document {
           text = replace_all(text, fmt::format("'{}'", word), "''");
       }
     }
-    text = replace_all(text, " in extras", fmt::format(" in '{}'", join(extras, " ")));
-    text = replace_all(text, " in dependency_groups", fmt::format(" in '{}'", join(groups, " ")));
+    text = with_members_decided(with_members_decided(text, "extras", extras), "dependency_groups", groups);
     const std::optional<Marker> marker = Marker::parse(text);
     if (!marker)
       throw BadInput(
@@ -112,18 +126,24 @@ struct LockFile::Document {
         for (const std::string& extra : list) enter(entry, extra);
       }
     }
+    std::map<std::string, std::vector<View>> by_name;
+    for (const View entry : entries) by_name[normal_name(text_of(entry["name"]))].push_back(entry);
     // `enter` adds edges as we go.
     for (std::size_t next = 0; next < edges.size();) {
       const View edge = edges[next++];
       if (!holds(edge, platform, extras)) continue;
-      for (const View entry : entries) {
-        if (text_of(entry["name"]) != text_of(edge["name"]) ||
-            (edge["version"] && text_of(edge["version"]) != text_of(entry["version"])) ||
+      bool is_listed = false;
+      for (const View entry : by_name[normal_name(text_of(edge["name"]))]) {
+        if ((edge["version"] && text_of(edge["version"]) != text_of(entry["version"])) ||
             (edge["source"] && text_of(edge["source"]["registry"]) != text_of(entry["source"]["registry"])))
           continue;
+        is_listed = true;
         enter(entry, "");
         for (const View extra : items_of(edge["extra"])) enter(entry, text_of(extra));
       }
+      if (!is_listed)
+        throw BadInput(fmt::format("{}: the lock has no entry for this dependency, {}; run `uv lock`",
+                                   where(edge), text_of(edge["name"])));
     }
     return found;
   }

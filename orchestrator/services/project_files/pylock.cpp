@@ -28,13 +28,13 @@ Package read_wheel(const toml::table& package, const toml::table& wheel) {
   return result;
 }
 
-/// Installers take a wheel made for this Python over a general one, and then the newest platform.
+/// Whether uv takes the left wheel before the right.
 bool is_better(const Package& left, const Package& right) {
-  const auto rank = [](const Package& package) {
-    return std::pair(!package.url.file().ends_with("-any.whl"), !contains(package.url.file(), "-abi3-"));
-  };
-  return rank(left) != rank(right) ? rank(left) > rank(right)
-                                   : version_less(right.url.file(), left.url.file());
+  const auto one = WheelName::parse(left.url.file());
+  const auto other = WheelName::parse(right.url.file());
+  if (one && other && (one->is_preferred_to(*other) || other->is_preferred_to(*one)))
+    return one->is_preferred_to(*other);
+  return left.url.file() < right.url.file();
 }
 
 }  // namespace

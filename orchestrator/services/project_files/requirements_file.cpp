@@ -28,6 +28,22 @@ std::string without_quotes(const std::string& text) {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
+/// pip takes any start of a long option that only one option has.
+std::string whole_option(const std::string& given, const std::string& where) {
+  static const Strings known = split(
+      "--all-releases --constraint --editable --extra-index-url --find-links --index-url --no-binary "
+      "--no-deps "
+      "--no-index --no-require-hashes --only-binary --only-final --pre --prefer-binary --pypi-url "
+      "--require-hashes --requirement --trusted-host --use-feature",
+      ' ');
+  if (!given.starts_with("--") || given.size() == 2 || contains(known, given)) return given;
+  Strings fitting;
+  std::ranges::copy_if(known, std::back_inserter(fitting),
+                       [&](const std::string& one) { return one.starts_with(given); });
+  if (fitting.size() > 1) refuse(where, fmt::format("{} may stand for {}", given, join(fitting, " or ")));
+  return fitting.empty() ? given : fitting.front();
+}
+
 class Reader {
  public:
   Reader(RequirementsFile& result, const StringMap& variables) : result_(result), variables_(variables) {}
@@ -55,7 +71,6 @@ class Reader {
     }
   }
 
- private:
   void take(const std::string& line, const std::string& where, const fs::path& base, bool constrains) {
     if (line.starts_with('-')) return take_option(line, where, base, constrains);
     const std::size_t options = std::min(line.find(" --"), line.size());
@@ -70,15 +85,41 @@ class Reader {
     result_.lines.pop_back();
   }
 
+ private:
+  /// Handles pip's lists of packages, in which ":all:" and ":none:" each replace what came before.
+  void take_formats(const std::string& list, const std::string& where) {
+    for (const std::string& item : split(list, ',')) {
+      if (item == ":none:") {
+        std::erase_if(result_.no_binary,
+                      [&](const auto& one) { return one.second.empty() == where.empty(); });
+        continue;
+      }
+      if (item == ":all:") result_.no_binary.clear();
+      result_.no_binary[item == ":all:" ? item : normal_name(item)] = where;
+    }
+  }
+
+  void allow_prereleases(const std::string& list) {
+    for (const std::string& item : split(list, ',')) {
+      if (item.starts_with(':')) {
+        result_.prereleases = item == ":all:";
+      } else {
+        // A pre-release in a constraint is how uv is told to allow those of one package.
+        result_.constraints.push_back(normal_name(item) + ">=0.dev0");
+      }
+    }
+  }
+
   void take_option(const std::string& line, const std::string& where, const fs::path& base, bool constrains) {
     const std::size_t end = line.starts_with("--") ? std::min(line.find_first_of(" ="), line.size()) : 2;
-    const std::string name = line.substr(0, end);
-    std::string value =
-        trim(line.substr(std::min(end + (line.substr(name.size()).starts_with('=') ? 1 : 0), line.size())));
+    const std::string name = whole_option(line.substr(0, end), where);
+    std::string value = trim(line.substr(
+        std::min(end + (line.substr(std::min(end, line.size())).starts_with('=') ? 1 : 0), line.size())));
     const auto is = [&](std::initializer_list<std::string_view> names) {
       return std::ranges::count(names, name) > 0;
     };
-    const bool is_flag = is({"--no-index", "--pre", "--prefer-binary", "--require-hashes", "--no-deps"});
+    const bool is_flag = is(
+        {"--no-index", "--pre", "--prefer-binary", "--require-hashes", "--no-require-hashes", "--no-deps"});
     const std::size_t next = is_flag ? 0 : std::min(value.find(" -"), value.size());
     const std::string rest = trim(value.substr(next));
     value = without_quotes(trim(value.substr(0, next)));
@@ -93,17 +134,24 @@ class Reader {
       result_.unjudged.push_back(
           fmt::format("{}: {} is installed from its source, and is not judged", where, value));
       return;
-    } else if (is({"-i", "--index-url"})) {
+    } else if (is({"-i", "--index-url", "--pypi-url"})) {
       result_.indexes.default_url = located(value, base);
     } else if (is({"--extra-index-url"})) {
       result_.indexes.urls.push_back(located(value, base));
     } else if (is({"-f", "--find-links"})) {
       result_.indexes.find_links.push_back(located(value, base));
-    } else if (!is_flag && !is({"--trusted-host", "--only-binary", "--no-binary", "--use-feature"})) {
+    } else if (is({"--no-binary", "--only-binary"})) {
+      take_formats(value, name == "--no-binary" ? where : "");
+    } else if (is({"--all-releases"})) {
+      allow_prereleases(value);
+    } else if (is({"--only-final"})) {
+      if (value == ":all:") result_.prereleases = false;
+    } else if (!is_flag && !is({"--trusted-host", "--use-feature"})) {
       refuse(where, fmt::format("{} is no option of a requirements file", name));
     }
     result_.indexes.no_index = result_.indexes.no_index || name == "--no-index";
     result_.prereleases = result_.prereleases || name == "--pre";
+    result_.prefers_wheels = result_.prefers_wheels || name == "--prefer-binary";
     if (!rest.empty()) take(rest, where, base, constrains);
   }
 
@@ -116,6 +164,27 @@ class Reader {
 
 void RequirementsFile::read(const fs::path& file, const StringMap& variables) {
   Reader(*this, variables).read(file, false);
+}
+
+void RequirementsFile::take(const PipSettings& settings) {
+  const StringMap no_variables;
+  Reader reader(*this, no_variables);
+  for (const auto& [name, setting] : settings) {
+    if (contains(Strings{"pre", "prefer-binary", "no-index"}, name) && setting.is_on())
+      reader.take("--" + name, setting.where, {}, false);
+    if (!contains(Strings{"constraint", "no-binary", "only-binary", "all-releases"}, name)) continue;
+    for (const std::string& value : split(setting.value, ' ')) {
+      if (!value.empty()) reader.take(fmt::format("--{} {}", name, value), setting.where, {}, false);
+    }
+  }
+}
+
+std::string RequirementsFile::must_build(const std::string& name) const {
+  return lookup(no_binary, no_binary.contains(name) ? name : ":all:");
+}
+
+bool RequirementsFile::may_build(const std::string& name) const {
+  return !prefers_wheels && !no_binary.contains(name) && !no_binary.contains(":all:");
 }
 
 void RequirementsFile::add(const std::string& text, const std::string& where, const fs::path& base) {

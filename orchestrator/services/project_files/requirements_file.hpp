@@ -2,6 +2,7 @@
 
 #include "model/package.hpp"
 #include "packages/requirement.hpp"
+#include "services/project_files/pip_settings.hpp"
 #include "services/tools/uv.hpp"
 
 namespace matrix {
@@ -18,12 +19,21 @@ struct RequirementsFile {
   Strings constraints;
   Indexes indexes{.newest_wins = true};
   bool prereleases = false;
-  Strings unjudged;  ///< A warning for each line that is skipped because it names no wheel.
+  /// For --no-binary: where each package, or ":all:", was named. --only-binary leaves an empty text.
+  StringMap no_binary;
+  bool prefers_wheels = false;  ///< --prefer-binary: an older wheel comes before a newer source package.
+  Strings unjudged;             ///< A warning for each line that is skipped because it names no wheel.
 
   /// Adds a file's lines. `variables` fill in its ${NAME}s. Throws BadInput with the file and the line.
   void read(const fs::path& file, const StringMap& variables);
+  /// Adds those of pip's settings that change which files it picks. They come before any file's own options.
+  void take(const PipSettings& settings);
   /// Adds one requirement, or the path or URL of a wheel. Throws BadInput that cites `where`.
   void add(const std::string& text, const std::string& where, const fs::path& base = {});
+  /// Where pip was told to build this package from its source; empty if it was not.
+  std::string must_build(const std::string& name) const;
+  /// Whether pip takes a newer source package of this name before an older wheel.
+  bool may_build(const std::string& name) const;
   /// Every URL in the files.
   Strings addresses() const;
 };
@@ -34,6 +44,8 @@ struct ResolvedSet {
   Strings warnings;
   /// The text of each requirement whose wheel could not be had, with the reason.
   std::vector<std::pair<std::string, NoVerdict>> unpublished;
+  /// The packages of `wheels` that an installer would build from source instead, each with the reason.
+  StringMap built;
 };
 
 /// The most bytes that a requirements file or a lock may have.

@@ -103,7 +103,8 @@ std::string Resolver::run_compile(const Strings& requirements, const Indexes& in
                                "--python", python.facts.executable, "--no-header", "--no-annotate"});
   if (python.substitute) command.words.push_back("--python-version=" + python.facts.version);
   // Of a package without its dependencies, uv builds nothing.
-  if (!contains(options, "--no-binary=:all:") || !contains(options, "--no-deps"))
+  if (!contains(options, "--no-deps") ||
+      std::ranges::none_of(options, [](const std::string& one) { return one.starts_with("--no-binary="); }))
     command.words.emplace_back("--no-build");
   append(command.words, options);
   command.capture = true;

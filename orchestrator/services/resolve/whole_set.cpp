@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <set>
 
+#include "packages/version.hpp"
 #include "services/resolve/resolver.hpp"
 
 namespace matrix {
@@ -25,6 +28,39 @@ void compare_hashes(const std::vector<Line>& lines, ResolvedSet& result) {
         fmt::format("{}: {} has none of the hashes that the line allows, so an installer would refuse it",
                     line.where, wheel->url.file()));
   }
+}
+
+/// Asks uv for requirements with these options, and returns its pins.
+using AskUv = std::function<std::string(const Strings& requirements, const Strings& options)>;
+
+/// The releases that are newer than `wheels`, within the file's own bounds, and have only a source package.
+Packages newer_sources(const Packages& wheels, const RequirementsFile& file, const AskUv& ask) {
+  Strings bounds = file.constraints;
+  std::set<std::string> fixed;
+  for (const Line& line : file.lines) {
+    if (is_pinned(line)) {
+      fixed.insert(line.requirement.name);
+    } else {
+      bounds.push_back(line.requirement.constraint);
+    }
+  }
+  Strings open;
+  for (const Package& wheel : wheels) {
+    if (!wheel.direct && !fixed.contains(wheel.name) && file.may_build(wheel.name))
+      open.push_back(fmt::format("{}>={}", wheel.name, public_version(wheel.version)));
+  }
+  if (open.empty()) return {};
+  const ScratchFolder folder;
+  Strings options{"--no-deps", "--constraints", write_requirements(folder, "constraints.txt", bounds)};
+  if (file.prereleases) options.emplace_back("--prerelease=allow");
+  const Strings with_wheels = lines(ask(open, options));
+  options.emplace_back("--no-binary=:none:");
+  Packages sources;
+  for (const std::string& pin : lines(ask(open, options))) {
+    const Requirement newest = Requirement::lenient(pin);
+    if (!contains(with_wheels, pin)) sources.push_back({newest.name, newest.specifier.pinned()});
+  }
+  return sources;
 }
 
 }  // namespace
@@ -60,11 +96,34 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
       return true;
     }
   };
+  const AskUv ask = [&](const Strings& wanted, const Strings& options) {
+    return ask_uv(wanted, file.indexes, python, options);
+  };
+  // Whether the packages that depend on a release allow it. An empty project stands in for it, so nothing is
+  // built.
+  const auto is_allowed = [&](const Package& source) {
+    const ScratchFolder folder;
+    write_file(folder / "pyproject.toml",
+               fmt::format("[project]\nname = '{}'\nversion = '{}'\ndependencies = []\n", source.name,
+                           source.version));
+    Strings wanted{fmt::format("{} @ {}", source.name, Url::of_path((folder / "").string()).text())};
+    for (const Package& wheel : result.wheels) {
+      if (wheel.name != source.name)
+        wanted.push_back(wheel.name + (wheel.direct ? " @ " + authorize(wheel.url, file.indexes).text()
+                                                    : "==" + wheel.version));
+    }
+    try {
+      ask(wanted, {"--overrides", write_requirements(folder, "overrides.txt", overrides), "--excludes",
+                   write_requirements(folder, "excludes.txt", left_out)});
+      return true;
+    } catch (const NotPublished&) {
+      return false;
+    }
+  };
   for (;;) {
     try {
       result.wheels = attempt(lines, {});
-      compare_hashes(lines, result);
-      return result;
+      break;
     } catch (const NoWheels& source) {
       if (contains(left_out, source.package)) throw;
       left_out.push_back(source.package);
@@ -84,6 +143,17 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
                                 conflict.explanation());
     }
   }
+  compare_hashes(lines, result);
+  for (const Package& wheel : result.wheels) {
+    if (const std::string where = wheel.direct ? "" : file.must_build(wheel.name); !where.empty())
+      result.built[wheel.name] = where + " has it built from its source, which `matrix run` can try";
+  }
+  for (const Package& source : newer_sources(result.wheels, file, ask)) {
+    if (is_allowed(source))
+      result.built[source.name] = fmt::format(
+          "an installer takes {}, which has only a source package for this machine", source.version);
+  }
+  return result;
 }
 
 }  // namespace matrix

@@ -59,10 +59,6 @@ StringMap index_settings(const StringMap& own) {
   // uv runs in another folder.
   if (const std::string file = lookup(own, "UV_CONFIG_FILE"); !file.empty())
     env["UV_CONFIG_FILE"] = fs::absolute(file);
-  // uv does not read pip's variables, but a user who has set them means them.
-  if (!env.contains("UV_DEFAULT_INDEX") && own.contains("PIP_INDEX_URL"))
-    env.emplace("UV_INDEX_URL", own.at("PIP_INDEX_URL"));
-  if (own.contains("PIP_EXTRA_INDEX_URL")) env.emplace("UV_EXTRA_INDEX_URL", own.at("PIP_EXTRA_INDEX_URL"));
   return env;
 }
 
@@ -83,8 +79,8 @@ StringMap gpu_settings(const StringMap& variables) {
                               "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION*"});
 }
 
-Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets)
-    : own(own_environment()),
+Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets, const StringMap& variables)
+    : own(overlaid(own_environment(), variables)),
       scrubbed(scrub(own)),
       installer(overlaid(scrubbed, index_settings(own))),
       runner(with_dependency_requirements(secrets, own)),

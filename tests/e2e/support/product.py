@@ -146,6 +146,7 @@ def isolated(folder, index, nowhere):
         "LANG": "C.UTF-8",
         "MATRIX_CACHE": str(folder / "cache"),
         "MATRIX_TORCH_INDEX": index.torch,
+        "PIP_CONFIG_FILE": os.devnull,
         "UV_DEFAULT_INDEX": index.default,
         "UV_PYTHON_DOWNLOADS": "never",
         "https_proxy": nowhere,

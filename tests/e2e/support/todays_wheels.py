@@ -31,6 +31,22 @@ PAIRS.update(
     {(row, "2.9.1"): VERSION for row in ("torchcodec==1.0.0", "torchaudio==2.10.0", "xformers==0.0.35")}
 )
 
+# Packages of unusual shapes, on Python 3.10 or, for torch 2.16.0, on 3.12: a dependency with a folder
+# for each torch, wheels whose tags tie, a layout that moved, and another vendor's runtime.
+UNUSUAL = {
+    ("featomic-torch==0.7.6", "2.6.0"): WORKS,
+    ("featomic-torch==0.7.6", "2.8.0"): WORKS,
+    ("featomic-torch==0.7.6", "2.10.0"): WORKS,
+    ("featomic-torch==0.7.6", "2.16.0"): GUARD,
+    ("k2==1.23.4", "1.13.1"): WORKS,
+    ("k2==1.23.4", "2.6.0"): GUARD | LIBRARY,
+    ("torchfx==0.8.0", "2.6.0"): STRINGS | VERSION,
+    ("torchfx==0.8.0", "2.10.0"): WORKS,
+    ("torchfx==0.8.0", "2.16.0"): LAYOUT,
+    ("torch-npu==2.8.0", "2.8.0"): DRIVER,
+    ("torch-npu==2.8.0", "2.10.0"): DRIVER,
+}
+
 # What has to be installed beside them, other than NumPy.
 REQUIRES = {
     "metatensor-torch==0.7.6": ["metatensor-core==0.1.14"],
