@@ -144,6 +144,10 @@ def test_only_torchs_default_device_must_be_served(smi, doctor, tmp_path):
         answer["findings"] == [] and "no code for NVIDIA GeForce GTX 750" in answer["warnings"][0]["summary"]
     )
     assert ids(examine(CUDA_VISIBLE_DEVICES="0")["findings"]) == ["gpu-arch"]
+    # CUDA's own numbers may differ from nvidia-smi's, and its library knows best.
+    driver = libcuda(tmp_path / "driver", "580.65.06", ("NVIDIA GeForce RTX 5090", 12, 0))
+    answer = examine(CUDA_VISIBLE_DEVICES="0", LD_LIBRARY_PATH=str(driver))
+    assert (architectures(answer), answer["findings"]) == (["sm_120"], [])
 
 
 def test_find_serves_every_detected_card_where_it_can(smi, find, index):
