@@ -46,8 +46,6 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
-# Before glibc 2.34, dlopen is in a library of its own.
-link_libraries(${CMAKE_DL_LIBS})
 
 include(cmake/layers.cmake)
 include(cmake/embed.cmake)

@@ -6,9 +6,9 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "commands/doctor/doctor.hpp"
 #include "model/state.hpp"
 #include "services/build/compile_step.hpp"
+#include "services/host/libcuda.hpp"
 #include "system/signals/signals.hpp"
 
 namespace {
@@ -32,7 +32,7 @@ int main(int count, char** words) {
     // a sanitizer's search for leaks, which does not work under the build's tracer.
     if (count > 4 && std::string_view(words[1]) == compile_command)
       std::_Exit(compile_step(words[2], words[3], {words + 4, words + count}));
-    if (const std::optional<int> status = run_gpu_query(count == 2 ? words[1] : "")) return *status;
+    if (count == 2 && std::string_view(words[1]) == cuda_devices_command) return print_cuda_devices();
     std::vector<Subcommand> commands{
         run_command(),   plan_command(),    report_command(),  show_command(),     shell_subcommand(),
         check_command(), find_command(),    doctor_command(),  explain_command(),  runs_command(),

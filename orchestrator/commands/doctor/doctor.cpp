@@ -6,7 +6,6 @@
 #include "analysis/search/fixes.hpp"
 #include "diagnose/explain.hpp"
 #include "services/host/gpus.hpp"
-#include "services/host/libcuda.hpp"
 #include "services/host/machine.hpp"
 #include "session/services.hpp"
 #include "torchdb/database.hpp"
@@ -73,10 +72,6 @@ Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listen
   });
   if (!options.python.empty()) found = merge_findings(found, examine_environment(options, listener).result);
   return {std::move(found), Toolbox(options.cache).runner.secrets()};
-}
-
-std::optional<int> run_gpu_query(std::string_view word) {
-  return word == cuda_devices_command ? std::optional(print_cuda_devices()) : std::nullopt;
 }
 
 }  // namespace matrix

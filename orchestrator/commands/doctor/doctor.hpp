@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "model/event.hpp"
 #include "model/findings.hpp"
 #include "session/options.hpp"
@@ -24,9 +22,5 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
 /// Diagnoses the pasted `error_text`. If `python` is given, that environment is examined to decide what the
 /// text leaves open.
 Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listener& listener);
-
-/// If `word` names the hidden command with which the detection of GPUs starts CUDA in a child process,
-/// carries that out and returns its exit status.
-std::optional<int> run_gpu_query(std::string_view word);
 
 }  // namespace matrix
