@@ -28,11 +28,7 @@ int execute(Arguments& arguments) {
     arguments.extensions = take_trailing_arguments(arguments.machine_words);
   const auto [run, secrets] = check_extensions(arguments, Progress().listener());
   const std::string format = arguments.report.chosen(arguments.json);
-  if (format == "text") {
-    emit(secrets.mask(arguments.report.render(run, format)), arguments.report.output);
-  } else {
-    emit(arguments.report.render(masked(run, secrets), format), arguments.report.output);
-  }
+  emit(arguments.report.render(masked(run, secrets), format), arguments.report.output);
   return exit_status(run.cells);
 }
 

@@ -9,6 +9,7 @@ namespace {
 
 Secrets with_addresses(Secrets secrets, const Strings& addresses) {
   secrets.learn_urls(join(addresses, " "));
+  secrets.learn_references(join(addresses, " "), own_environment());
   return secrets;
 }
 

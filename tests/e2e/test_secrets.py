@@ -10,7 +10,7 @@ from support.loopback import Response, Server
 from support.product import PYTHON
 from support.shapes import grid, night, published
 from support.standin import Extension, Torch, holds, recipe
-from support.wheels import Wheel, pure
+from support.wheels import Wheel, pure, write_files
 
 # Each starts with the same letters, so that a search also finds one that was cut short.
 MARK = "Zq7xW"
@@ -147,6 +147,25 @@ def test_masking_leaves_the_names_in_an_install_line(matrix, index):
         "find", "scatter", "--python", PYTHON, "--installer", "uv", env={"SONAR_PROJECT_KEY": "scatter"}
     )
     assert "uv pip install torch==1.12.0 scatter==1.0" in outcome.stdout and "***" not in outcome.stdout
+
+
+@pytest.mark.parametrize("command", ["find", "check"])
+def test_a_line_is_quoted_with_the_name_of_its_variable(matrix, stocked, nowhere, command):
+    for line in f"other @ {nowhere}/${{DEPLOY}}/other-1.0.tar.gz", "other ${DEPLOY}":
+        write_files(matrix.folder, {"requirements.txt": line + "\ntorch\n" * (command == "check")})
+        outcome = matrix(command, "-r", "requirements.txt", "--python", PYTHON, env={"DEPLOY": MARK})
+        assert "${DEPLOY}" in outcome.stdout + outcome.stderr and MARK not in outcome.stdout + outcome.stderr
+
+
+def test_masking_leaves_an_install_line_that_runs(matrix, index):
+    index.publish(Torch(), Extension("scatter"))
+    server, _, folder = index.default.rstrip("/").rpartition("/")
+    write_files(matrix.folder, {"requirements.txt": f"--index-url {server}/${{PLACE}}\nscatter\n"})
+    words = ["find", "-r", "requirements.txt", "--python", PYTHON, "--installer", "uv"]
+    env = {"SONAR_PROJECT_KEY": "scatter", "PLACE": folder}
+    line = f"uv pip install torch==1.12.0 scatter==1.0 --index-url {server}/${{PLACE}}"
+    assert matrix(*words, "--json", env=env).json["command"] == line
+    assert line in matrix(*words, env=env).stdout
 
 
 class Tenants(Server):

@@ -29,6 +29,16 @@ def check(matrix, index):
     return one
 
 
+def test_absent_pins_do_not_each_cost_a_whole_resolution(check, index):
+    index.publish(*(pure(f"toy{number}") for number in range(40)))
+    text = "torch==1.12.0\n" + "".join(f"toy{number}==1.0\n" for number in range(40))
+    check(text)
+    sound = len(index.requests)
+    outcome = check(text + "".join(f"own{number}==1.0\n" for number in range(20)))
+    assert [cell["state"] for cell in outcome.cells].count("unavailable") == 20
+    assert len(index.requests) - sound <= 3 * sound
+
+
 def test_each_package_with_a_binary_of_torchs_gets_a_cell(check, index):
     outcome = check(CLEAN)
     assert (outcome.status, causes(outcome)) == (1, ANSWER)

@@ -198,6 +198,12 @@ TEST(LockFile, RefusesAUvLockThatLostAnEntry) {
                    {"uv.lock:7", "ext"}));
 }
 
+TEST(LockFile, IsKnownByItsNameInAnyCase) {
+  for (const char* name : {"UV.LOCK", "Pylock.TOML", "uv.lock.txt"})
+    EXPECT_TRUE(LockFile::is_lock(name)) << name;
+  for (const char* name : {"REQUIREMENTS.LOCK", "uv.txt"}) EXPECT_FALSE(LockFile::is_lock(name)) << name;
+}
+
 TEST(LockFile, RefusesWhatIsNoLock) {
   const StringMap files{{"pylock.toml:2", "lock-version = '1.0'\n[[packages]\n"},
                         {"pylock.toml:2: a package has no name", "lock-version = '1.0'\n[[packages]]\n"},

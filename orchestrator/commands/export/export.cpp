@@ -1,6 +1,5 @@
 #include "commands/export/export.hpp"
 
-#include "commands/export/index_pages.hpp"
 #include "commands/export/install_line.hpp"
 #include "commands/export/package_index.hpp"
 #include "commands/export/promises.hpp"

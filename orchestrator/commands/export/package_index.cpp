@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "commands/export/index_pages.hpp"
 #include "model/state.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"

@@ -171,7 +171,9 @@ struct LockFile::Document {
 };
 
 bool LockFile::is_lock(const fs::path& file) {
-  return matches_any({"*.toml", "*.lock"}, file.filename()) && !matches("requirements*", file.filename());
+  const std::string name = lower(file.filename());
+  return matches_any({"*.toml", "*.lock", "uv.lock.*", "pylock*.toml.*"}, name) &&
+         !name.starts_with("requirements");
 }
 
 LockFile::LockFile(const fs::path& file) {

@@ -63,11 +63,9 @@ class Reader {
         pending.back() = ' ';
         continue;
       }
-      for (const auto& [name, value] : contains(pending, "${") ? variables_ : StringMap())
-        pending = replace_all(pending, fmt::format("${{{}}}", name), value);
       const std::string whole = trim(std::exchange(pending, {}));
       if (!whole.empty())
-        take(whole, fmt::format("{}:{}", file.string(), first), file.parent_path(), constrains);
+        take_written(whole, fmt::format("{}:{}", file.string(), first), file.parent_path(), constrains);
     }
   }
 
@@ -86,6 +84,35 @@ class Reader {
   }
 
  private:
+  /// Fills in a line's variables and takes it. What is said of the line has their names, not their values.
+  void take_written(const std::string& written, const std::string& where, const fs::path& base,
+                    bool constrains) {
+    if (!contains(written, "${")) return take(written, where, base, constrains);
+    std::string line = written;
+    StringMap references;
+    for (const auto& [name, value] : variables_) {
+      const std::string reference = fmt::format("${{{}}}", name);
+      if (contains(line, reference)) references[trim(value)] = reference;
+      line = replace_all(std::move(line), reference, value);
+    }
+    const auto as_written = [&](const std::string& message) {
+      std::string rest = message.substr(message.starts_with(where) ? where.size() : 0);
+      const std::string opening = message.substr(0, message.size() - rest.size());
+      for (auto one = references.rbegin(); one != references.rend() && !opening.empty(); ++one)
+        rest = replace_all(std::move(rest), one->first, one->second);
+      return opening + rest;
+    };
+    result_.with_variables.push_back(written);
+    const std::size_t known = result_.unjudged.size();
+    try {
+      if (!trim(line).empty()) take(trim(line), where, base, constrains);
+    } catch (const BadInput& fault) {
+      throw BadInput(as_written(fault.what()));
+    }
+    for (std::size_t i = known; i < result_.unjudged.size(); ++i)
+      result_.unjudged[i] = as_written(result_.unjudged[i]);
+  }
+
   /// Handles pip's lists of packages, in which ":all:" and ":none:" each replace what came before.
   void take_formats(const std::string& list, const std::string& where) {
     for (const std::string& item : split(list, ',')) {
@@ -215,6 +242,7 @@ Strings RequirementsFile::addresses() const {
   Strings all{indexes.default_url};
   append(all, indexes.urls);
   append(all, indexes.find_links);
+  append(all, with_variables);
   for (const Line& line : lines) all.push_back(line.requirement.url);
   return all;
 }

@@ -23,6 +23,7 @@ struct RequirementsFile {
   StringMap no_binary;
   bool prefers_wheels = false;  ///< --prefer-binary: an older wheel comes before a newer source package.
   Strings unjudged;             ///< A warning for each line that is skipped because it names no wheel.
+  Strings with_variables;       ///< The lines that have a ${NAME}, as they were written.
 
   /// Adds a file's lines. `variables` fill in its ${NAME}s. Throws BadInput with the file and the line.
   void read(const fs::path& file, const StringMap& variables);
@@ -34,7 +35,7 @@ struct RequirementsFile {
   std::string must_build(const std::string& name) const;
   /// Whether pip takes a newer source package of this name before an older wheel.
   bool may_build(const std::string& name) const;
-  /// Every URL in the files.
+  /// Every URL in the files, and the lines that have variables.
   Strings addresses() const;
 };
 

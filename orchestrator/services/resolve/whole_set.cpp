@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "packages/version.hpp"
 #include "services/resolve/resolver.hpp"
@@ -16,6 +17,35 @@ using Line = RequirementsFile::Line;
 
 bool is_pinned(const Line& line) {
   return !line.requirement.specifier.pinned().empty() || !line.requirement.url.empty();
+}
+
+std::string without_wheel(const std::string& where, const std::string& package) {
+  return fmt::format("{}{} has no wheel for this machine, and is not judged", where, package);
+}
+
+/// Moves out of `lines` each one that fails even by itself, and gives it to `take` with its error.
+/// Batches keep the cost linear, however many lines fail.
+void drop_failing(std::vector<Line>& lines, const std::function<void(const std::vector<Line>&)>& attempt,
+                  const std::function<void(const Line&, const NotPublished&)>& take) {
+  constexpr std::ptrdiff_t batch_size = 16;
+  std::vector<Line> kept;
+  for (auto start = lines.begin(), end = start; start != lines.end(); start = end) {
+    end += std::min(batch_size, lines.end() - start);
+    try {
+      attempt({start, end});
+      kept.insert(kept.end(), start, end);
+    } catch (const NotPublished&) {
+      for (auto line = start; line != end; ++line) {
+        try {
+          attempt({*line});
+          kept.push_back(*line);
+        } catch (const NotPublished& error) {
+          take(*line, error);
+        }
+      }
+    }
+  }
+  lines = std::move(kept);
 }
 
 void compare_hashes(const std::vector<Line>& lines, ResolvedSet& result) {
@@ -83,6 +113,15 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     for (const Line& line : wanted) texts.push_back(line.requirement.text);
     return texts.empty() ? Packages() : compile(texts, file.indexes, python, options);
   };
+  const auto leave_out = [&](const Line& line, const NotPublished& error) {
+    left_out.push_back(line.requirement.name);
+    if (dynamic_cast<const NoWheels*>(&error) != nullptr) {
+      result.warnings.push_back(without_wheel(line.where + ": ", line.requirement.name));
+    } else {
+      result.unpublished.push_back({line.requirement.constraint,
+                                    {State::unavailable, fmt::format("{}: {}", line.where, error.what())}});
+    }
+  };
   const auto is_unpublished = [&](const Line& line, const NotPublished& conflict) {
     try {
       if (contains(conflict.packages(), line.requirement.name)) attempt({line}, {"--no-deps"});
@@ -90,9 +129,7 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     } catch (const NoWheels&) {
       return false;
     } catch (const NotPublished& missing) {
-      result.unpublished.push_back({line.requirement.constraint,
-                                    {State::unavailable, fmt::format("{}: {}", line.where, missing.what())}});
-      left_out.push_back(line.requirement.name);
+      leave_out(line, missing);
       return true;
     }
   };
@@ -120,7 +157,10 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
       return false;
     }
   };
-  for (;;) {
+  for (bool sifted = false;;) {
+    // uv names one absent package at a time, and each would cost a whole resolution.
+    if (left_out.size() > 1 && !std::exchange(sifted, true))
+      drop_failing(lines, [&](const std::vector<Line>& some) { attempt(some, {"--no-deps"}); }, leave_out);
     try {
       result.wheels = attempt(lines, {});
       break;
@@ -129,8 +169,7 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
       left_out.push_back(source.package);
       const auto line =
           std::ranges::find(lines, source.package, [](const Line& one) { return one.requirement.name; });
-      result.warnings.push_back(fmt::format("{}{} has no wheel for this machine, and is not judged",
-                                            line == lines.end() ? "" : line->where + ": ", source.package));
+      result.warnings.push_back(without_wheel(line == lines.end() ? "" : line->where + ": ", source.package));
       if (line != lines.end()) lines.erase(line);
     } catch (const NotPublished& conflict) {
       if (std::erase_if(lines, [&](const Line& line) { return is_unpublished(line, conflict); }) > 0)
