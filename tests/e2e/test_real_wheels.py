@@ -159,6 +159,8 @@ def test_check_is_right_on_unusual_packages(real, pair):
 def test_doctor_is_right_on_unusual_packages(real, tmp_path, row, expected):
     python = tmp_path / "env/bin/python"
     subprocess.run([UV, "-q", "venv", "--python", "3.10", tmp_path / "env"], check=True, env=real.env)
+    # torch-npu asks for a CPU build of torch, which only PyTorch's index has.
+    (tmp_path / "overrides.txt").write_text("torch==2.8.0")
     install = [
         UV,
         "-q",
@@ -167,6 +169,7 @@ def test_doctor_is_right_on_unusual_packages(real, tmp_path, row, expected):
         "--no-build",
         "--python",
         python,
+        f"--overrides={tmp_path}/overrides.txt",
         "torch==2.8.0",
         "numpy",
         "pyyaml",

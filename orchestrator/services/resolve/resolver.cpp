@@ -61,7 +61,7 @@ std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::str
 }
 
 bool Resolver::uses_public_index(const Indexes& indexes) const {
-  return indexes.arguments().empty() && !settings_.changes_resolution;
+  return checker_.is_public(indexes);
 }
 
 std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& subject) const {
