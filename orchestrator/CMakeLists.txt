@@ -78,7 +78,30 @@ matrix_layer(analysis/environment USES model diagnose engine services/tools serv
              analysis/analyzer)
 matrix_layer(analysis/search USES model system/signals gpu fixes abi torchdb diagnose engine services/tools
              services/resolve services/scan analysis/check)
-matrix_layer(session USES text model system/files system/signals spec diagnose history store
+matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
+             services/project_files services/pythons services/axes services/execute analysis/check)
+
+# No command uses another.
+matrix_layer(commands/bisect USES packages model system/git torchdb engine history services/axes services/scan
+             analysis/check session)
+matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
+matrix_layer(commands/check USES packages model spec diagnose history services/host analysis/check analysis/search
+             session)
+matrix_layer(commands/doctor USES model spec torchdb diagnose services/host analysis/environment analysis/search
+             session)
+matrix_layer(commands/export USES packages model system/files system/signals system/cache system/binary fixes abi
+             torchdb diagnose services/tools services/scan services/install session)
+matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose engine services/host services/project_files
+             analysis/environment analysis/search session)
+matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
+             services/build)
+matrix_layer(commands/plan USES model engine session)
+matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
+             analysis/search session)
+matrix_layer(commands/shell USES model system/process spec session)
+matrix_layer(commands/torchdb USES packages model torchdb services/scan analysis/check session)
+add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
+matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store
              services/host services/mirrors services/build session commands/bisect commands/cache commands/check
              commands/doctor commands/export commands/find commands/init commands/plan commands/run commands/shell
              commands/torchdb reports OUTSIDE CLI11::CLI11)
