@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support import shapes
 from support.standin import GCC7, Extension, Torch, holds, recipe
 from support.wheels import pure, write_files
 
@@ -211,3 +212,19 @@ def test_a_build_that_hangs_or_leaves_nothing_has_failed(matrix, tree, build, sa
 def test_a_build_whose_torch_is_unavailable_has_no_verdict_anywhere(matrix, tree):
     run = matrix.run(grid(variants=["cpu", "cu999"], **{"build-with": "1.12.0+cu999"}))
     assert run.by("torch") == {"1.12.0+cpu": "unavailable", "1.12.0+cu999": "unavailable"}
+
+
+def test_a_machine_without_make_fails_no_build(matrix, index):
+    index.publish(Torch())
+    write_files(
+        matrix.folder / "tree", {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.18)\nproject(ext NONE)"}
+    )
+    command = [
+        "cmake",
+        "-B",
+        "b",
+        "-DCMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH=OFF",
+        "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF",
+    ]
+    cell = matrix.run(shapes.grid(shapes.built(command))).cell()
+    assert cell["state"] == "unavailable" and "make" in cell["detail"]

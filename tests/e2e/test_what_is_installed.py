@@ -52,6 +52,21 @@ def test_an_index_of_pips_settings_is_searched(check, index, tmp_path):
     assert (
         causes(check("torch==1.12.0\next\n", PIP_CONFIG_FILE="", PIP_CONSTRAINT=pins))["ext==1.0"] == "links"
     )
+    ruled_out = check("torch==1.12.0\next==2.0\n", PIP_CONFIG_FILE="", PIP_CONSTRAINT=pins).cell("ext==2.0")
+    assert "the constraint ext<2 rules it out" in ruled_out["detail"]
+
+
+def test_find_obeys_pips_constraints_and_says_what_its_command_lacks(matrix, index, tmp_path):
+    index.publish(TORCH, Extension(), Extension(version="2.0"))
+    env = {
+        "PIP_CONSTRAINT": write_files(tmp_path, {"pins.txt": "ext<2"}) / "pins.txt",
+        "PIP_NO_BINARY": "ext",
+    }
+    url = index.default.replace("://", "://me:hunter2hunter2@")
+    outcome = matrix("find", "ext", "--index", url, "--json", env=env)
+    assert outcome.json["install"] == ["torch==1.12.0", "ext==1.0"] and "hunter2" not in outcome.stdout
+    built, login = outcome.json["warnings"]
+    assert "PIP_NO_BINARY" in built and "leaves out the login" in login
 
 
 def test_find_looks_in_pips_folder_of_wheels(matrix, index, tmp_path):

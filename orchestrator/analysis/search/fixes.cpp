@@ -120,8 +120,8 @@ class FixFinder {
   bool is_complete() const { return client_.unreachable().empty() && read_all_; }
 
   std::string no_release() const {
-    return fmt::format("No release {}of {} works with torch {}",
-                       is_complete() ? "" : "that could be reached ", name_, torch_);
+    return fmt::format("No release of {}{} works with torch {}", name_,
+                       is_complete() ? "" : " that could be read", torch_);
   }
 
   /// A release that was made for the torch is a surer cure than a newer one that happens to link.

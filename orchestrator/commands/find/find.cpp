@@ -20,6 +20,7 @@ constexpr int installs_limit = 10;
 
 RequirementsFile read_requested(const FindOptions& options) {
   RequirementsFile file;
+  file.take(read_pip_settings(own_environment()));
   for (const std::string& text : options.requirements) {
     if (matches_any({"*.txt", "*.in"}, text) && fs::is_regular_file(text))
       throw BadInput("to take the requirements of a file, put -r before it: -r " + text);
@@ -156,6 +157,22 @@ class Finder {
   Installer installer_;
 };
 
+/// Warns where the printed command, as it stands, would not install the files that were judged.
+void warn_of_command(const RequirementsFile& file, Found& found) {
+  for (const std::string& requirement : found.install) {
+    const std::string name = required_name(requirement);
+    if (const std::string where = file.must_build(name); !where.empty())
+      found.warnings.push_back(
+          fmt::format("{} has {} built from its source, but its wheel was judged", where, name));
+  }
+  for (const std::string& address : found.command.empty() ? Strings() : file.addresses()) {
+    if (const Url url(address); !url.credentials().empty())
+      append_once(found.warnings,
+                  fmt::format("the command leaves out the login for {}; add it, or keep it in ~/.netrc",
+                              url.anonymous()));
+  }
+}
+
 Unmasked<Found> find_for(const MachineSpec& machine, const RequirementsFile& file, const FindOptions& options,
                          const Listener& listener) {
   MatrixOptions places{{options}};
@@ -172,6 +189,7 @@ Unmasked<Found> find_for(const MachineSpec& machine, const RequirementsFile& fil
               .python = options.python.empty() ? services.pythons.default_version() : options.python,
               .machine = services.machine().described()};
   Finder(services, options, found).answer(request_of(file, services.machine().with_python(found.python)));
+  warn_of_command(file, found);
   return {std::move(found), owner.secrets()};
 }
 

@@ -76,6 +76,8 @@ std::optional<NoVerdict> build_obstacle(std::string_view output) {
     if (contains_any(line, {"error: Python.h: No such file", "error: 'Python.h' file not found"})) {
       return NoVerdict{State::unavailable, "this Python has no headers; its -dev package would supply them"};
     }
+    if (contains(line, "CMake was unable to find a build program"))
+      return NoVerdict{State::unavailable, "CMake finds neither make nor ninja on this machine"};
   }
   return std::nullopt;
 }

@@ -60,9 +60,7 @@ std::vector<Indexes> Resolver::places_for(const Sources& sources, const std::str
   return {own, official};
 }
 
-bool Resolver::uses_public_index(const Indexes& indexes) const {
-  return checker_.is_public(indexes);
-}
+bool Resolver::uses_public_index(const Indexes& indexes) const { return checker_.is_public(indexes); }
 
 std::optional<Key> Resolver::memory(const Indexes& indexes, const std::string& subject) const {
   // Only the public index is known never to change a file that it has published.

@@ -118,8 +118,16 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     if (dynamic_cast<const NoWheels*>(&error) != nullptr) {
       result.warnings.push_back(without_wheel(line.where + ": ", line.requirement.name));
     } else {
-      result.unpublished.push_back({line.requirement.constraint,
-                                    {State::unavailable, fmt::format("{}: {}", line.where, error.what())}});
+      const std::string pinned = line.requirement.specifier.pinned();
+      const auto bound = std::ranges::find_if(file.constraints, [&](const std::string& text) {
+        const Requirement one = Requirement::lenient(text);
+        return one.name == line.requirement.name && !pinned.empty() && !one.specifier.admits(pinned);
+      });
+      const std::string reason = bound == file.constraints.end()
+                                     ? error.what()
+                                     : fmt::format("the constraint {} rules it out", *bound);
+      result.unpublished.push_back(
+          {line.requirement.constraint, {State::unavailable, fmt::format("{}: {}", line.where, reason)}});
     }
   };
   const auto is_unpublished = [&](const Line& line, const NotPublished& conflict) {

@@ -23,7 +23,8 @@ std::string one_line_error(const Outcome& outcome) {
       parts.push_back(text);
     }
   }
-  return parts.empty() ? "uv ended with " + outcome.describe() : join(parts, ": ").substr(0, 600);
+  return parts.empty() ? "uv ended with " + outcome.describe()
+                       : replace_all(join(parts, ": "), ".: ", ". ").substr(0, 600);
 }
 
 /// Every word of uv's explanation that could be a package's name, normalized.
