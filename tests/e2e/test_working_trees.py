@@ -155,10 +155,12 @@ def test_submodules_are_repositories_in_the_build(matrix, checkout, git_server, 
 
 def test_uncommitted_changes_are_never_passed_off_as_the_commit(matrix, checkout):
     spec = grid(built(COPY, path="."))
-    write_files(matrix.folder, {"untracked.txt": ""})
     assert not matrix.run(spec).json["run"]["rows"][0]["uncommitted"]
     assert "uncommitted" not in matrix("export", "-o", "site").stderr
     assert matrix.run(spec).cell()["cached"], "the export is no source"
+    write_files(matrix.folder, {"ext/untracked.py": ""})
+    assert matrix.run(spec).json["run"]["rows"][0]["uncommitted"]
+    (matrix.folder / "ext/untracked.py").unlink()
     with (matrix.folder / "ext/__init__.py").open("a") as file:
         file.write("\nEDITED = True\n")
     assert matrix.run(spec).json["run"]["rows"][0]["uncommitted"]

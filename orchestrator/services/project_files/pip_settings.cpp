@@ -107,6 +107,8 @@ PipSettings read_pip_settings(const StringMap& env, const fs::path& root) {
       if (!setting.value.empty()) settings[name] = setting;
     }
   }
+  // An index that uv is given by name stands, as it does against pip's index-url.
+  if (env.contains("UV_DEFAULT_INDEX") || env.contains("UV_INDEX_URL")) settings.erase("no-index");
   return settings;
 }
 

@@ -258,6 +258,7 @@ bool IndexChecker::means_absent(PageState reply, const std::string& name, const 
   if (reply == PageState::refused && fetch("").first == 200) return true;
   {
     const std::scoped_lock lock(mutex_);
+    if (witnesses_.contains(url)) others.insert(others.begin(), witnesses_.at(url));
     for (const auto& [known, page] : pages_[visit.index.arguments()]) {
       if (page == PageState::listed) others.insert(others.begin(), known);
     }
@@ -266,6 +267,11 @@ bool IndexChecker::means_absent(PageState reply, const std::string& name, const 
   return std::ranges::any_of(others, [&](const std::string& other) {
     return other != name && page_of(other, visit) == PageState::listed;
   });
+}
+
+void IndexChecker::add_witness(const std::string& name, const Indexes& indexes) {
+  const std::scoped_lock lock(mutex_);
+  witnesses_[url_of(indexes)] = name;
 }
 
 bool IndexChecker::lists(const std::string& name, const Indexes& index, const fs::path& python) {

@@ -40,6 +40,9 @@ class IndexChecker {
   bool lists(const std::string& name, const Indexes& index, const fs::path& python);
   /// Throws InfrastructureError unless `index`, which names one place, lists the package or really lacks it.
   void require_answer(const std::string& name, const Indexes& index, const fs::path& python);
+  /// Notes that the first of `indexes` has had this package, as a lock may say with no question asked. Its
+  /// page can later show that the index works.
+  void add_witness(const std::string& name, const Indexes& indexes);
 
  private:
   /// One index, and whether what is known of it must be asked again.
@@ -78,6 +81,7 @@ class IndexChecker {
   std::map<Strings, std::map<std::string, PageState>> pages_;
   std::set<std::tuple<Strings, std::string, bool>> refreshed_;
   std::set<std::string> checked_links_;
+  StringMap witnesses_;  ///< By an index's URL, a package that it has had.
 };
 
 }  // namespace matrix

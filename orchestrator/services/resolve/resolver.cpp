@@ -157,11 +157,13 @@ Pin Resolver::find_one(const std::string& requirement, Indexes indexes, const In
 
 Package Resolver::find(const std::string& requirement, const Indexes& indexes, const Interpreter& python) {
   const bool exact = !Requirement::lenient(requirement).specifier.pinned().empty();
-  return pins_
-      .get(question(Kind::wheel, {requirement}, indexes, "Python " + python.wanted),
-           exact ? memory(indexes, python.identity) : std::nullopt,
-           [&] { return find_one(requirement, indexes, python, false); })
-      .packages.at(0);
+  Package wheel = pins_
+                      .get(question(Kind::wheel, {requirement}, indexes, "Python " + python.wanted),
+                           exact ? memory(indexes, python.identity) : std::nullopt,
+                           [&] { return find_one(requirement, indexes, python, false); })
+                      .packages.at(0);
+  checker_.add_witness(wheel.name, indexes);
+  return wheel;
 }
 
 Package Resolver::find_source(const std::string& name, const std::string& version, const Indexes& indexes,
@@ -205,7 +207,9 @@ std::pair<Package, Indexes> Resolver::find_exact(const std::string& name, const 
                                                  const Interpreter& python) {
   for (const Indexes& indexes : places) {
     try {
-      return {find_variant(name, version, variant, indexes, python), indexes};
+      Package wheel = find_variant(name, version, variant, indexes, python);
+      checker_.add_witness(name, indexes);
+      return {std::move(wheel), indexes};
     } catch (const NotPublished&) {
       if (&indexes == &places.back()) throw;
     }
