@@ -97,7 +97,7 @@ Findings merge_findings(const Findings& from_text, Findings from_environment) {
   // What is only a risk to `doctor` has happened, if the text shows it.
   for (auto warning = from_environment.warnings.begin(); warning != from_environment.warnings.end();
        ++warning) {
-    if (!(warning->id == CauseId::pybind11_abi || traits_of(warning->id).beyond_import) ||
+    if ((warning->id != CauseId::pybind11_abi && !traits_of(warning->id).beyond_import) ||
         !is_suggested(*warning))
       continue;
     found.push_back(*warning);

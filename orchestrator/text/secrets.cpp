@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 namespace matrix {
@@ -300,8 +301,8 @@ void Secrets::learn_references(std::string_view text, const StringMap& variables
 std::string Secrets::as_written(std::string_view text) const {
   std::string result(text);
   // In reverse order, a part comes before any shorter part that it starts with.
-  for (auto reference = references_.rbegin(); reference != references_.rend(); ++reference)
-    result = replace_all(std::move(result), reference->first, reference->second);
+  for (const auto& [expanded, written] : std::views::reverse(references_))
+    result = replace_all(std::move(result), expanded, written);
   return result;
 }
 

@@ -164,7 +164,7 @@ TEST(Exemptions, SayWhyABinaryDoesNotCount) {
       {"stray.cpython-39-x86_64-linux-gnu.so", "", "stray-module"},
       {"video.so", R"(, "uses_torch": true, "missing_libraries": ["libavcodec.so.58"])", "host-feature"}};
   for (const auto& [name, fields, expected] : cases) {
-    Evidence evidence = linked(R"(}, {"path": "/env/ext/)" + name + '"' + fields);
+    Evidence evidence = linked((R"(}, {"path": "/env/ext/)" + name).append("\"").append(fields));
     evidence.linkage.binaries.front().path = "/env/ext/_C.abi3.so";
     evidence.optional = {"extra/*"};
     const Exemption* exemption = PackageBinaries(evidence).exemption_of(evidence.linkage.binaries.back());

@@ -48,7 +48,7 @@ class CandidateChecker {
   CandidateChecker(const CheckServices& services, const Interpreter& python, Policy policy)
       : services_(services),
         python_(python),
-        policy_(std::move(policy)),
+        policy_(policy),
         reader_(services.tools.cache, services.tools.network, [](const Event&) {}) {}
 
   /// Whether the list's recent releases have binaries that use torch.

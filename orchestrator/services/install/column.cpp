@@ -283,7 +283,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
     ready.torch = from_json_text<TorchFacts>(noted->text);
   } else {
     if (!torch) import_torch(python);
-    ready.torch = torch.value();
+    ready.torch = torch.value_or(TorchFacts());
     if (ready.torch.failure.empty())
       NotedResult{to_json_text(ready.torch), inputs}.write(tools_.cache, facts_key);
   }

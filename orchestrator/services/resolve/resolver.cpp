@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 #include <stdexcept>
 
 #include "packages/requirement.hpp"
@@ -225,7 +226,8 @@ Package Resolver::find_variant(const std::string& name, const std::string& versi
   const auto ask = [&] {
     try {
       return Pin{{find(fmt::format("{}=={}+{}", name, version, local), indexes, python)}};
-    } catch (const NotPublished& missing) {
+    } catch (const NotPublished&) {
+      const std::exception_ptr missing = std::current_exception();
       // Some builds stand on a variant's index with no local version, or with one such as "pt26cu124".
       try {
         const Package plain = find(fmt::format("{}=={}", name, version), indexes, python);
@@ -234,7 +236,7 @@ Package Resolver::find_variant(const std::string& name, const std::string& versi
                                  !matches_any({"*" + local, "*" + local + "[!0-9]*"}, own);
         if (own.empty() || (name != "torch" && !for_another)) return Pin{{plain}};
       } catch (const NotPublished&) {
-        throw missing;
+        std::rethrow_exception(missing);
       }
       throw;
     }

@@ -93,6 +93,17 @@ Packages newer_sources(const Packages& wheels, const RequirementsFile& file, con
   return sources;
 }
 
+/// Why a line cannot be had: a constraint that contradicts its pin, or else what uv said.
+std::string reason_for(const Line& line, const Strings& constraints, const NotPublished& error) {
+  const std::string pinned = line.requirement.specifier.pinned();
+  for (const std::string& text : constraints) {
+    const Requirement bound = Requirement::lenient(text);
+    if (bound.name == line.requirement.name && !pinned.empty() && !bound.specifier.admits(pinned))
+      return fmt::format("{}: the constraint {} rules it out", line.where, text);
+  }
+  return fmt::format("{}: {}", line.where, error.what());
+}
+
 }  // namespace
 
 ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& python) const {
@@ -118,16 +129,8 @@ ResolvedSet Resolver::resolve(const RequirementsFile& file, const Interpreter& p
     if (dynamic_cast<const NoWheels*>(&error) != nullptr) {
       result.warnings.push_back(without_wheel(line.where + ": ", line.requirement.name));
     } else {
-      const std::string pinned = line.requirement.specifier.pinned();
-      const auto bound = std::ranges::find_if(file.constraints, [&](const std::string& text) {
-        const Requirement one = Requirement::lenient(text);
-        return one.name == line.requirement.name && !pinned.empty() && !one.specifier.admits(pinned);
-      });
-      const std::string reason = bound == file.constraints.end()
-                                     ? error.what()
-                                     : fmt::format("the constraint {} rules it out", *bound);
       result.unpublished.push_back(
-          {line.requirement.constraint, {State::unavailable, fmt::format("{}: {}", line.where, reason)}});
+          {line.requirement.constraint, {State::unavailable, reason_for(line, file.constraints, error)}});
     }
   };
   const auto is_unpublished = [&](const Line& line, const NotPublished& conflict) {
