@@ -55,31 +55,15 @@ def by_hand(project: Project, source: Path, folder: Path) -> tuple[float, Callab
     cache = json.loads(measure(MATRIX, "cache", "--json").stdout)["folder"]
     measure(BUILD / "uv", "venv", "--python", "3.10", folder / "env")
     tools = [f"torch=={project.torch}", "numpy<2", "setuptools<70", "wheel", "ninja", "pip"]
-    measure(
-        BUILD / "uv",
-        "pip",
-        "install",
-        "--cache-dir",
-        f"{cache}/uv/matrix-downloads",
-        "--python",
-        python,
-        *tools,
-    )
+    downloads = f"{cache}/uv/matrix-downloads"
+    install: list[object] = [BUILD / "uv", "pip", "install", "--cache-dir", downloads, "--python", python]
+    measure(*install, *tools)
     measure(python, "-c", "import torch")
     variables = [f"{name}={value}" for name, value in project.env.items()]
     inside = ["env", "-C", tree, f"PATH={python.parent}:{os.environ['PATH']}", *variables]
     whole = measure(*inside, python, "-m", "pip", "wheel", "-v", "--no-build-isolation", "--no-deps", ".")
     (wheel,) = tree.glob("*.whl")
-    measure(
-        BUILD / "uv",
-        "pip",
-        "install",
-        "--cache-dir",
-        f"{cache}/uv/matrix-downloads",
-        "--python",
-        python,
-        wheel,
-    )
+    measure(*install, wheel)
 
     commands = [re.sub(r"^\s*(\[\d+/\d+\] )?", "", line) for line in whole.stderr.splitlines()]
     stem = project.kernel.removesuffix(".cpp")
