@@ -23,8 +23,12 @@ def faults_of_packages():
     """{cause: an extension that has this fault beside TORCH}, and under None one that is sound."""
     future = {"m.cpp": 'extern "C" void future() {}', "versions": "GLIBC_2.999 { global: future; };"}
     newer_libm = compile_library("libm.so.6", future, ["-Wl,--version-script=versions"])
+    # Bytes 18 and 19 of an ELF file name its processor, and 243 is RISC-V.
+    own = Extension().library()
+    foreign = own[:18] + (243).to_bytes(2, "little") + own[20:]
     return {
         None: Extension(),
+        "platform": Extension(files={"{name}/_C.so": foreign}),
         "torch-version": Extension(against=Torch("1.11.0")),
         "cxx11-abi": Extension(against=Torch(cxx11_abi=True)),
         "cxx-stdlib": Extension(cxx="clang++", flags=("-stdlib=libc++",)),
@@ -99,7 +103,9 @@ def recommended(visit, page, torch):
 @pytest.mark.parametrize("scene", SCENES)
 def test_all_commands_agree(matrix, index, visit, tmp_path, scene, driver):
     torch, faults, settings = SCENES[scene]()
-    wanted = {(cause or "sound").replace("-", "_"): cause for cause in faults}
+    # A package named `platform` would be hidden by Python's own module.
+    names = {None: "sound", "platform": "other_platform"}
+    wanted = {names.get(cause) or cause.replace("-", "_"): cause for cause in faults}
     packages = [named(faults[cause], name, driver != "not-needed") for name, cause in wanted.items()]
     index.publish(torch, *packages)
     for known in settings.get("recorded", ()):
