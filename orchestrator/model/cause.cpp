@@ -89,6 +89,12 @@ constexpr auto all_traits = std::to_array<CauseTraits>(
       .meaning = "The package refuses this torch on purpose.",
       .default_fix = "Install the torch that the message asks for.",
       .cured_by_release = true},
+     {.id = CauseId::python_api,
+      .name = "python-api",
+      .meaning = "It uses a Python module or name that this release of torch, or of another package, lacks.",
+      .default_fix =
+          "Install a release of the package that is as old, or as new, as the one that lacks the name.",
+      .cured_by_release = true},
      {.id = CauseId::duplicate_registration,
       .name = "duplicate-registration",
       .meaning = "An operator or a type is registered twice.",

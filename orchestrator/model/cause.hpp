@@ -24,6 +24,7 @@ enum class CauseId {
   shadowed_install,
   torch_broken,
   version_guard,
+  python_api,
   duplicate_registration,
   gpu_arch,
   gpu_driver,
@@ -67,6 +68,12 @@ std::optional<CauseId> parse_cause_id(std::string_view name);
 /// The names of all ids.
 Strings cause_names();
 
+/// The two packages of a set whose Python does not fit together. Their names are normalized.
+struct PackagePair {
+  std::string user;      ///< The package whose file uses the missing name, or tests the version.
+  std::string provider;  ///< The package that lacks the name, or whose version is refused.
+};
+
 /// Why something fails, or might. Causes, findings and warnings all have this shape.
 struct Cause {
   CauseId id = CauseId::unknown;
@@ -75,6 +82,7 @@ struct Cause {
   std::string fix;      ///< What to do about the fault. It ends with `command`, if there is one.
   Strings install;      ///< The requirements that fix the fault. Empty unless they were checked.
   std::string command;  ///< The shell command that installs those requirements.
+  std::optional<PackagePair> between;  ///< Set where the package's Python was read and shows both sides.
 };
 
 /// The ids of these causes, in their order.
