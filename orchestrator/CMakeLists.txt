@@ -51,7 +51,7 @@ matrix_layer(services/tools USES packages model system/signals system/process sy
 matrix_layer(services/host USES packages model gpu system/files engine services/tools OUTSIDE ${CMAKE_DL_LIBS})
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
-matrix_layer(services/project_files USES packages model system/files services/tools OUTSIDE tomlplusplus::tomlplusplus)
+matrix_layer(services/project_files USES packages model system/files system/process services/tools OUTSIDE tomlplusplus::tomlplusplus)
 matrix_layer(services/credentials USES packages engine services/tools services/project_files)
 matrix_layer(services/lock USES model system/cache engine)
 matrix_layer(services/pythons USES packages model engine services/tools services/probe)

@@ -17,7 +17,7 @@ Secrets with_addresses(Secrets secrets, const Strings& addresses) {
 
 Services::Services(const MatrixOptions& options, const Secrets& secrets, const Listener& unmasked, Lock lock)
     : tools(options.cache, with_addresses(secrets, options.addresses),
-            uv_variables_for(read_pip_settings(own_environment()), own_environment())),
+            uv_variables_for(own_pip_settings(), own_environment())),
       listener([this, unmasked](Event event) {
         if (event.kind != Event::Kind::ended) event.text = this->secrets().mask(event.text);
         unmasked(event);

@@ -40,15 +40,25 @@ Package authorized(const CheckServices& services, std::pair<Package, Indexes> fo
   return found.first;
 }
 
+enum class Records { shipped, own };
+
+/// The wheel of that torch version for this Python and machine, among the shipped records or the user's own.
+std::optional<Package> recorded_wheel(const CheckServices& services, Records records,
+                                      const std::string& version, const std::string& python) {
+  const std::optional<Version> wanted = Version::parse(version);
+  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
+    const Records kind = summary->source.empty() ? Records::shipped : Records::own;
+    if (!wanted || kind != records || Version::parse(summary->version) != wanted) continue;
+    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
+  }
+  return std::nullopt;
+}
+
 /// A release's wheel on the public index never changes, so for a shipped record nobody need be asked.
 std::optional<Package> shipped_wheel(const CheckServices& services, const std::string& version,
                                      const std::string& python) {
   if (!Version::parse(version) || !services.resolver.uses_public_index()) return std::nullopt;
-  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
-    if (!summary->source.empty() || Version::parse(summary->version) != Version::parse(version)) continue;
-    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
-  }
-  return std::nullopt;
+  return recorded_wheel(services, Records::shipped, version, python);
 }
 
 /// An input for each torch version that the database has for this Python and machine.
@@ -86,16 +96,6 @@ CheckInput recorded_torch(const CheckServices& services, const TorchSummary& rec
   return {wheel->version, wheel};
 }
 
-/// The torch of that version among the user's own records.
-std::optional<Package> own_wheel(const CheckServices& services, const std::string& version,
-                                 const std::string& python) {
-  for (const TorchSummary* summary : services.analyzer.torches().summaries()) {
-    if (summary->source.empty() || summary->version != version) continue;
-    if (auto wheel = TorchDb::wheel_for(*summary, services.machine().with_python(python))) return wheel;
-  }
-  return std::nullopt;
-}
-
 /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
 Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python) {
   const Requirement requirement = Requirement::lenient(text);
@@ -130,7 +130,7 @@ Package find_torch_build(const CheckServices& services, const std::string& text,
   try {
     return find_requirement(services, text, python);
   } catch (const NotPublished&) {
-    if (auto wheel = own_wheel(services, version, python)) return *wheel;
+    if (auto wheel = recorded_wheel(services, Records::own, version, python)) return *wheel;
     throw;
   }
 }

@@ -93,7 +93,7 @@ void add_clashes(CheckPlan& plan) {
 
 SetFiles read_set_files(const CheckRequest& options) {
   SetFiles files;
-  files.requirements.take(read_pip_settings(own_environment()));
+  files.requirements.take(own_pip_settings());
   for (const std::string& file : options.set_files) {
     if (!LockFile::is_lock(file)) {
       files.requirements.read(file, own_environment());

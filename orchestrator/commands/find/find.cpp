@@ -20,7 +20,7 @@ constexpr int installs_limit = 10;
 
 RequirementsFile read_requested(const FindOptions& options) {
   RequirementsFile file;
-  file.take(read_pip_settings(own_environment()));
+  file.take(own_pip_settings());
   for (const std::string& text : options.requirements) {
     if (matches_any({"*.txt", "*.in"}, text) && fs::is_regular_file(text))
       throw BadInput("to take the requirements of a file, put -r before it: -r " + text);

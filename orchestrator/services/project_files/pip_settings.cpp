@@ -9,6 +9,7 @@
 #include "services/project_files/uv_settings.hpp"
 #include "services/tools/uv.hpp"
 #include "system/files/text_file.hpp"
+#include "system/process/runner.hpp"
 
 namespace matrix {
 namespace {
@@ -93,7 +94,7 @@ Strings usable_links(const std::string& value, const StringMap& env) {
 
 }  // namespace
 
-bool PipSetting::is_on() const { return contains(Strings{"1", "y", "yes", "t", "true", "on"}, lower(value)); }
+bool PipSetting::is_on() const { return means_true(value); }
 
 PipSettings read_pip_settings(const StringMap& env, const fs::path& root) {
   std::map<std::string, PipSettings> sections;
@@ -109,6 +110,11 @@ PipSettings read_pip_settings(const StringMap& env, const fs::path& root) {
   }
   // An index that uv is given by name stands, as it does against pip's index-url.
   if (env.contains("UV_DEFAULT_INDEX") || env.contains("UV_INDEX_URL")) settings.erase("no-index");
+  return settings;
+}
+
+const PipSettings& own_pip_settings() {
+  static const PipSettings settings = read_pip_settings(own_environment());
   return settings;
 }
 

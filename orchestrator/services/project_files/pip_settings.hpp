@@ -23,6 +23,8 @@ using PipSettings = std::map<std::string, PipSetting>;
 /// Reads pip's configuration files, in pip's order, and then the PIP_* variables of `env`. The system's files
 /// are looked for under `root`.
 PipSettings read_pip_settings(const StringMap& env, const fs::path& root = "/");
+/// pip's settings for the environment of this process. They are read once.
+const PipSettings& own_pip_settings();
 
 /// The variables that make uv search where pip would. What `env` or uv's own files say already is left as it
 /// is.

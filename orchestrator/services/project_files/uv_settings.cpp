@@ -53,10 +53,6 @@ bool is_harmless_key(const std::string& key) {
       key);
 }
 
-bool is_set(const StringMap& env, const std::string& name) {
-  return contains(Strings{"1", "true", "t", "yes", "y", "on"}, lower(lookup(env, name)));
-}
-
 void add_variables(const StringMap& env, UvSettings& settings) {
   for (const auto& [name, value] : env) {
     if (matches_any({"UV_*", "*_proxy", "*_PROXY"}, name)) settings.inputs[name] = value;
@@ -70,13 +66,13 @@ void add_variables(const StringMap& env, UvSettings& settings) {
     }
   }
   settings.keyring = lookup(env, "UV_KEYRING_PROVIDER") == "subprocess";
-  settings.offline = is_set(env, "UV_OFFLINE");
+  settings.offline = means_true(lookup(env, "UV_OFFLINE"));
 }
 
 /// The project's files, the user's and the system's. uv skips some where others exist; we read them all.
 std::vector<fs::path> settings_files(const StringMap& env, const fs::path& root) {
   if (const std::string named = lookup(env, "UV_CONFIG_FILE"); !named.empty()) return {named};
-  if (is_set(env, "UV_NO_CONFIG")) return {};
+  if (means_true(lookup(env, "UV_NO_CONFIG"))) return {};
   std::vector<fs::path> files{
       root / "uv.toml", root / "pyproject.toml",
       lookup(env, "XDG_CONFIG_HOME", lookup(env, "HOME") + "/.config") + "/uv/uv.toml"};
@@ -115,6 +111,10 @@ std::vector<Url> stored_logins(const StringMap& env) {
 }
 
 }  // namespace
+
+bool means_true(const std::string& value) {
+  return contains(Strings{"1", "true", "t", "yes", "y", "on"}, lower(value));
+}
 
 UvSettings read_uv_settings(const StringMap& env, const fs::path& root) {
   UvSettings settings{.logins = stored_logins(env)};

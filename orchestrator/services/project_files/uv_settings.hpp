@@ -21,4 +21,7 @@ struct UvSettings {
 /// Reads the settings of a uv that runs in the root folder `root` with the variables `env`.
 UvSettings read_uv_settings(const StringMap& env, const fs::path& root);
 
+/// Whether the value of a variable or an option turns a flag on. uv and pip take the same words.
+bool means_true(const std::string& value);
+
 }  // namespace matrix
