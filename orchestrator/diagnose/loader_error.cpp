@@ -8,6 +8,12 @@
 namespace matrix {
 namespace {
 
+constexpr std::string_view undefined_symbol = "undefined symbol:";
+constexpr std::string_view absent_version = "' not found (required by ";
+constexpr std::string_view absent_library = "cannot open shared object file";
+constexpr std::string_view refused_stack = "cannot enable executable stack";
+constexpr std::string_view unversioned_symbol = "not defined in file";
+
 /// The path that ends just before `at`, where a colon and blanks may stand between.
 std::string path_before(std::string_view text, std::size_t at) {
   text = text.substr(0, at);
@@ -50,16 +56,18 @@ std::string take_symbol(std::string_view& text) {
 
 }  // namespace
 
+const std::initializer_list<std::string_view> loader_phrases{undefined_symbol, absent_version, absent_library,
+                                                             refused_stack, unversioned_symbol};
+
 std::optional<LoaderError> find_loader_error(std::string_view text) {
   using Kind = LoaderError::Kind;
-  constexpr std::string_view undefined = "undefined symbol:";
-  const std::size_t symbol = text.find(undefined);
-  const std::size_t version = text.find("' not found (required by ");
-  const std::size_t library = text.find("cannot open shared object file");
-  const std::size_t stack = text.find("cannot enable executable stack");
+  const std::size_t symbol = text.find(undefined_symbol);
+  const std::size_t version = text.find(absent_version);
+  const std::size_t library = text.find(absent_library);
+  const std::size_t stack = text.find(refused_stack);
   const std::size_t first = std::min({symbol, version, library, stack});
   // How glibc before 2.31 tells of a symbol that lacks its version.
-  if (first == std::string::npos && contains(text, "not defined in file"))
+  if (first == std::string::npos && contains(text, unversioned_symbol))
     return LoaderError{.kind = Kind::version, .subject = "a symbol's version"};
   if (first == std::string::npos) return std::nullopt;
   if (first == library) return LoaderError{.kind = Kind::library, .subject = path_before(text, first)};
@@ -71,7 +79,7 @@ std::optional<LoaderError> find_loader_error(std::string_view text) {
                        .file = std::string(rest.substr(0, rest.find_first_of(")\n"))),
                        .subject = std::string(text.substr(opening, first - std::min(opening, first)))};
   }
-  std::string_view rest = text.substr(first + undefined.size());
+  std::string_view rest = text.substr(first + undefined_symbol.size());
   LoaderError error{.file = path_before(text, first), .subject = take_symbol(rest)};
   if (constexpr std::string_view tag = ", version "; rest.starts_with(tag)) {
     rest.remove_prefix(tag.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ struct LoaderError {
   std::string subject;  ///< The symbol, the version, or the library that was not found.
   std::string version;  ///< The version of the missing symbol, if the message gives one.
 };
+
+/// Every error that `find_loader_error` knows has one of these phrases.
+extern const std::initializer_list<std::string_view> loader_phrases;
 
 /// The first error of the loader in `text`; empty if there is none. A mangled name may continue on the
 /// following lines.

@@ -170,7 +170,8 @@ class EnvironmentExaminer {
 
   void narrow(const std::string& error_text) {
     // Such an error names one package, and is as much the doing of another.
-    if (!rules::registration_complaints(error_text).empty() || contains(error_text, "static TLS")) return;
+    if (!lines_with(error_text, rules::registration_complaints).empty() || contains(error_text, "static TLS"))
+      return;
     const auto unnamed = [&](const FoundExtension& extension) { return !is_named(extension, error_text); };
     const bool names_one = !std::ranges::all_of(survey_.extensions, unnamed);
     // The text is anybody's, so a file that it names is read but never loaded.

@@ -86,7 +86,9 @@ Answer read_foreign_file(const Paste& paste) {
 Answer read_glibc(std::string_view text, const Paste& paste, const ReleasesWith& releases_with) {
   if (const std::optional<LoaderError> error = find_unversioned_symbol(paste))
     return read_symbol(*error, System::gnu, false, releases_with);
-  if (const std::optional<LoaderError> error = find_loader_error(unwrap_loader_error(text)))
+  // Rejoining lines is slow, so a long log is first searched for the bare phrases.
+  if (const std::optional<LoaderError> error =
+          paste.has(loader_phrases) ? find_loader_error(unwrap_loader_error(text)) : std::nullopt)
     return read_loader_error(*error, paste, releases_with);
   if (Answer answer = read_static_tls(paste)) return answer;
   return read_foreign_file(paste);

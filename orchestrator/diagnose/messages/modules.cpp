@@ -17,10 +17,11 @@ std::string torch_type_in(std::string_view text) {
   return {};
 }
 
-/// The first line, or pair of lines, in which a rule finds its complaint.
-std::string complaint_in(const Paste& paste, Strings (*complaints)(std::string_view)) {
-  Strings seen = complaints(paste.text());
-  if (seen.empty()) seen = complaints(joined_pairs(paste.text()));
+/// The first line, or pair of lines, that has one of the complaints.
+std::string complaint_in(const Paste& paste, Phrases complaints) {
+  if (!paste.has(complaints)) return {};
+  Strings seen = lines_with(paste.text(), complaints);
+  if (seen.empty()) seen = lines_with(joined_pairs(paste.text()), complaints);
   return seen.empty() ? std::string() : seen.front();
 }
 

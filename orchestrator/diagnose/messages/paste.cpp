@@ -1,6 +1,7 @@
 #include "diagnose/messages/paste.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 
 #include "diagnose/pasted_text.hpp"
@@ -11,6 +12,7 @@ namespace {
 constexpr std::size_t reach = 2000;    // Of the text around a phrase.
 constexpr std::size_t quoted = 240;    // Of its line, on either side.
 constexpr std::size_t most_hits = 40;  // Of one phrase.
+constexpr std::uint32_t group_count = 524'287;
 constexpr std::string_view filler = " \t\n:'\"`";
 
 bool counts(char letter) { return letter != ' ' && letter != '\t' && letter != '\n' && letter != '\\'; }
@@ -26,6 +28,16 @@ std::string letters_of(std::string_view text) {
     }
   }
   return letters;
+}
+
+/// Calls `visit` with a hash below `group_count` of each four letters in a row.
+template <class Visit>
+void for_each_group(std::string_view letters, Visit visit) {
+  for (std::size_t at = 0; at + sizeof(std::uint32_t) <= letters.size(); ++at) {
+    std::uint32_t group = 0;
+    std::memcpy(&group, letters.data() + at, sizeof group);
+    visit(group % group_count);
+  }
 }
 
 /// Forums curl quotes, and web pages have blanks that do not break.
@@ -79,8 +91,10 @@ Paste::Paste(std::string_view text) {
   const Strings lines = plain_lines(straightened(text));
   for (std::string view : {join(lines, "\n"), without_prefixes(lines)}) {
     std::string letters = letters_of(view);
-    if (views_.empty() || views_.front().letters != letters)
-      views_.push_back({std::move(view), std::move(letters)});
+    if (!views_.empty() && views_.front().letters == letters) continue;
+    std::vector<bool> groups(group_count);
+    for_each_group(letters, [&](std::uint32_t group) { groups[group] = true; });
+    views_.push_back({std::move(view), std::move(letters), std::move(groups)});
   }
 }
 
@@ -88,6 +102,9 @@ std::vector<PhraseMatch> Paste::places(std::string_view phrase, std::size_t most
   const std::string wanted = letters_of(phrase);
   std::vector<PhraseMatch> hits;
   for (const View& view : views_) {
+    bool may_occur = true;
+    for_each_group(wanted, [&](std::uint32_t group) { may_occur = may_occur && view.groups[group]; });
+    if (!may_occur) continue;
     std::size_t start = 0;
     std::size_t passed = 0;
     for (std::size_t at = 0;

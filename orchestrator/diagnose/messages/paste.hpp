@@ -37,6 +37,8 @@ class Paste {
   struct View {
     std::string text;
     std::string letters;  ///< `text` reduced to the characters that a search compares.
+    /// Which hashes of four letters in a row occur. Most phrases are ruled out by this, without a search.
+    std::vector<bool> groups;
   };
   std::vector<PhraseMatch> places(std::string_view phrase, std::size_t most) const;
 

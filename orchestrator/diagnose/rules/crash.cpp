@@ -25,7 +25,8 @@ Finding crash(const Situation& situation) {
   const auto crashed =
       std::ranges::find(situation.failed_probes, ProbeEnding::crashed, &ProbeEvidence::ending);
   // torch aborts on a second registration, which the rule for duplicate registrations already explains.
-  if (crashed == situation.failed_probes.end() || !registration_complaints(situation.probe_output).empty())
+  if (crashed == situation.failed_probes.end() ||
+      !lines_with(situation.probe_output, registration_complaints).empty())
     return {};
   if (torch_layout(situation)) return {};
   const Evidence& evidence = situation.evidence;

@@ -2,15 +2,16 @@
 
 namespace matrix::rules {
 
-Strings registration_complaints(std::string_view text) {
-  return lines_with(
-      text, {"Only a single TORCH_LIBRARY can be used", "with the same name and overload name multiple times",
-             "Tried to register multiple backend fallbacks", "Key already registered",
-             "\" is already registered!", "Ensure that registration with torch::class_ is only called once"});
-}
+const std::initializer_list<std::string_view> registration_complaints{
+    "Only a single TORCH_LIBRARY can be used",
+    "with the same name and overload name multiple times",
+    "Tried to register multiple backend fallbacks",
+    "Key already registered",
+    "\" is already registered!",
+    "Ensure that registration with torch::class_ is only called once"};
 
 Finding duplicate_registration(const Situation& situation) {
-  Strings facts = registration_complaints(situation.probe_output);
+  Strings facts = lines_with(situation.probe_output, registration_complaints);
   if (facts.empty()) return {};
   Strings loaded;
   for (const BinaryLinkage* binary : situation.working) {

@@ -8,19 +8,21 @@ std::string first_numpy() { return Installer().command({{"numpy<2"}}); }
 
 }  // namespace
 
-Strings numpy_complaints(std::string_view text) {
-  return lines_with(text, {"compiled using NumPy 1.x", "_ARRAY_API not found", "numpy.dtype size changed",
-                           "numpy.ndarray size changed", "module compiled against API version",
-                           "module compiled against ABI version", "compiled against NumPy C-API version",
-                           "multiarray failed to import"});
-}
+const std::initializer_list<std::string_view> numpy_complaints{"compiled using NumPy 1.x",
+                                                               "_ARRAY_API not found",
+                                                               "numpy.dtype size changed",
+                                                               "numpy.ndarray size changed",
+                                                               "module compiled against API version",
+                                                               "module compiled against ABI version",
+                                                               "compiled against NumPy C-API version",
+                                                               "multiarray failed to import"};
 
 Finding numpy_abi(const Situation& situation) {
   const std::string& numpy = situation.evidence.torch.numpy;
-  Strings facts = numpy_complaints(situation.probe_output);
+  Strings facts = lines_with(situation.probe_output, numpy_complaints);
   // An old torch prints such a complaint whenever it is imported beside NumPy 2, and carries on.
   const bool failed_on_it = std::ranges::any_of(situation.failed_probes, [](const ProbeEvidence* probe) {
-    return probe->raised && (!numpy_complaints(probe->raised->message).empty() ||
+    return probe->raised && (!lines_with(probe->raised->message, numpy_complaints).empty() ||
                              contains(probe->raised->message, "Numpy is not available"));
   });
   if (facts.empty() || !failed_on_it || numpy.empty()) return {};

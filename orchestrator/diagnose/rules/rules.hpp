@@ -84,10 +84,10 @@ bool wants_newer_cuda_library(const MissingSymbol& symbol);
 
 /// Why a build failed, given its first error and the rest of what it printed.
 Cause build_failure(const BuildEvidence& build, std::string_view output);
-/// The lines of `text` in which NumPy reports a mismatch.
-Strings numpy_complaints(std::string_view text);
-/// The lines of `text` that report a duplicate registration.
-Strings registration_complaints(std::string_view text);
+/// The phrases with which NumPy refuses a module.
+extern const std::initializer_list<std::string_view> numpy_complaints;
+/// The phrases that report a duplicate registration.
+extern const std::initializer_list<std::string_view> registration_complaints;
 /// Finds hidden or doubled installs among the copies of one package. `copies` are in the order in which
 /// Python searches.
 Finding shadowed_copies(const std::vector<InstalledCopy>& copies, const PythonFacts& python);
