@@ -251,3 +251,13 @@ def test_a_cell_named_like_a_secret_is_found_and_replayed(matrix, named_like_a_s
     replay = matrix("run", named_like_a_secret, "--json", "--lock", "1", "--cache", "empty")
     assert (replay.cell()["state"], replay.json["run"]["warnings"]) == ("pass", [])
     assert matrix("show", f"widgets==1.0/production/{PYTHON}", "--run", "1").status == 0
+
+
+def test_a_variable_that_is_not_set_is_named(matrix, index, stocked):
+    login = index.default.replace("://", "://me:${DEPLOY}@")
+    write_files(matrix.folder, {"login.txt": f"ext\n--extra-index-url {login}\n"})
+    for command in "check", "find":
+        refused = matrix(command, "-r", "login.txt")
+        assert refused.status == 2 and "login.txt:2: the variable DEPLOY is not set" in refused.stderr
+    write_files(matrix.folder, {"source.txt": f"torch\next\ntool @ git+{login}/tool.git\n"})
+    assert matrix("check", "-r", "source.txt").status == 0

@@ -84,6 +84,16 @@ class Reader {
   }
 
  private:
+  /// The first variable of a line that is not set; empty if all are. pip knows only upper-case names.
+  std::string unset_variable(const std::string& written) const {
+    for (std::size_t at = 0; (at = written.find("${", at)) != std::string::npos; ++at) {
+      const std::size_t end = written.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at + 2);
+      if (end == std::string::npos || written[end] != '}') continue;
+      if (std::string name = written.substr(at + 2, end - at - 2); !variables_.contains(name)) return name;
+    }
+    return {};
+  }
+
   /// Fills in a line's variables and takes it. What is said of the line has their names, not their values.
   void take_written(const std::string& written, const std::string& where, const fs::path& base,
                     bool constrains) {
@@ -104,11 +114,15 @@ class Reader {
     };
     result_.with_variables.push_back(written);
     const std::size_t known = result_.unjudged.size();
+    const std::string unset = unset_variable(written);
     try {
       if (!trim(line).empty()) take(trim(line), where, base, constrains);
     } catch (const BadInput& fault) {
-      throw BadInput(as_written(fault.what()));
+      if (unset.empty()) throw BadInput(as_written(fault.what()));
     }
+    // An installer would send the reference itself as the password. A line that is not judged needs none.
+    if (!unset.empty() && result_.unjudged.size() == known)
+      refuse(where, fmt::format("the variable {} is not set", unset));
     for (std::size_t i = known; i < result_.unjudged.size(); ++i)
       result_.unjudged[i] = as_written(result_.unjudged[i]);
   }
