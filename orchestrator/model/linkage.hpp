@@ -85,6 +85,8 @@ struct BinaryLinkage {
   bool stable_abi = false;  ///< All symbols that the binary imports from torch are C shims of the stable ABI.
   Strings siblings;         ///< The paths of the package's other binaries that this binary needs.
   Strings missing_libraries;  ///< The names of needed libraries that were not found.
+  /// Those of `missing_libraries` that lie in no folder at all. Filled only for an image or an unpacked root.
+  Strings absent_libraries;
   /// The paths, by name, of needed libraries that no search path leads to, so that they have to be loaded
   /// already. Filled only if some load failed.
   StringMap preloaded;

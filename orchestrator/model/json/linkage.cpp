@@ -46,7 +46,8 @@ MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"t
             {"other_torch", it.other_torch}, {"missing_versions", it.missing_versions},
             {"missing", it.missing}, {"borrowed", it.borrowed}, {"is_module", it.is_module},
             {"registers", it.registers}, {"driver_libraries", it.driver_libraries},
-            {"copies_for", it.copies_for}, {"built_for", it.built_for}, {"layout_changes", it.layout_changes})
+            {"copies_for", it.copies_for}, {"built_for", it.built_for}, {"layout_changes", it.layout_changes},
+            {"absent_libraries", it.absent_libraries})
 MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
             {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds},
             {"later_torch", it.later_torch}, {"torch_lacks", it.torch_lacks})

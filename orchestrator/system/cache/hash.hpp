@@ -1,8 +1,24 @@
 #pragma once
 
+#include <memory>
+
 #include "system/files/files.hpp"
 
+struct evp_md_ctx_st;
+
 namespace matrix {
+
+/// Computes the SHA-256 of bytes that come piece by piece.
+class Hasher {
+ public:
+  Hasher();
+  void add(std::string_view bytes);
+  /// The hash in hexadecimal. Nothing may be added afterwards.
+  std::string finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 /// SHA-256 in hexadecimal.
 std::string sha256(std::string_view bytes);
