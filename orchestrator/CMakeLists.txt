@@ -12,6 +12,7 @@ find_package(Iconv REQUIRED)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2)
 pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libdw libzip)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 matrix_layer(text)
@@ -27,6 +28,7 @@ matrix_layer(system/git USES text packages model system/files OUTSIDE PkgConfig:
 matrix_layer(system/fetch USES text model system/files system/signals OUTSIDE PkgConfig::curl)
 matrix_layer(system/cache USES text model system/files system/signals OUTSIDE OpenSSL::Crypto)
 matrix_layer(system/binary USES text mangling model system/files OUTSIDE PkgConfig::binary PkgConfig::zstd)
+matrix_layer(system/tar USES text system/files system/signals system/binary OUTSIDE PkgConfig::archive)
 
 matrix_layer(gpu USES text packages model)
 matrix_embed(matrix_gpu gpu_tables "${CMAKE_CURRENT_SOURCE_DIR}/gpu/*.tsv")
