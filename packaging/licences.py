@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 # These leave no file of their own in the wheel.
-COMPILED_IN = {"boost-cpp", "cli11", "nlohmann_json", "tomlplusplus", "yaml-cpp-static", "libstdcxx"}
+COMPILED_IN = {"libboost-headers", "cli11", "nlohmann_json", "tomlplusplus", "yaml-cpp-static", "libstdcxx"}
 MUSTACHE = Path("/usr/share/doc/libkainjow-mustache-dev/copyright")
 PUBLIC_DOMAIN = "blessing"  # SPDX's name for SQLite's dedication, which comes with no file.
 HEADING = """This wheel holds these libraries, as conda-forge built them. Each one's recipe, which names

@@ -106,7 +106,7 @@ def test_the_wheel_keeps_its_tag_and_carries_its_licences(wheel):
     assert int(re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)', shown)[1]) <= 28
     names = "\n".join(zipfile.ZipFile(wheel).namelist())
     bundled = {"libgit2": "libgit2", "libdw": "elfutils", "libssl": "openssl", "libutf8proc": "libutf8proc"}
-    for library, package in bundled.items():
+    for library, package in (bundled | {"libarchive": "libarchive"}).items():
         assert f".libs/{library}-" in names and f".dist-info/licenses/{package}/" in names
     assert ".dist-info/licenses/cli11/" in names and "share/man/man1/matrix.1" in names
 
