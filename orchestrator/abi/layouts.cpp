@@ -18,10 +18,22 @@ std::string subject_of(const std::string& type, const std::string& fact) {
   return fmt::format("the {} of {}::{}", noun, type, fact.substr(kind.size() + 1));
 }
 
+/// Whether the binary shows a trace of torch's inline accessors, which read a tensor's sizes, type and data
+/// straight from the object. A binary that only passes tensors on has none. `layout` is that of its own
+/// torch.
+bool reads_tensors(const TorchUse& use, const TypeLayout& layout) {
+  const auto is_of_tensor = [](const std::string& landmark) { return contains(landmark, "/TensorImpl.h:"); };
+  const auto is_tested = [&](const auto& fact) {
+    return fact.first.starts_with("bit ") &&
+           use.fingerprint.flag_offsets.contains(static_cast<unsigned>(fact.second / 8));
+  };
+  return use.handles_tensors && (use.imports_accessors || std::ranges::any_of(layout, is_tested) ||
+                                 std::ranges::any_of(use.fingerprint.landmarks, is_of_tensor));
+}
+
 /// Whether a change of this fact breaks the binary, whatever the binary is asked to do.
-bool is_certain(const TorchUse& use, const std::string& type, const std::string& fact, bool grew) {
-  // Its inline accessors read a tensor's sizes, type and data straight from the object.
-  if (type == tensor) return use.handles_tensors && fact.starts_with("offset ");
+bool is_certain(bool looks_into_tensors, const std::string& type, const std::string& fact, bool grew) {
+  if (type == tensor) return looks_into_tensors && fact.starts_with("offset ");
   // The binary allocates these objects while it is loaded, and torch's constructors fill them.
   return fact == "size" && grew && (type == "torch::CppFunction" || type == "torch::Library");
 }
@@ -94,6 +106,7 @@ std::vector<LayoutChange> layout_changes(const TorchUse& use, const TorchRelease
   std::vector<LayoutChange> changes;
   if (!here.layouts.has(symbol_key(tensor))) return changes;
   if (use.adds_kernels) compare_keys(use, built, here, changes);
+  const bool looks_into_tensors = reads_tensors(use, layout_of(built.layouts, tensor));
   std::set<std::string> types = use.types;
   if (use.handles_tensors) types.insert({tensor, "c10::StorageImpl"});
   if (types.contains("c10::IValue")) types.insert("c10::IValue::Tag");
@@ -102,8 +115,8 @@ std::vector<LayoutChange> layout_changes(const TorchUse& use, const TorchRelease
     for (const auto& [fact, value] : layout_of(built.layouts, type)) {
       const auto found = after.find(fact);
       if (found == after.end() || found->second == value) continue;
-      changes.push_back(
-          {subject_of(type, fact), value, found->second, is_certain(use, type, fact, found->second > value)});
+      changes.push_back({subject_of(type, fact), value, found->second,
+                         is_certain(looks_into_tensors, type, fact, found->second > value)});
     }
   }
   const auto likely = std::ranges::stable_partition(changes, &LayoutChange::certain);

@@ -35,9 +35,12 @@ Strings identifiers_of(const std::string& symbol) {
 void TorchUse::add(const Import& import) {
   imports.push_back({import.plain_key, import.versioned_key});
   const std::string& name = import.name;
-  for (const std::string_view mark :
-       {"2at6Tensor", "10TensorBase", "10TensorImpl", "TensorType", "Tensor@", "TensorBase@", "TensorImpl@"})
+  for (const std::string_view mark : {"2at6Tensor", "NS_6Tensor", "10TensorBase", "10TensorImpl",
+                                      "TensorType", "Tensor@", "TensorBase@", "TensorImpl@"})
     handles_tensors = handles_tensors || contains(name, mark);
+  for (const std::string_view mark :
+       {"error_unsupported_typemeta", "maybe_wrap_dim", "data_ptr", "throw_storage_access_error"})
+    imports_accessors = imports_accessors || contains(name, mark);
   adds_kernels =
       adds_kernels || starts_with_any(name, {"_ZNR5torch7Library5_impl", "?_impl@Library@torch@@"});
   const Strings words = identifiers_of(name);

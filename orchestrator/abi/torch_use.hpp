@@ -14,7 +14,10 @@ struct TorchUse {
   std::vector<ImportKeys> imports;
   std::set<std::string> types;   ///< The scopes of those symbols, such as "c10::IValue".
   bool handles_tensors = false;  ///< Some imported symbol mentions a tensor type.
-  bool adds_kernels = false;     ///< The binary registers kernels with torch's dispatcher.
+  /// The binary imports a function that torch's inline code calls when it reads a tensor's type, shape or
+  /// data.
+  bool imports_accessors = false;
+  bool adds_kernels = false;  ///< The binary registers kernels with torch's dispatcher.
 
   /// Records one imported symbol, and updates the fields that follow from its name.
   void add(const Import& import);

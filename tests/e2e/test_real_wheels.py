@@ -67,13 +67,11 @@ echo 'import torch; torch.ops.load_library(__path__[0] + "/ops.so")' > "$1/count
 """
 
 
-@slow("torch-2.13")
-@pytest.mark.truth
-def test_an_operator_that_reads_numel(real, tmp_path):
-    tree = write_files(
-        tmp_path / "tree", {"count.cpp": OPERATOR, "build.sh": BUILD + f'cp -r "$1/counter" {tmp_path}\n'}
-    )
-    code = "import torch, counter\nassert torch.ops.counter.count(torch.ones(3, 5)) == 15"
+def run_and_check(real, folder, source, condition):
+    """Builds the operator for one torch, and tries it there and on the next, whose tensors differ."""
+    script = BUILD + f'cp -r "$1/counter" {folder}\n'
+    tree = write_files(folder / "tree", {"count.cpp": source, "build.sh": script})
+    code = f"import torch, counter\nresult = torch.ops.counter.count(torch.ones(3, 5))\nassert {condition}"
     recipe = {
         "name": "counter",
         "build": {"kind": "command", "command": ["sh", "build.sh", "{out}"]},
@@ -82,9 +80,23 @@ def test_an_operator_that_reads_numel(real, tmp_path):
     torches = ["2.12.1", "2.13.0"]
     row = {"recipe": recipe, "path": tree, "build-with": torches[0]}
     run = real.run({"python": "3.10", "torch": {"version": torches}, "extensions": row})
+    return run, real("check", folder / "counter", "--torch", *torches, "--python", "3.10", "--json")
+
+
+@slow("torch-2.13")
+@pytest.mark.truth
+def test_an_operator_that_reads_numel(real, tmp_path):
+    run, checked = run_and_check(real, tmp_path, OPERATOR, "result == 15")
     assert_only_the_second_fails(run, "pass", "TensorImpl::numel_")
-    checked = real("check", tmp_path / "counter", "--torch", *torches, "--python", "3.10", "--json")
     assert_only_the_second_fails(checked, "links", "TensorImpl::numel_")
+
+
+@slow("torch-2.13")
+@pytest.mark.truth
+def test_an_operator_that_only_passes_tensors_on(real, tmp_path):
+    source = OPERATOR.replace("int64_t count", "at::Tensor count").replace("numel()", "add(tensor)")
+    run, checked = run_and_check(real, tmp_path, source, "result.sum() == 30")
+    assert [cell["state"] for cell in run.cells + checked.cells] == ["pass", "pass", "links", "links"]
 
 
 @slow("published-wheels")

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <cstring>
 #include <functional>
 
@@ -32,6 +33,9 @@ std::string_view header_of(std::string_view path) {
   path.remove_prefix(at == std::string_view::npos ? path.size() : at + folder.size());
   return starts_with_any(path, {"ATen/", "c10/", "torch/"}) ? path : std::string_view();
 }
+
+/// A tensor's flags lie near its end, behind members of three bytes, and so never on the edge of a word.
+bool may_hold_flags(unsigned offset) { return offset >= 128 && offset < 256 && offset % 4 != 0; }
 
 }  // namespace
 
@@ -85,6 +89,33 @@ void BuildFingerprint::read_x86_code(std::string_view section) {
       });
     }
   });
+}
+
+// The instructions are mov, movzx, test and cmp, with a register and 32 bits of displacement.
+void BuildFingerprint::read_x86_flags(std::string_view section) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(section[at]); };
+  each(section, "\0\0\0"sv, [&](std::size_t at) {
+    if (at < 6 || !may_hold_flags(byte(at - 1))) return;
+    // The stack pointer and r12 take one more byte, and only a prefix tells them apart.
+    const bool is_long = byte(at - 2) == 0x24;
+    const std::size_t operands = at - (is_long ? 3 : 2);
+    const bool widens = byte(operands - 2) == 0x0f && (byte(operands - 1) & 0xfeU) == 0xb6;
+    const bool reads = widens || contains("\x80\x8a\x8b\xf6\xf7"sv, section.substr(operands - 1, 1));
+    const bool on_stack = is_long && (byte(operands - (widens ? 3 : 2)) & 0xf1U) != 0x41;
+    if (reads && byte(operands) >> 6U == 2 && !on_stack) flag_offsets.insert(byte(at - 1));
+  });
+}
+
+// The instructions are ldrb and ldrh with an unsigned offset, and any ldur.
+void BuildFingerprint::read_arm_flags(std::string_view section) {
+  constexpr std::uint32_t stack_pointer = 31;
+  for (std::uint32_t word = 0; section.size() >= sizeof word; section.remove_prefix(sizeof word)) {
+    std::memcpy(&word, section.data(), sizeof word);
+    const unsigned offset = (word & 0xbfc00000) == 0x39400000   ? (word >> 10U & 0xfffU) << (word >> 30U)
+                            : (word & 0x3fe00c00) == 0x38400000 ? word >> 12U & 0x1ffU
+                                                                : 0;
+    if (may_hold_flags(offset) && (word >> 5U & 31U) != stack_pointer) flag_offsets.insert(offset);
+  }
 }
 
 std::string pybind11_key_in(std::string_view constants) {

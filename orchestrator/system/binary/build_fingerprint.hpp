@@ -18,6 +18,10 @@ struct BuildFingerprint {
   std::set<unsigned> key_numbers;
   /// The operator namespaces that the binary claims with TORCH_LIBRARY. Empty if the binary is stripped.
   std::set<std::string> namespaces;
+  /// The offsets at which the code reads single flags of some object. torch's inline accessors test a
+  /// tensor's flags before they read its shape or its device. Only offsets at which those flags can lie are
+  /// kept.
+  std::set<unsigned> flag_offsets;
 
   /// Adds the `landmarks` in a section of read-only data.
   void read_constants(std::string_view section);
@@ -25,6 +29,10 @@ struct BuildFingerprint {
   void read_symbol_names(std::string_view section);
   /// Adds the `key_numbers` in a section of x86-64 code.
   void read_x86_code(std::string_view section);
+  /// Adds the `flag_offsets` in a section of x86-64 code.
+  void read_x86_flags(std::string_view section);
+  /// Adds the `flag_offsets` in a section of aarch64 code.
+  void read_arm_flags(std::string_view section);
 };
 
 /// The key under which pybind11 keeps its types, read from a library's constants; empty if there is no key.

@@ -259,6 +259,8 @@ class ElfReader {
 
   void read_fingerprint() {
     result_.fingerprint.read_constants(contents(".rodata"));
+    if (header_.e_machine == EM_X86_64) result_.fingerprint.read_x86_flags(contents(".text"));
+    if (header_.e_machine == EM_AARCH64) result_.fingerprint.read_arm_flags(contents(".text"));
     const auto adds_kernels = [](const Import& one) {
       return one.name.starts_with("_ZNR5torch7Library5_impl");
     };

@@ -37,8 +37,10 @@ void pack(const SharedObject& file, Packer& packer) {
   for (const auto* set :
        {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces})
     packer.list({set->begin(), set->end()});
-  packer.number(file.fingerprint.key_numbers.size());
-  for (const unsigned key : file.fingerprint.key_numbers) packer.number(key);
+  for (const auto* set : {&file.fingerprint.key_numbers, &file.fingerprint.flag_offsets}) {
+    packer.number(set->size());
+    for (const unsigned number : *set) packer.number(number);
+  }
   packer.number(file.executable_stack ? 1 : 0);
   packer.number(file.version_needs.size());
   for (const VersionNeed& need : file.version_needs) {
@@ -68,8 +70,10 @@ SharedObject unpack_object(Unpacker& unpacker, const std::shared_ptr<const void>
   for (auto* set : {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces}) {
     for (std::string& item : unpacker.list()) set->insert(std::move(item));
   }
-  for (std::uint64_t left = unpacker.number(); left > 0; --left)
-    file.fingerprint.key_numbers.insert(static_cast<unsigned>(unpacker.number()));
+  for (auto* set : {&file.fingerprint.key_numbers, &file.fingerprint.flag_offsets}) {
+    for (std::uint64_t left = unpacker.number(); left > 0; --left)
+      set->insert(static_cast<unsigned>(unpacker.number()));
+  }
   file.executable_stack = unpacker.number() != 0;
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     file.version_needs.push_back({std::string(unpacker.text()), std::string(unpacker.text())});
