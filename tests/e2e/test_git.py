@@ -69,9 +69,9 @@ def test_a_branch_is_followed_and_a_full_id_needs_no_server_twice(matrix, git_se
     run = matrix.run(grid(repository.url))
     assert (run.rows["ext@main~1.12.0"]["commit"], run.tasks("built")) == (second, ["ext@main~1.12.0"])
 
-    git_server.requests.clear()
+    shutil.rmtree(repository.path)
     run = matrix.run(grid(repository.url, first))
-    assert (run.status, run.tasks("built"), git_server.requests) == (0, [], [])
+    assert (run.status, run.tasks("built")) == (0, [])
 
 
 def test_a_commit_on_no_branch_is_fetched_by_its_full_id(matrix, git_server):

@@ -58,6 +58,14 @@ def test_a_tag_on_a_commit_that_was_built_before_reaches_its_version(matrix, ups
     assert passes(run), told(run)
 
 
+def test_a_commit_that_is_named_by_its_id_gets_a_later_tag(matrix, upstream):
+    commit = upstream.commit({"more": "1"})
+    spec = grid(from_git(upstream, commit, holds("ext.version == 'v2'"), command=DESCRIBES))
+    assert matrix.run(spec).status == 1
+    upstream.git("tag", "-a", "-m", "v2", "v2")
+    assert passes(matrix.run(spec))
+
+
 def test_a_pull_request_has_the_tags_before_it_and_a_later_tag_builds_nothing(matrix, upstream):
     upstream.git("update-ref", "refs/pull/1/head", upstream.commit({"more": "1"}))
     spec = grid(

@@ -67,23 +67,25 @@ fs::path Mirrors::mirror_with(const std::string& url, const std::string& commit)
   return mirror(url);
 }
 
-git::History Mirrors::history(const std::string& url, const std::string& ref) {
-  const std::string commit = pin(url, ref);
+git::History Mirrors::tagged_history(const std::string& url, const std::string& commit) {
   try {
-    // Where a lock gave the commit, the mirror may have it from before it was tagged.
-    if (!git::is_full_id(ref)) fetch(url, "");
+    // The mirror may have the commit from before it was tagged.
+    fetch(url, "");
   } catch (const InfrastructureError&) {
     if (!git::find_commit(mirror(url), commit)) throw;
   }
   return git::history_of(mirror_with(url, commit), commit);
 }
 
+git::History Mirrors::history(const std::string& url, const std::string& ref) {
+  return tagged_history(url, pin(url, ref));
+}
+
 void Mirrors::check_out(const std::string& url, const git::History& history, const fs::path& folder,
                         bool submodules) {
   for (const git::Submodule& module : git::check_out(mirror(url), url, history, folder)) {
     if (!submodules) return;
-    check_out(module.url, git::history_of(mirror_with(module.url, module.commit), module.commit),
-              folder / module.path, true);
+    check_out(module.url, tagged_history(module.url, module.commit), folder / module.path, true);
   }
 }
 

@@ -11,8 +11,8 @@ namespace matrix {
 inline constexpr const char* fetch_command = "git-fetch";
 inline constexpr const char* fetch_url_variable = "MATRIX_FETCH_URL";
 
-/// Cached mirrors of git repositories. Each mirror is updated at most once a run, and not at all for a full
-/// commit id that it already has.
+/// Cached mirrors of git repositories. Each mirror is updated at most once a run. A commit that a mirror has
+/// can be used by its full id while the server is out of reach.
 class Mirrors {
  public:
   Mirrors(const Toolbox& tools, LockRecorder& pins) : tools_(tools), pins_(pins) {}
@@ -32,6 +32,7 @@ class Mirrors {
   const fs::path& mirror(const std::string& url);
   void fetch(const std::string& url, const std::string& wanted);
   std::string look_up(const std::string& url, const std::string& ref);
+  git::History tagged_history(const std::string& url, const std::string& commit);
 
   const Toolbox& tools_;
   LockRecorder& pins_;
