@@ -285,3 +285,18 @@ class Vocab(unittest.TestCase):
     assert run.cell()["cause"]["id"] == "test-failed"
     assert run.probe("tests")["failed_tests"] == ["test_vocab.Vocab.test_wrong"]
     assert run.cell()["cause"]["summary"].endswith("It says: AssertionError: 0 != 1")
+
+
+@slow("torch-1.12")
+@needs_conda
+@pytest.mark.parametrize("mounts", ["", "1"], ids=["mounts", "no-mounts"])
+def test_a_write_to_the_standard_library_of_a_conda_column_stays_in_its_cell(real, mounts):
+    def run(code):
+        recipe = {"name": "functorch", "probes": [{"import": "functorch"}, {"code": code}]}
+        row = {"recipe": {**recipe, "package": "functorch"}, "releases": "0.2.0"}
+        column = {"conda": "pytorch=1.12.0=cpu*", "requires": ["numpy<2"]}
+        spec = {"python": "3.10", "torch": column, "extensions": row}
+        return real.run(spec, env={"MATRIX_NO_MOUNT": mounts}).cell()["state"]
+
+    assert run("import colorsys, ssl\nopen(colorsys.__file__, 'a').write('spoilt = True\\n')") == "pass"
+    assert run("import colorsys\nassert not hasattr(colorsys, 'spoilt')") == "pass"

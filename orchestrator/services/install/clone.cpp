@@ -40,9 +40,33 @@ void Clone::link_column(const Toolbox& tools, const Strings& left_out, const fs:
   create_venv(tools, column_.python.executable, prefix_, log);
   link_tree(origin_site_, site_, origin_.column, left_out);
   link_prefix(origin_.prefix, column_.python.prefix, prefix_, origin_.column);
+  if (origin_.copies_interpreter) copy_interpreter();
   if (origin_.copies_editable)
     copy_editable_folders(origin_.editable, editable_copies(), site_, tools.cache.root());
   for (const Entry& entry : column_.holds) entry.require_intact();
+}
+
+void Clone::copy_interpreter() const {
+  const fs::path original = column_.python.base_prefix;
+  const fs::path base = base_prefix();
+  const fs::path program =
+      fs::canonical(column_.python.executable).lexically_relative(fs::canonical(original));
+  if (original == column_.python.prefix) {
+    // A conda environment holds its own Python, and the clone has all of it but the standard library.
+    const fs::path library = site_.parent_path().lexically_relative(prefix_);
+    fs::create_directories((base / library).parent_path());
+    link_tree(origin_.prefix / library, base / library, origin_.column, {"site-packages"});
+    copy_files(origin_.prefix, {program}, base);
+    link_prefix(prefix_, prefix_, base, Sharing::link);
+  } else {
+    link_tree(original, base, Sharing::copy);
+  }
+  fs::remove(python());
+  fs::create_symlink(base / program, python());
+  Strings settings = lines(read_file(prefix_ / "pyvenv.cfg"));
+  std::erase_if(settings, [](const std::string& line) { return line.starts_with("home "); });
+  write_file(prefix_ / "pyvenv.cfg",
+             fmt::format("home = {}\n{}\n", (base / "bin").string(), join(settings, "\n")));
 }
 
 void Clone::install(Wheels& wheels, const Packages& packages, const Indexes& indexes,

@@ -18,6 +18,8 @@ struct CloneSource {
   Strings editable;
   /// Whether the clone gets copies of those folders, or uses the user's own.
   bool copies_editable = false;
+  /// Whether the clone gets an interpreter and a standard library of its own, in place of those of the cache.
+  bool copies_interpreter = false;
 };
 
 /// A new virtual environment with the files of a column (an installed torch). Each build and each cell (a
@@ -40,6 +42,10 @@ class Clone {
   const Entry& home() const { return home_; }
   const CloneSource& origin() const { return origin_; }
   fs::path python() const { return prefix_ / "bin/python"; }
+  /// The folder that has the interpreter and its standard library.
+  fs::path base_prefix() const {
+    return origin_.copies_interpreter ? home_.path / "python" : fs::path(column_.python.base_prefix);
+  }
   /// The folder under which copies of editable packages lie, each at its own absolute path.
   fs::path editable_copies() const { return home_.path / "editable"; }
   /// The variables of `base`, changed as activating the environment would change them.
@@ -53,6 +59,8 @@ class Clone {
 
  private:
   void link_column(const Toolbox& tools, const Strings& left_out, const fs::path& log) const;
+  /// Fills `base_prefix`, and makes the environment start the interpreter there.
+  void copy_interpreter() const;
 
   /// Links the row's files into the clone or, for a wheel, adds the row to `additions`.
   void add_row(const Artifact& row, Packages& additions) const;

@@ -6,6 +6,16 @@
 #include "services/install/editable.hpp"
 
 namespace matrix {
+namespace {
+
+/// Whether the column's interpreter lies in the cache, as that of a conda column does, and one that was
+/// installed for want of another.
+bool has_cached_interpreter(const Cache& cache, const ReadyColumn& column) {
+  return is_inside(fs::weakly_canonical(column.python.base_prefix).string(),
+                   fs::weakly_canonical(cache.root()).string());
+}
+
+}  // namespace
 
 bool Sandboxes::can_mount() {
   return can_mount_.get(0, [this] {
@@ -93,6 +103,8 @@ void Sandboxes::use_mounted(const SandboxRequest& request, const Strings& editab
   if (!request.key) request.create(clone);
   Overlay overlay{{clone.prefix(), column.python.prefix}, scratch.path / "changes"};
   append(overlay.folders, request.linked);
+  if (has_cached_interpreter(tools_.cache, column) && column.python.base_prefix != column.python.prefix)
+    overlay.folders.push_back(column.python.base_prefix);
   if (!column.runtime.empty()) overlay.folders.push_back(column.runtime);
   for (const std::string& folder : request.may_repeat ? Strings() : editable) {
     // A mount cannot keep its changes inside the folder that it covers.
@@ -110,7 +122,8 @@ bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Strings& ed
   const ColumnCopy shared_copy(tools_.cache, request.column);
   Entry scratch = home_for(request);
   const Clone clone(request.column, {scratch.path},
-                    {shared_copy.prefix(), Sharing::link, Sharing::copy, editable});
+                    {shared_copy.prefix(), Sharing::link, Sharing::copy, editable, false,
+                     has_cached_interpreter(tools_.cache, request.column)});
   const auto unlink = [&] {
     if (!request.home.empty()) fs::remove_all(request.home);
     scratch = {};
@@ -129,7 +142,8 @@ void Sandboxes::use_private_copy(const SandboxRequest& request, const Strings& e
                                  const TracedWork& work) const {
   const Entry scratch = home_for(request);
   const Clone clone(request.column, {scratch.path},
-                    {request.column.python.prefix, Sharing::copy, Sharing::copy, editable, copies_editable});
+                    {request.column.python.prefix, Sharing::copy, Sharing::copy, editable, copies_editable,
+                     has_cached_interpreter(tools_.cache, request.column)});
   request.create(clone);
   work(clone, {});
 }
