@@ -318,6 +318,19 @@ def test_numpy_abi(matrix, index):
     assert "numpy<2" in run.cell("numpy")["cause"]["fix"]
 
 
+def test_missing_module(matrix, index):
+    index.publish(pure("helper"))
+    needs = IMPORTS + "import helper\n"
+    rows = {
+        "undeclared": Extension(init=needs),
+        "declared": Extension(init=needs, requires=("helper",)),
+        "optional": Extension(init=IMPORTS + "try:\n    import helper\nexcept ImportError:\n    pass\n"),
+    }
+    run = grid(matrix, rows)
+    assert causes(run) == {"undeclared": "missing-module", "declared": "pass", "optional": "pass"}
+    assert "It needs helper" in text_of(run.cell("undeclared")["cause"])
+
+
 def test_shadowed_install(matrix, tmp_path):
     stale = write_files(tmp_path / "stale", Extension(against=Torch("1.11.0")).wheel().files)
     working = write_files(tmp_path / "working", Extension(mark=1).wheel().files)

@@ -1,6 +1,7 @@
 """`pytest` probes: a project's own tests, each with its outcome."""
 
 import xml.etree.ElementTree as ElementTree
+from dataclasses import replace
 
 import pytest
 from support.causes import cause_of
@@ -204,6 +205,28 @@ def test_the_installed_package_imports_nothing_from_the_source(run_tests):
     failed = [name for name, state in run.probes().items() if state == "fail"]
     assert failed == ["ext", "first", "lazy", "script"], told(run)
     assert cause_of(run.cell()) == "missing-module" and "left it out" in run.cell()["cause"]["fix"]
+
+
+def test_a_test_finds_no_module_that_the_wheel_should_have_had(run_tests):
+    files = {
+        "pytest.ini": "[pytest]\npythonpath = src",
+        "src/ext/__init__.py": "",
+        "src/ext_ops/__init__.py": "",
+        "helper.py": "",
+        "tests/test_beside.py": "def test_a(): import ext_ops",
+        "tests/test_helper.py": "def test_a(): import helper",
+    }
+    run = run_tests("", probe=pytest_probes("beside", "helper"), files=files)
+    assert run.probes() == {"import": "pass", "beside": "fail", "helper": "pass"}
+    assert cause_of(run.cell()) == "missing-module"
+
+
+def test_a_wheel_without_the_module_of_its_own_name_fails_its_tests(matrix, index):
+    index.publish(Torch(), *with_dependencies("pytest"))
+    tree = {"my_ops.py": "", "tests/test_ops.py": "def test_a(): import my_ops"}
+    wheel = replace(Extension().wheel(), name="my_ops").save(write_files(matrix.folder / "tree", tree))
+    run = matrix.run(grid(built(f"cp {wheel.name} {{out}}", PROBE)))
+    assert cause_of(run.cell()) == "missing-module", told(run)
 
 
 def test_nothing_outside_the_source_chooses_or_names_the_tests(matrix, run_tests, tmp_path):

@@ -1,6 +1,7 @@
 """Keeps the installed row from importing what its build left behind in the source tree.
 
-Tests may import their helpers from the source. A user has no source, so the row's own code may not.
+Tests may import their helpers from the source, but not a module that the wheel should have had. A user has no
+source, so the row's own code may import nothing from it.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Any, Callable, Optional
 # Tests are often kept inside a package, and are taken from where Python finds them first.
 TESTS = re.compile(r"tests?|test_.*|.*_test|conftest")
 IMPORTLIB = os.path.dirname(importlib.__file__)
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "CMakeLists.txt")
 AGENT_FOLDER = os.path.dirname(__file__)
 Find = Callable[..., Optional[ModuleSpec]]
 
@@ -25,6 +27,10 @@ def _holds_code(folder: str, path: str) -> bool:
     if path != folder and not path.startswith(folder + os.sep):
         return False
     return not any(TESTS.fullmatch(part.partition(".")[0]) for part in path[len(folder) :].split(os.sep))
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
 
 
 class SourceGuard:
@@ -45,6 +51,26 @@ class SourceGuard:
             frame = frame.f_back
         return False
 
+    def was_left_out(self, spec: ModuleSpec) -> bool:
+        """Whether a module that only the source has is part of the package, and no helper of its tests.
+
+        It is if it has the name of an installed distribution, or lies with the row's modules in a folder
+        such as src/.
+        """
+        if not spec.origin or not self.roots:
+            return False
+        infos = (name for name in os.listdir(os.path.dirname(self.roots[0])) if name.endswith(".dist-info"))
+        if any(_normal(info.partition("-")[0]) == _normal(spec.name) for info in infos):
+            return True
+        folder = os.path.dirname(os.path.realpath(spec.origin))
+        folder = os.path.dirname(folder) if spec.submodule_search_locations else folder
+        if folder == self.source or not _holds_code(self.source, folder):
+            return False
+        beside = set(os.listdir(folder))
+        return beside.isdisjoint(PROJECT_FILES) and any(
+            os.path.basename(root) in beside for root in self.roots
+        )
+
     def find_spec(self, find: Find, name: str, target: Any) -> ModuleSpec | None:
         """Finds a top-level module as `find` does, but for the row only outside the source."""
         entries = [entry for entry in sys.path if isinstance(entry, str)]
@@ -55,6 +81,8 @@ class SourceGuard:
             return find(name, outside, target)
         spec = find(name, None, target)
         if spec and not find(name, outside, target):
+            if self.was_left_out(spec):
+                return None
             if not self.only_in_source:
                 self.guard_imported_modules()
             self.only_in_source.add(name)
