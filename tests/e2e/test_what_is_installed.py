@@ -69,6 +69,29 @@ def test_find_obeys_pips_constraints_and_says_what_its_command_lacks(matrix, ind
     assert "PIP_NO_BINARY" in built and "leaves out the login" in login
 
 
+def test_pips_settings_count_for_a_requirement_on_the_command_line(matrix, index, tmp_path):
+    index.publish(TORCH, *(Extension(version=version) for version in ("1.0", "2.0", "3.0rc1")))
+    torch = TORCH.wheel().save(tmp_path)
+    Extension(version="0.5").wheel().save(tmp_path / "wheelhouse")
+
+    def check(requirement, **env):
+        return matrix("check", requirement, "--torch", torch, "--json", env=env).by("extension")
+
+    pins = write_files(tmp_path, {"pins.txt": "ext<2"}) / "pins.txt"
+    assert check("ext", PIP_CONSTRAINT=pins) == {"ext==1.0": "links"}
+    assert check("ext==2.0", PIP_CONSTRAINT=pins) == {"ext==2.0": "links"}
+    assert check("ext", PIP_PRE="1") == {"ext==3.0rc1": "links"}
+    assert check("ext", PIP_NO_BINARY="ext") == {"ext==2.0": "unknown"}
+    del matrix.env["UV_DEFAULT_INDEX"]
+    index.requests.clear()
+    only_links = {
+        "PIP_INDEX_URL": index.default,
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": tmp_path / "wheelhouse",
+    }
+    assert check("ext", **only_links) == {"ext==0.5": "links"} and not index.requests
+
+
 def test_find_looks_in_pips_folder_of_wheels(matrix, index, tmp_path):
     index.publish(TORCH)
     Extension().wheel().save(tmp_path / "wheelhouse")

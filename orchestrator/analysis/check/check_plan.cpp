@@ -97,23 +97,41 @@ CheckInput recorded_torch(const CheckServices& services, const TorchSummary& rec
 }
 
 /// A local version, as in "torch==2.3.1+cpu", names one of PyTorch's own indexes.
-Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python) {
+Package find_requirement(const CheckServices& services, const std::string& text, const std::string& python,
+                         const Indexes& indexes) {
   const Requirement requirement = Requirement::lenient(text);
   const std::string version = requirement.specifier.pinned();
   const Interpreter& interpreter = services.pythons.get(python);
-  if (variant_of(version).empty())
-    return authorized(services, {services.resolver.find(text, {}, interpreter), {}});
+  if (variant_of(version).empty() || indexes.no_index)
+    return authorized(services, {services.resolver.find(text, indexes, interpreter), {}});
   const auto places = services.resolver.places_for({}, variant_of(version), contains(version, ".dev"));
   return authorized(services, services.resolver.find_exact(requirement.name, public_version(version),
                                                            variant_of(version), places, interpreter));
 }
 
+/// The requirement, narrowed by pip's constraints. An exact version stays as it is, since the user asks about
+/// that one.
+std::string as_pip_takes(const std::string& text, const RequirementsFile& pip, const Platform& platform) {
+  const std::optional<Requirement> wanted = Requirement::parse(text);
+  if (!wanted || !wanted->url.empty() || !wanted->specifier.pinned().empty()) return text;
+  Strings bounds;
+  for (const std::string& line : pip.constraints) {
+    const Requirement bound = Requirement::lenient(line);
+    if (bound.name == wanted->name && bound.marker.holds(platform) != false)
+      bounds.push_back(bound.specifier.text());
+  }
+  if (join(bounds, "").empty()) return text;
+  bounds.push_back(wanted->specifier.text());
+  std::erase(bounds, "");
+  return wanted->name + join(bounds, ",");
+}
+
 /// Says so if an installer would build a newer release than this wheel's. Empty if it would take the wheel.
 std::string newer_source_warning(const CheckServices& services, const std::string& text, const Package& wheel,
-                                 const std::string& python) {
+                                 const std::string& python, const Indexes& indexes) {
   if (!Requirement::lenient(text).specifier.pinned().empty()) return {};
   const std::optional<Package> source =
-      services.resolver.newest_source(text, {}, services.pythons.get(python));
+      services.resolver.newest_source(text, indexes, services.pythons.get(python));
   if (!source || !version_less(wheel.version, source->version)) return {};
   return fmt::format(
       "{0}=={1} is judged, but for '{2}' an installer takes {3}, which has only a source package for this "
@@ -121,14 +139,36 @@ std::string newer_source_warning(const CheckServices& services, const std::strin
       wheel.name, wheel.version, text, source->version);
 }
 
+/// Finds the wheel that pip, with its settings, would take for an extension's requirement.
+void find_extension(const CheckServices& services, const std::string& argument, const std::string& python,
+                    const RequirementsFile& pip, CheckInput& input) {
+  const std::string text = as_pip_takes(argument, pip, services.machine().with_python(python));
+  input.indexes.no_index = pip.indexes.no_index;
+  if (pip.prereleases && Requirement::lenient(text).specifier.pinned().empty()) {
+    if (const auto newest =
+            services.resolver.find_newest(text, input.indexes, services.pythons.get(python), true))
+      input.wheel = authorized(services, {*newest, {}});
+  }
+  const Package& found = input.wheel
+                             ? *input.wheel
+                             : input.wheel.emplace(find_requirement(services, text, python, input.indexes));
+  input.name = fmt::format("{}=={}", found.name, found.version);
+  if (const std::string where = found.direct ? "" : pip.must_build(found.name); !where.empty()) {
+    input.obstacle = {State::unknown, fmt::format("because of {}, {}", where, needs_building)};
+  } else if (pip.may_build(found.name)) {
+    input.warning = newer_source_warning(services, text, found, python, input.indexes);
+  }
+}
+
 /// The torch that a requirement names. The index is not asked about a shipped record, and the user's own
 /// records serve for builds that it does not have.
-Package find_torch_build(const CheckServices& services, const std::string& text, const std::string& python) {
+Package find_torch_build(const CheckServices& services, const std::string& text, const std::string& python,
+                         const RequirementsFile& pip) {
   const Requirement requirement = Requirement::lenient(text);
   const std::string version = requirement.name == "torch" ? requirement.specifier.pinned() : "";
   if (auto wheel = shipped_wheel(services, version, python)) return *wheel;
   try {
-    return find_requirement(services, text, python);
+    return find_requirement(services, text, python, {.no_index = pip.indexes.no_index});
   } catch (const NotPublished&) {
     if (auto wheel = recorded_wheel(services, Records::own, version, python)) return *wheel;
     throw;
@@ -241,6 +281,8 @@ void locate_row(const CheckServices& services, const Row& row, CheckInput& input
 CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options) {
   CheckPlan plan;
   Jobs jobs;
+  RequirementsFile pip;
+  pip.take(own_pip_settings());
   std::string python = options.python;
   const Strings extensions = distinct(options.extensions);
   Strings torches = distinct(options.torches);
@@ -277,11 +319,10 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
       } else if (input.path.empty()) {
         resolves = true;
         jobs.emplace_back(&input, [&, is_torch] {
-          const Package& found =
-              input.wheel.emplace(is_torch ? find_torch_build(services, torch_requirement(argument), python)
-                                           : find_requirement(services, argument, python));
-          input.name = is_torch ? found.version : fmt::format("{}=={}", found.name, found.version);
-          if (!is_torch) input.warning = newer_source_warning(services, argument, found, python);
+          if (!is_torch) return find_extension(services, argument, python, pip, input);
+          input.name =
+              input.wheel.emplace(find_torch_build(services, torch_requirement(argument), python, pip))
+                  .version;
         });
       }
     }
