@@ -72,3 +72,10 @@ def test_a_private_index_serves_run_and_check(matrix, index, stocked, tmp_path, 
         assert "Zq7xW" not in run.stdout + run.stderr
     kept = [path for top in (matrix.folder, tmp_path / "cache") for path in top.rglob("*") if path.is_file()]
     assert [path for path in kept if b"Zq7xW" in path.read_bytes()] == []
+
+
+def test_a_password_that_is_not_set_is_named(matrix, index, stocked):
+    index.before = lambda request: Response(401, headers={"WWW-Authenticate": "Basic"})
+    env = {"UV_DEFAULT_INDEX": f"ours={index.default}", "UV_INDEX_OURS_USERNAME": "me"}
+    run = matrix.run(grid(published()), env=env)
+    assert run.status == 3 and "UV_INDEX_OURS_PASSWORD is not set" in run.cell()["detail"]

@@ -94,6 +94,14 @@ Outcome run_uv(const Toolbox& tools, Command command) {
                               ErrorKind::unreachable);
   }
   rule_out_shortage(tools, outcome);
+  if (const InfrastructureError refusal = uv_network_error(outcome); refusal.http_status() == 401) {
+    for (const auto& [name, value] : command.env) {
+      const std::string password = replace_all(name, "_USERNAME", "_PASSWORD");
+      if (matches("UV_INDEX_*_USERNAME", name) && lookup(command.env, password).empty())
+        throw InfrastructureError(refusal.state(), fmt::format("{} is not set; {}", password, refusal.what()),
+                                  refusal.kind(), refusal.http_status());
+    }
+  }
   throw_uv_error(outcome);
 }
 
