@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "gpu/drivers.hpp"
 #include "gpu/names.hpp"
 
 namespace matrix {
 
-Strings coverage_facts(const GpuCoverage& coverage) {
+Strings coverage_facts(const GpuCoverage& coverage, const std::vector<Gpu>& gpus) {
   Strings facts;
   if (!coverage.native.empty()) facts.push_back("runs on " + architecture_ranges(coverage.native));
   if (!coverage.through_ptx.empty()) {
@@ -20,8 +21,11 @@ Strings coverage_facts(const GpuCoverage& coverage) {
   if (!coverage.partly.empty())
     facts.push_back("some kernels are missing on " + architecture_ranges(coverage.partly));
   if (facts.empty()) facts.push_back("has " + join(coverage.code, " "));
-  if (!coverage.oldest_driver.empty())
-    facts.push_back(fmt::format("needs driver {} or later", coverage.oldest_driver));
+  if (coverage.oldest_driver.empty()) return facts;
+  const auto gpu =
+      std::ranges::find(gpus, coverage.oldest_driver, [](const Gpu& one) { return driver_for_gpus({one}); });
+  facts.push_back(fmt::format("{}needs driver {} or later", gpu == gpus.end() ? "" : "the " + gpu->name + " ",
+                              coverage.oldest_driver));
   return facts;
 }
 
@@ -31,7 +35,7 @@ std::vector<CoverageText> describe_coverage(const Run& run) {
   std::set<std::pair<std::string, Strings>> seen;
   const auto add = [&](const std::string& name, const std::optional<GpuCoverage>& coverage) {
     if (!coverage || !seen.emplace(name, coverage->code).second) return;
-    const Strings facts = coverage_facts(*coverage);
+    const Strings facts = coverage_facts(*coverage, run.info.machine.gpus);
     auto group = std::ranges::find(groups, facts, &std::pair<Strings, Strings>::second);
     if (group == groups.end()) group = groups.insert(group, {{}, facts});
     append_once(group->first, name);

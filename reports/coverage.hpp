@@ -12,7 +12,8 @@ struct CoverageText {
 
 /// Describes the GPU support of each torch and each extension that has GPU code, grouping equal ones.
 std::vector<CoverageText> describe_coverage(const Run& run);
-/// Returns phrases that say which GPUs and drivers one build supports.
-Strings coverage_facts(const GpuCoverage& coverage);
+/// Returns phrases that say which GPUs and drivers one build supports. Where one of the machine's `gpus` sets
+/// the oldest driver, the phrase names that GPU.
+Strings coverage_facts(const GpuCoverage& coverage, const std::vector<Gpu>& gpus);
 
 }  // namespace matrix

@@ -108,8 +108,9 @@ function advice(details, places, gpu) {
   const answers = isPlain ? [installLine(install, extensions, gpu)]
     : [...extensions].map(([extension, tried]) => recommendation(extension, tried, gpu));
   if (gpu && coverage.oldest_driver) {
-    const driver = Number(gpu.dataset.driver) > parseInt(coverage.oldest_driver) ? gpu.dataset.driver : coverage.oldest_driver;
-    answers.push(element("div", element("p.where", `It needs driver ${driver} or later.`)));
+    const need = Number(gpu.dataset.driver) >= parseInt(coverage.oldest_driver) && !coverage.oldest_driver.startsWith(`${gpu.dataset.driver}.`)
+      ? `This GPU needs driver ${gpu.dataset.driver}` : `It needs driver ${coverage.oldest_driver}`;
+    answers.push(element("div", element("p.where", `${need} or later.`)));
   }
   if (install && !isPlain) answers.push(element("div", element("p.where", "The torch that was tested:"), commandBox(install)));
   return answers;

@@ -44,9 +44,9 @@ void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
     fact("compiler", row->compiler);
   }
   fact("SHA-256", cell.binary);
-  if (cell.gpu) fact("GPU code", join(coverage_facts(*cell.gpu), "; "));
+  if (cell.gpu) fact("GPU code", join(coverage_facts(*cell.gpu, run.machine.gpus), "; "));
   fact("torch", cell.torch);
-  if (cell.torch_gpu) fact("GPU code", join(coverage_facts(*cell.torch_gpu), "; "));
+  if (cell.torch_gpu) fact("GPU code", join(coverage_facts(*cell.torch_gpu, run.machine.gpus), "; "));
   if (const auto column = std::ranges::find(run.columns, cell.torch, &ColumnInfo::name);
       column != run.columns.end()) {
     fact("torch commit", column->commit);

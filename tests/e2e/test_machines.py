@@ -276,3 +276,13 @@ assert open(os.path.join(os.path.dirname(__import__("ext").__file__), "saw")).re
     for cached in (False, True):
         cell = matrix.run(grid(row)).cell()
         assert (cell["state"], cell["partial"], cell["cached"]) == ("pass", False, cached)
+
+
+def test_a_report_says_whether_the_build_or_the_gpu_needs_the_driver(matrix):
+    row, column = (side.wheel().save(matrix.folder) for side in (Extension(), TORCH))
+    said = {
+        gpu: " ".join(matrix("check", row, "--torch", column, "--gpu", gpu).stdout.split())
+        for gpu in ("a100", "rtx5090")
+    }
+    assert "; needs driver 525.60.13 or later" in said["a100"]
+    assert "; the RTX 5090 needs driver 570 or later" in said["rtx5090"]
