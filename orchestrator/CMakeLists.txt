@@ -70,7 +70,7 @@ matrix_layer(services/build USES text packages model system/files system/git sys
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
 matrix_layer(analysis/analyzer USES abi torchdb diagnose engine services/tools services/scan)
-matrix_layer(services/execute USES packages model system/cache fixes torchdb diagnose engine services/tools
+matrix_layer(services/execute USES packages model system/cache system/signals fixes torchdb diagnose engine services/tools
              services/probe services/scan services/install services/build analysis/analyzer)
 
 matrix_layer(analysis/check USES mangling packages system/signals system/process abi torchdb diagnose engine
@@ -96,7 +96,7 @@ matrix_layer(commands/export USES packages model system/files system/signals sys
 matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose engine services/host services/project_files
              analysis/environment analysis/search session)
 matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
-             services/build)
+             services/build session)
 matrix_layer(commands/plan USES model engine session)
 matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
              analysis/search session)

@@ -2,6 +2,8 @@
 
 import re
 import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -147,3 +149,17 @@ def test_it_proposes_cpu_variants_and_writes_a_workflow(matrix, index):
     assert "MATRIX_WHEEL" in matrix("init", "--workflow").stderr
     assert (matrix.folder / "matrix.yaml").read_text() == "# mine"
     assert yaml.safe_load(workflow.read_text())["env"]["MATRIX_FILE"] == "matrix.yaml"
+
+
+@pytest.mark.parametrize("named_by", ["--torch", "the project"])
+def test_a_torch_without_a_wheel_for_python3_gets_another_python(matrix, index, named_by):
+    older = f"3.{sys.version_info.minor - 1}"
+    wheel = Torch("1.12.1").wheel()
+    index.publish(replace(wheel, tag=f"cp{older.replace('.', '')}-none-any"), Torch("2.4.0"))
+    if named_by == "--torch":
+        torches = written(matrix, Extension().tree(), "--torch", "1.12.1", "2.4.0")["torch"]
+        assert "python" not in torches[1]
+    else:
+        project = "[project]\nname = 'ext'\ndependencies = ['torch<2']"
+        torches = written(matrix, {"pyproject.toml": project, "ext/__init__.py": ""})["torch"]
+    assert torches[0]["python"] == float(older)

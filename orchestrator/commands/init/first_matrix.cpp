@@ -39,16 +39,19 @@ std::string list(Strings items) {
 
 std::string torch_entries(const Project& project, const Proposal& proposal) {
   const std::string variants = proposal.for_cpu ? ", variants: [cpu]" : "";
+  const auto python_for = [&](const std::string& version) {
+    return proposal.pythons.contains(version) ? ", python: " + scalar(proposal.pythons.at(version)) : "";
+  };
   if (proposal.torches.empty()) {
     return fmt::format("  - {{version: {}, latest: 2{}}}  # {}\n",
-                       scalar(project.torch.empty() ? ">=2.3" : project.torch), variants,
+                       scalar(project.torch.empty() ? ">=2.3" : project.torch), variants + python_for(""),
                        proposal.for_cpu ? "from PyTorch's own index; under 1 GB each"
                                         : "from your default index; about 5 GB each");
   }
   std::string text;
   for (const std::string& version : proposal.torches) {
     const Strings limits = Version::parse(version) ? needs_of_torch(version).to_run : Strings();
-    text += fmt::format("  - {{version: {}{}{}}}\n", scalar(version),
+    text += fmt::format("  - {{version: {}{}{}{}}}\n", scalar(version), python_for(version),
                         local_version(version).empty() ? variants : "",
                         limits.empty() ? "" : fmt::format(", requires: ['{}']", join(limits, "', '")));
   }

@@ -9,6 +9,8 @@ struct Proposal {
   std::string path;      ///< The project's folder or source package, relative to the matrix file.
   Strings torches;       ///< Versions, or one range; if empty, the two newest that the project allows.
   bool for_cpu = false;  ///< Whether to ask for CPU builds, which needs PyTorch's index to answer.
+  /// The Python for each torch that has no wheel for the matrix's own. The key "" is for the project's range.
+  StringMap pythons;
 };
 
 /// The text of a starting matrix file for the project, with comments.
