@@ -82,6 +82,21 @@ def test_the_install_line_gives_the_environment_that_passed(matrix, index, tmp_p
     }
 
 
+def test_the_install_line_leaves_out_what_only_pytest_needs(matrix, index, tmp_path):
+    index.publish(
+        Torch(), pure("pytest", requires=("pluggy", "shared")), pure("pytest_x", requires=("pytest",))
+    )
+    index.publish(
+        pure("pluggy"), pure("shared"), pure("vision", requires=("shared", "pluggy; extra == 'test'"))
+    )
+    row = wheel_row(matrix, Extension(requires=("vision",)), requires=["pytest", "pytest-x"])
+    assert passes(matrix.run(grid(row)))
+    (one,) = matrix("export", "--index", "-o", "site", "--json").json["indexes"]
+    assert installed_by(matrix, one["install"], tmp_path / "all") == {
+        *("torch==1.12.0", "ext==1.0", "vision==1.0", "shared==1.0")
+    }
+
+
 def test_an_index_has_the_rows_that_its_wheels_were_tested_with(matrix, index, tmp_path):
     index.publish(Torch(), Extension("base", version="2.0"))
     upper = Extension(requires=("base", "torch==1.12.*"), init="import torch, base\nfrom ._C import *\n")

@@ -121,3 +121,16 @@ def test_a_run_that_waits_for_a_build_takes_over_when_its_builder_is_killed(
         matrix.finish(builder)
     assert matrix.finish(waiter).cell()["state"] == "pass"
     assert survivors(tmp_path) == []
+
+
+def test_a_probe_does_not_time_out_while_matrix_is_suspended(matrix, stocked, tmp_path):
+    """The probe waits for a file, and each look for it needs `matrix`, which traces the probe."""
+    started, resumed = tmp_path / "started", tmp_path / "resumed"
+    code = f"import os, time\nopen('{started}', 'w')\nwhile not os.path.exists('{resumed}'): time.sleep(0.02)"
+    process = matrix.start("run", matrix.write(grid(published({"code": code, "timeout": 2}))), "--json")
+    wait_for(started.exists)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)
+    resumed.touch()
+    process.send_signal(signal.SIGCONT)
+    assert matrix.finish(process).cell()["state"] == "pass"

@@ -11,8 +11,29 @@
 #include "model/json.hpp"
 #include "services/execute/executor.hpp"
 #include "services/execute/install_hints.hpp"
+#include "system/signals/signals.hpp"
 
 namespace matrix {
+namespace {
+
+/// Runs the probes, and again if one failed or was timed while this process was suspended. A probe waits for
+/// this process whenever it opens a file, and its clocks run on meanwhile.
+ProbeRecord probe_undisturbed(Prober& prober, const PinnedCell& cell, Inputs& inputs) {
+  const auto may_be_late = [](const ProbeEvidence& probe) {
+    return probe.timing || (!probe.passed && probe.ending != ProbeEnding::no_gpu);
+  };
+  // A scheduler that suspends its jobs in turns must not keep a failing cell from ending.
+  constexpr int most_tries = 3;
+  for (int tries = 1;; ++tries) {
+    const int before = times_resumed();
+    ProbeRecord record = prober.probe(cell, inputs);
+    if (times_resumed() == before || tries == most_tries ||
+        std::ranges::none_of(record.evidence.probes, may_be_late))
+      return record;
+  }
+}
+
+}  // namespace
 
 PinnedCell Executor::pin_cell(const Action& probe, const ActionInputs& inputs) {
   const ActionResult& binary = input(inputs.binary);
@@ -47,7 +68,7 @@ Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) 
   Inputs inputs;
   Verdict verdict{State::fail};
   for (int tries = 1; verdict.state == State::fail && tries <= 1 + options_.retries; ++tries) {
-    record = prober_.probe(cell, inputs);
+    record = probe_undisturbed(prober_, cell, inputs);
     record.evidence.tries = tries;
     evidence = prober_.link(cell, record);
     verdict = judge(evidence);
@@ -140,7 +161,7 @@ bool Executor::gather_evidence(const Action& action, ActionResult& result, bool 
   const PinnedColumn& column = *input(action.inputs.torch).pinned_column;
   evidence.installed =
       describe_installed(column.column.kind == ColumnKind::conda ? Packages() : column.packages,
-                         pinned.additions->packages, pinned.indexes);
+                         options_.dry ? Packages() : prober_.additions_to_run(pinned), pinned.indexes);
   for (const ActionId id : action.inputs.dependencies)
     cell.depends_on.push_back(grid_.rows[graph_[id].slot.row].name);
   return true;

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "model/json.hpp"
 #include "packages/wheel_name.hpp"
@@ -50,7 +52,8 @@ StringMap folders_of(const PinnedCell& cell, const Clone& clone, const std::stri
   return {{"environment", clone.prefix()},          {"origin", clone.origin().prefix},
           {"column", cell.column.python.prefix},    {"python", cell.column.python.base_prefix},
           {"runtime", cell.column.runtime},         {"extension", cell.artifact.path},
-          {editable_role, clone.editable_copies()}, {source_role, source}};
+          {editable_role, clone.editable_copies()}, {source_role, source},
+          {"interpreter", clone.base_prefix()}};
 }
 
 /// Whether the probes loaded a library from their copy of the source, or could have.
@@ -59,6 +62,30 @@ bool loads_from_source(const ProbeRecord& record) {
   const auto is_in_source = [&](const std::string& path) { return is_inside(path, source); };
   return !source.empty() && (std::ranges::any_of(record.evidence.loaded, is_in_source) ||
                              std::ranges::any_of(record.evidence.library_path, is_in_source));
+}
+
+bool is_test_tool(const std::string& name) { return matches_any({"pytest", "pytest-*"}, name); }
+
+/// The names of the required packages, and of all that the packages installed in `site` say that those need.
+std::set<std::string> needed_by(Strings requirements, const fs::path& site, const Platform& platform) {
+  std::map<std::string, fs::path> infos;
+  for (const fs::path& entry : fs::directory_iterator(site)) {
+    const std::string name = entry.filename();
+    if (name.ends_with(".dist-info") && fs::exists(entry / "METADATA"))
+      infos[normal_name(name.substr(0, name.find('-')))] = entry / "METADATA";
+  }
+  std::set<std::string> names;
+  for (std::size_t next = 0; next < requirements.size(); ++next) {
+    const Requirement wanted = Requirement::lenient(requirements[next]);
+    names.insert(wanted.name);
+    if (!infos.contains(wanted.name)) continue;
+    const Metadata metadata = Metadata::parse(read_file(infos[wanted.name]));
+    for (const Requirement& one : metadata.requirements) {
+      // Any extra stands for all of them, which can only keep more.
+      if (!wanted.extras.empty() || one.marker.holds(platform) != false) append_once(requirements, one.text);
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -83,8 +110,12 @@ PinnedCell Prober::pin(const Row& row, const Column& column, const ReadyColumn& 
   cell.dependencies = dependencies;
   const Platform platform = resolver_.machine().with_python(ready.python.version);
   Strings requirements = requirements_of(artifact.metadata, platform);
-  append(requirements, expand(recipe.requirements, cell.values));
-  append(requirements, settings.requirements);
+  cell.needs_to_run = with_dependency_requirements(dependencies, requirements, platform);
+  Strings added = expand(recipe.requirements, cell.values);
+  append(added, settings.requirements);
+  append(requirements, added);
+  std::erase_if(added, [](const std::string& one) { return is_test_tool(required_name(one)); });
+  append(cell.needs_to_run, added);
   if (std::ranges::any_of(recipe.probes, &Probe::pytest) &&
       std::ranges::count(requirements, "pytest", required_name) == 0)
     requirements.emplace_back("pytest");
@@ -174,6 +205,17 @@ Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
   const PackageFacts package{cell.artifact.metadata, evidence.roots, evidence.binaries, evidence.optional};
   const PackageSet set{evidence.python, evidence.torch, {&package}, evidence.library_path};
   return analyzer_.analyze(set, package, resolver_.machine(), evidence, std::move(moved)).evidence;
+}
+
+Packages Prober::additions_to_run(const PinnedCell& cell) {
+  Packages packages = cell.additions->packages;
+  if (std::ranges::none_of(packages, is_test_tool, &Package::name)) return packages;
+  const Clone clone = sandboxes_.kept(request_for(cell));
+  const std::set<std::string> needed =
+      needed_by(cell.needs_to_run, clone.locate(cell.column.python.site_packages),
+                resolver_.machine().with_python(cell.column.python.version));
+  std::erase_if(packages, [&](const Package& one) { return !needed.contains(normal_name(one.name)); });
+  return packages;
 }
 
 Evidence Prober::broken_torch_evidence(const ReadyColumn& column) {

@@ -25,6 +25,8 @@ struct PinnedCell {
   Indexes indexes;
   /// The rows that this row depends on.
   std::vector<const Artifact*> dependencies;
+  /// The requirements of the row, its recipe and the rows that it depends on, apart from tools for tests.
+  Strings needs_to_run;
   /// The resolved requirements that are installed on top of the column.
   const Pin* additions = nullptr;
   /// The cell that the benchmarks are compared with; null if there is none.
@@ -62,6 +64,9 @@ class Prober {
   /// The binaries are read in the environment that the cache keeps for the cell, which is installed only if
   /// it is missing.
   Evidence link(const PinnedCell& cell, const ProbeRecord& record);
+  /// The cell's `additions`, without pytest, its plug-ins and what only those need. What the row itself
+  /// declares stays.
+  Packages additions_to_run(const PinnedCell& cell);
   /// The evidence for every cell of a column whose torch does not import.
   Evidence broken_torch_evidence(const ReadyColumn& column);
   /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.

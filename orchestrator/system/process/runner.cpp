@@ -183,7 +183,8 @@ Outcome Runner::run(const Command& command) const {
   output.writer = {};
   if (command.capture) captured.writer = {};
 
-  const auto deadline = Clock::now() + std::chrono::duration<double>(command.timeout);
+  auto last_look = Clock::now();
+  auto deadline = last_look + std::chrono::duration<double>(command.timeout);
   auto kill_time = Clock::time_point::max();
   // The supervisor holds the pipes until it ends, so a hang-up means that it is ending, whatever the child
   // closed.
@@ -193,10 +194,13 @@ Outcome Runner::run(const Command& command) const {
     hung_up = (pipes[0].revents & POLLHUP) != 0;
     output.drain(keep_log);
     captured.drain(keep_captured);
-    if (Clock::now() > kill_time) {
+    // A long gap means that this process was suspended, and the child may have had to wait for it.
+    const auto now = Clock::now();
+    if (now - last_look > std::chrono::seconds(1)) deadline += now - last_look;
+    last_look = now;
+    if (now > kill_time) {
       child.send(supervisor_kill_signal());
-    } else if (kill_time == Clock::time_point::max() &&
-               (Clock::now() > deadline || interrupt_signal() != 0)) {
+    } else if (kill_time == Clock::time_point::max() && (now > deadline || interrupt_signal() != 0)) {
       outcome.timed_out = true;
       child.send(SIGTERM);
       kill_time = Clock::now() + grace_period;

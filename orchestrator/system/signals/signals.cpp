@@ -11,6 +11,9 @@ namespace matrix {
 namespace {
 
 std::atomic<int> received{0};
+std::atomic<int> resumed{0};
+
+extern "C" void on_resume(int /*number*/) { ++resumed; }
 
 extern "C" void on_interrupt(int number) {
   if (received.exchange(number) != 0) _exit(128 + number);
@@ -19,6 +22,7 @@ extern "C" void on_interrupt(int number) {
 }  // namespace
 
 void catch_interrupts() {
+  std::signal(SIGCONT, on_resume);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // nohup asks for a hang-up to change nothing.
     if (std::signal(number, on_interrupt) == SIG_IGN && number == SIGHUP) std::signal(number, SIG_IGN);
@@ -26,6 +30,8 @@ void catch_interrupts() {
 }
 
 int interrupt_signal() { return received; }
+
+int times_resumed() { return resumed; }
 
 void check_interrupt() {
   if (received != 0) throw Interrupted();

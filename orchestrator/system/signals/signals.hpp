@@ -14,6 +14,8 @@ class Interrupted : public std::exception {
 void catch_interrupts();
 /// Returns the signal that asked the work to stop, or 0 if none has.
 int interrupt_signal();
+/// How often this process has gone on after it was suspended, as by Ctrl-Z, since `catch_interrupts`.
+int times_resumed();
 /// Throws Interrupted if a signal has asked the work to stop.
 void check_interrupt();
 /// Sleeps, unless a signal asks to stop: then it throws Interrupted.
