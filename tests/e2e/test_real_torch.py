@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 from support import ROOT, truth
 from support.product import UV
-from support.wheels import write_files
+from support.wheels import pure, write_files
 
 pytestmark = pytest.mark.real
 slow = pytest.mark.slow
@@ -292,11 +292,11 @@ class Vocab(unittest.TestCase):
 @pytest.mark.parametrize("mounts", ["", "1"], ids=["mounts", "no-mounts"])
 def test_a_write_to_the_standard_library_of_a_conda_column_stays_in_its_cell(real, mounts):
     def run(code):
-        recipe = {"name": "functorch", "probes": [{"import": "functorch"}, {"code": code}]}
-        row = {"recipe": {**recipe, "package": "functorch"}, "releases": "0.2.0"}
+        recipe = {"name": "tiny", "probes": [{"import": "tiny"}, {"code": f"import torch\n{code}"}]}
+        row = {"recipe": recipe, "wheels": pure("tiny").save(real.folder)}
         column = {"conda": "pytorch=1.12.0=cpu*", "requires": ["numpy<2"]}
         spec = {"python": "3.10", "torch": column, "extensions": row}
-        return real.run(spec, env={"MATRIX_NO_MOUNT": mounts}).cell()["state"]
+        return real.run(spec, "--fresh", env={"MATRIX_NO_MOUNT": mounts}).cell()["state"]
 
     assert run("import colorsys, ssl\nopen(colorsys.__file__, 'a').write('spoilt = True\\n')") == "pass"
     assert run("import colorsys\nassert not hasattr(colorsys, 'spoilt')") == "pass"
