@@ -53,7 +53,8 @@ matrix_layer(services/tools USES packages model system/signals system/process sy
 matrix_layer(services/host USES packages model gpu system/files engine services/tools OUTSIDE ${CMAKE_DL_LIBS})
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")
-matrix_layer(services/project_files USES packages model system/files system/process services/tools OUTSIDE tomlplusplus::tomlplusplus)
+matrix_layer(services/project_files USES text packages model system/files system/process gpu spec services/tools
+             OUTSIDE tomlplusplus::tomlplusplus)
 matrix_layer(services/credentials USES packages engine services/tools services/project_files)
 matrix_layer(services/lock USES model system/cache engine)
 matrix_layer(services/pythons USES packages model engine services/tools services/probe)
@@ -63,6 +64,8 @@ matrix_layer(services/resolve USES packages model services/tools services/projec
 matrix_layer(services/axes USES packages model system/git engine services/pythons services/mirrors services/resolve)
 matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi
              torchdb engine services/tools)
+matrix_layer(services/trees USES text packages model system/signals system/fetch system/cache system/binary system/tar
+             abi engine services/tools services/project_files services/scan)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/pythons services/resolve)
 matrix_layer(services/build USES text packages model system/files system/git system/cache system/binary fixes engine
@@ -75,7 +78,7 @@ matrix_layer(services/execute USES packages model system/cache system/signals fi
 
 matrix_layer(analysis/check USES mangling packages system/signals system/process abi torchdb diagnose engine
              services/tools services/host services/project_files services/pythons services/resolve services/scan
-             services/axes services/install analysis/analyzer)
+             services/axes services/install services/trees analysis/analyzer gpu system/files system/fetch system/tar)
 matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
              analysis/analyzer)
 matrix_layer(analysis/search USES model system/signals gpu fixes abi torchdb diagnose engine services/tools
@@ -87,7 +90,7 @@ matrix_layer(session USES text model system/files system/signals spec diagnose h
 matrix_layer(commands/bisect USES packages model system/git torchdb engine history services/axes services/scan
              analysis/check session)
 matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
-matrix_layer(commands/check USES packages model spec diagnose history services/host analysis/check analysis/search
+matrix_layer(commands/check USES packages model spec diagnose history services/trees analysis/check analysis/search
              session)
 matrix_layer(commands/doctor USES model spec torchdb diagnose services/host analysis/environment analysis/search
              session)

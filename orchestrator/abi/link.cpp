@@ -67,7 +67,7 @@ class Process {
     foreign_ = machine.foreign || (!processor.empty() && replace_all(processor, "-", "_") != machine.cpu);
     if (foreign_) loader_.assume_system();
     if (evidence_.depth == Depth::linked && is_windows()) find_lacking_dlls();
-    if (evidence_.depth == Depth::linked) import_torch();
+    if (evidence_.depth == Depth::linked && evidence_.torch.failure.empty()) import_torch();
     for (const std::string& path : evidence_.loaded) {
       if (contains(evidence_.borrowed, path) || is_torch_library(file_name(path))) continue;
       if (const FoundLibrary* library = loader_.try_open(path)) loader_.preload(*library);
@@ -444,7 +444,7 @@ LinkResult link(const PackageSet& set, const PackageFacts& package, const Machin
     const Platform platform = machine.with_python(set.python.version);
     if (package.metadata.needs("nvidia-*", platform) || package.metadata.needs("cuda-*", platform))
       process.assume_toolkit(package, set);
-    torch.failure = process.torch_fault();
+    if (torch.failure.empty()) torch.failure = process.torch_fault();
   }
   // A binary that no probe came to may be loaded later, after the libraries of the package's dependencies.
   if (result.evidence.depth != Depth::probed && result.evidence.failed_loads.empty()) {

@@ -30,9 +30,11 @@ bool fits(const FoundLibrary& found, const FoundLibrary& user) {
 
 Loader::Loader(LibrarySource& source, const PackageSet& set, const Machine& machine)
     : source_(source),
+      set_(set),
       library_path_(set.library_path),
       system_folders_(machine.library_folders),
-      for_another_host_(machine.stated.is_given() && set.torch.folder.starts_with(PackageFacts::site)) {}
+      for_another_host_(machine.stated.is_given() &&
+                        (set.torch.folder.starts_with(PackageFacts::site) || !set.folders.empty())) {}
 
 const FoundLibrary* Loader::open(const std::string& path) {
   if (const auto known = opened_.find(path); known != opened_.end()) {
@@ -108,7 +110,8 @@ const FoundLibrary* Loader::search(const std::string& name, const Libraries& cha
   const bool from_host = !for_another_host_ || is_on_every_system(name);
   for (const std::string& folder : folders) {
     // A build may also leave a folder of its host, such as the CUDA toolkit's, in a binary's search path.
-    const bool of_set = folder.starts_with(PackageFacts::site) || contains(library_path_, folder);
+    const bool of_set =
+        folder.starts_with(PackageFacts::site) || contains(library_path_, folder) || set_.has_folder(folder);
     if (contains(excluded_folders_, folder) || !(from_host || of_set)) continue;
     const FoundLibrary* found = try_open((folder.empty() ? "." : folder) + '/' + name);
     if (found != nullptr && fits(*found, user)) return found;

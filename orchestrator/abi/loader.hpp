@@ -73,6 +73,7 @@ class Loader {
   const FoundLibrary* find(const std::string& name, const Libraries& chain);
 
   LibrarySource& source_;
+  const PackageSet& set_;
   const Strings& library_path_;
   const Strings& system_folders_;
   bool for_another_host_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "abi/library.hpp"
@@ -56,6 +57,13 @@ struct PackageSet {
   std::vector<const PackageFacts*> packages;
   Strings library_path;   ///< LD_LIBRARY_PATH
   bool complete = false;  ///< Nothing will be installed but `packages`.
+  /// For packages that are read from an image or another tree of files, the folders that come with them.
+  Strings folders;
+
+  /// Whether the path lies in one of `folders`.
+  bool has_folder(const std::string& path) const {
+    return std::ranges::any_of(folders, [&](const std::string& folder) { return is_inside(path, folder); });
+  }
 };
 
 }  // namespace matrix

@@ -42,10 +42,11 @@ Subcommand check_command() {
               {
                   {"extensions", &arguments->extensions, "EXT",
                    "Wheels, libraries, folders or requirements; or one matrix file"},
-                  repeatable("-r,--requirements", &arguments->set_files, "FILE",
-                             "Check all packages of a requirements file, pylock.toml or uv.lock"),
+                  repeatable("-r,--requirements", &arguments->set_files, "PATH",
+                             "Check a whole set: requirements, a project, a lock, a listing, an environment "
+                             "or an image"),
                   repeatable("--extra", &arguments->extras, "NAME",
-                             "Include this extra or dependency group of the lock file"),
+                             "Include this extra or group of the project or the lock"),
                   {"--torch", &arguments->torches, "T",
                    "Versions, ranges, wheels, libraries or folders; or all for every known release"},
                   {"--python", &arguments->python, "X.Y",

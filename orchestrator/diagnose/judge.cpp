@@ -97,7 +97,8 @@ bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
   // torches may do its job themselves.
   if (!binary.copies_for.empty())
     return binary.registers || binary.is_module || binary.traits.pybind11.empty();
-  return !binary.missing_versions.empty() || !other_python(binary, evidence.python).empty() ||
+  return !binary.missing_versions.empty() || !binary.absent_libraries.empty() ||
+         !other_python(binary, evidence.python).empty() ||
          std::ranges::any_of(
              binary.missing_libraries,
              [](const std::string& name) { return is_torch_library(name) || is_gpu_library(name); }) ||

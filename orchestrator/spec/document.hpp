@@ -72,7 +72,7 @@ inline constexpr std::size_t value_limit = 200'000;
 inline constexpr std::size_t expanded_text_limit = 20'000'000;
 
 /// Reads one YAML document, with anchors and merge keys applied. Repeated keys are errors.
-Node parse_document(const std::string& text, const std::string& name);
+Node parse_document(const std::string& text, const std::string& name, std::size_t most_values = value_limit);
 Node read_document(const fs::path& file);
 
 }  // namespace matrix

@@ -16,7 +16,8 @@ namespace matrix {
 
 class DocumentReader : public YAML::EventHandler {
  public:
-  explicit DocumentReader(std::shared_ptr<const Node::File> file) : file_(std::move(file)) {
+  DocumentReader(std::shared_ptr<const Node::File> file, std::size_t most_values)
+      : file_(std::move(file)), most_values_(most_values) {
     root_ = make({}, Node::Shape::null);
   }
 
@@ -98,9 +99,9 @@ class DocumentReader : public YAML::EventHandler {
   void charge(const Node& node, const Node& place, std::size_t depth) {
     text_size_ += node.text_.size() + node.key_.size();
     if (depth > nesting_limit) place.fail(fmt::format("values are nested more than {} deep", nesting_limit));
-    if (++values_ > value_limit || text_size_ > expanded_text_limit) {
+    if (++values_ > most_values_ || text_size_ > expanded_text_limit) {
       place.fail(fmt::format("with its aliases expanded the file passes the limit of {} values or {} of text",
-                             value_limit, byte_size(expanded_text_limit)));
+                             most_values_, byte_size(expanded_text_limit)));
     }
     for (const Node& child : node.children_) charge(child, place, depth + 1);
   }
@@ -155,6 +156,7 @@ class DocumentReader : public YAML::EventHandler {
   }
 
   std::shared_ptr<const Node::File> file_;
+  std::size_t most_values_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchors_;
   std::size_t values_ = 0;
@@ -163,8 +165,9 @@ class DocumentReader : public YAML::EventHandler {
   Node root_;
 };
 
-Node parse_document(const std::string& text, const std::string& name) {
-  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(text)})).read(text);
+Node parse_document(const std::string& text, const std::string& name, std::size_t most_values) {
+  return DocumentReader(std::make_shared<const Node::File>(Node::File{name, lines(text)}), most_values)
+      .read(text);
 }
 
 Node read_document(const fs::path& file) {

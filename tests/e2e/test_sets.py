@@ -59,10 +59,16 @@ def test_included_files_and_markers_count(check, matrix):
 
 def test_lines_that_cannot_be_judged_are_named(check):
     outcome = check(f"{CLEAN}-e .\nmine @ git+https://example.org/mine\nabsent==1\nfast --hash=sha256:00\n")
-    assert causes(outcome) == {**ANSWER, "absent==1": "unavailable"}
+    assert causes(outcome) == {
+        **ANSWER,
+        "absent==1": "unavailable",
+        "requirements.txt:4": "unknown",
+        "mine": "unknown",
+    }
+    assert "requirements.txt:5" in outcome.cell("mine")["detail"]
     assert "requirements.txt:6" in outcome.cell("absent==1")["detail"]
     places = sorted(text.partition(": ")[0] for text in outcome.json["run"]["warnings"])
-    assert places == [f"requirements.txt:{line}" for line in (4, 5, 7)]
+    assert places == ["requirements.txt:7"]
 
 
 def test_a_bad_line_is_refused_by_its_number(check):

@@ -4,8 +4,8 @@
 
 #include "helpers.hpp"
 #include "packages/wheel_name.hpp"
-#include "services/project_files/lock_file.hpp"
 #include "services/project_files/requirements_file.hpp"
+#include "services/project_files/set_forms.hpp"
 
 namespace matrix {
 namespace {
@@ -112,10 +112,15 @@ TEST(WheelName, RanksAsInstallersDo) {
   EXPECT_EQ(name(best_first.size() - 1).tag.only_python(), "3.10");
 }
 
+SetFormPointer lock_at(const fs::path& file) {
+  RequirementsFile unused;
+  return read_set_form(read_file(file), file, {}, unused);
+}
+
 /// The name of each wheel that the lock gives a Linux machine with that Python.
-Strings locked_wheels(const LockFile& lock, const std::string& python, const Strings& extras = {}) {
+Strings locked_wheels(const SetFormPointer& lock, const std::string& python, const Strings& extras = {}) {
   Strings names;
-  for (const Package& wheel : lock.select(linux_machine, python, extras).wheels)
+  for (const Package& wheel : lock->select(linux_machine, python, extras).locked.wheels)
     names.push_back(wheel.url.file());
   return names;
 }
@@ -163,15 +168,14 @@ TEST(LockFile, GivesTheWheelsForThePlatformThePythonAndTheExtras) {
   for (const auto& [name, text] : project_locks) {
     SCOPED_TRACE(name);
     write_file(folder / name, text);
-    const LockFile lock(folder / name);
+    const SetFormPointer lock = lock_at(folder / name);
     EXPECT_EQ(locked_wheels(lock, "3.10"), Strings{"torch-1.12.0-cp310-cp310-linux_x86_64.whl"});
     EXPECT_EQ(locked_wheels(lock, "3.9", {"ops"}),
               (Strings{"torch-1.12.0-cp39-cp39-linux_x86_64.whl", "ext-1-py3-none-any.whl"}));
-    EXPECT_EQ(lock.select(linux_machine, "3.12", {}).unpublished.at(0).first, "torch==1.12.0");
-    EXPECT_EQ(lock.python("3.9", linux_machine), "3.9");
-    EXPECT_EQ(lock.python("3.12", linux_machine), "3.10");
-    EXPECT_TRUE(
-        contains_all(bad_input_of([&] { locked_wheels(lock, "3.10", {"opz"}); }), {"'opz'", "it has ops"}));
+    EXPECT_EQ(lock->select(linux_machine, "3.12", {}).locked.unpublished.at(0).first, "torch==1.12.0");
+    EXPECT_EQ(lock->python("3.9", linux_machine), "3.9");
+    EXPECT_EQ(lock->python("3.12", linux_machine), "3.10");
+    EXPECT_EQ(lock->extras(), Strings{"ops"});
   }
 }
 
@@ -184,7 +188,7 @@ TEST(LockFile, MatchesAnExtraWhole) {
         "[[packages]]\nname = '{0}'\nmarker = \"{1}\"\nwheels = [{{ path = '{0}-1-py3-none-any.whl' }}]\n",
         name, marker);
   write_file(folder / "pylock.toml", text);
-  const LockFile lock(folder / "pylock.toml");
+  const SetFormPointer lock = lock_at(folder / "pylock.toml");
   EXPECT_EQ(locked_wheels(lock, "3.10", {"nogpu"}), Strings{"without-1-py3-none-any.whl"});
   EXPECT_EQ(locked_wheels(lock, "3.10", {"a", "gpu"}), Strings{"with-1-py3-none-any.whl"});
 }
@@ -193,26 +197,19 @@ TEST(LockFile, RefusesAUvLockThatLostAnEntry) {
   const ScratchFolder folder;
   write_file(folder / "uv.lock",
              replace_all(project_locks.at("uv.lock"), "\nname = \"ext\"", "\nname = \"other\""));
-  EXPECT_TRUE(
-      contains_all(bad_input_of([&] { locked_wheels(LockFile(folder / "uv.lock"), "3.10", {"ops"}); }),
-                   {"uv.lock:7", "ext"}));
-}
-
-TEST(LockFile, IsKnownByItsNameInAnyCase) {
-  for (const char* name : {"UV.LOCK", "Pylock.TOML", "uv.lock.txt"})
-    EXPECT_TRUE(LockFile::is_lock(name)) << name;
-  for (const char* name : {"REQUIREMENTS.LOCK", "uv.txt"}) EXPECT_FALSE(LockFile::is_lock(name)) << name;
+  EXPECT_TRUE(contains_all(bad_input_of([&] { locked_wheels(lock_at(folder / "uv.lock"), "3.10", {"ops"}); }),
+                           {"uv.lock:7", "ext"}));
 }
 
 TEST(LockFile, RefusesWhatIsNoLock) {
   const StringMap files{{"pylock.toml:2", "lock-version = '1.0'\n[[packages]\n"},
                         {"pylock.toml:2: a package has no name", "lock-version = '1.0'\n[[packages]]\n"},
                         {"a version of its format", "lock-version = '2.0'\n"},
-                        {"neither a pylock.toml nor a uv.lock", "[project]\nname = 'mine'\n"}};
+                        {"has no form that matrix knows", "[tool.black]\nname = 'mine'\n"}};
   const ScratchFolder folder;
   for (const auto& [words, text] : files) {
     write_file(folder / "pylock.toml", text);
-    EXPECT_TRUE(contains_all(bad_input_of([&] { const LockFile lock(folder / "pylock.toml"); }), {words}));
+    EXPECT_TRUE(contains_all(bad_input_of([&] { lock_at(folder / "pylock.toml"); }), {words}));
   }
 }
 

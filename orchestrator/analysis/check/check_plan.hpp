@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "abi/package_facts.hpp"
@@ -8,13 +9,15 @@
 
 namespace matrix {
 
+struct InstalledSet;
+
 /// The packages and torches that a user asks `check` about.
 struct CheckRequest {
   Strings extensions;  ///< Paths, URLs of wheels or requirements; or one matrix file.
   Strings torches;     ///< Paths, URLs of wheels, requirements or bare versions.
   std::string python;  ///< The Python to resolve for. If empty, that of the wheels, or else python3.
-  Strings set_files;   ///< Requirements files, or one lock.
-  Strings extras;      ///< The extras to take from a lock.
+  Strings set_files;   ///< Requirements files, or one set in any other form.
+  Strings extras;      ///< The extras and groups to take from a project or a lock.
 };
 
 /// An extension or a torch that is to be checked: a wheel, or else a library or a folder on this machine.
@@ -33,6 +36,8 @@ struct CheckInput {
   std::optional<std::size_t> set_wheel;
   bool is_torch_itself = false;  ///< Whether this row judges torch alone, with no extension.
   bool owns_set = false;         ///< Whether this is the torch that the set was resolved with.
+  /// For a torch that is read from an image, a folder or conda's packages, the set that has its files.
+  std::shared_ptr<const InstalledSet> installed;
 };
 
 /// A wheel of a resolved set, with what has been read of it. If the wheel does not use torch, only those of
@@ -60,6 +65,9 @@ struct CheckPlan {
   std::vector<Pair> pairs;           ///< A cell that is in no pair has its state already.
   std::vector<SetWheel> set_wheels;  ///< The wheels of the resolved set but torch, if a whole set is checked.
   std::vector<Clash> clashes;        ///< Conflicts between the set's wheels, which hold on any torch.
+  /// The files of those of `set_wheels` that are no wheels, and so have no URL. Null if all are wheels.
+  std::shared_ptr<const InstalledSet> installed;
+  bool is_partial = false;  ///< The environment has more packages than `set_wheels`.
 };
 
 /// Plans to check every extension of the request against every torch. Throws BadInput for a path that does

@@ -9,6 +9,7 @@
 
 #include "abi/built_for.hpp"
 #include "abi/cuda_wheels.hpp"
+#include "abi/library_names.hpp"
 #include "analysis/check/dependencies.hpp"
 #include "diagnose/judge.hpp"
 #include "engine/workers.hpp"
@@ -17,6 +18,7 @@
 #include "services/scan/files.hpp"
 #include "services/scan/installed.hpp"
 #include "services/scan/wheel_reader.hpp"
+#include "services/trees/installed_set.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -71,11 +73,20 @@ StringMap needs_of(const std::vector<const Linkage*>& linkages) {
   return needs;
 }
 
+/// The tree of files that the plan's packages or its torch lie in; null if there is none.
+const InstalledSet* installed_of(const CheckPlan& plan) {
+  for (const CheckInput& torch : plan.torches) {
+    if (torch.installed) return torch.installed.get();
+  }
+  return plan.installed.get();
+}
+
 class Checker {
  public:
   Checker(const CheckServices& services, CheckPlan& plan)
       : services_(services),
-        machine_(services.machine()),
+        installed_(installed_of(plan)),
+        machine_(installed_ != nullptr ? installed_->machine_for(services.machine()) : services.machine()),
         reader_(services.analyzer.wheels()),
         plan_(plan),
         extensions_(plan.extensions.size()),
@@ -178,16 +189,26 @@ class Checker {
 
   void open_torch(const CheckInput& input, std::size_t index) {
     PackageSet& set = sets_[index];
+    if (input.installed) {
+      set = input.installed->base;
+      torches_[index] = input.installed->find("torch")->facts;
+      set.packages = {&torches_[index]};
+      return;
+    }
     set = input.wheel ? WheelReader::set_of(torches_[index] =
                                                 reader_.torch(*input.wheel, services_.analyzer.torches()))
                       : scan_torch(input.path);
     if (const auto name = input.wheel ? WheelName::parse(input.wheel->url.file()) : std::nullopt)
       set.python.version = name->tag.only_python();
+    if (installed_ == nullptr) return;
+    set.python = installed_->base.python;
+    set.folders = installed_->base.folders;
+    set.library_path = installed_->base.library_path;
   }
 
   /// Another torch than the set's own would bring other CUDA libraries.
   void add_members(PackageSet& set, const CheckInput& torch) const {
-    set.complete = torch.owns_set;
+    set.complete = torch.owns_set && !plan_.is_partial;
     for (const SetWheel& set_wheel : plan_.set_wheels) {
       if (torch.owns_set || !set_wheel.wheel.name.starts_with("nvidia-"))
         set.packages.push_back(&set_wheel.facts);
@@ -197,15 +218,19 @@ class Checker {
   /// Reads as much of a set's CUDA libraries as it takes to tell.
   std::vector<Clash> cuda_clashes(std::size_t torch, DiskSource& disk) {
     const CheckInput& input = plan_.torches[torch];
-    if (!input.wheel)
+    if (!input.wheel && !input.installed)
       return input.column == nullptr ? installed_cuda_clashes(sets_[torch], machine_, disk)
                                      : std::vector<Clash>();
     if (!input.owns_set) return {};
     PackageSet set = sets_[torch];
     add_members(set, input);
+    InstalledSource files(installed_, disk);
     for (std::set<std::pair<const PackageFacts*, std::string>> tried;;) {
-      CudaFindings found = examine_cuda_wheels(set, machine_, disk);
-      std::erase_if(found.unread, [&](const auto& library) { return !tried.insert(library).second; });
+      CudaFindings found = examine_cuda_wheels(set, machine_, files);
+      std::erase_if(found.unread,
+                    [&](const auto& library) { return !input.wheel || !tried.insert(library).second; });
+      if (plan_.is_partial)
+        std::erase_if(found.clashes, [](const Clash& one) { return one.kind == Clash::Kind::absent; });
       if (found.unread.empty()) return std::move(found.clashes);
       for_each_index(found.unread.size(), wheels_at_once, [&](std::size_t i) {
         const auto& [owner, path] = found.unread[i];
@@ -230,7 +255,7 @@ class Checker {
       set.packages.push_back(&dependency);
     add_members(set, torch);
     if (set.python.version.empty() && Version::parse(python)) set.python.version = python;
-    set.library_path = split(torch.runtime, ':');
+    append(set.library_path, split(torch.runtime, ':'));
     if (row == nullptr || torch.column == nullptr) return set;
     StringMap values = placeholders(torch.column->variant, python, set.torch.cuda);
     values["out"] = PackageFacts::site.substr(0, PackageFacts::site.size() - 1);
@@ -239,10 +264,24 @@ class Checker {
     return set;
   }
 
+  /// In a whole system, a library that lies in no folder is one that neither the package nor a host can
+  /// bring.
+  void note_absent_libraries(Linkage& linkage) const {
+    if (installed_ == nullptr || !installed_->is_system) return;
+    for (BinaryLinkage& binary : linkage.binaries) {
+      std::ranges::copy_if(binary.missing_libraries, std::back_inserter(binary.absent_libraries),
+                           [&](const std::string& name) {
+                             return !is_driver_library(name) &&
+                                    !installed_->files->has_library_named(file_name(name));
+                           });
+    }
+  }
+
   /// The pairs of one torch go in turn, since any of them may add to its record.
   void link_column(const std::vector<std::size_t>& column, std::size_t torch) {
     const CheckInput& input = plan_.torches[torch];
     DiskSource disk = services_.analyzer.disk();
+    InstalledSource files(installed_, disk);
     std::optional<NoVerdict> member_obstacle;
     std::vector<Clash> of_torch;
     const std::optional<NoVerdict> cuda_obstacle =
@@ -257,7 +296,8 @@ class Checker {
                                           : row.is_torch_itself ? cuda_obstacle
                                                                 : row.obstacle;
       for (LinkResult& result = results_[index]; !obstacle;) {
-        result = link(set, package, machine_, disk, describe(set, package, machine_, Depth::linked));
+        result = link(set, package, machine_, files, describe(set, package, machine_, Depth::linked));
+        note_absent_libraries(result.evidence.linkage);
         if (!row.set_wheel) result.evidence.clashes = of_torch;
         std::ranges::copy_if(
             plan_.clashes, std::back_inserter(result.evidence.clashes), [&](const Clash& clash) {
@@ -277,7 +317,8 @@ class Checker {
   }
 
   const CheckServices& services_;
-  const Machine& machine_;
+  const InstalledSet* installed_;
+  const Machine machine_;
   const WheelReader& reader_;
   CheckPlan& plan_;
   std::vector<PackageFacts> extensions_;

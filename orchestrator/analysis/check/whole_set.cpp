@@ -3,27 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "abi/clashes.hpp"
 #include "analysis/check/set_wheels.hpp"
-#include "system/process/runner.hpp"
+#include "services/trees/installed_set.hpp"
 
 namespace matrix {
 namespace {
-
-/// `pip freeze` keeps no word of the index that a build such as 2.7.1+cu128 came from.
-RequirementsFile with_variant_index(RequirementsFile file, const Resolver& resolver) {
-  Indexes& indexes = file.indexes;
-  for (const RequirementsFile::Line& line : file.lines) {
-    const std::string version = line.requirement.specifier.pinned();
-    if (line.requirement.name != "torch" || variant_of(version).empty() || !indexes.urls.empty() ||
-        !indexes.default_url.empty() || !indexes.find_links.empty())
-      continue;
-    indexes.urls = resolver.places_for({}, variant_of(version), contains(version, ".dev")).front().urls;
-  }
-  return file;
-}
 
 std::optional<Package> torch_of(const ResolvedSet& set) {
   const Package* torch = find_package(set.wheels, "torch");
@@ -41,23 +29,38 @@ void add_row(CheckPlan& plan, CheckInput input, const std::vector<std::size_t>& 
   plan.extensions.push_back(std::move(input));
 }
 
-/// The set's own torch, or those that the options name in its place.
-CheckPlan columns_of(const CheckServices& services, CheckRequest options, const std::optional<Package>& own,
-                     const ResolvedSet& set) {
-  options.extensions.clear();
-  if (options.torches.empty() && !own) {
-    for (const auto& [requirement, obstacle] : set.unpublished) {
-      if (required_name(requirement) == "torch") throw InfrastructureError(obstacle.state, obstacle.reason);
-    }
-    throw BadInput(fmt::format(
-        "{} has no wheel of torch; name one with --torch{}", join(options.set_files, ", "),
-        set.warnings.empty() ? "" : "\n" + services.tools.runner.secrets().mask(join(set.warnings, "\n"))));
+/// Throws the reason why a set has no torch to judge.
+[[noreturn]] void refuse_without_torch(const CheckServices& services, const SetContents& contents,
+                                       const std::string& files) {
+  const ResolvedSet& set = contents.resolved;
+  for (const auto& [requirement, obstacle] : set.unpublished) {
+    if (required_name(requirement) == "torch") throw InfrastructureError(obstacle.state, obstacle.reason);
   }
+  for (const UnreadablePackage& package : set.unreadable) {
+    if (package.name == "torch")
+      throw InfrastructureError(State::unknown,
+                                package.reason +
+                                    ". No other torch can stand for it. Name the environment's "
+                                    "folder, or for one of conda's the output of `conda list`");
+  }
+  throw BadInput(fmt::format(
+      "{} has no {}; name one with --torch{}", files, contents.installed ? "torch" : "wheel of torch",
+      set.warnings.empty() ? "" : "\n" + services.tools.runner.secrets().mask(join(set.warnings, "\n"))));
+}
+
+/// The set's own torch, or those that the options name in its place.
+CheckPlan columns_of(const CheckServices& services, CheckRequest options, const SetContents& contents) {
+  const std::optional<Package> own = torch_of(contents.resolved);
+  const bool is_installed = !own && contents.installed && contents.installed->find("torch") != nullptr;
+  options.extensions.clear();
+  options.python = contents.python;
+  if (options.torches.empty() && !own && !is_installed)
+    refuse_without_torch(services, contents, join(options.set_files, ", "));
   CheckPlan plan = pair_arguments(services, options);
-  if (options.torches.empty() && own) {
-    plan.torches.push_back({own->version});
-    plan.run.info.columns.push_back(
-        {own->version, public_version(own->version), local_version(own->version)});
+  if (options.torches.empty()) {
+    const std::string& name =
+        plan.torches.emplace_back(own ? CheckInput{own->version} : installed_torch(contents.installed)).name;
+    plan.run.info.columns.push_back({name, public_version(name), local_version(name)});
   }
   for (CheckInput& torch : plan.torches) {
     if (!own || torch.name != own->version || (torch.wheel && torch.wheel->sha256 != own->sha256)) continue;
@@ -65,6 +68,26 @@ CheckPlan columns_of(const CheckServices& services, CheckRequest options, const 
     torch.owns_set = true;
   }
   return plan;
+}
+
+/// Adds the packages of the plan's installed set to its wheels, and returns the rows that they need.
+std::vector<CheckInput> add_installed_packages(CheckPlan& plan) {
+  std::vector<CheckInput> rows;
+  const std::size_t wheels = plan.set_wheels.size();
+  for (const InstalledPackage& package : plan.installed->packages) {
+    const Metadata& metadata = package.facts.metadata;
+    const std::string name = normal_name(metadata.name);
+    const auto is_same = [&](const SetWheel& one) { return normal_name(one.wheel.name) == name; };
+    if (name == "torch" || std::ranges::any_of(std::span(plan.set_wheels).first(wheels), is_same)) continue;
+    const std::string label = metadata.version.empty() ? metadata.name : package.facts.pin();
+    if (package.trouble) {
+      rows.push_back({.name = label, .obstacle = package.trouble});
+    } else if (package.uses_torch) {
+      rows.push_back({.name = label, .set_wheel = plan.set_wheels.size()});
+    }
+    plan.set_wheels.push_back({{name, metadata.version}, package.facts, package.trouble});
+  }
+  return rows;
 }
 
 /// A clash goes to the cells of its packages, and otherwise to the run. Those of CUDA's libraries are
@@ -91,43 +114,20 @@ void add_clashes(CheckPlan& plan) {
 
 }  // namespace
 
-SetFiles read_set_files(const CheckRequest& options) {
-  SetFiles files;
-  files.requirements.take(own_pip_settings());
-  for (const std::string& file : options.set_files) {
-    if (!LockFile::is_lock(file)) {
-      files.requirements.read(file, own_environment());
-    } else if (options.set_files.size() + options.extensions.size() > 1) {
-      throw BadInput(file + " is a whole set; name nothing beside it");
-    } else {
-      files.lock.emplace(file);
-    }
-  }
-  if (!files.lock && !options.extras.empty()) throw BadInput("--extra is for a lock");
-  for (const std::string& argument : options.extensions) files.requirements.add(argument, "the command line");
-  return files;
+CheckInput installed_torch(const std::shared_ptr<const InstalledSet>& installed) {
+  const InstalledPackage& torch = *installed->find("torch");
+  const std::string& version = torch.facts.metadata.version;
+  return {.name = version.empty() ? "unknown" : version,
+          .obstacle = torch.trouble,
+          .owns_set = true,
+          .installed = installed};
 }
 
-CheckPlan pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options) {
-  CheckRequest columns = options;
-  std::string& python = columns.python;
-  if (python.empty())
-    python = files.lock ? files.lock->python(services.pythons.default_version(), services.machine())
-                        : services.pythons.default_version();
-  const RequirementsFile requirements = with_variant_index(files.requirements, services.resolver);
-  ResolvedSet set = files.lock ? files.lock->select(services.machine(), python, options.extras)
-                               : services.resolver.resolve(requirements, services.pythons.get(python));
-  for (Package& wheel : std::exchange(set.wheels, {})) {
-    try {
-      if (files.lock) services.resolver.stamp(wheel, {});
-      wheel.url = services.resolver.authorize(wheel.url, requirements.indexes);
-      set.wheels.push_back(std::move(wheel));
-    } catch (...) {
-      set.unpublished.emplace_back(wheel.name + "==" + wheel.version, current_obstacle());
-    }
-  }
-  CheckPlan plan = columns_of(services, columns, torch_of(set), set);
-  add_set(services, std::move(set), python, plan);
+CheckPlan pair_set(const CheckServices& services, SetContents contents, const CheckRequest& options) {
+  CheckPlan plan = columns_of(services, options, contents);
+  plan.installed = contents.installed;
+  plan.is_partial = contents.is_partial;
+  add_set(services, std::move(contents.resolved), contents.python, plan);
   return plan;
 }
 
@@ -140,7 +140,10 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
     all.push_back(all.size());
     add_row(plan, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
   }
-  std::vector<CheckInput> rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
+  std::vector<CheckInput> rows;
+  if (!set.wheels.empty() || !plan.installed)
+    rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
+  if (plan.installed) std::ranges::move(add_installed_packages(plan), std::back_inserter(rows));
   for (const auto& [name, reason] : set.built) {
     const auto row =
         std::ranges::find(rows, name, [](const CheckInput& one) { return required_name(one.name); });
@@ -153,6 +156,10 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
   for (const auto& [requirement, obstacle] : set.unpublished) {
     if (required_name(requirement) != "torch")
       rows.push_back({.name = mask_urls(requirement), .obstacle = obstacle});
+  }
+  for (const UnreadablePackage& package : set.unreadable) {
+    if (package.name != "torch")
+      rows.push_back({.name = package.label, .obstacle = {{State::unknown, package.reason}}});
   }
   // What could not be read may be what another package lacks.
   const bool has_gaps = std::ranges::any_of(rows, [](const CheckInput& row) {

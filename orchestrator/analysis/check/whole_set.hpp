@@ -1,24 +1,18 @@
 #pragma once
 
-#include "analysis/check/check_plan.hpp"
-#include "services/project_files/lock_file.hpp"
+#include "analysis/check/set_contents.hpp"
 
 namespace matrix {
 
-/// The contents of the files given to `check -r`: either requirements, joined with those of the command line,
-/// or one lock file.
-struct SetFiles {
-  RequirementsFile requirements;
-  std::optional<LockFile> lock;
-};
-/// Reads the request's `set_files`. Throws BadInput for a faulty file, or for anything named beside a lock.
-SetFiles read_set_files(const CheckRequest& options);
+/// Plans a row for torch, a row for each package whose binaries use torch, and a row without a verdict for
+/// each package that cannot be read. The columns are the torches of `options`, or else the set's own torch.
+CheckPlan pair_set(const CheckServices& services, SetContents contents, const CheckRequest& options);
 
-/// Resolves the set, and plans a row for torch and a row for each package whose binaries use torch. The
-/// columns are the torches of `options`, or else the set's own torch.
-CheckPlan pair_set(const CheckServices& services, const SetFiles& files, const CheckRequest& options);
-
-/// Adds the rows that `pair_set` would make for `set` to a plan that has only its torches.
+/// Adds the rows that `pair_set` would make to a plan that has only its torches. If the plan has an
+/// `installed` set, its packages count too, except for those that a wheel of `set` replaces.
 void add_set(const CheckServices& services, ResolvedSet set, const std::string& python, CheckPlan& plan);
+
+/// The torch of an installed set, as a column. The set must have one.
+CheckInput installed_torch(const std::shared_ptr<const InstalledSet>& installed);
 
 }  // namespace matrix

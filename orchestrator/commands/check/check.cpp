@@ -7,7 +7,7 @@
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
 #include "packages/wheel_name.hpp"
-#include "services/host/machine.hpp"
+#include "services/trees/installed_set.hpp"
 #include "session/session.hpp"
 #include "spec/matrix_file.hpp"
 
@@ -22,7 +22,9 @@ bool names_matrix(const CheckOptions& options) {
 
 void require_sense(const CheckOptions& options, bool is_matrix) {
   if (options.extensions.empty() && options.set_files.empty())
-    throw BadInput("name the extensions to check, a matrix file, or with -r a requirements file or a lock");
+    throw BadInput(
+        "name the extensions to check, a matrix file, or with -r a whole set, such as a requirements file, a "
+        "lock or an image");
   for (const std::string& argument : options.extensions) {
     if (matches_any({"*.txt", "*.toml", "*.lock"}, argument) && fs::is_regular_file(argument))
       throw BadInput("to check the packages of a file, put -r before it: -r " + argument);
@@ -33,17 +35,20 @@ void require_sense(const CheckOptions& options, bool is_matrix) {
 }
 
 /// A torch that is given as files says which platform is meant, where nobody else does.
-void take_platform(std::vector<PlatformName> platforms, const Strings& torches, MachineSpec& machine) {
+void take_platform(const Strings& torches, MachineSpec& machine) {
+  std::vector<PlatformName> platforms;
   for (const std::string& argument : torches) {
     const auto wheel = WheelName::parse(Url(argument).file());
     platforms.push_back(wheel ? wheel->tag.platform() : PlatformName());
   }
-  platforms.erase(std::unique(platforms.begin(), platforms.end()), platforms.end());
-  if (!machine.platform.empty() || platforms.size() != 1 || platforms.front().empty() ||
-      platforms.front() == detect_machine().platform())
-    return;
-  machine.platform = platforms.front();
-  machine.detected.emplace_back("platform");
+  machine = with_defaults(machine, machine_of_platforms(platforms));
+}
+
+/// The package of the plan's installed set that a row stands for; null if the row is a wheel.
+const InstalledPackage* installed_package(const CheckPlan& plan, const CheckInput& row) {
+  if (!plan.installed || !row.set_wheel) return nullptr;
+  const Package& package = plan.set_wheels[*row.set_wheel].wheel;
+  return package.url.text().empty() ? plan.installed->find(package.name) : nullptr;
 }
 
 std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
@@ -54,9 +59,12 @@ std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
     const CheckInput& extension = plan.extensions[row];
     Cell& cell = run.cells[place];
     if (!cell.cause || !(extension.wheel || extension.set_wheel)) continue;
+    if (const InstalledPackage* own = installed_package(plan, extension); own != nullptr && !own->from_wheel)
+      continue;
     CheckInput torch = plan.torches[column];
     torch.owns_set = false;
-    const bool from_conda = torch.column != nullptr && torch.column->kind == ColumnKind::conda;
+    const bool from_conda = (torch.column != nullptr && torch.column->kind == ColumnKind::conda) ||
+                            (torch.installed && torch.installed->find("torch")->from_conda);
     FailedPackage& failed =
         cases.emplace_back(FailedPackage{&*cell.cause, &evidence[i], std::move(torch), cell.python,
                                          extension.set_wheel ? of_set : extension.indexes, from_conda});
@@ -69,14 +77,16 @@ std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
   return cases;
 }
 
-Strings not_checked(const Machine& machine, bool is_set) {
+Strings not_checked(const Machine& machine, bool is_set, bool is_system) {
   Strings rest{
       "behaviour: binaries whose symbols and layouts all fit can still crash",
       "the package's Python code, such as its own test of torch's version and the order of its imports",
       is_set
           ? "symbols of Python and NumPy, and of CUDA libraries whose versions are those that torch asks for"
           : "symbols of Python, NumPy and the CUDA libraries"};
-  if (machine.foreign) {
+  if (is_system) {
+    rest.emplace_back("what the container's command installs or sets when it starts");
+  } else if (machine.foreign) {
     rest.emplace_back("symbols of that platform's C and C++ libraries");
   } else {
     rest.emplace_back(machine.stated.glibc.empty() ? "other hosts: glibc and libstdc++ are this machine's"
@@ -101,19 +111,22 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
     if (!options.python.empty()) entry.pythons = {options.python};
   }
   matrix.machine = read_machine(options.machine_words, matrix.machine);
-  const std::optional<SetFiles> set =
-      options.set_files.empty() ? std::nullopt : std::optional(read_set_files(options));
-  if (set) options.addresses = set->requirements.addresses();
-  take_platform(set && set->lock ? set->lock->platforms() : std::vector<PlatformName>(), options.torches,
-                matrix.machine);
+  std::optional<SetFiles> set;
+  if (!options.set_files.empty()) {
+    set = read_set_files(options, matrix.machine, options.cache, listener);
+    options.addresses = set->addresses;
+    matrix.machine = set->machine;
+  }
+  take_platform(options.torches, matrix.machine);
   options.machine = matrix.machine;
   options.missing_python = MissingPython::substitute;
 
   Session session(std::move(matrix), options, listener);
   const CheckServices services = session.services.for_checks();
   const Grid grid = is_matrix ? session.lay_out() : Grid();
+  const SetContents contents = set ? contents_of(services, *set, options) : SetContents();
   CheckPlan plan = is_matrix ? pair_grid(services, grid, session.new_run(grid))
-                   : set     ? pair_set(services, *set, options)
+                   : set     ? pair_set(services, contents, options)
                              : pair_arguments(services, options);
   if (!is_matrix) {
     RunInfo info = session.new_run(grid).info;
@@ -124,12 +137,13 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   }
   auto [run, evidence] = check_pairs(services, plan);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
-  find_fixes(services, failed_wheels(plan, run, evidence, set ? set->requirements.indexes : Indexes()),
+  find_fixes(services, failed_wheels(plan, run, evidence, contents.indexes),
              installer_on_path(session.services.tools));
   add_passing_columns(run);
   run.info.finished = time_now();
   run.info.seconds = watch.seconds();
-  run.info.not_checked = not_checked(session.services.machine, set.has_value());
+  run.info.not_checked = not_checked(session.services.machine, set.has_value(),
+                                     contents.installed && contents.installed->is_system);
   return {std::move(run), session.services.secrets()};
 }
 

@@ -1,40 +1,23 @@
 #include "services/project_files/lock_file.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <map>
 #include <regex>
 #include <set>
 
-#include "packages/wheel_name.hpp"
 #include "services/project_files/pylock.hpp"
-#include "system/files/text_file.hpp"
+#include "services/project_files/toml_file.hpp"
 
 namespace matrix {
 namespace {
 
-using View = toml::node_view<const toml::node>;
-
-std::string text_of(View node) { return node.value_or(std::string()); }
-
-std::vector<View> items_of(View node) {
-  std::vector<View> items;
-  for (std::size_t i = 0; node[i]; ++i) items.push_back(node[i]);
-  return items;
-}
-
-Strings keys_of(View node) {
-  Strings keys;
-  if (const toml::table* table = node.as_table()) {
-    for (const auto& [key, value] : *table) keys.emplace_back(key.str());
-  }
-  return keys;
-}
-
 /// uv.lock's mark of the project itself, and of the other members of its workspace.
-bool is_member(View entry) { return entry["source"]["editable"] || entry["source"]["virtual"]; }
+bool is_member(TomlView entry) { return entry["source"]["editable"] || entry["source"]["virtual"]; }
+
+/// pylock.toml has the project itself as the folder in which the lock lies.
+bool is_own_folder(TomlView entry) { return toml_text(entry["directory"]["path"]) == "."; }
 
 /// Replaces each test such as `'gpu' in extras` by a comparison that always has its outcome. The variable is
 /// a set of names, and no text to search.
@@ -52,29 +35,41 @@ std::string with_members_decided(std::string marker, const std::string& variable
 }  // namespace
 
 struct LockFile::Document {
-  fs::path file;
-  toml::table root;
+  TomlPointer source;
+  const fs::path& file = source->file;
+  const toml::table& root = source->root;
   bool is_uv = false;
-  std::vector<View> entries;
+  std::vector<TomlView> entries;
 
-  std::string where(View node) const {
-    return fmt::format("{}:{}", file.string(), node.node()->source().begin.line);
+  std::string where(TomlView node) const { return source->where(node); }
+
+  /// uv refuses to install extras or groups together that its project declares to conflict.
+  void refuse_conflicts(const Strings& extras) const {
+    for (const TomlView conflict : toml_items(root["conflicts"])) {
+      Strings both;
+      for (const TomlView item : toml_items(conflict)) {
+        const std::string name = toml_text(item["extra"]) + toml_text(item["group"]);
+        if (contains(extras, name)) append_once(both, name);
+      }
+      if (both.size() > 1) source->fail(conflict, join(both, " and ") + " conflict; check one at a time");
+    }
   }
 
-  Packages wheels_of(View entry) const {
-    std::vector<View> files = items_of(entry["wheels"]);
+  Packages wheels_of(TomlView entry) const {
+    std::vector<TomlView> files = toml_items(entry["wheels"]);
     if (entry["archive"]) files.push_back(entry["archive"]);
     Packages wheels;
-    const std::string registry = text_of(entry["source"]["registry"]);
-    for (const View wheel : files) {
-      const std::string path = wheel["filename"] ? text_of(entry["source"]["path"]) : text_of(wheel["path"]);
+    const std::string registry = toml_text(entry["source"]["registry"]);
+    for (const TomlView wheel : files) {
+      const std::string path =
+          wheel["filename"] ? toml_text(entry["source"]["path"]) : toml_text(wheel["path"]);
       const fs::path local = (fs::absolute(file).parent_path() / registry / path).lexically_normal();
-      const std::string hash = text_of(wheel["hash"]);
-      wheels.push_back({.name = normal_name(text_of(entry["name"])),
-                        .version = text_of(entry["version"]),
-                        .url = wheel["url"] ? Url(text_of(wheel["url"])) : Url::of_path(local.string()),
+      const std::string hash = toml_text(wheel["hash"]);
+      wheels.push_back({.name = normal_name(toml_text(entry["name"])),
+                        .version = toml_text(entry["version"]),
+                        .url = wheel["url"] ? Url(toml_text(wheel["url"])) : Url::of_path(local.string()),
                         .sha256 = hash.starts_with("sha256:") ? hash.substr(hash.find(':') + 1)
-                                                              : text_of(wheel["hashes"]["sha256"]),
+                                                              : toml_text(wheel["hashes"]["sha256"]),
                         .size = wheel["size"].value_or(std::uint64_t{0})});
     }
     return wheels;
@@ -82,18 +77,19 @@ struct LockFile::Document {
 
   Packages torch_wheels() const {
     Packages wheels;
-    for (const View entry : entries) {
-      if (text_of(entry["name"]) == "torch") std::ranges::move(wheels_of(entry), std::back_inserter(wheels));
+    for (const TomlView entry : entries) {
+      if (toml_text(entry["name"]) == "torch")
+        std::ranges::move(wheels_of(entry), std::back_inserter(wheels));
     }
     return wheels;
   }
 
   /// Both formats speak of extras in their markers, in ways that no requirement does.
-  bool holds(View owner, const Platform& platform, const Strings& extras) const {
-    std::string text = text_of(owner["marker"]);
+  bool holds(TomlView owner, const Platform& platform, const Strings& extras) const {
+    std::string text = toml_text(owner["marker"]);
     if (text.empty()) return true;
     Strings groups = extras;
-    for (const View group : items_of(root["default-groups"])) groups.push_back(text_of(group));
+    for (const TomlView group : toml_items(root["default-groups"])) groups.push_back(toml_text(group));
     for (const std::string& extra : extras) {
       for (const std::string& word : split(text, '\'')) {
         if (matches_any({"extra-*-" + extra, "group-*-" + extra}, word))
@@ -104,67 +100,69 @@ struct LockFile::Document {
     const std::optional<Marker> marker = Marker::parse(text);
     if (!marker)
       throw BadInput(
-          fmt::format("{}: '{}' is not a marker", where(owner["marker"]), text_of(owner["marker"])));
+          fmt::format("{}: '{}' is not a marker", where(owner["marker"]), toml_text(owner["marker"])));
     return marker->holds(platform) != false;
   }
 
   /// uv.lock is a graph for all platforms, which is walked from the project.
-  std::vector<View> reached(const Platform& platform, const Strings& extras) const {
-    std::vector<View> found;
-    std::vector<View> edges = items_of(root["manifest"]["requirements"]);
+  std::vector<TomlView> reached(const Platform& platform, const Strings& extras) const {
+    std::vector<TomlView> found;
+    std::vector<TomlView> edges = toml_items(root["manifest"]["requirements"]);
     std::set<std::pair<const toml::node*, std::string>> seen;
-    const auto enter = [&](View entry, const std::string& extra) {
+    const auto enter = [&](TomlView entry, const std::string& extra) {
       if (!seen.emplace(entry.node(), extra).second) return;
       if (extra.empty()) found.push_back(entry);
-      for (const View list : {extra.empty() ? entry["dependencies"] : entry["optional-dependencies"][extra],
-                              entry["dev-dependencies"][extra]})
-        std::ranges::copy(items_of(list), std::back_inserter(edges));
+      for (const TomlView list :
+           {extra.empty() ? entry["dependencies"] : entry["optional-dependencies"][extra],
+            entry["dev-dependencies"][extra]})
+        std::ranges::copy(toml_items(list), std::back_inserter(edges));
     };
-    for (const View entry : entries) {
+    for (const TomlView entry : entries) {
       if (!is_member(entry)) continue;
       for (const Strings& list : {Strings{"", "dev"}, extras}) {
         for (const std::string& extra : list) enter(entry, extra);
       }
     }
-    std::map<std::string, std::vector<View>> by_name;
-    for (const View entry : entries) by_name[normal_name(text_of(entry["name"]))].push_back(entry);
+    std::map<std::string, std::vector<TomlView>> by_name;
+    for (const TomlView entry : entries) by_name[normal_name(toml_text(entry["name"]))].push_back(entry);
     // `enter` adds edges as we go.
     for (std::size_t next = 0; next < edges.size();) {
-      const View edge = edges[next++];
+      const TomlView edge = edges[next++];
       if (!holds(edge, platform, extras)) continue;
       bool is_listed = false;
-      for (const View entry : by_name[normal_name(text_of(edge["name"]))]) {
-        if ((edge["version"] && text_of(edge["version"]) != text_of(entry["version"])) ||
-            (edge["source"] && text_of(edge["source"]["registry"]) != text_of(entry["source"]["registry"])))
+      for (const TomlView entry : by_name[normal_name(toml_text(edge["name"]))]) {
+        if ((edge["version"] && toml_text(edge["version"]) != toml_text(entry["version"])) ||
+            (edge["source"] &&
+             toml_text(edge["source"]["registry"]) != toml_text(entry["source"]["registry"])))
           continue;
         is_listed = true;
         enter(entry, "");
-        for (const View extra : items_of(edge["extra"])) enter(entry, text_of(extra));
+        for (const TomlView extra : toml_items(edge["extra"])) enter(entry, toml_text(extra));
       }
       if (!is_listed)
         throw BadInput(fmt::format("{}: the lock has no entry for this dependency, {}; run `uv lock`",
-                                   where(edge), text_of(edge["name"])));
+                                   where(edge), toml_text(edge["name"])));
     }
     return found;
   }
 
-  std::vector<View> chosen(const Platform& platform, const Strings& extras) const {
+  std::vector<TomlView> chosen(const Platform& platform, const Strings& extras) const {
     if (is_uv) return reached(platform, extras);
-    std::vector<View> found;
+    std::vector<TomlView> found;
     std::ranges::copy_if(entries, std::back_inserter(found),
-                         [&](View entry) { return holds(entry, platform, extras); });
+                         [&](TomlView entry) { return holds(entry, platform, extras); });
     return found;
   }
 
   Strings all_extras() const {
     Strings names;
-    for (const View entry : entries) {
+    for (const TomlView entry : entries) {
       if (!is_member(entry)) continue;
-      append(names, keys_of(entry["optional-dependencies"]));
-      append(names, keys_of(entry["dev-dependencies"]));
+      append(names, toml_keys(entry["optional-dependencies"]));
+      append(names, toml_keys(entry["dev-dependencies"]));
     }
     for (const char* key : {"extras", "dependency-groups"}) {
-      for (const View name : items_of(root[key])) names.push_back(text_of(name));
+      for (const TomlView name : toml_items(root[key])) names.push_back(toml_text(name));
     }
     return names;
   }
@@ -176,85 +174,43 @@ bool LockFile::is_lock(const fs::path& file) {
          !name.starts_with("requirements");
 }
 
-LockFile::LockFile(const fs::path& file) {
-  auto document = std::make_shared<Document>(Document{file});
-  try {
-    document->root = toml::parse(read_text_file(file, set_file_limit));
-  } catch (const toml::parse_error& fault) {
-    throw BadInput(fmt::format("{}:{}: {}", file.string(), fault.source().begin.line, fault.description()));
-  }
+LockFile::LockFile(std::shared_ptr<const TomlFile> source) {
+  auto document = std::make_shared<Document>(Document{std::move(source)});
+  const fs::path& file = document->file;
   const toml::table& root = document->root;
   document->is_uv = root["version"].is_integer() && root.contains("package");
-  if (!document->is_uv && !root.contains("lock-version")) {
-    throw BadInput(fmt::format(
-        "{} is neither a pylock.toml nor a uv.lock; export it as one of these or as a requirements.txt",
-        file.string()));
-  }
-  if (document->is_uv ? root["version"] != 1 : !text_of(root["lock-version"]).starts_with("1."))
+  if (document->is_uv ? root["version"] != 1 : !toml_text(root["lock-version"]).starts_with("1."))
     throw BadInput(file.string() + " has a version of its format that this matrix does not know");
-  document->entries = items_of(root[document->is_uv ? "package" : "packages"]);
-  for (const View entry : document->entries) {
-    if (text_of(entry["name"]).empty()) throw BadInput(document->where(entry) + ": a package has no name");
+  document->entries = toml_items(root[document->is_uv ? "package" : "packages"]);
+  for (const TomlView entry : document->entries) {
+    if (toml_text(entry["name"]).empty()) throw BadInput(document->where(entry) + ": a package has no name");
   }
   document_ = std::move(document);
 }
 
-std::vector<PlatformName> LockFile::platforms() const {
-  std::vector<PlatformName> found;
-  for (const Package& wheel : document_->torch_wheels()) {
-    const auto name = WheelName::parse(wheel.url.file());
-    if (name && !name->tag.platform().empty()) found.push_back(name->tag.platform());
-  }
-  return found;
+MachineSpec LockFile::machine() const {
+  return machine_of_platforms(platforms_of(document_->torch_wheels()));
 }
 
 std::string LockFile::python(const std::string& preferred, const Machine& machine) const {
-  const Packages torches = document_->torch_wheels();
   const Specifier allowed =
-      Specifier::parse(text_of(document_->root["requires-python"])).value_or(Specifier());
-  Strings versions;
-  for (const Package& wheel : torches) {
-    if (const auto name = WheelName::parse(wheel.url.file())) versions.push_back(name->tag.only_python());
-  }
-  std::ranges::sort(
-      versions, [](const std::string& left, const std::string& right) { return version_less(right, left); });
-  versions.insert(versions.begin(), preferred);
-  Platform platform = machine.with_python("");
-  platform.glibc.clear();
-  for (const std::string& version : versions) {
-    platform.python = version;
-    if ((allowed.admits(version) || allowed.admits(newest_patch(version))) &&
-        best_wheel(torches, platform) != nullptr)
-      return version;
-  }
-  return preferred;
+      Specifier::parse(toml_text(document_->root["requires-python"])).value_or(Specifier());
+  return choose_python(preferred, allowed, document_->torch_wheels(), machine);
 }
 
-ResolvedSet LockFile::select(const Machine& machine, const std::string& python, const Strings& extras) const {
+Strings LockFile::extras() const { return document_->all_extras(); }
+
+DeclaredSet LockFile::select(const Machine& machine, const std::string& python, const Strings& extras) const {
   const Document& lock = *document_;
   const Platform platform = machine.with_python(newest_patch(python));
-  const Strings known = lock.all_extras();
-  for (const std::string& extra : extras) {
-    if (!contains(known, extra))
-      throw BadInput(fmt::format("{} has no extra or group '{}'; it has {}", lock.file.string(), extra,
-                                 known.empty() ? "none" : join(known, ", ")));
-  }
-  ResolvedSet result;
-  const auto is_torch = [](View entry) { return text_of(entry["name"]) == "torch"; };
-  std::vector<View> entries = lock.chosen(platform, extras);
-  for (const std::string& extra :
-       extras.empty() && std::ranges::none_of(entries, is_torch) ? known : Strings()) {
-    const std::vector<View> more = lock.chosen(platform, {extra});
-    if (std::ranges::none_of(more, is_torch)) continue;
-    entries = more;
-    result.warnings.push_back(
-        fmt::format("{} has torch only with an extra, so '{}' is taken; --extra names another",
-                    lock.file.string(), extra));
-    break;
-  }
-  for (const View entry : entries) {
+  lock.refuse_conflicts(extras);
+  DeclaredSet selection;
+  selection.requirements.no_deps = true;
+  ResolvedSet& result = selection.locked;
+  const std::vector<TomlView> entries = lock.chosen(platform, extras);
+  for (const TomlView entry : entries) {
     const Packages wheels = lock.wheels_of(entry);
-    const std::string name = text_of(entry["name"]);
+    const std::string name = toml_text(entry["name"]);
     const Package* best = best_wheel(wheels, platform);
     // A wheel for a newer glibc shows what is wrong better than none.
     if (best == nullptr) best = best_wheel(wheels, {platform.cpu, "", platform.python, platform.system});
@@ -262,15 +218,16 @@ ResolvedSet LockFile::select(const Machine& machine, const std::string& python, 
       result.wheels.push_back(*best);
     } else if (!wheels.empty() && !entry["sdist"] && !entry["archive"]) {
       result.unpublished.push_back(
-          {fmt::format("{}=={}", name, text_of(entry["version"])),
+          {fmt::format("{}=={}", name, toml_text(entry["version"])),
            {State::unavailable, fmt::format("{}: it has no wheel for Python {} on {}", lock.where(entry),
                                             python, machine.platform().text())}});
-    } else if (!is_member(entry)) {
-      result.warnings.push_back(
-          fmt::format("{}: {} is installed from its source, and is not judged", lock.where(entry), name));
+    } else if (!is_member(entry) && !is_own_folder(entry)) {
+      result.add_unreadable(
+          {normal_name(name), toml_text(entry["version"]), Url(toml_text(entry["sdist"]["url"]))},
+          lock.where(entry));
     }
   }
-  return result;
+  return selection;
 }
 
 }  // namespace matrix

@@ -47,6 +47,8 @@ Pyproject read_pyproject(const fs::path& file) {
     project.test_paths = texts(table["tool"]["pytest"]["ini_options"]["testpaths"].node());
     add_entries(table["tool"]["cibuildwheel"].as_table(), project.cibuildwheel);
     add_entries(table["tool"]["cibuildwheel"]["linux"].as_table(), project.cibuildwheel);
+    project.states_requirements =
+        table.contains("project") && !contains(texts(table["project"]["dynamic"].node()), "dependencies");
     return project;
   } catch (const toml::parse_error& fault) {
     throw BadInput(fmt::format("{}:{}: {}", file.string(), fault.source().begin.line, fault.description()));

@@ -15,6 +15,7 @@ struct Pyproject {
   Strings test_paths;                     ///< pytest's `testpaths`.
   /// cibuildwheel's settings for Linux. A table's entries are "NAME=VALUE".
   std::map<std::string, Strings> cibuildwheel;
+  bool states_requirements = false;  ///< Whether `requirements` are all, with none left for a build to tell.
 };
 
 /// Reads the file, which need not exist. Throws BadInput, with the line, if the file is not TOML.

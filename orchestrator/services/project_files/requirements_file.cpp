@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "packages/wheel_name.hpp"
+#include "services/project_files/pyproject.hpp"
 #include "system/files/text_file.hpp"
 
 namespace matrix {
@@ -44,20 +45,52 @@ std::string whole_option(const std::string& given, const std::string& where) {
   return fitting.empty() ? given : fitting.front();
 }
 
+/// Whether a project has sources in a compiled language. One that is too large to look through may have.
+bool may_have_compiled_code(const fs::path& folder) {
+  constexpr int most_entries = 50'000;
+  std::error_code error;
+  int seen = 0;
+  for (fs::recursive_directory_iterator item(folder, error), end; !error && item != end;
+       item.increment(error)) {
+    const std::string name = item->path().filename();
+    if (++seen > most_entries ||
+        matches_any({"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip", "*.pyx", "*.rs", "*.so"}, name))
+      return true;
+    if (name.starts_with('.') || name == "site-packages" || name == "node_modules" || name == "conda-meta")
+      item.disable_recursion_pending();
+  }
+  return static_cast<bool>(error);
+}
+
+/// The package's name in a place such as "git+URL#egg=NAME", if it shows there.
+std::string name_in_place(const std::string& place) {
+  if (const std::size_t egg = place.find("egg="); egg != std::string::npos)
+    return required_name(place.substr(egg + 4, place.find('&', egg) - egg - 4));
+  const std::string last = file_name(place);
+  return matches_any({"pytorch", "pytorch[.@#]*", "torch", "torch-[0-9]*"}, last) ? "torch" : "";
+}
+
 class Reader {
  public:
   Reader(RequirementsFile& result, const StringMap& variables) : result_(result), variables_(variables) {}
 
   void read(const fs::path& file, bool constrains) {
-    if (!seen_.emplace(fs::weakly_canonical(file), constrains).second) return;
+    if (!seen_.contains({fs::weakly_canonical(file), constrains}))
+      read_text(read_text_file(file, set_file_limit), file, constrains);
+  }
+
+  void read_text(const std::string& text, const fs::path& file, bool constrains) {
+    std::error_code is_pipe;
+    seen_.emplace(fs::weakly_canonical(file, is_pipe), constrains);
     std::string pending;
     std::size_t number = 0;
     std::size_t first = 0;
     // Word processors and web pages put in spaces that do not break.
-    for (std::string line :
-         lines(replace_all(read_text_file(file, set_file_limit), "\u00a0", " ") + "\n\n")) {
+    for (std::string line : lines(replace_all(text, "\u00a0", " ") + "\n\n")) {
       if (++number; pending.empty()) first = number;
       std::ranges::replace(line, '\t', ' ');
+      // `pip freeze` names the package of an editable install in a comment above it.
+      if (line.starts_with("# Editable ")) editable_name_ = required_name(line.substr(line.rfind('(') + 1));
       pending += trim(line.substr(0, (' ' + line).find(" #")));
       if (pending.ends_with('\\')) {
         pending.back() = ' ';
@@ -83,17 +116,6 @@ class Reader {
     result_.lines.pop_back();
   }
 
- private:
-  /// The first variable of a line that is not set; empty if all are. pip knows only upper-case names.
-  std::string unset_variable(const std::string& written) const {
-    for (std::size_t at = 0; (at = written.find("${", at)) != std::string::npos; ++at) {
-      const std::size_t end = written.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at + 2);
-      if (end == std::string::npos || written[end] != '}') continue;
-      if (std::string name = written.substr(at + 2, end - at - 2); !variables_.contains(name)) return name;
-    }
-    return {};
-  }
-
   /// Fills in a line's variables and takes it. What is said of the line has their names, not their values.
   void take_written(const std::string& written, const std::string& where, const fs::path& base,
                     bool constrains) {
@@ -114,6 +136,7 @@ class Reader {
     };
     result_.with_variables.push_back(written);
     const std::size_t known = result_.unjudged.size();
+    const std::size_t known_unreadable = result_.unreadable.size();
     const std::string unset = unset_variable(written);
     try {
       if (!trim(line).empty()) take(trim(line), where, base, constrains);
@@ -125,6 +148,19 @@ class Reader {
       refuse(where, fmt::format("the variable {} is not set", unset));
     for (std::size_t i = known; i < result_.unjudged.size(); ++i)
       result_.unjudged[i] = as_written(result_.unjudged[i]);
+    for (std::size_t i = known_unreadable; i < result_.unreadable.size(); ++i)
+      result_.unreadable[i].reason = as_written(result_.unreadable[i].reason);
+  }
+
+ private:
+  /// The first variable of a line that is not set; empty if all are. pip knows only upper-case names.
+  std::string unset_variable(const std::string& written) const {
+    for (std::size_t at = 0; (at = written.find("${", at)) != std::string::npos; ++at) {
+      const std::size_t end = written.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at + 2);
+      if (end == std::string::npos || written[end] != '}') continue;
+      if (std::string name = written.substr(at + 2, end - at - 2); !variables_.contains(name)) return name;
+    }
+    return {};
   }
 
   /// Handles pip's lists of packages, in which ":all:" and ":none:" each replace what came before.
@@ -172,9 +208,10 @@ class Reader {
         refuse(where, fmt::format("there is no {}", (base / value).string()));
       read(base / value, constrains || is({"-c", "--constraint"}));
     } else if (is({"-e", "--editable"})) {
-      result_.unjudged.push_back(
-          fmt::format("{}: {} is installed from its source, and is not judged", where, value));
-      return;
+      const std::size_t extras =
+          contains(value, "://") ? value.size() : std::min(value.find('['), value.size());
+      return result_.add_source(std::exchange(editable_name_, {}) + value.substr(extras),
+                                located(value.substr(0, extras), base), where);
     } else if (is({"-i", "--index-url", "--pypi-url"})) {
       result_.indexes.default_url = located(value, base);
     } else if (is({"--extra-index-url"})) {
@@ -199,12 +236,22 @@ class Reader {
   RequirementsFile& result_;
   const StringMap& variables_;
   std::set<std::pair<fs::path, bool>> seen_;
+  std::string editable_name_;
 };
 
 }  // namespace
 
 void RequirementsFile::read(const fs::path& file, const StringMap& variables) {
   Reader(*this, variables).read(file, false);
+}
+
+void RequirementsFile::read_text(const std::string& text, const fs::path& file, const StringMap& variables) {
+  Reader(*this, variables).read_text(text, file, false);
+}
+
+void RequirementsFile::take_line(const std::string& line, const std::string& where, const fs::path& base,
+                                 const StringMap& variables) {
+  if (!trim(line).empty()) Reader(*this, variables).take_written(trim(line), where, base, false);
 }
 
 void RequirementsFile::take(const PipSettings& settings) {
@@ -238,18 +285,73 @@ void RequirementsFile::add(const std::string& text, const std::string& where, co
   if (!is_place && parsed->url.empty()) return lines.push_back({where, *parsed});
 
   // pip takes extras after a wheel's path, as in "dist/ext-1.0-py3-none-any.whl[gpu]".
-  const std::string extras = is_place && matches("*.whl[[]*]", head) ? head.substr(head.rfind('[')) : "";
+  const std::string extras =
+      is_place && matches("*[[]*]", head) && !contains(head, "#") ? head.substr(head.rfind('[')) : "";
   const std::string place =
       located(is_place ? head.substr(0, head.size() - extras.size()) : parsed->url, base);
   const Url url = contains(place, "://") ? Url(place) : Url::of_path(place);
   const std::optional<WheelName> wheel = WheelName::parse(url.file());
-  if (!wheel || (url.is_local() && !fs::exists(url.path()))) {
-    return unjudged.push_back(fmt::format("{}: {} is {}, and is not judged", where, head,
-                                          wheel ? "not on this machine" : "installed from its source"));
-  }
   const std::string marker = trim(text.substr(std::min(text.find(';', head.size()), text.size())));
-  const std::string name = is_place ? wheel->name + extras : trim(text.substr(0, text.find('@')));
+  const std::string name = !is_place ? trim(text.substr(0, text.find('@')))
+                           : wheel   ? wheel->name + extras
+                                     : extras;
+  if (!wheel || (url.is_local() && !fs::exists(url.path())))
+    return add_source(fmt::format("{} {}", name, marker), url.is_local() ? url.path() : place, where);
   lines.push_back({where, Requirement::lenient(trim(fmt::format("{} @ {} {}", name, url.text(), marker)))});
+}
+
+void RequirementsFile::add_pin(const std::string& name, const std::string& version, const std::string& where,
+                               const Strings& hashes, const std::string& index) {
+  const std::optional<Requirement> pin = Requirement::parse(fmt::format("{}=={}", name, version));
+  if (!pin || !Version::parse(version) || pin->name != normal_name(name))
+    refuse(where, fmt::format("'{} {}' is not a package with its version", name.substr(0, 100),
+                              version.substr(0, 100)));
+  Line& line = lines.emplace_back(Line{where, *pin, {}, index});
+  for (const std::string& hash : hashes) {
+    if (hash.starts_with("sha256:")) line.hashes.push_back(hash.substr(hash.find(':') + 1));
+  }
+}
+
+void RequirementsFile::add_source(const std::string& requirement, const std::string& place,
+                                  const std::string& where) {
+  const Requirement wanted = Requirement::lenient(trim(requirement));
+  std::error_code ignored;
+  const bool is_remote = contains(place, "://");
+  const bool is_folder = !is_remote && fs::is_directory(place, ignored);
+  const Pyproject project = is_folder ? read_pyproject(fs::path(place) / "pyproject.toml") : Pyproject();
+  std::string name = wanted.name.empty() ? normal_name(project.name) : wanted.name;
+  if (name.empty()) name = name_in_place(place);
+  const bool is_elsewhere = !is_remote && !fs::exists(place, ignored);
+  const std::string reason =
+      fmt::format("{}: {} is {}, and is not judged", where, name.empty() ? mask_urls(place) : name,
+                  !is_elsewhere ? "installed from its source"
+                                : fmt::format("installed from {}, which is not on this machine", place));
+  unjudged.push_back(reason);
+  if (!is_folder || name == "torch" || !(project.states_requirements || no_deps) ||
+      may_have_compiled_code(place)) {
+    const bool is_archive =
+        starts_with_any(place, {"http://", "https://"}) && sdist_version(Url(place).file());
+    return unreadable.push_back({name, name.empty() ? where : name, reason, wanted.marker,
+                                 is_archive ? Url(place) : Url(), "", is_elsewhere});
+  }
+  if (contains(provided, name)) return;
+  provided.push_back(name);
+  Strings texts = project.requirements;
+  for (const std::string& extra : wanted.extras) {
+    if (project.extras.contains(extra)) append(texts, project.extras.at(extra));
+  }
+  for (const std::string& text : no_deps ? Strings() : texts) add(text, where, place);
+}
+
+void ResolvedSet::add_unreadable(const Package& package, const std::string& where) {
+  const std::string pin =
+      package.version.empty() ? package.name : fmt::format("{}=={}", package.name, package.version);
+  const bool is_archive = starts_with_any(package.url.text(), {"http://", "https://"});
+  unreadable.push_back(
+      {.name = package.name,
+       .label = pin,
+       .reason = fmt::format("{}: {} is installed from its source, and is not judged", where, package.name),
+       .source = is_archive ? package.url : Url()});
 }
 
 Strings RequirementsFile::addresses() const {
@@ -257,7 +359,7 @@ Strings RequirementsFile::addresses() const {
   append(all, indexes.urls);
   append(all, indexes.find_links);
   append(all, with_variables);
-  for (const Line& line : lines) all.push_back(line.requirement.url);
+  for (const Line& line : lines) append(all, {line.requirement.url, line.index});
   return all;
 }
 

@@ -83,9 +83,10 @@ Key conda_settings_key(const Toolbox& tools) {
 }
 
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
-                     bool with_dependencies) {
+                     bool with_dependencies, const StringMap& variables) {
   // A package folder that never holds a package makes every program list each one's URL.
   Command command = conda_command(tools, tools.cache.downloads("conda") / "never-made", "indexes", channels);
+  command.env = overlaid(std::move(command.env), variables);
   append(command.words, {"--dry-run", "--json"});
   if (!with_dependencies) command.words.emplace_back("--no-deps");
   append(command.words, specs);
@@ -95,7 +96,8 @@ Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& 
   const Outcome outcome = tools.runner.run(command);
   CondaAnswer answer = parse_conda_answer(outcome.captured);
   if (!outcome.ok() || answer.packages.empty())
-    fail(outcome, answer.message, "cannot resolve " + join(specs, " "));
+    fail(outcome, answer.message,
+         "cannot resolve " + (specs.size() > 8 ? counted(specs.size(), "conda package") : join(specs, " ")));
   for (Package& package : answer.packages) package.url = package.url.with_credentials("");
   return answer.packages;
 }

@@ -12,9 +12,9 @@ fs::path find_conda(const Toolbox& tools);
 Key conda_settings_key(const Toolbox& tools);
 
 /// The packages that meet `specs`, in the order in which conda installs them. Empty `channels` means
-/// conda-forge.
+/// conda-forge. `variables`, such as CONDA_SUBDIR, describe another machine than this one.
 Packages solve_conda(const Toolbox& tools, const Strings& specs, const Strings& channels,
-                     bool with_dependencies);
+                     bool with_dependencies, const StringMap& variables = {});
 
 /// Makes a new conda environment of exactly these packages.
 void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& packages,
