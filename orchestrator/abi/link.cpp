@@ -429,6 +429,7 @@ Evidence describe(const PackageSet& set, const PackageFacts& package, const Mach
           .roots = package.roots,
           .binaries = package.binaries,
           .optional = package.optional,
+          .binds_lazily = package.binds_lazily,
           .published = package.published};
 }
 

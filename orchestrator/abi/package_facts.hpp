@@ -43,7 +43,8 @@ struct PackageFacts {
   std::vector<Owned> owned;           ///< Filled only when a whole set of packages is checked together.
   /// A quick scan of the libraries did not rule out torch. Set only when `owned` is filled.
   bool may_use_torch = false;
-  std::string published;  ///< The day on which the wheel was uploaded, if its index says.
+  bool binds_lazily = false;  ///< The package's Python code names RTLD_LAZY.
+  std::string published;      ///< The day on which the wheel was uploaded, if its index says.
 
   /// The requirement "name==version" for this package.
   std::string pin() const { return normal_name(metadata.name) + "==" + metadata.version; }

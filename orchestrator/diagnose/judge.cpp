@@ -102,8 +102,8 @@ bool is_certain(const BinaryLinkage& binary, const Evidence& evidence) {
          std::ranges::any_of(
              binary.missing_libraries,
              [](const std::string& name) { return is_torch_library(name) || is_gpu_library(name); }) ||
-         std::ranges::any_of(binary.missing, [](const MissingSymbol& symbol) {
-           return symbol.difference != SymbolDifference::unlinked;
+         std::ranges::any_of(binary.missing, [&](const MissingSymbol& symbol) {
+           return symbol.difference != SymbolDifference::unlinked && !(symbol.lazy && evidence.binds_lazily);
          });
 }
 
@@ -123,6 +123,8 @@ std::pair<State, std::string> state_from_linkage(const Situation& situation) {
       return {State::unknown, fmt::format("{} cannot load, and only running the package shows whether a file "
                                           "of nearly the same name takes its place",
                                           file_name(binary->path))};
+    if (situation.evidence.binds_lazily && std::ranges::any_of(binary->missing, &MissingSymbol::lazy))
+      return {State::unknown, "it lacks functions, but may load with RTLD_LAZY and never call them"};
   }
   if (!situation.blocking.empty())
     return {State::unknown,

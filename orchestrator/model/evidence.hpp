@@ -147,6 +147,8 @@ struct Evidence {
   Strings roots;      ///< The package's top-level folders and files.
   Strings binaries;   ///< The package's ELF files.
   Strings optional;   ///< The recipe's patterns of libraries that may fail to load.
+  /// The package's Python code names RTLD_LAZY, with which a binary loads though functions are missing.
+  bool binds_lazily = false;
   std::string published;  ///< The day on which the package's wheel was uploaded, if the index says.
 
   std::vector<ProbeEvidence> probes;

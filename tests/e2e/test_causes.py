@@ -15,10 +15,10 @@ ORIGIN = "-Wl,-rpath,$ORIGIN"
 ONLY_IMPORT = {"recipe": {**recipe(), "probes": [{"name": "import", "import": "ext"}]}}
 # Where a command cannot see what `run` sees, and what it says instead.
 LIMITS = {
-    # `check` runs none of the package's Python, which may first import torch, or load a library of its own,
+    # `check` runs none of the package's Python, which may first import torch, or load a library of its own.
     ("check", "torch-not-first"): Said(),
     ("check", "no-rpath"): Said(),
-    # or turn on RTLD_LAZY.
+    # Nor does it know whether a function that is bound lazily gets called, so the cell is `unknown`.
     ("check", "not-called"): Said(causes=("own-symbol",)),
     # It has no interpreter whose exports it could read.
     ("check", "python-symbol"): Said(),
@@ -282,6 +282,24 @@ def test_own_symbol(matrix):
     assert 'extern "C"' in text_of(run.cell("extern-c")["cause"])
     assert "not called yet" in warning(run.cell("not-called"), "own-symbol")
     assert "own-symbol" not in ids(run.cell("weak")["warnings"])
+
+
+def test_check_proves_nothing_of_a_function_that_may_be_bound_lazily(matrix):
+    function, variable = calls("void kernel();", "kernel()"), calls("extern int factor;", "++factor")
+    lazily = "import os, sys, torch\nsys.setdlopenflags(os.RTLD_LAZY)\nfrom ._C import *\n"
+    lazy = Extension(code=function, init=lazily, flags=("-Wl,-z,lazy",))
+    rows = {
+        "lazy": lazy,
+        "comment": replace(lazy, init="# no RTLD_LAZY\n" + IMPORTS),
+        "bound-now": replace(lazy, flags=("-Wl,-z,now",)),
+        "variable": replace(lazy, code=variable),
+    }
+    spec = lay_out(matrix, rows, None)
+    checked = matrix("check", matrix.write(spec), "--json")
+    assert checked.by("extension") == {**dict.fromkeys(rows, "fail"), "lazy": "unknown"}
+    folder = write_files(matrix.folder / "unpacked", lazy.wheel().files)
+    cell = matrix("check", folder, "--torch", spec["torch"][0]["wheel"], "--json").cell()
+    assert cell["state"] == "unknown" and "RTLD_LAZY" in cell["detail"]
 
 
 def test_python_abi(matrix):

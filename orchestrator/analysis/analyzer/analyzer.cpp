@@ -5,6 +5,7 @@
 #include "abi/built_for.hpp"
 #include "abi/library_names.hpp"
 #include "engine/workers.hpp"
+#include "services/scan/files.hpp"
 #include "services/scan/installed.hpp"
 
 namespace matrix {
@@ -20,7 +21,15 @@ Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, c
   // In a sound environment, comparing the CUDA libraries would only cost time.
   if (!set.torch.failure.empty() || !probed.failed_loads.empty() || package.metadata.name == "torch")
     probed.clashes = installed_cuda_clashes(set, machine, disk);
-  return conclude(link(set, package, machine, disk, std::move(probed)), records_);
+  LinkResult linked = link(set, package, machine, disk, std::move(probed));
+  const auto lacks_function = [](const BinaryLinkage& binary) {
+    return !binary.missing.empty() && std::ranges::all_of(binary.missing, &MissingSymbol::lazy);
+  };
+  linked.evidence.binds_lazily =
+      set.torch.failure.empty() && std::ranges::any_of(linked.evidence.linkage.binaries, lacks_function) &&
+      std::ranges::any_of(package.roots,
+                          [&](const std::string& root) { return has_lazy_binding(disk.locate(root)); });
+  return conclude(std::move(linked), records_);
 }
 
 std::vector<Analysis> Analyzer::analyze(std::vector<LinkResult> packages, int threads) const {

@@ -67,7 +67,8 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"modules", it.modules}, {"borrowed", it.borrowed}, {"misplaced", it.misplaced},
             {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth},
             {"machine", it.machine}, {"library_path", it.library_path}, {"clashes", it.clashes},
-            {"gil_takers", it.gil_enablers}, {"published", it.published}, {"installed", it.installed})
+            {"gil_takers", it.gil_enablers}, {"published", it.published}, {"installed", it.installed},
+            {"binds_lazily", it.binds_lazily})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

@@ -1,6 +1,7 @@
 #include "services/scan/files.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -41,6 +42,7 @@ PackageFacts scan_extension(const fs::path& path) {
   PackageFacts facts{.roots = {real},
                      .binaries = fs::is_directory(real) ? shared_libraries_in(real) : Strings{real}};
   if (facts.binaries.empty()) throw BadInput(path.string() + " holds no shared library");
+  facts.binds_lazily = has_lazy_binding(real);
   return facts;
 }
 
@@ -77,6 +79,27 @@ std::string python_constant(std::string_view source, const std::string& name) {
     return line.substr(quote + 1, line.find(line[quote], quote + 1) - quote - 1);
   }
   return {};
+}
+
+bool names_lazy_binding(std::string_view source) {
+  const auto names_it = [](std::string_view text) { return contains(text, "RTLD_LAZY"); };
+  return names_it(source) && std::ranges::any_of(lines(source), [&](std::string_view line) {
+           return names_it(line.substr(0, line.find('#')));
+         });
+}
+
+bool has_lazy_binding(const fs::path& root) {
+  const auto names_it = [](const fs::path& file) {
+    std::error_code ignored;
+    return file.extension() == ".py" && fs::is_regular_file(file, ignored) &&
+           access(file.c_str(), R_OK) == 0 && names_lazy_binding(read_file(file));
+  };
+  std::error_code error;
+  for (fs::recursive_directory_iterator item(root, fs::directory_options::skip_permission_denied, error), end;
+       !error && item != end; item.increment(error)) {
+    if (names_it(item->path())) return true;
+  }
+  return names_it(root);
 }
 
 Strings shared_libraries_in(const fs::path& folder) {

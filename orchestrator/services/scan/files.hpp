@@ -21,4 +21,9 @@ std::string python_constant(std::string_view source, const std::string& name);
 /// The paths of all shared libraries under a folder, sorted. Folders that cannot be read are passed over.
 Strings shared_libraries_in(const fs::path& folder);
 
+/// Whether a Python source names RTLD_LAZY outside a comment.
+bool names_lazy_binding(std::string_view source);
+/// Whether this Python file, or any under this folder, names RTLD_LAZY.
+bool has_lazy_binding(const fs::path& root);
+
 }  // namespace matrix

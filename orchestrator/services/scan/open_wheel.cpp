@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "packages/wheel_name.hpp"
 #include "services/scan/files.hpp"
 #include "services/tools/downloads.hpp"
@@ -73,6 +76,27 @@ PackageFacts::File OpenWheel::library(const Archive::Member& member, bool with_d
   } catch (const BadBinary& error) {
     return {.unreadable = error.what()};
   }
+}
+
+bool OpenWheel::binds_lazily() {
+  constexpr std::size_t source_limit = 2'000'000;
+  const std::vector<Archive::Member>& members = archive_->members();
+  const auto is_source = [](const Archive::Member& member) { return member.name.ends_with(".py"); };
+  for (auto start = members.begin();
+       (start = std::find_if(start, members.end(), is_source)) != members.end();) {
+    const auto end = std::find_if_not(start, members.end(), is_source);
+    // Each member has a header with its name.
+    constexpr std::uint64_t header = 100;
+    std::uint64_t bytes = 0;
+    for (auto one = start; one != end; ++one) bytes += one->packed + one->name.size() + header;
+    for (; start != end; ++start) {
+      read_ahead(std::exchange(bytes, bytes - start->packed - start->name.size() - header));
+      const bool names_it = names_lazy_binding(archive_->read(*start, source_limit));
+      read_ahead(0);
+      if (names_it) return true;
+    }
+  }
+  return false;
 }
 
 void OpenWheel::report() const {

@@ -37,6 +37,8 @@ class OpenWheel {
   /// the libraries may use torch. The metadata is read only if there are libraries. With `under_torch`, for a
   /// package that torch itself needs, the metadata is always read and the libraries count as not using torch.
   PackageFacts outline(bool under_torch);
+  /// Whether any of the wheel's Python files names RTLD_LAZY.
+  bool binds_lazily();
   /// Announces that many small members, of about `bytes` together, are read next, so that one request fetches
   /// them.
   void read_ahead(std::uint64_t bytes) { ahead_ = bytes; }

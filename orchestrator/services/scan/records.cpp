@@ -15,7 +15,7 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 6;
+constexpr int format = 7;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 
@@ -30,6 +30,7 @@ void write_record(const fs::path& folder, const PackageFacts& record) {
   for (const Requirement& one : record.metadata.requirements) requirements += one.text + "\n";
   packer.text(requirements);
   packer.number(record.may_use_torch ? 1 : 0);
+  packer.number(record.binds_lazily ? 1 : 0);
   packer.number(record.owned.size());
   for (const PackageFacts::Owned& file : record.owned) {
     packer.text(file.path);
@@ -64,6 +65,7 @@ PackageFacts read_record(const fs::path& folder) {
   for (const std::string& line : lines(unpacker.text()))
     record.metadata.requirements.push_back(Requirement::lenient(line));
   record.may_use_torch = unpacker.number() != 0;
+  record.binds_lazily = unpacker.number() != 0;
   for (std::uint64_t left = unpacker.number(); left > 0; --left)
     record.owned.push_back({std::string(unpacker.text()), unpacker.number()});
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {

@@ -95,7 +95,9 @@ PackageFacts WheelReader::outline(const Package& wheel, bool under_torch) const 
 
 PackageFacts WheelReader::extension(const Package& wheel) const {
   const auto read = [&](OpenWheel& open) {
-    return scan(open, [](const std::string&, std::uint64_t) { return Choice::read; });
+    PackageFacts made = scan(open, [](const std::string&, std::uint64_t) { return Choice::read; });
+    made.binds_lazily = !made.files.empty() && open.binds_lazily();
+    return made;
   };
   PackageFacts facts = record_of(wheel, {WheelRecords::extension_key, read, true});
   for (const auto& [path, file] : facts.files) {
