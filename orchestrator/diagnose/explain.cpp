@@ -46,17 +46,20 @@ std::optional<std::string> without_harmless_load_errors(std::string_view text) {
 /// that follow from it.
 Answer read(std::string_view text, const ReleasesWith& releases_with) {
   const Paste paste(text);
+  if (Answer answer = read_tagged_build(paste)) return answer;
   const std::optional<std::string> rest = without_harmless_load_errors(text);
   if (Answer answer =
           rest ? read_loaders(*rest, Paste(*rest), releases_with) : read_loaders(text, paste, releases_with))
     return answer;
-  if (Answer answer = first_answer(
-          paste, {read_build_isolation, read_refused_module, read_build, read_refused_wheel,
-                  read_missing_kernel, read_cuda_libraries, read_driver, read_cpu_only, read_pybind11}))
+  if (Answer answer =
+          first_answer(paste, {read_build_isolation, read_refused_module, read_run_time_compiler, read_build,
+                               read_missing_release, read_conflict, read_refused_wheel, read_missing_kernel,
+                               read_cuda_libraries, read_driver, read_cpu_only, read_pybind11}))
     return answer;
   if (Answer answer = rest ? read_loaders(text, paste, releases_with) : std::nullopt) return answer;
-  return first_answer(paste, {read_gpu_warning, read_guard, read_numpy, read_secondary_error, read_absent_gpu,
-                              read_ordinary_error, read_crash, read_cpp_frames});
+  return first_answer(paste, {read_gpu_warning, read_replaced_torch, read_guard, read_version_test,
+                              read_numpy, read_secondary_error, read_absent_gpu, read_ordinary_error,
+                              read_crash, read_cpp_frames, read_replaced_package});
 }
 
 std::optional<Cause> first_cause(const Answer& answer) {

@@ -7,6 +7,7 @@
 #include "gpu/names.hpp"
 #include "reports/coverage.hpp"
 #include "reports/covers.hpp"
+#include "reports/gpu_table.hpp"
 #include "reports/page/details.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
@@ -217,6 +218,24 @@ Data coverage(const Run& run) {
   return cards.empty() ? Data(false) : Data(Object{{"cards", cards}});
 }
 
+Data packages_by_gpu(const Run& run) {
+  const GpuTable table = gpu_table(run);
+  List headings;
+  for (const Gpu& gpu : table.gpus)
+    headings.emplace_back(Object{{"gpu", text(gpu.name)}, {"architecture", text(gpu.architecture)}});
+  List rows;
+  for (const GpuTable::Row& row : table.rows) {
+    List answers;
+    for (const auto& [state, word] : row.answers)
+      answers.emplace_back(
+          Object{{"state", text(to_string(state))}, {"shape", text(shape(state))}, {"word", text(word)}});
+    rows.emplace_back(Object{{"package", text(row.name)}, {"answers", answers}});
+  }
+  return rows.empty()
+             ? Data(false)
+             : Data(Object{{"title", text(gpu_table_title)}, {"headings", headings}, {"rows", rows}});
+}
+
 /// Lists the GPUs that the reader can choose from. False if no build has GPU code.
 Data gpus(const Run& run) {
   if (std::ranges::none_of(run.cells, [](const Cell& cell) { return cell.torch_gpu || cell.gpu; }))
@@ -263,6 +282,7 @@ std::string html_report(const Run& run) {
               {"heading_rows", heading_rows(grid)},
               {"covers", covers(run)},
               {"coverage", coverage(run)},
+              {"by_gpu", packages_by_gpu(run)},
               {"machine", text(run.info.machine.text())},
               {"sections", sections(summary)},
               {"styles", file("theme.css") + file("page.css") + file("grid.css") + file("panel.css")},

@@ -162,7 +162,7 @@ def test_a_file_of_no_known_form_gets_the_list_of_forms(check, content):
 
 @pytest.fixture
 def channel():
-    """conda's torch has the new string ABI, so pip's `ext` does not fit it. `vision` needs a library of conda's."""
+    """conda's torch has the new string ABI, unlike pip's `ext`. `vision` needs a library of conda's."""
     torch, codec = Torch(cxx11_abi=True), library("libcodec.so", "")
     vision = Extension(
         "vision", against=torch, needs={"libcodec.so": codec}, flags=("-Wl,-rpath,$ORIGIN/../../..",)

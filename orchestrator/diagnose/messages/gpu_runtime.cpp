@@ -153,6 +153,32 @@ Answer read_cuda_libraries(const Paste& paste) {
         "Install the nvidia-* wheel that has it, in the major version that the message names, and put its "
         "`lib` folder first on LD_LIBRARY_PATH (`bin` on PATH on Windows).");
   }
+  if (const std::optional<PhraseMatch> hit =
+          paste.find({"major version mismatch between cudart and nvrtc"})) {
+    return Interpretation(hit->line).suggests(
+        CauseId::cuda_libraries, "cuDNN has loaded an NVRTC of another CUDA major than torch's.",
+        "Remove the nvidia-* wheels of the other major, take its folders off LD_LIBRARY_PATH, and install "
+        "torch again with --force-reinstall.");
+  }
+  if (const std::optional<PhraseMatch> hit = paste.find({"CUBLAS_STATUS_INVALID_VALUE when calling `cublas"});
+      hit && contains(lower(hit->line), "gemm")) {
+    return Interpretation(hit->line)
+        .suggests(
+            CauseId::cuda_libraries,
+            "cuBLAS refuses a plain product, most often because it and cuBLASLt come from different "
+            "installs.",
+            "Take CUDA's folders off LD_LIBRARY_PATH, and install the nvidia-cublas wheel that torch pins.")
+        .suggests(CauseId::unknown,
+                  "If small products work, the operands are at fault, as by a size past 2^31.",
+                  "Look for the reason in the program's input.");
+  }
+  if (const std::optional<PhraseMatch> hit = paste.find({"Configured CUDA binary not found at"})) {
+    const std::string library = file_name(plain_path(trim(first_line(hit->after))));
+    return Interpretation(hit->line).suggests(
+        CauseId::missing_library,
+        fmt::format("This release of the package has no {}, the library for torch's CUDA version.", library),
+        "Upgrade the package, or install a torch for an older CUDA.");
+  }
   for (const PhraseMatch& hit :
        paste.find_all({"not found in the system path", "is not found or cannot be loaded"})) {
     const std::string library = last_word(hit.before, "_-.*[]");

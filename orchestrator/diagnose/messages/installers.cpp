@@ -19,14 +19,6 @@ std::optional<PhraseMatch> find_isolated_torch(const Paste& paste) {
   return std::nullopt;
 }
 
-bool shows_failed_install(const Paste& paste) {
-  return paste.has({"subprocess-exited-with-error", "did not run successfully", "Command errored out",
-                    "build_meta.py", "pip-build-env-", "Failed to build", "Failed building", "build backend",
-                    "get_requires_for_build", "to build wheel ... error", "to build editable ... error",
-                    "Backend subprocess exited", "PEP 517 build", "metadata-generation-failed",
-                    "egg_info\" failed", "[end of output]", "declare it as a build dependency"});
-}
-
 /// A compiler's line begins with a source and a place in it, unlike argparse's "train.py: error: ".
 bool is_compilers(const PhraseMatch& hit) {
   const std::string place = after_last(trim(hit.lead), " ");
@@ -72,6 +64,14 @@ Answer read_other_toolkit(const Paste& paste) {
 
 }  // namespace
 
+bool shows_failed_install(const Paste& paste) {
+  return paste.has({"subprocess-exited-with-error", "did not run successfully", "Command errored out",
+                    "build_meta.py", "pip-build-env-", "Failed to build", "Failed building", "build backend",
+                    "get_requires_for_build", "to build wheel ... error", "to build editable ... error",
+                    "Backend subprocess exited", "PEP 517 build", "metadata-generation-failed",
+                    "egg_info\" failed", "[end of output]", "declare it as a build dependency"});
+}
+
 Answer read_build_isolation(const Paste& paste) {
   const std::optional<PhraseMatch> hit =
       paste.find({"No module named 'torch'", "depends on `torch`, but doesn't declare",
@@ -110,14 +110,10 @@ Answer read_build(const Paste& paste) {
 Answer read_refused_wheel(const Paste& paste) {
   constexpr const char* other_python = "The wheel is for another version of Python.";
   constexpr const char* other_system = "The wheel is for another operating system, processor or glibc.";
-  if (const std::optional<PhraseMatch> hit = paste.find({"no wheels with a matching Python",
-                                                         "dependency is incompatible with the current Python",
-                                                         "only has wheels with the following Python"}))
+  if (const std::optional<PhraseMatch> hit =
+          paste.find({"dependency is incompatible with the current Python"}))
     return Interpretation(hit->line).suggests(CauseId::python_abi, other_python,
                                               "Use a Python for which there is a wheel.");
-  if (const std::optional<PhraseMatch> hit =
-          paste.find({"no wheels with a matching platform tag", "or wheel for the current platform"}))
-    return Interpretation(hit->line).suggests(CauseId::platform, other_system);
   const std::optional<PhraseMatch> hit = paste.find(
       {"not a supported wheel on this platform", "dependency is incompatible with the current platform"});
   if (!hit) return std::nullopt;

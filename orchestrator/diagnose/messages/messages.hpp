@@ -41,6 +41,18 @@ Answer read_cuda_libraries(const Paste& paste);
 /// Reads errors that say that no GPU was found, and give no reason.
 Answer read_absent_gpu(const Paste& paste);
 
+/// Whether the text shows that an installer was building a package, and failed.
+bool shows_failed_install(const Paste& paste);
+/// Reads errors of the compilers that run at import, at first use or under torch.compile.
+Answer read_run_time_compiler(const Paste& paste);
+/// Reads an installer's report that no file meets a requirement.
+Answer read_missing_release(const Paste& paste);
+/// Reads an installer's report that requirements contradict one another.
+Answer read_conflict(const Paste& paste);
+/// Reads pip's warning that an install has replaced torch, or what torch needs.
+Answer read_replaced_torch(const Paste& paste);
+/// Reads the same warning about any package.
+Answer read_replaced_package(const Paste& paste);
 /// Reads errors of a build that pip or uv isolated from the installed torch.
 Answer read_build_isolation(const Paste& paste);
 /// Reads errors of a build from source.
@@ -56,6 +68,10 @@ Answer read_refused_module(const Paste& paste);
 Answer read_numpy(const Paste& paste);
 /// Reads a package's own complaint that it was built for another torch.
 Answer read_guard(const Paste& paste);
+/// Reads a package's complaint that torch, or another package, is too old or too new for it.
+Answer read_version_test(const Paste& paste);
+/// Reads a failed load beside a package whose version names another torch than the installed one.
+Answer read_tagged_build(const Paste& paste);
 /// Reads errors that only follow from an earlier load failure which was not shown.
 Answer read_secondary_error(const Paste& paste);
 /// Reads errors of a program whose binaries are sound. Such errors may still end in an abort or in C++

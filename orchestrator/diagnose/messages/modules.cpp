@@ -144,9 +144,15 @@ Answer read_guard(const Paste& paste) {
                                               "The package refuses a torch for another CUDA version.",
                                               "Install both again from one index, for one CUDA version.");
   }
-  if (const std::optional<PhraseMatch> hit = paste.find(
-          {"not compatible with the PyTorch", "PyTorch version mismatch", "due to incompatible torch version",
-           "ops were compiled and installed with a different version"}))
+  if (const std::optional<PhraseMatch> hit = paste.find({"due to incompatible torch version"}))
+    return Interpretation(hit->line).suggests(
+        CauseId::version_guard,
+        "The package leaves out its compiled code on this torch, and goes on without it.",
+        "Nothing, unless you need that code: then install the package's release for this torch, or the torch "
+        "that the message asks for.");
+  if (const std::optional<PhraseMatch> hit =
+          paste.find({"not compatible with the PyTorch", "PyTorch version mismatch",
+                      "ops were compiled and installed with a different version"}))
     return Interpretation(hit->line).suggests(CauseId::version_guard,
                                               "The package refuses this torch on purpose.");
   return read_built_for(paste);

@@ -17,13 +17,14 @@ bool says(std::string_view text, std::initializer_list<std::string_view> phrases
 std::optional<Reason> standard_reason(std::string_view text) {
   for (const std::string_view year : {"20", "17", "14"}) {
     if (!says(text, {fmt::format("C++{} or later", year), fmt::format("need C++{}", year),
-                     fmt::format("requires C++{}", year), fmt::format("only available from C++{}", year)})) {
+                     fmt::format("requires C++{}", year), fmt::format("requires at least '/std:c++{}", year),
+                     fmt::format("only available from C++{}", year)})) {
       continue;
     }
-    return Reason{
-        fmt::format("The headers need C++{}, and the build asks for an older standard.", year),
-        fmt::format("Build with -std=c++{0} (in CMake, CMAKE_CXX_STANDARD={0}), or against an older torch.",
-                    year)};
+    return Reason{fmt::format("The headers need C++{}, and the build asks for an older standard.", year),
+                  fmt::format("Build with -std=c++{0} (for MSVC, /std:c++{0}; in CMake, "
+                              "CMAKE_CXX_STANDARD={0}), or against an older torch.",
+                              year)};
   }
   return std::nullopt;
 }
