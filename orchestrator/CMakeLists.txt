@@ -62,8 +62,8 @@ matrix_layer(services/mirrors USES system/git services/tools services/lock)
 matrix_layer(services/resolve USES packages model services/tools services/project_files services/credentials
              services/lock services/pythons)
 matrix_layer(services/axes USES packages model system/git engine services/pythons services/mirrors services/resolve)
-matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary abi
-             torchdb engine services/tools)
+matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary system/tar
+             abi torchdb engine services/tools services/project_files)
 matrix_layer(services/trees USES text packages model system/signals system/fetch system/cache system/binary system/tar
              abi engine services/tools services/project_files services/scan)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
@@ -81,7 +81,7 @@ matrix_layer(analysis/check USES mangling packages system/signals system/process
              services/axes services/install services/trees analysis/analyzer gpu system/files system/fetch system/tar)
 matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
              analysis/analyzer)
-matrix_layer(analysis/search USES model system/signals gpu fixes abi torchdb diagnose engine services/tools
+matrix_layer(analysis/search USES packages model system/signals gpu fixes abi torchdb diagnose engine services/tools
              services/resolve services/scan analysis/check)
 matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
              services/project_files services/pythons services/axes services/execute analysis/check)
@@ -92,12 +92,12 @@ matrix_layer(commands/bisect USES packages model system/git torchdb engine histo
 matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
 matrix_layer(commands/check USES packages model spec diagnose history services/trees analysis/check analysis/search
              session)
-matrix_layer(commands/doctor USES model spec torchdb diagnose services/host analysis/environment analysis/search
-             session)
+matrix_layer(commands/doctor USES model system/signals fixes spec torchdb diagnose services/tools services/host
+             analysis/check analysis/environment analysis/search session)
 matrix_layer(commands/export USES packages model system/files system/signals system/cache system/binary fixes abi
              torchdb diagnose services/tools services/scan services/install session)
-matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose engine services/host services/project_files
-             analysis/environment analysis/search session)
+matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose services/tools services/host
+             services/project_files analysis/check analysis/environment analysis/search session)
 matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
              services/build session)
 matrix_layer(commands/plan USES model engine session)

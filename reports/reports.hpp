@@ -19,6 +19,8 @@ struct Terminal {
 
 /// Renders a run for a terminal: the verdict, the grid, the causes and the next command to type.
 std::string text_report(const Run& run, const Terminal& terminal);
+/// The fixes that `run` has and that were empty in `shown`, to follow the `text_report` of that.
+std::string fixes_report(const Run& shown, const Run& run, const Terminal& terminal);
 /// All that is known of one cell, for `matrix show`.
 std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& terminal);
 /// One cause, finding or warning with its evidence and its fix.
@@ -26,6 +28,8 @@ std::string cause_report(const Cause& cause, const Terminal& terminal);
 struct Findings;
 /// What `doctor` found.
 std::string doctor_report(const Findings& findings, const Terminal& terminal);
+/// The fixes and the plan alone, to follow a `doctor_report` that was printed before they were found.
+std::string plan_report(const Findings& findings, const Terminal& terminal);
 /// Renders what `explain` concludes from an error message.
 std::string explanation_report(const Findings& findings, const Terminal& terminal);
 struct Found;

@@ -1,5 +1,7 @@
 #include "commands/check/check.hpp"
 
+#include <unistd.h>
+
 #include <memory>
 
 #include "cli/flags.hpp"
@@ -26,9 +28,20 @@ Run masked(Run run, const Secrets& secrets) {
 int execute(Arguments& arguments) {
   if (arguments.extensions.empty() && arguments.set_files.empty())
     arguments.extensions = take_trailing_arguments(arguments.machine_words);
-  const auto [run, secrets] = check_extensions(arguments, Progress().listener());
   const std::string format = arguments.report.chosen(arguments.json);
-  emit(arguments.report.render(masked(run, secrets), format), arguments.report.output);
+  Progress progress;
+  std::optional<Run> shown;
+  if (format == "text" && arguments.report.output.empty() && terminal_width(STDOUT_FILENO) > 0) {
+    arguments.show_verdict = [&](const Unmasked<Run>& verdict) {
+      progress.stop();
+      emit(arguments.report.render(shown.emplace(masked(verdict.result, verdict.secrets)), format));
+    };
+  }
+  const auto [run, secrets] = check_extensions(arguments, progress.listener());
+  progress.stop();
+  emit(shown ? fixes_report(*shown, masked(run, secrets), output_terminal())
+             : arguments.report.render(masked(run, secrets), format),
+       arguments.report.output);
   return exit_status(run.cells);
 }
 

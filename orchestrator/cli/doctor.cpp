@@ -37,8 +37,18 @@ int doctor(Arguments& arguments) {
     if (!trailing.empty()) arguments.python = trailing.back();
     if (!trailing.empty()) gpus.insert(gpus.end(), trailing.begin(), trailing.end() - 1);
   }
-  const auto [found, secrets] = examine_environment(arguments, Progress().listener());
-  emit_findings(found, secrets, arguments, doctor_report);
+  Progress progress;
+  bool shown = false;
+  if (!arguments.json && terminal_width(STDOUT_FILENO) > 0) {
+    arguments.show_verdict = [&](const Unmasked<Findings>& verdict) {
+      progress.stop();
+      emit_findings(verdict.result, verdict.secrets, arguments, doctor_report);
+      shown = true;
+    };
+  }
+  const auto [found, secrets] = examine_environment(arguments, progress.listener());
+  progress.stop();
+  emit_findings(found, secrets, arguments, shown ? plan_report : doctor_report);
   if (!found.findings.empty()) return 1;
   return found.not_judged.empty() ? 0 : 3;
 }

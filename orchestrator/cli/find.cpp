@@ -19,8 +19,12 @@ int execute(Arguments& arguments) {
   const auto [found, secrets] = find_set(arguments, Progress().listener());
   const std::string document = mask_json(secrets, to_json_text(found, JsonLayout::indented));
   emit(arguments.json ? document + "\n" : found_report(from_json_text<Found>(document), output_terminal()));
-  if (found.found) return arguments.verify && !found.verified ? 3 : 0;
-  return found.complete ? 1 : 3;
+  if (!found.lock.empty()) {
+    emit(secrets.mask_command(found.lock), arguments.output);
+    tell("wrote " + arguments.output);
+  }
+  if (!found.complete) return 3;
+  return !found.found ? 1 : found.judged ? 0 : 3;
 }
 
 }  // namespace
@@ -32,8 +36,14 @@ Subcommand find_command() {
           arguments->options(with_machine_options(
               {
                   {"packages", &arguments->requirements, "REQ",
-                   "Requirements, most important first. Name torch to limit its version"},
+                   "Requirements, most important first; torch comes last unless you name it"},
                   repeatable("-r,--requirements", &arguments->files, "FILE", "A requirements file"),
+                  {"--from", &arguments->from, "PATH",
+                   "Change this lock, listing or environment as little as possible"},
+                  repeatable("--extra", &arguments->extras, "NAME",
+                             "Include this extra or dependency group of the project or lock"),
+                  {"-o,--output", &arguments->output, "FILE",
+                   "Write the whole set: a pylock.toml by that name, or else pinned requirements"},
                   repeatable("--index", &arguments->indexes, "URL", "An extra package index to search"),
                   repeatable("-f,--find-links", &arguments->find_links, "URL",
                              "A page or a folder of wheels to search"),

@@ -2,6 +2,8 @@
 
 #include "commands/run/run.hpp"
 
+#include <unistd.h>
+
 #include <memory>
 
 #include "cli/flags.hpp"
@@ -29,7 +31,8 @@ struct Arguments : Flags<RunOptions> {
   }
 };
 
-int present(const RunResult& result, const Arguments& arguments) {
+/// `shown` is the run as it was printed before its fixes were found, if it was.
+int present(const RunResult& result, const Arguments& arguments, const std::optional<Run>& shown = {}) {
   // The user may have a page of their own under this name. Every page of ours forbids requests near its
   // start.
   const fs::path page = first_usable(fs::path(arguments.state) / "grid.html", [](const fs::path& file) {
@@ -39,19 +42,27 @@ int present(const RunResult& result, const Arguments& arguments) {
   write_file(page, html_report(result.run));
   tell("wrote " + page.string());
   emit(arguments.json ? json_report(result.run, &result.lock)
+       : shown        ? fixes_report(*shown, result.run, output_terminal())
                       : text_report(result.run, output_terminal(arguments.verbose)));
   if (!arguments.json && result.diff) emit("\n" + diff_report(*result.diff, output_terminal()));
   return result.status;
 }
 
-int execute(const Arguments& arguments) {
+int execute(Arguments& arguments) {
   Progress progress;
+  std::optional<Run> shown;
+  if (!arguments.json && !arguments.events && terminal_width(STDOUT_FILENO) > 0) {
+    arguments.show_verdict = [&](const Run& run) {
+      progress.stop();
+      emit(text_report(shown.emplace(run), output_terminal(arguments.verbose)));
+    };
+  }
   const RunResult result = run_matrix(arguments, [&, show = progress.listener()](const Event& event) {
     if (arguments.events && event.kind == Event::Kind::ended) emit(to_json_text(event) + "\n");
     show(event);
   });
   progress.stop();
-  return arguments.events ? result.status : present(result, arguments);
+  return arguments.events ? result.status : present(result, arguments, shown);
 }
 
 }  // namespace

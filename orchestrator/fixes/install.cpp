@@ -10,10 +10,13 @@ using Program = Installer::Program;
 
 Strings opening_words(const Installer& installer, const std::string& verb) {
   const std::string& python = installer.python;
-  if (installer.program == Program::conda) return {"conda", verb};
+  const std::string usual = installer.program == Program::conda ? "conda" : "uv";
+  const std::string& program = installer.executable.empty() ? usual : installer.executable;
+  if (installer.program == Program::conda)
+    return python.empty() ? Strings{program, verb} : Strings{program, verb, "-y", "-p", python};
   if (installer.program == Program::pip)
     return python.empty() ? Strings{"pip", verb} : Strings{python, "-m", "pip", verb};
-  return python.empty() ? Strings{"uv", "pip", verb} : Strings{"uv", "pip", verb, "--python", python};
+  return python.empty() ? Strings{program, "pip", verb} : Strings{program, "pip", verb, "--python", python};
 }
 
 Strings pip_options(const Install& install) {
@@ -57,6 +60,12 @@ std::string Installer::command(const Install& install) const {
   Strings parts = install.variables;
   parts.push_back(shell_command(words));
   return join(parts, " ");
+}
+
+std::string Installer::command_for_all(const std::vector<Install>& installs) const {
+  Strings commands;
+  for (const Install& install : installs) commands.push_back(command(install));
+  return join(commands, " && ");
 }
 
 std::string Installer::remove_command(const std::string& package) const {

@@ -30,10 +30,14 @@ struct Installer {
   enum class Program { pip, uv, conda };
 
   Program program = Program::pip;
-  std::string python;  ///< The interpreter to install into; empty for the one that is active.
+  /// The interpreter to install into, or for conda the environment; empty for the one that is active.
+  std::string python;
+  std::string executable;  ///< What to call in place of "uv" or "conda", such as "micromamba" or a path.
 
   /// The shell command that carries out `install`. Credentials in URLs are left out.
   std::string command(const Install& install) const;
+  /// The one line that carries out these installs in their order.
+  std::string command_for_all(const std::vector<Install>& installs) const;
   /// The shell command that removes a package without asking.
   std::string remove_command(const std::string& package) const;
 };

@@ -14,6 +14,8 @@ struct Findings {
   Strings examined;                    ///< What was looked at, one item on each line.
   std::optional<MachineSpec> machine;  ///< The machine that an environment was judged for, if any.
   Strings not_judged;                  ///< A sentence for each package that got no verdict, with the reason.
+  Strings install;      ///< The requirements of the one plan that mends the findings; empty if there is none.
+  std::string command;  ///< The shell command that carries out that plan.
 };
 
 /// One installed copy of a package, in a place where an interpreter could find it.

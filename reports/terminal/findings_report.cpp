@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "model/findings.hpp"
@@ -35,7 +36,39 @@ void write_scope(Screen& screen, const Findings& findings) {
   for (const std::string& one : findings.examined) screen.path(2, "", one);
 }
 
+/// The finding with its advice, but without the command if the plan has that.
+Cause without_plan(Cause cause, const Findings& findings) {
+  if (!cause.command.empty() && contains(findings.command, cause.command) &&
+      cause.fix.ends_with(": " + cause.command))
+    cause.fix.replace(cause.fix.size() - cause.command.size() - 2, std::string::npos, ".");
+  return cause;
+}
+
+void write_plan(Screen& screen, const Findings& findings) {
+  if (findings.command.empty()) return;
+  const auto is_mended = [&](const Cause& one) {
+    return !one.command.empty() && contains(findings.command, one.command);
+  };
+  const auto mended = static_cast<std::size_t>(std::ranges::count_if(findings.findings, is_mended));
+  screen.gap();
+  screen.paragraph(
+      0, {mended == findings.findings.size() ? "The plan:"
+                                             : fmt::format("The plan, which mends {} of them:", mended),
+          TextStyle::bold});
+  screen.whole(2, findings.command);
+}
+
 }  // namespace
+
+std::string plan_report(const Findings& findings, const Terminal& terminal) {
+  Screen screen(terminal);
+  std::set<std::string> told;
+  for (const Cause& cause : findings.findings) {
+    if (told.insert(cause.fix).second) screen.fix(0, without_plan(cause, findings));
+  }
+  write_plan(screen, findings);
+  return '\n' + screen.take();
+}
 
 std::string doctor_report(const Findings& findings, const Terminal& terminal) {
   Screen screen(terminal);
@@ -54,9 +87,10 @@ std::string doctor_report(const Findings& findings, const Terminal& terminal) {
                          TextStyle::bold_red});
   }
   for (const Cause& cause : findings.findings)
-    screen.cause({to_string(cause.id), TextStyle::bold}, cause, !screen.brief());
+    screen.cause({to_string(cause.id), TextStyle::bold}, without_plan(cause, findings), !screen.brief());
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);
+  write_plan(screen, findings);
   return screen.take();
 }
 

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t lines_shown = 10;
 
-std::string spaced(const std::string& pin) { return replace_all(pin, "==", " "); }
-
 /// Whether two rejections differ only in their torch, so that one line can report both.
 bool is_alike(const Rejection& left, const Rejection& right) {
   return left.cause.id == right.cause.id && left.packages.front() != right.packages.front() &&
@@ -26,16 +24,36 @@ Strings reasons(const std::vector<Rejection>& rejected) {
   for (std::size_t first = 0, end = 0; first < rejected.size(); first = end) {
     for (end = first + 1; end < rejected.size() && is_alike(rejected[first], rejected[end]);) ++end;
     const Rejection& last = rejected[end - 1];
-    std::string subject = spaced(last.packages.front());
+    Rejection stretch = last;
     if (end - first > 1)
-      subject += " to " + rejected[first].packages.front().substr(std::string_view("torch==").size());
-    for (std::size_t i = 1; i < last.packages.size(); ++i)
-      subject += (i == 1 ? " with " : ", ") + spaced(last.packages[i]);
-    append_once(lines, fmt::format("{}: {}{}", subject, last.cause.summary,
-                                   last.cause.id == CauseId::unknown && !last.cause.evidence.empty()
-                                       ? " " + last.cause.evidence.front()
-                                       : ""));
+      stretch.packages.front() +=
+          " to " + rejected[first].packages.front().substr(std::string_view("torch==").size());
+    append_once(lines, stretch.text());
   }
+  return lines;
+}
+
+void write_list(Screen& screen, const std::string& heading, const Strings& lines, std::size_t limit) {
+  if (lines.empty()) return;
+  screen.paragraph(0, {heading, TextStyle::bold});
+  for (std::size_t i = 0; i < std::min(lines.size(), limit); ++i) screen.item(2, {lines[i]});
+  if (lines.size() > limit)
+    screen.paragraph(2,
+                     {fmt::format("and {} more, which --json has", lines.size() - limit), TextStyle::faint});
+}
+
+/// A line for each package that moves. Those that are added or dropped for one reason share a line.
+Strings change_lines(const std::vector<PackageChange>& changes) {
+  Strings lines;
+  std::map<std::string, Strings> by_reason;
+  for (const PackageChange& one : changes) {
+    if (!one.from.empty() && !one.to.empty()) {
+      lines.push_back(fmt::format("{} {} -> {}: {}", one.package, one.from, one.to, one.why));
+    } else {
+      by_reason[one.to.empty() ? "no longer needed" : "new"].push_back(one.package + ' ' + one.from + one.to);
+    }
+  }
+  for (const auto& [reason, packages] : by_reason) lines.push_back(reason + ": " + join(packages, ", "));
   return lines;
 }
 
@@ -45,7 +63,7 @@ std::string found_report(const Found& found, const Terminal& terminal) {
   Screen screen(terminal);
   screen.paragraph(0, {found.summary, found.found ? TextStyle::plain : TextStyle::bold_red});
   screen.gap();
-  if (!found.command.empty()) screen.whole(2, found.command);
+  if (found.found && !found.command.empty()) screen.whole(2, found.command);
   if (found.nearest) {
     screen.paragraph(0, {fmt::format("The nearest set gives up {}:", found.nearest->dropped)});
     screen.gap();
@@ -54,13 +72,19 @@ std::string found_report(const Found& found, const Terminal& terminal) {
   screen.gap();
   for (const std::string& warning : found.warnings)
     screen.paragraph(0, {warning}, {"warning: ", TextStyle::yellow});
-  const Strings lines = reasons(found.rejected);
-  if (!lines.empty()) screen.paragraph(0, {"Passed over:", TextStyle::bold});
-  for (std::size_t i = 0; i < std::min(lines.size(), lines_shown); ++i)
-    screen.item(2, {shortened(lines[i], 3 * screen.width())});
-  if (lines.size() > lines_shown)
-    screen.paragraph(
-        2, {fmt::format("and {} more, which --json has", lines.size() - lines_shown), TextStyle::faint});
+  constexpr std::size_t all = std::string::npos;
+  write_list(screen, "Changes:", change_lines(found.changes), all);
+  write_list(screen, "Lost:", found.lost, all);
+  Strings held_back;
+  Strings passed_over = reasons(found.rejected);
+  for (const HeldBack& one : found.held_back) {
+    held_back.push_back(fmt::format("{} is {}, not {}: {}", one.package, one.version, one.newest, one.why));
+    std::erase(passed_over, one.why);
+  }
+  write_list(screen, "Not the newest:", held_back, all);
+  for (std::string& line : passed_over) line = shortened(line, 3 * screen.width());
+  write_list(screen, "Passed over:", passed_over, lines_shown);
+  write_list(screen, "Ran:", found.ran, all);
   screen.paragraph(0, {fmt::format("Python {}, {}", found.python, found.machine.text()), TextStyle::faint},
                    {"machine: ", TextStyle::faint});
   return screen.take();

@@ -146,6 +146,16 @@ void write_remark(Screen& screen, const Remark& remark, bool with_evidence) {
     }
     screen.fix(4, *remark.cause);
   }
+  // A fix that was checked is for its own cell's package and torch.
+  Strings commands{with_evidence && remark.cause != nullptr ? remark.cause->command : "", ""};
+  for (const Cell* other : remark.cells) {
+    if (!other->cause || remark.cause == nullptr || other->cause->summary != remark.cause->summary ||
+        contains(commands, other->cause->command))
+      continue;
+    commands.push_back(other->cause->command);
+    if (other != &cell) screen.line(4, {{other->id, TextStyle::cyan}});
+    screen.fix(4, *other->cause);
+  }
   if (cell.state == State::build_failed || cell.state == State::error) screen.path(4, "log: ", cell.log);
 }
 
@@ -214,6 +224,25 @@ Span state_heading(const Topic& topic, TextStyle style) {
 }
 
 }  // namespace
+
+std::string fixes_report(const Run& shown, const Run& run, const Terminal& terminal) {
+  std::vector<Remark> remarks;
+  for (std::size_t i = 0; i < std::min(shown.cells.size(), run.cells.size()); ++i) {
+    const std::optional<Cause>& before = shown.cells[i].cause;
+    const std::optional<Cause>& cause = run.cells[i].cause;
+    if (!before || !before->fix.empty() || !cause) continue;
+    auto same = std::ranges::find(remarks, cause->fix, &Remark::text);
+    if (same == remarks.end()) same = remarks.insert(same, {cause->fix, &*cause});
+    same->cells.push_back(&run.cells[i]);
+  }
+  Screen screen(terminal);
+  for (const Remark& remark : remarks) {
+    screen.gap();
+    screen.line(0, {{remark.cells[0]->id, TextStyle::cyan}, {" " + other_cells(remark), TextStyle::faint}});
+    screen.fix(2, *remark.cause);
+  }
+  return '\n' + screen.take();
+}
 
 std::string text_report(const Run& run, const Terminal& terminal) {
   const ReportGrid grid = arrange(run);

@@ -80,7 +80,8 @@ def test_a_release_without_binaries_counts_only_where_that_is_said(find, index, 
     assert find("ext").json["install"] == ["torch==1.12.0", "ext==2.0"]
     answer = find("ext", "torch>=1.13").json
     assert answer["install"] == ["torch==1.13.0", "ext==3.0"] and "no binaries" in answer["warnings"][0]
-    assert not find("ext<3", "torch>=1.13").json["found"]
+    assert "last resort" in answer["summary"] and "last resort" in answer["warnings"][0]
+    assert find("ext<3", "torch>=1.13").json["install"] == ["torch==1.13.0", "ext==0.1"]
 
 
 def test_two_wishes_that_conflict(find, index, releases):
@@ -99,7 +100,7 @@ def test_a_source_package_gets_its_build_command(find, matrix, index):
     folder = write_files(matrix.folder / "links", {"ext-1.0.tar.gz": b"never opened"})
     outcome = find("ext", "-f", folder, "--gpu", "a100")
     first, second = outcome.json["command"].split(" && ")
-    assert outcome.status == 1 and "torch==1.12.0" in first and "CUDA 11.6" in outcome.json["summary"]
+    assert outcome.status == 3 and "torch==1.12.0" in first and "CUDA 11.6" in outcome.json["summary"]
     assert "TORCH_CUDA_ARCH_LIST=8.0" in second and "--no-build-isolation ext==1.0" in second
 
 

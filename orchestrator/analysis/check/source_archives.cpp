@@ -68,6 +68,7 @@ void drop_sources_without_torch(const CheckServices& services, SetContents& cont
       kept.push_back(std::move(packages[i]));
     } else {
       contents.resolved.warnings.push_back(packages[i].reason + "; its source never names torch");
+      contents.plain_sources.push_back(std::move(packages[i]));
     }
   }
   packages = std::move(kept);

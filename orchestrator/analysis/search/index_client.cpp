@@ -47,8 +47,7 @@ std::optional<Indexes> IndexClient::reachable(const Indexes& wanted, const std::
   for (const auto& [place, one] : places) {
     const std::string& reason = ping_error(one, name);
     if (reason.empty()) continue;
-    append_once(unreachable_, fmt::format("{} was left out: {}",
-                                          place.empty() ? "the default index" : mask_urls(place), reason));
+    leave_out(place.empty() ? "the default index" : mask_urls(place), reason);
     std::erase(left.urls, place);
     std::erase(left.find_links, place);
     if (one.exclusive) continue;
@@ -59,10 +58,19 @@ std::optional<Indexes> IndexClient::reachable(const Indexes& wanted, const std::
   return left.no_index && left.find_links.empty() ? std::nullopt : std::optional(left);
 }
 
+Strings IndexClient::unreachable() const {
+  const std::scoped_lock lock(mutex_);
+  return unreachable_;
+}
+
+void IndexClient::leave_out(const std::string& index, const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  append_once(unreachable_, fmt::format("{} was left out: {}", index, reason));
+}
+
 void IndexClient::leave_out_variants(const std::string& reason) {
   variants_unreachable_ = true;
-  unreachable_.push_back(fmt::format("PyTorch's index, {}, was left out: {}",
-                                     mask_urls(variant_index(services_.tools, "")), reason));
+  leave_out(fmt::format("PyTorch's index, {},", mask_urls(variant_index(services_.tools, ""))), reason);
 }
 
 std::optional<Indexes> IndexClient::with_variant(Indexes indexes, const std::string& variant, bool nightly) {
@@ -79,10 +87,12 @@ Strings IndexClient::listed_variants(const std::string& version) {
   const Indexes all = only_index(variant_index(services_.tools, ""));
   // A mirror need not have that page.
   if (!lists_torch(all)) return {};
-  ReleaseList& builds = releases(Requirement::lenient("torch==" + version), all);
   Strings variants;
-  for (std::size_t place = 0; builds.at(place) != nullptr; ++place)
-    variants.push_back(variant_of(builds.at(place)->version));
+  std::string wanted = "torch==" + public_version(version);
+  while (const std::optional<Package> build = newest(wanted, all)) {
+    variants.push_back(variant_of(build->version));
+    wanted += ",!=" + build->version;
+  }
   return variants;
 }
 
@@ -91,13 +101,12 @@ bool IndexClient::lists_torch(const Indexes& index) {
       index.arguments(), [&] { return resolver_.checker().lists("torch", index, python_.facts.executable); });
 }
 
-std::vector<Indexes> IndexClient::variants_for_machine(const Indexes& indexes, const std::string& version) {
-  std::vector<Indexes> found;
+Strings IndexClient::variants_for_machine(const Indexes& indexes, const std::string& version) {
+  Strings found;
   if (variants_unreachable_ || indexes.no_index) return found;
   try {
     for (const std::string& variant : variants_for(services_.machine(), listed_variants(version))) {
-      const std::string url = variant_index(services_.tools, variant);
-      if (lists_torch(only_index(url))) found.push_back(with_first(indexes, url));
+      if (lists_torch(only_index(variant_index(services_.tools, variant)))) found.push_back(variant);
     }
     // An index that is blocked looks like one that has none of these variants.
     if (found.empty()) with_variant(indexes, "cpu");
@@ -107,12 +116,27 @@ std::vector<Indexes> IndexClient::variants_for_machine(const Indexes& indexes, c
   return found;
 }
 
-ReleaseList& IndexClient::releases(const Requirement& requirement, const Indexes& indexes) {
-  const std::scoped_lock lock(mutex_);
-  return release_lists_
-      .try_emplace({requirement.text, indexes.arguments(), indexes.prereleases}, resolver_, torches(),
-                   python_, requirement, indexes)
-      .first->second;
+std::optional<Package> IndexClient::newest_of_variant(const std::string& requirement,
+                                                      const std::string& variant) {
+  return newest(requirement, only_index(variant_index(services_.tools, variant)));
+}
+
+Packages IndexClient::solve(const SetQuery& query) {
+  Packages packages = resolver_.solve(query, python_);
+  for (Package& package : packages) package.url = resolver_.authorize(package.url, query.indexes);
+  return packages;
+}
+
+std::optional<Package> IndexClient::newest(const std::string& requirement, const Indexes& indexes,
+                                           Strings options) {
+  options.emplace_back("--no-deps");
+  try {
+    const Packages found =
+        solve({.requirements = {requirement}, .indexes = indexes, .options = std::move(options)});
+    return found.empty() ? std::nullopt : std::optional(found.front());
+  } catch (const NotPublished&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace matrix

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+
 #include "analysis/check/services.hpp"
-#include "analysis/search/release_list.hpp"
+#include "services/resolve/set_query.hpp"
 
 namespace matrix {
 
-/// A search's access to package indexes. It finds out which indexes answer, and keeps the release lists that
-/// have been opened. It is meant for one thread.
+/// A search's access to package indexes. It finds out which indexes answer, and what their newest releases
+/// are. Safe for many threads.
 class IndexClient {
  public:
   IndexClient(const CheckServices& services, const Interpreter& python)
@@ -19,15 +22,18 @@ class IndexClient {
   /// `indexes` with PyTorch's index for a variant, such as "cu121", put first; empty if that index is
   /// unreachable or `indexes` forbids indexes.
   std::optional<Indexes> with_variant(Indexes indexes, const std::string& variant, bool nightly = false);
-  /// `indexes` with each index of PyTorch's put first that may have this version of torch for the machine's
-  /// GPUs and driver, newest variant first.
-  std::vector<Indexes> variants_for_machine(const Indexes& indexes, const std::string& version);
+  /// The variants on PyTorch's index that may suit the machine's GPUs and driver, newest first. Those that no
+  /// table knows yet are found by the builds of this version of torch.
+  Strings variants_for_machine(const Indexes& indexes, const std::string& version);
+  /// The newest torch of this variant that `requirement` allows.
+  std::optional<Package> newest_of_variant(const std::string& requirement, const std::string& variant);
   /// A sentence for each index that did not answer.
-  const Strings& unreachable() const { return unreachable_; }
+  Strings unreachable() const;
 
-  /// The releases that `requirement` allows on these indexes. The list lives as long as the client.
-  ReleaseList& releases(const Requirement& requirement, const Indexes& indexes);
-  const TorchDb& torches() const { return services_.analyzer.torches(); }
+  /// uv's answer, with the logins that fetch its files. Throws NoSolution and NeedsBuild.
+  Packages solve(const SetQuery& query);
+  /// The newest release that `requirement` allows, which may be a source package. `options` are uv's.
+  std::optional<Package> newest(const std::string& requirement, const Indexes& indexes, Strings options = {});
   Resolver& resolver() { return resolver_; }
   const Interpreter& python() const { return python_; }
 
@@ -37,6 +43,7 @@ class IndexClient {
   /// The variants of this version that PyTorch's index lists on its page for all variants.
   Strings listed_variants(const std::string& version);
   bool lists_torch(const Indexes& index);
+  void leave_out(const std::string& index, const std::string& reason);
   void leave_out_variants(const std::string& reason);
 
   const CheckServices& services_;
@@ -45,11 +52,10 @@ class IndexClient {
   LockRecorder recorder_{
       services_.tools.cache, services_.tools.runner.secrets(), {}, services_.resolver.recorder().refreshes()};
   Resolver resolver_{services_.tools, services_.machine(), recorder_, true};
-  std::mutex mutex_;
-  std::map<std::tuple<std::string, Strings, bool>, ReleaseList> release_lists_;
   Memo<Strings, std::string> ping_errors_;
   Memo<Strings, bool> lists_torch_;
-  bool variants_unreachable_ = false;
+  std::atomic<bool> variants_unreachable_ = false;
+  mutable std::mutex mutex_;
   Strings unreachable_;
 };
 

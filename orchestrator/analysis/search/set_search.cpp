@@ -1,116 +1,200 @@
 #include "analysis/search/set_search.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "analysis/search/set_resolver.hpp"
-#include "engine/workers.hpp"
-#include "gpu/drivers.hpp"
+#include "model/state.hpp"
+#include "packages/requirement.hpp"
 
 namespace matrix {
 namespace {
 
-/// After finding a set that needs a library of the host, this many more torches are tried for a set that does
-/// not.
-constexpr std::size_t further_torches = 6;
+constexpr std::size_t set_limit = 1000;
+/// The fewest moves are found by branching, which could take very long where many choices are independent.
+constexpr int branch_limit = 200;
 
-Candidate candidate_of(ReleaseList& releases, std::size_t place) {
-  const std::string& version = releases.at(place)->version;
-  return {version, releases.pin(place), releases.indexes(), {version, releases.wheel(place)}};
+std::string held_at(const std::string& name, const std::string& version) { return name + "==" + version; }
+
+/// The order of the package's releases in two sets. Variants of one release are equal.
+std::partial_ordering order_of(const std::string& name, const Versions& set, const Versions& other) {
+  return Version::parse(public_version(lookup(set, name))) <=>
+         Version::parse(public_version(lookup(other, name)));
 }
 
 }  // namespace
 
-std::vector<Candidate> SetSearch::variants_of(const std::string& version, const Indexes& indexes) {
-  std::vector<Candidate> candidates;
-  for (const Indexes& there : client_.variants_for_machine(indexes, version)) {
-    ReleaseList& all =
-        client_.releases(Requirement::lenient("torch"), {.urls = {there.urls.front()}, .exclusive = true});
-    std::size_t place = 0;
-    while (all.at(place) != nullptr && version_less(version, public_version(all.at(place)->version))) ++place;
-    if (all.at(place) == nullptr || public_version(all.at(place)->version) != version) continue;
-    candidates.push_back(candidate_of(all, place));
-    candidates.back().indexes = there;
-  }
-  return candidates;
+std::string ReleaseFault::avoided_by() const {
+  return constraint.empty() ? package + "!=" + version : constraint;
 }
 
-std::optional<Solution> SetSearch::on_torch(const Request& request, Candidate torch, Compatibility tolerated,
-                                            std::vector<Rejection>& rejected) {
-  // The extensions for a nightly torch are nightlies too.
-  torch.indexes.prereleases = torch.indexes.prereleases || is_prerelease(torch.version);
-  const auto refuse = [&](const Cause& cause) {
-    rejected.push_back({{"torch==" + torch.version}, cause});
-    return std::nullopt;
+bool ReleaseFault::holds_for(const Versions& set) const {
+  if (!set.contains(package) || (constraint.empty() && set.at(package) != version)) return false;
+  const Requirement needed = Requirement::lenient(requirement.empty() ? avoided_by() : requirement);
+  return set.contains(needed.name) && !needed.specifier.admits(set.at(needed.name));
+}
+
+Strings Priorities::moved_by(const Versions& set) const {
+  Strings names;
+  for (const auto& [name, version] : installed) {
+    const std::string now = lookup(set, name, version);
+    if (now != version && Version::parse(now) != Version::parse(version)) names.push_back(name);
+  }
+  return names;
+}
+
+bool Priorities::prefers(const Versions& set, const Versions& other) const {
+  const auto by_age = [&](const Strings& names) {
+    for (const std::string& name : names) {
+      if (const auto order = order_of(name, set, other); std::is_neq(order)) return order;
+    }
+    return std::partial_ordering::equivalent;
   };
-  if (const auto failure = known_failures.find({torch.version, ""}); failure != known_failures.end())
-    return refuse(failure->second);
-  ReleasePicker picker(client_, checker_, torch, tolerated, known_failures);
-  std::vector<ReleaseList*> extensions;
-  for (const Requirement& requested : request.packages) {
-    ReleaseList& releases = client_.releases(requested, torch.indexes);
-    if (!checker_.is_extension(releases)) continue;
-    extensions.push_back(&releases);
-    if (picker.may_have(releases)) continue;
-    if (const auto& miss = picker.nearest_miss()) rejected.push_back(*miss);
-    return std::nullopt;
-  }
-  if (const CandidateVerdict& own = checker_.of_torch(torch); own.fit > tolerated) return refuse(own.cause);
-  return SetResolver(services_, client_, checker_, picker, request, torch, tolerated, known_failures,
-                     rejected)
-      .find_solution(extensions);
+  const auto cost = [&](const Versions& one) {
+    const Strings moved = moved_by(one);
+    return std::pair(contains(moved, kept_first), moved.size());
+  };
+  if (const auto order = by_age(newest_first); std::is_neq(order)) return std::is_gt(order);
+  return cost(set) != cost(other) ? cost(set) < cost(other) : std::is_gt(by_age(newest_then));
 }
 
-Resolution SetSearch::newest(const Request& request, Compatibility tolerated, std::size_t torches) {
-  Resolution resolution;
-  if (request.installed_torch) {
-    resolution.solution = on_torch(request, *request.installed_torch, tolerated, resolution.rejected);
-    return resolution;
-  }
-  const MachineSpec& machine = services_.machine().stated;
-  const bool has_gpu =
-      tolerated < Compatibility::needs_other_gpu && !(machine.gpus.empty() && machine.driver.empty());
-  // No torch helps where the driver does not run the GPU, and the newest is enough to show that.
-  if (has_gpu && !gpus_without_driver(machine).empty()) torches = 1;
-  ReleaseList& releases = client_.releases(request.torch, request.indexes);
-  for (torches_seen_ = 0; !resolution.solution && releases.at(torches_seen_) != nullptr &&
-                          (torches == 0 || torches_seen_ < torches);
-       ++torches_seen_) {
-    const Candidate torch = candidate_of(releases, torches_seen_);
-    const bool has_choice = has_gpu && local_version(torch.version).empty() && request.torch.url.empty();
-    if (!has_choice || checker_.of_torch(torch).fit != Compatibility::needs_other_gpu) {
-      resolution.solution = on_torch(request, torch, tolerated, resolution.rejected);
-      continue;
-    }
-    resolution.rejected.push_back({{"torch==" + torch.version}, checker_.of_torch(torch).cause});
-    for (const Candidate& variant : variants_of(torch.version, request.indexes)) {
-      if (!resolution.solution)
-        resolution.solution = on_torch(request, variant, tolerated, resolution.rejected);
-    }
-  }
-  return resolution;
+bool SetSearch::is_tolerated(const ReleaseFault& fault) const {
+  return fault.severity <= level_ && (fault.severity != Severity::last_resort || !last_resorts_ ||
+                                      last_resorts_->contains(fault.package));
 }
 
-Resolution SetSearch::best(const Request& request) {
-  // The first lookup in each release list mostly waits for the network, so all run at once.
-  std::vector<ReleaseList*> release_lists;
-  release_lists.reserve(request.packages.size() + 1);
-  for (const Requirement& requested : request.packages)
-    release_lists.push_back(&client_.releases(
-        requested, request.installed_torch ? request.installed_torch->indexes : request.indexes));
-  if (!request.installed_torch) release_lists.push_back(&client_.releases(request.torch, request.indexes));
-  for_each_index(release_lists.size(), Capacity().connections, [&](std::size_t i) {
-    if (release_lists[i]->at(0) != nullptr && i < request.packages.size())
-      checker_.is_extension(*release_lists[i]);
-  });
+ReleaseFaults SetSearch::enforced() const {
+  ReleaseFaults faults = faults_;
+  std::erase_if(faults, [&](const ReleaseFault& fault) { return is_tolerated(fault); });
+  return faults;
+}
 
-  if (request.any_gpu) return newest(request, Compatibility::needs_other_gpu);
-  Resolution resolution = newest(request, std::min(request.tolerated, Compatibility::needs_host_library));
-  if (resolution.solution && resolution.solution->fit == Compatibility::compatible) return resolution;
-  if (!resolution.solution && request.tolerated < Compatibility::doubtful) return resolution;
-  Resolution other = resolution.solution
-                         ? newest(request, Compatibility::compatible, torches_seen_ + further_torches)
-                         : newest(request, Compatibility::doubtful);
-  return other.solution ? other : resolution;
+ResolverAnswer SetSearch::sound_set(const Strings& constraints, const std::optional<Versions>& rival) {
+  for (std::set<Versions> proposed;;) {
+    ResolverAnswer answer = provider_.resolve(constraints, enforced());
+    if (!answer.set) return answer;
+    const Versions& set = *answer.set;
+    if (rival && !priorities_.prefers(set, *rival)) return {};
+    const auto is_faulty = [&] {
+      return std::ranges::any_of(enforced(), [&](const ReleaseFault& fault) { return fault.holds_for(set); });
+    };
+    if (!is_faulty() && judged_.insert(set).second) {
+      for (ReleaseFault& fault : provider_.judge(set)) {
+        if (std::ranges::count(faults_, fault) == 0) faults_.push_back(std::move(fault));
+      }
+    }
+    if (!is_faulty()) return answer;
+    if (!proposed.insert(set).second)
+      throw InfrastructureError(State::error, "uv chose a set again that it was told to avoid");
+    if (judged_.size() >= set_limit)
+      throw InfrastructureError(State::error,
+                                fmt::format("{} sets were tried; narrow the requirements", set_limit));
+  }
+}
+
+ResolverAnswer SetSearch::first_set(const std::optional<Versions>& rival) {
+  // Starting from what is installed spares the reading of newer releases that would move it.
+  if (const std::string& name = priorities_.kept_first;
+      priorities_.installed.contains(name) && priorities_.newest_first.empty()) {
+    const std::string kept = held_at(name, priorities_.installed.at(name));
+    ResolverAnswer answer = sound_set({kept});
+    if (answer.set) {
+      settled_ = {kept};
+      return answer;
+    }
+  }
+  return sound_set({}, priorities_.installed.empty() ? rival : std::nullopt);
+}
+
+void SetSearch::narrow_last_resorts(Versions& set) {
+  const auto last_resorts_of = [&](const Versions& one) {
+    std::set<std::string> names;
+    for (const ReleaseFault& fault : faults_) {
+      if (fault.severity == Severity::last_resort && fault.holds_for(one)) names.insert(fault.package);
+    }
+    return names;
+  };
+  std::set<std::string> needed = last_resorts_of(set);
+  for (const std::string& name : std::set(needed)) {
+    std::set<std::string> fewer = needed;
+    if (fewer.erase(name) == 0 || fewer.empty()) continue;
+    last_resorts_ = std::move(fewer);
+    if (std::optional<Versions> other = sound_set(settled_).set) {
+      set = std::move(*other);
+      needed = last_resorts_of(set);
+    }
+  }
+  last_resorts_ = std::move(needed);
+}
+
+void SetSearch::make_newest(const std::string& name, SearchResult& result, bool only_explains) {
+  std::optional<Versions>& set = result.best.set;
+  const bool is_explained = priorities_.explained.contains(name);
+  if (!set || !set->contains(name) || (only_explains && !is_explained)) return;
+  const Versions newest{{name, lookup(newest_, name)}};
+  while (std::is_lt(order_of(name, *set, newest))) {
+    Strings constraints = settled_;
+    // ">1.0" would leave out 1.0.post1.
+    constraints.push_back(fmt::format("{0}>={1},!={1}", name, public_version(set->at(name))));
+    ResolverAnswer newer = only_explains ? provider_.resolve(constraints, {}) : sound_set(constraints);
+    if (!newer.set || only_explains) {
+      if (is_explained) result.steps_back.push_back({name, newest.at(name), std::move(newer)});
+      break;
+    }
+    set = std::move(newer.set);
+  }
+  settled_.push_back(held_at(name, public_version(set->at(name))));
+}
+
+// A set that moves fewer packages than `set` must keep one that `set` moves.
+void SetSearch::move_fewer(const Strings& constraints, const Versions& set, std::set<std::string> given_up,
+                           Versions& best) {
+  if (priorities_.prefers(set, best)) best = set;
+  for (const std::string& name : priorities_.moved_by(set)) {
+    if (given_up.size() >= priorities_.moved_by(best).size() || branches_ == branch_limit) return;
+    if (given_up.contains(name)) continue;
+    Strings keeping = constraints;
+    keeping.push_back(held_at(name, priorities_.installed.at(name)));
+    if (const std::optional<Versions> other = sound_set(keeping).set;
+        other && !contains(priorities_.moved_by(*other), name)) {
+      ++branches_;
+      move_fewer(keeping, *other, given_up, best);
+    }
+    given_up.insert(name);
+  }
+}
+
+void SetSearch::keep_installed(Versions& set) {
+  std::set<std::string> given_up;
+  for (const std::string& name : priorities_.moved_by(set)) {
+    if (contains(priorities_.newest_first, name) || name == priorities_.kept_first) given_up.insert(name);
+  }
+  move_fewer(settled_, Versions(set), std::move(given_up), set);
+  const Strings moved = priorities_.moved_by(set);
+  for (const auto& [name, version] : priorities_.installed) {
+    if (!contains(moved, name)) settled_.push_back(held_at(name, version));
+  }
+}
+
+SearchResult SetSearch::run(const std::optional<Versions>& rival) {
+  SearchResult result{.best = first_set(rival)};
+  for (const Severity level : {Severity::unread, Severity::mild, Severity::last_resort}) {
+    if (result.best.set || rival || level > tolerated_) break;
+    level_ = level;
+    if (std::ranges::count(faults_, level, &ReleaseFault::severity) > 0) result.best = first_set({});
+  }
+  if (!result.best.set) return result;
+  const bool resolver_stands = faults_.empty() && priorities_.installed.empty();
+  if (level_ == Severity::last_resort) narrow_last_resorts(*result.best.set);
+  if (!resolver_stands || !priorities_.explained.empty()) newest_ = provider_.newest();
+  for (const std::string& name : priorities_.newest_first) make_newest(name, result, resolver_stands);
+  if (result.best.set) keep_installed(*result.best.set);
+  for (const std::string& name : priorities_.newest_then) make_newest(name, result, false);
+  for (const ReleaseFault& fault : faults_) {
+    if (result.best.set && fault.severity != Severity::unread && fault.holds_for(*result.best.set))
+      result.severity = std::max(result.severity, fault.severity);
+  }
+  return result;
 }
 
 }  // namespace matrix

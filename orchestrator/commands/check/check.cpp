@@ -3,7 +3,7 @@
 #include "analysis/check/arguments.hpp"
 #include "analysis/check/checker.hpp"
 #include "analysis/check/whole_set.hpp"
-#include "analysis/search/fixes.hpp"
+#include "analysis/search/plan.hpp"
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
 #include "packages/wheel_name.hpp"
@@ -77,6 +77,28 @@ std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
   return cases;
 }
 
+/// A set on its own torch gets one plan, so that its fixes hold together. Other failures get one fix each.
+void add_fixes(const CheckServices& services, const CheckPlan& plan, const SetContents& contents,
+               std::vector<FailedPackage> failures, const CheckOptions& options,
+               const std::function<void()>& show_verdict) {
+  const Installer installer = installer_on_path(services.tools);
+  if (failures.empty() || options.set_files.empty() || plan.torches.size() > 1)
+    return find_fixes(services, failures, installer, show_verdict);
+  BrokenSet set{.packages = {{"torch", failures.front().evidence->torch.version}},
+                .path = options.set_files.front()};
+  for (const SetWheel& member : plan.set_wheels) {
+    if (contents.is_from_conda(member.wheel.name)) {
+      set.others[member.wheel.name] = member.wheel.version;
+    } else if (Version::parse(member.wheel.version)) {
+      set.packages.push_back(member.wheel);
+    }
+    set.read.insert(pin_of(member.wheel));
+  }
+  set.read.insert(pin_of(set.packages.front()));
+  set.failures = std::move(failures);
+  find_plan(services, services.pythons.get(set.failures.front().python), set, {}, installer, show_verdict);
+}
+
 Strings not_checked(const Machine& machine, bool is_set, bool is_system) {
   Strings rest{
       "behaviour: binaries whose symbols and layouts all fit can still crash",
@@ -137,14 +159,18 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   }
   auto [run, evidence] = check_pairs(services, plan);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
-  find_fixes(services, failed_wheels(plan, run, evidence, contents.indexes),
-             installer_on_path(session.services.tools));
-  add_passing_columns(run);
-  run.info.finished = time_now();
-  run.info.seconds = watch.seconds();
   run.info.not_checked = not_checked(session.services.machine, set.has_value(),
                                      contents.installed && contents.installed->is_system);
-  return {std::move(run), session.services.secrets()};
+  const auto finished = [&](Run done) -> Unmasked<Run> {
+    add_passing_columns(done);
+    done.info.finished = time_now();
+    done.info.seconds = watch.seconds();
+    return {std::move(done), session.services.secrets()};
+  };
+  const auto show = [&, &so_far = run] { options.show_verdict(finished(so_far)); };
+  add_fixes(services, plan, contents, failed_wheels(plan, run, evidence, contents.indexes), options,
+            options.show_verdict ? show : std::function<void()>());
+  return finished(std::move(run));
 }
 
 }  // namespace matrix

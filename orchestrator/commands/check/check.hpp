@@ -3,7 +3,7 @@
 #include "analysis/check/check_plan.hpp"
 #include "model/event.hpp"
 #include "model/run.hpp"
-#include "session/options.hpp"
+#include "session/show_verdict.hpp"
 #include "spec/machine_section.hpp"
 
 namespace matrix {
@@ -11,6 +11,7 @@ namespace matrix {
 /// The arguments of `matrix check`.
 struct CheckOptions : MatrixOptions, CheckRequest {
   MachineFlags machine_words;
+  ShowVerdict<Run> show_verdict;
 };
 
 /// Judges each extension against each torch without running anything, and reports what each row's binaries

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/environment/examination.hpp"
-#include "analysis/search/fixes.hpp"
+#include "commands/doctor/plan.hpp"
 #include "diagnose/explain.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
@@ -12,28 +12,6 @@
 
 namespace matrix {
 namespace {
-
-void add_fixes(const CheckServices& services, EnvironmentReport& report) {
-  std::vector<FailedPackage> cases;
-  const Interpreter python{report.python.release(), report.python,
-                           report.python.executable + report.python.version};
-  for (const PackageReport& one : report.packages) {
-    if (!one.published || one.findings == 0 || one.verdict.state != State::fail) continue;
-    const auto own = std::span(report.findings.findings).subspan(one.first_finding, one.findings);
-    FailedPackage& failed = cases.emplace_back(
-        FailedPackage{.cause = &own.front(),
-                      .evidence = &one.evidence,
-                      .torch = {.name = one.evidence.torch.version, .path = one.evidence.torch.folder},
-                      .python = python.wanted,
-                      .torch_stays = report.torch_from_conda});
-    failed.other_causes = own.subspan(1);
-    for (const PackageReport& other : report.packages) {
-      if (other.published && &other != &one)
-        failed.other_extensions.push_back(other.evidence.package + "==" + other.evidence.version);
-    }
-  }
-  find_fixes(services, cases, installer_of(report.interpreter, report.python), &python);
-}
 
 /// A driver on which CUDA cannot start is a finding only where torch would use that driver.
 void add_state_of_driver(const DetectedMachine& here, EnvironmentReport& report) {
@@ -56,11 +34,15 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   EnvironmentReport report =
       examine_packages(services.tools, services.analyzer,
                        {options.python, options.libraries, options.error_text, places.machine});
-  add_fixes(services, report);
   add_state_of_driver(here, report);
-  std::ranges::stable_partition(report.findings.findings,
-                                [](const Cause& cause) { return cause.id != CauseId::unknown; });
-  return {std::move(report.findings), owner.secrets()};
+  const auto ordered = [](Findings found) {
+    std::ranges::stable_partition(found.findings,
+                                  [](const Cause& cause) { return cause.id != CauseId::unknown; });
+    return found;
+  };
+  const auto show = [&] { options.show_verdict({ordered(report.findings), owner.secrets()}); };
+  add_plan(services, report, options.show_verdict ? show : std::function<void()>());
+  return {ordered(std::move(report.findings)), owner.secrets()};
 }
 
 Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listener& listener) {

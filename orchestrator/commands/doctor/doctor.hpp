@@ -2,7 +2,7 @@
 
 #include "model/event.hpp"
 #include "model/findings.hpp"
-#include "session/options.hpp"
+#include "session/show_verdict.hpp"
 #include "spec/machine_section.hpp"
 
 namespace matrix {
@@ -14,6 +14,7 @@ struct DoctorOptions : Directories {
   /// A pasted error. If it names some of the environment's extensions, only those are examined.
   std::string error_text;
   MachineFlags machine_words;
+  ShowVerdict<Findings> show_verdict;
 };
 
 /// Examines an environment under the user's own variables, and writes nothing to it. Every torch extension is

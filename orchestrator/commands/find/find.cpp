@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "analysis/search/install_line.hpp"
 #include "commands/find/no_set.hpp"
+#include "commands/find/old_set.hpp"
+#include "commands/find/request.hpp"
+#include "commands/find/set_file.hpp"
 #include "commands/find/verify.hpp"
 #include "gpu/coverage.hpp"
 #include "gpu/names.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
-#include "services/project_files/lock_file.hpp"
 #include "session/services.hpp"
 
 namespace matrix {
@@ -18,90 +21,38 @@ namespace {
 
 constexpr int installs_limit = 10;
 
-RequirementsFile read_requested(const FindOptions& options) {
-  RequirementsFile file;
-  file.take(own_pip_settings());
-  for (const std::string& text : options.requirements) {
-    if (matches_any({"*.txt", "*.in"}, text) && fs::is_regular_file(text))
-      throw BadInput("to take the requirements of a file, put -r before it: -r " + text);
-    file.add(text, "the command line");
-  }
-  for (const std::string& path : options.files) {
-    if (LockFile::is_lock(path))
-      throw BadInput(path + " is a lock, which leaves nothing to choose; `matrix check -r` judges it");
-    file.read(path, own_environment());
-  }
-  if (file.lines.empty())
-    throw BadInput(
-        join({"name the packages that you want, or with -r a file of them", join(file.unjudged, "\n")},
-             file.unjudged.empty() ? "" : "\n"));
-  for (const auto& [given, places] : {std::pair(&options.indexes, &file.indexes.urls),
-                                      std::pair(&options.find_links, &file.indexes.find_links)}) {
-    for (const std::string& place : *given) {
-      if (!contains(place, "://") && !fs::exists(place)) throw BadInput("there is no " + place);
-      append_once(*places, contains(place, "://") ? place : fs::absolute(place).string());
-    }
-  }
-  return file;
-}
-
-/// Merges the lines into one requirement for each package name.
-Request request_of(const RequirementsFile& file, const Platform& platform) {
-  Request request{.constraints = file.constraints, .indexes = file.indexes};
-  request.indexes.prereleases = file.prereleases;
-  for (const RequirementsFile::Line& line : file.lines) {
-    const Requirement& one = line.requirement;
-    if (one.marker.holds(platform) == false) continue;
-    const auto known = std::ranges::find(request.packages, one.name, &Requirement::name);
-    if (one.name != "torch" && known == request.packages.end()) {
-      request.packages.push_back(one);
-      continue;
-    }
-    Requirement& requested = one.name == "torch" ? request.torch : *known;
-    const std::string text = trim(one.text.substr(0, one.text.find(';')));
-    Strings extras = requested.extras;
-    for (const std::string& extra : one.extras) append_once(extras, extra);
-    if (requested.url.empty() && (requested.specifier.text().empty() || !one.url.empty())) {
-      requested = one;
-    } else if (requested.url.empty()) {
-      requested = Requirement::lenient(
-          fmt::format("{}{}{}", text, one.specifier.text().empty() ? "" : ",", requested.specifier.text()));
-    }
-    if (extras != requested.extras)
-      requested = Requirement::lenient(
-          fmt::format("{}[{}]{}", requested.name, join(extras, ","),
-                      requested.url.empty() ? requested.specifier.text() : " @ " + requested.url));
-  }
-  return request;
-}
-
 class Finder {
  public:
-  Finder(const CheckServices& services, const FindOptions& options, Found& found)
+  Finder(const CheckServices& services, const FindOptions& options, const std::optional<OldSet>& old,
+         Found& found)
       : services_(services),
         options_(options),
+        old_(old),
         found_(found),
-        client_(services, services.pythons.get(found.python)),
-        installer_(
-            options.installer.empty()
-                ? installer_on_path(services.tools)
-                : Installer{options.installer == "uv" ? Installer::Program::uv : Installer::Program::pip}) {}
+        client_(services, services.pythons.get(found.python)) {
+    installer_ = old && !old->installer.python.empty() ? old->installer : installer_on_path(services.tools);
+    if (!options.installer.empty())
+      installer_.program = options.installer == "uv" ? Installer::Program::uv : Installer::Program::pip;
+  }
 
   void answer(Request request) {
     try {
-      if (choose_indexes(request)) look(request);
+      if (choose_indexes(request)) look(std::move(request));
     } catch (const InfrastructureError& trouble) {
       found_.complete = false;
       found_.summary = fmt::format("The search could not be finished: {}", trouble.what());
     }
-    for (const Strings* gaps : {&client_.unreachable(), &search_.checker().unread()}) {
-      append(found_.warnings, *gaps);
-      found_.complete = found_.complete && gaps->empty();
-    }
+    add_gaps(client_.unreachable());
   }
 
  private:
+  void add_gaps(const Strings& gaps) {
+    for (const std::string& gap : gaps) append_once(found_.warnings, gap);
+    found_.complete = found_.complete && gaps.empty();
+  }
+
   bool choose_indexes(Request& request) {
+    if (old_) add_places(old_->indexes, request.indexes);
     const std::optional<Indexes> reached = client_.reachable(
         request.indexes, request.packages.empty() ? "torch" : request.packages.front().name);
     if (!reached) {
@@ -109,39 +60,33 @@ class Finder {
       return false;
     }
     request.indexes = *reached;
-    const std::string version = request.torch.specifier.pinned();
-    if (!variant_of(version).empty() && client_.releases(request.torch, request.indexes).at(0) == nullptr)
+    const std::string version = request.torch().specifier.pinned();
+    if (!variant_of(version).empty() && !client_.newest(request.torch().text, request.indexes))
       request.indexes = client_.with_variant(request.indexes, variant_of(version), contains(version, ".dev"))
                             .value_or(request.indexes);
+    if (old_) old_->start(client_, request);
     return true;
   }
 
-  void look(const Request& request) {
-    if (explain_absent(services_, client_, search_, request, installer_, found_)) return;
+  void look(Request request) {
+    Budget budget;
     for (int installs = 0; installs < installs_limit; ++installs) {
-      Resolution resolution = search_.best(request);
-      found_.rejected = std::move(resolution.rejected);
-      if (!resolution.solution) return explain_conflict(services_, search_, request, installer_, found_);
+      Resolution resolution = search_indexes(services_, client_, request, budget);
+      for (Rejection& one : resolution.rejected) {
+        if (std::ranges::count(found_.rejected, one.packages, &Rejection::packages) == 0)
+          found_.rejected.push_back(std::move(one));
+      }
+      add_gaps(resolution.unread);
+      add_gaps(client_.unreachable());
+      for (const std::string& warning : resolution.warnings) append_once(found_.warnings, warning);
+      if (!resolution.solution)
+        return explain_no_set(services_, client_, request, resolution, installer_, found_);
       Solution& solution = *resolution.solution;
-      const Verification tried = options_.verify
-                                     ? verify(services_, client_.python(), solution, search_.known_failures)
-                                     : Verification();
-      if (tried.failed) continue;
-      found_.found = true;
-      found_.verified = options_.verify && tried.not_judged.empty();
-      append(found_.warnings, tried.not_judged);
-      const bool saw_all = client_.unreachable().empty() && search_.checker().unread().empty();
-      found_.summary =
-          found_.verified   ? "This set was installed here, and works:"
-          : options_.verify ? "This set links, but this machine could not try all of it:"
-          : solution.fit != Compatibility::compatible
-              ? "No set is known to link as it is. This one comes nearest:"
-          : saw_all ? "This is the newest set that links; nothing was run:"
-                    : "This set links, but not all could be read, so a newer one may too; nothing was run:";
-      found_.install = solution.install;
-      found_.command = installer_.command({solution.install, options_of(solution.indexes)});
-      found_.cells = std::move(solution.cells);
-      return append(found_.warnings, solution.warnings);
+      if (!options_.verify) return describe(request, solution, std::nullopt);
+      Verification tried = verify(services_, client_.python(), request, solution);
+      if (tried.faults.empty()) return describe(request, solution, tried);
+      request.known.insert(request.known.end(), tried.faults.begin(), tried.faults.end());
+      found_.rejected.insert(found_.rejected.end(), tried.reasons.begin(), tried.reasons.end());
     }
     throw InfrastructureError(
         State::error,
@@ -149,22 +94,62 @@ class Finder {
                     installs_limit));
   }
 
+  std::string summary_of(const Solution& solution) const {
+    const std::string building = build_needs_of(solution, services_.machine().stated);
+    const bool is_unchanged = old_ && solution.changes.empty();
+    if (found_.verified)
+      return trim(building + (is_unchanged ? " Nothing has to change: the set was installed here, and works."
+                                           : " This set was installed here, and works:"));
+    if (options_.verify) return "This set links, but this machine could not try all of it:";
+    if (!solution.last_resorts.empty())
+      return trim(building + " No set works without a last resort. This one comes nearest; nothing was run:");
+    if (is_unchanged)
+      return found_.judged ? "Nothing has to change: the set meets the request, and links; nothing was run."
+                           : "No change is known to be needed, but not all of the set could be judged.";
+    if (!building.empty()) return building + " The rest links; nothing was built or run:";
+    if (!found_.judged)
+      return "Nothing is known against this set, but not all of it could be judged; nothing was run:";
+    if (!found_.complete)
+      return "This set links, but not all could be read, so a newer one may too; nothing was run:";
+    return old_ ? "This is the smallest change that links; nothing was run:"
+                : "This is the newest set that links; nothing was run:";
+  }
+
+  void describe(const Request& request, Solution& solution, const std::optional<Verification>& tried) {
+    const Strings left_out = old_ ? old_->unjudged(request, solution) : Strings();
+    found_.found = true;
+    found_.verified = tried && tried->not_judged.empty();
+    found_.judged = left_out.empty() && (tried ? found_.verified : solution.doubts.empty());
+    found_.summary = summary_of(solution);
+    found_.install = solution.install;
+    found_.command = solution.install.empty()
+                         ? ""
+                         : installer_.command_for_all(installs_of(solution, services_.machine().stated));
+    const Packages whole = whole_set(solution, old_ ? old_->packages : Packages());
+    for (const Package& package : whole) found_.packages.push_back(pin_of(package));
+    if (!options_.output.empty())
+      found_.lock = set_file_text(options_.output, whole, solution, found_.python);
+    if (old_) found_.lost = lost_support(old_->cells, solution.cells);
+    for (const Strings& warnings :
+         {solution.last_resorts, tried ? tried->not_judged : solution.doubts, left_out, solution.warnings}) {
+      for (const std::string& warning : warnings) append_once(found_.warnings, warning);
+    }
+    if (tried) found_.ran = tried->ran;
+    found_.cells = std::move(solution.cells);
+    found_.held_back = std::move(solution.held_back);
+    found_.changes = std::move(solution.changes);
+  }
+
   const CheckServices& services_;
   const FindOptions& options_;
+  const std::optional<OldSet>& old_;
   Found& found_;
   IndexClient client_;
-  SetSearch search_{services_, client_};
   Installer installer_;
 };
 
-/// Warns where the printed command, as it stands, would not install the files that were judged.
+/// Warns where the printed command, as it stands, would not be let in to an index.
 void warn_of_command(const RequirementsFile& file, Found& found) {
-  for (const std::string& requirement : found.install) {
-    const std::string name = required_name(requirement);
-    if (const std::string where = file.must_build(name); !where.empty())
-      found.warnings.push_back(
-          fmt::format("{} has {} built from its source, but its wheel was judged", where, name));
-  }
   for (const std::string& address : found.command.empty() ? Strings() : file.addresses()) {
     if (const Url url(address); !url.credentials().empty())
       append_once(found.warnings,
@@ -173,22 +158,29 @@ void warn_of_command(const RequirementsFile& file, Found& found) {
   }
 }
 
-Unmasked<Found> find_for(const MachineSpec& machine, const RequirementsFile& file, const FindOptions& options,
+Unmasked<Found> find_for(const MachineSpec& machine, const FindInputs& inputs, const FindOptions& options,
                          const Listener& listener) {
   MatrixOptions places{{options}};
   places.refresh = options.refresh;
   if (!options.verify) places.missing_python = MissingPython::substitute;
-  places.addresses = file.addresses();
+  places.addresses = inputs.addresses;
   places.machine = machine;
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
   if (options.verify && services.machine().foreign)
     throw BadInput("--verify installs on this machine, so it cannot go with another --platform");
 
-  Found found{.warnings = file.unjudged,
-              .python = options.python.empty() ? services.pythons.default_version() : options.python,
-              .machine = services.machine().described()};
-  Finder(services, options, found).answer(request_of(file, services.machine().with_python(found.python)));
+  const std::optional<OldSet> old =
+      inputs.start ? std::optional(read_old_set(services, *inputs.start, options)) : std::nullopt;
+  const std::string python = old            ? old->python
+                             : inputs.files ? python_of(services, *inputs.files, {.python = options.python})
+                             : options.python.empty() ? services.pythons.default_version()
+                                                      : options.python;
+  const RequirementsFile file = requested_by(inputs, services, options, python);
+  Found found{.warnings = file.unjudged, .python = python, .machine = services.machine().described()};
+  Finder(services, options, old, found)
+      .answer(request_of(file, services.machine().with_python(found.python)));
+  found.judged = found.judged && file.unjudged.empty();
   warn_of_command(file, found);
   return {std::move(found), owner.secrets()};
 }
@@ -204,15 +196,15 @@ std::optional<MachineSpec> with_every_card_needed(MachineSpec machine) {
 }
 
 /// Prefers a set that serves every detected card to a newer one that only warns of some.
-Unmasked<Found> find_for_detected(const MachineSpec& machine, const RequirementsFile& file,
+Unmasked<Found> find_for_detected(const MachineSpec& machine, const FindInputs& inputs,
                                   const FindOptions& options, const Listener& listener) {
   std::optional<Unmasked<Found>> strict;
   if (const std::optional<MachineSpec> needed = with_every_card_needed(machine)) {
-    strict = find_for(*needed, file, options, listener);
+    strict = find_for(*needed, inputs, options, listener);
     strict->result.machine = detect_machine().as_stated(machine).described();
     if (strict->result.found) return std::move(*strict);
   }
-  Unmasked<Found> answer = find_for(machine, file, options, listener);
+  Unmasked<Found> answer = find_for(machine, inputs, options, listener);
   Found& found = answer.result;
   if (strict && !found.found) return std::move(*strict);
   for (const Cell& cell : contains(machine.detected, "gpu") ? found.cells : std::vector<Cell>()) {
@@ -231,10 +223,10 @@ Unmasked<Found> find_for_detected(const MachineSpec& machine, const Requirements
 }  // namespace
 
 Unmasked<Found> find_set(const FindOptions& options, const Listener& listener) {
-  const RequirementsFile file = read_requested(options);
-  const DetectedMachine here =
-      detect_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
-  Unmasked<Found> answer = find_for_detected(here.spec, file, options, listener);
+  require_own_format(options.output);
+  const FindInputs inputs = read_inputs(options, listener);
+  const DetectedMachine here = detect_gpus(inputs.machine, Toolbox(options.cache), detect_machine());
+  Unmasked<Found> answer = find_for_detected(here.spec, inputs, options, listener);
   for (const std::optional<Cause>& trouble : {here.driver_fault, here.driver_doubt}) {
     if (trouble) answer.result.warnings.push_back(trouble->summary + ' ' + trouble->fix);
   }

@@ -11,6 +11,9 @@ namespace matrix {
 struct FindOptions : Directories {
   Strings requirements;  ///< The packages wanted, most important first.
   Strings files;         ///< Requirements files, as given to -r.
+  std::string from;      ///< What `check -r` would read: the set to change as little as possible.
+  Strings extras;        ///< The extras or groups to take from a project or a lock.
+  std::string output;    ///< The file for which `Found::lock` is written, if any.
   Strings indexes;
   Strings find_links;
   std::string python;     ///< The Python version to resolve for; if empty, that of python3.
@@ -20,8 +23,8 @@ struct FindOptions : Directories {
   MachineFlags machine_words;
 };
 
-/// Finds the newest releases of the wanted packages that work together. Trouble with an index is reported in
-/// the result, not thrown.
+/// Finds the newest releases of the wanted packages that work together, or the smallest change. Trouble with
+/// an index is reported in the result, not thrown.
 Unmasked<Found> find_set(const FindOptions& options, const Listener& listener);
 
 }  // namespace matrix

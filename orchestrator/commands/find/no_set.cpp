@@ -6,160 +6,239 @@
 #include <ranges>
 
 #include "diagnose/wording.hpp"
-#include "engine/workers.hpp"
-#include "fixes/torch_needs.hpp"
-#include "gpu/coverage.hpp"
-#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
 
+constexpr std::uint64_t explanation_requests = 60;
+constexpr std::uint64_t explanation_bytes = 300'000'000;
+/// Of a longer request, only the packages that uv or a verdict has named are tried as the cause.
+constexpr std::size_t short_request = 8;
+
 /// One thing that was asked for, and could be given up.
 struct Criterion {
-  enum class Kind { package, torch, gpu };
-  Kind kind = Kind::package;
   std::string text;
-  std::string name;
+  std::string name;  ///< The package; empty for the GPUs and the driver.
 };
 
-/// The criteria, most important first. The GPU leads, since no command can change the machine.
-std::vector<Criterion> criteria_of(const Request& request, const MachineSpec& machine) {
-  std::vector<Criterion> criteria;
-  if (const std::string gpu = MachineSpec{.gpus = machine.gpus, .driver = machine.driver}.text();
-      !gpu.empty())
-    criteria.push_back({Criterion::Kind::gpu, gpu});
-  for (const Requirement& requested : request.packages)
-    criteria.push_back({Criterion::Kind::package, requested.text, requested.name});
-  if (request.torch.text != "torch") criteria.push_back({Criterion::Kind::torch, request.torch.text});
-  return criteria;
-}
-
 Request without(Request request, const Criterion& criterion) {
-  std::erase_if(request.packages,
-                [&](const Requirement& requested) { return requested.name == criterion.name; });
-  if (criterion.kind == Criterion::Kind::torch) request.torch = Request().torch;
-  request.any_gpu = request.any_gpu || criterion.kind == Criterion::Kind::gpu;
+  std::erase_if(request.packages, [&](const Requirement& one) { return one.name == criterion.name; });
+  request.any_gpu = request.any_gpu || criterion.name.empty();
   return request;
 }
 
-/// Ranges of torch, each wider by a minor release: first what had come out by that day.
-Strings torches_since(const TorchDb& torches, const std::string& day) {
-  Strings ranges;
-  for (const TorchSummary* summary : torches.summaries()) {
-    if (!day.empty() && summary->released > day && summary->version.ends_with(".0"))
-      append_once(ranges, "torch<" + minor_version(summary->version));
-  }
-  return ranges;
+/// Whether the range has an upper end, as a pin has.
+bool is_capped(const std::string& range) {
+  return std::ranges::any_of(split(range, ','), [](const std::string& clause) {
+    return starts_with_any(clause, {"==", "<", "~="});
+  });
 }
 
-void explain_build(const CheckServices& services, SetSearch& search, Request request, const Packages& sources,
-                   const Installer& installer, Found& found) {
-  Strings pins;
-  for (const Package& source : sources) {
-    pins.push_back(source.name + "==" + source.version);
-    request = without(request, {.name = source.name});
+class NoSetExplainer {
+ public:
+  NoSetExplainer(const CheckServices& services, IndexClient& client, const Request& request,
+                 const Resolution& resolution, const Installer& installer, Found& found)
+      : services_(services),
+        client_(client),
+        request_(request),
+        resolution_(resolution),
+        installer_(installer),
+        found_(found) {
+    for (const Rejection& one : resolution.rejected) paid_.insert(one.packages.begin(), one.packages.end());
   }
-  found.summary = fmt::format("{} {} no wheel for Python {} on this machine, only a source package.",
-                              listed(pins), pins.size() == 1 ? "has" : "have", found.python);
-  // A source is surest to compile with a torch that its authors had.
-  std::optional<Solution> base;
-  for (const std::string& range : torches_since(services.analyzer.torches(),
-                                                std::ranges::min(sources, {}, &Package::uploaded).uploaded)) {
-    if (base || request.torch.text != "torch") break;
-    Request of_its_time = request;
-    of_its_time.torch = Requirement::lenient(range);
-    base = search.best(of_its_time).solution;
+
+  void explain() {
+    if (explain_absent()) return;
+    const std::vector<Criterion> needed = fewest_in_conflict();
+    for (const Criterion& criterion : needed) found_.conflict.push_back(criterion.text);
+    found_.summary = needed.size() > 1
+                         ? fmt::format("{} conflict: no set on Python {} has {}.", listed(found_.conflict),
+                                       found_.python, needed.size() == 2 ? "both" : "them all")
+                         : fmt::format("No set on Python {} works with {}.", found_.python,
+                                       !needed.empty()  ? found_.conflict.front()
+                                       : request_.start ? "all the packages that you have"
+                                                        : "any torch");
+    if (resolution_.is_declared_conflict) found_.summary += ' ' + resolution_.refusal.explanation;
+    if (!found_.complete)
+      found_.summary =
+          "Not all could be read, so there may be a set after all. Of what was read: " + found_.summary;
+    if (!offer_override() && !resolution_.is_declared_conflict) offer_nearest(needed);
   }
-  if (base)
-    found.warnings.push_back(
-        fmt::format("torch {} is the nearest to the source's own time. A later one may do too: ask for it "
-                    "beside the package.",
-                    base->torch));
-  if (!base) base = search.best(request).solution;
-  if (!base) return;
 
-  const std::vector<Gpu>& gpus = services.machine().stated.gpus;
-  const TorchNeeds needs = needs_of_torch(base->torch);
-  found.summary += fmt::format(" Building takes {}{}, and was not tried:", needs.compiler,
-                               gpus.empty() ? ""
-                               : is_amd(gpus.front().architecture)
-                                   ? " and ROCm's hipcc"
-                                   : fmt::format(" and CUDA {}'s nvcc on PATH", base->cuda));
-  Install tools{base->install, options_of(base->indexes)};
-  append(tools.requirements, with_limits({"setuptools", "wheel", "ninja"}, needs.to_build));
-  Install build{.requirements = pins, .from = tools.from, .builds_in_place = true, .variables = {"CXX=g++"}};
-  if (!gpus.empty()) append(build.variables, {"FORCE_CUDA=1", architecture_setting(gpus)});
-  found.command = installer.command(tools) + " && " + installer.command(build);
-}
-
-}  // namespace
-
-bool explain_absent(const CheckServices& services, IndexClient& client, SetSearch& search,
-                    const Request& request, const Installer& installer, Found& found) {
-  std::vector<Requirement> all = request.packages;
-  all.push_back(request.torch);
-  for_each_index(all.size(), Capacity().connections,
-                 [&](std::size_t i) { client.releases(all[i], request.indexes).at(0); });
-  Packages sources;
-  for (const Requirement& requested : all) {
-    if (client.releases(requested, request.indexes).at(0) != nullptr) continue;
-    if (const std::optional<Package> source =
-            client.resolver().newest_source(requested.text, request.indexes, client.python());
-        source && requested.name != "torch") {
-      sources.push_back(*source);
-      continue;
+ private:
+  /// Says so if no index has a named package at all.
+  bool explain_absent() {
+    std::vector<Requirement> all = request_.packages;
+    if (request_.named("torch") == nullptr) all.push_back(request_.torch());
+    for (const Requirement& one : resolution_.is_declared_conflict ? all : decltype(all)()) {
+      if (!contains(resolution_.refusal.packages, one.name)) continue;
+      try {
+        Budget budget;
+        SetResolver(services_, client_, request_, budget).newest(Strings{one.text});
+      } catch (const NotPublished& missing) {
+        found_.conflict = {one.text};
+        found_.summary = fmt::format("No index has {} for Python {} on this machine. {}", one.text,
+                                     found_.python, missing.explanation());
+        return true;
+      }
     }
-    found.conflict = {requested.text};
+    return false;
+  }
+
+  /// The criteria, most important first. The GPU leads, since no command can change the machine.
+  std::vector<Criterion> criteria() const {
+    std::vector<Criterion> all;
+    const MachineSpec& machine = services_.machine().stated;
+    if (const std::string gpu = MachineSpec{.gpus = machine.gpus, .driver = machine.driver}.text();
+        !gpu.empty() && !resolution_.is_declared_conflict)
+      all.push_back({gpu, ""});
+    for (const Requirement& one : request_.packages) {
+      const bool is_suspect =
+          request_.packages.size() <= short_request || contains(resolution_.refusal.packages, one.name);
+      if (is_suspect && one.name != "torch") all.push_back({one.text, one.name});
+    }
+    if (request_.torch().text != "torch") all.push_back({request_.torch().text, "torch"});
+    return all;
+  }
+
+  /// uv's set for the request, which nothing has judged.
+  std::optional<Packages> resolved(const Request& request) {
     try {
-      client.resolver().solve({requested.text}, {}, {}, request.indexes, client.python(), false);
-    } catch (const NotPublished& missing) {
-      found.summary = fmt::format("No index has {} for Python {} on this machine. {}", requested.text,
-                                  found.python, missing.explanation());
+      Budget budget;
+      return SetResolver(services_, client_, request, budget).resolve({}, {});
+    } catch (const NotPublished&) {
+      return std::nullopt;
     }
-    return true;
   }
-  if (!sources.empty()) explain_build(services, search, request, sources, installer, found);
-  return !sources.empty();
-}
 
-void explain_conflict(const CheckServices& services, SetSearch& search, const Request& request,
-                      const Installer& installer, Found& found) {
-  const std::vector<Criterion> criteria = criteria_of(request, services.machine().stated);
-  Request core = request;
-  std::vector<Criterion> needed;
-  for (const Criterion& criterion : criteria) {
-    Request fewer = without(core, criterion);
-    if (search.best(fewer).solution) {
-      needed.push_back(criterion);
-      found.conflict.push_back(criterion.text);
-    } else {
-      core = std::move(fewer);
+  /// Throws OverBudget.
+  std::optional<Solution> search(const Request& request) {
+    Budget budget{explanation_requests, explanation_bytes, !request_.fixes_torch(), paid_};
+    return search_indexes(services_, client_, request, budget).solution;
+  }
+
+  bool may_have_set(const Request& request) {
+    try {
+      return resolution_.is_declared_conflict ? resolved(request).has_value() : search(request).has_value();
+    } catch (const OverBudget&) {
+      return true;
     }
   }
-  found.summary = needed.size() > 1
-                      ? fmt::format("{} conflict: no set on Python {} has {}.", listed(found.conflict),
-                                    found.python, needed.size() == 2 ? "both" : "them all")
-                      : fmt::format("No set on Python {} works with {}.", found.python,
-                                    needed.empty() ? "any torch" : found.conflict.front());
-  // Another version of a package is nearer than none.
-  for (const bool only_range : {true, false}) {
-    for (const Criterion& criterion : needed | std::views::reverse) {
-      Request fewer = without(request, criterion);
-      const auto requested = std::ranges::find(request.packages, criterion.name, &Requirement::name);
-      const bool has_range = requested != request.packages.end() && !requested->specifier.text().empty();
-      if (only_range && has_range)
-        fewer.packages.insert(fewer.packages.begin() + (requested - request.packages.begin()),
-                              Requirement::lenient(requested->name));
-      if (only_range ? !has_range && criterion.kind != Criterion::Kind::torch
-                     : criterion.kind == Criterion::Kind::torch)
-        continue;
-      if (const std::optional<Solution> near = search.best(fewer).solution) {
-        found.nearest = {criterion.text, near->install,
-                         installer.command({near->install, options_of(near->indexes)})};
-        return;
+
+  std::vector<Criterion> fewest_in_conflict() {
+    Request core = request_;
+    std::vector<Criterion> needed;
+    for (const Criterion& criterion : criteria()) {
+      Request fewer = without(core, criterion);
+      if (may_have_set(fewer)) {
+        needed.push_back(criterion);
+      } else {
+        core = std::move(fewer);
+      }
+    }
+    return needed;
+  }
+
+  void offer_nearest(const std::vector<Criterion>& needed) {
+    // Another version of a package is nearer than none.
+    for (const bool only_range : {true, false}) {
+      for (const Criterion& criterion : needed | std::views::reverse) {
+        const Requirement* named = request_.named(criterion.name);
+        if (only_range ? named == nullptr || named->specifier.text().empty() : criterion.name == "torch")
+          continue;
+        Request fewer = only_range && criterion.name != "torch" ? request_ : without(request_, criterion);
+        for (Requirement& one : fewer.packages) {
+          if (one.name == criterion.name) one = Requirement::lenient(one.name);
+        }
+        try {
+          const std::optional<Solution> near = search(fewer);
+          if (!near) continue;
+          found_.nearest = {criterion.text, near->install,
+                            installer_.command_for_all(installs_of(*near, services_.machine().stated))};
+          return;
+        } catch (const OverBudget&) {
+          continue;
+        }
       }
     }
   }
+
+  /// The request with the pins on torch of its pure packages ignored. A binary is built for the torch that it
+  /// pins, but Python code often runs on others. `pins` gains those pins, in words.
+  Request with_overrides(Strings& pins) {
+    Request request = request_;
+    const std::optional<Packages> plain = resolved(without(request_, {"", "torch"}));
+    Budget budget;
+    SetResolver resolver(services_, client_, request_, budget);
+    const Platform platform = services_.machine().with_python(found_.python);
+    for (Requirement& named : request.packages) {
+      const Package* release = plain ? find_package(*plain, named.name) : nullptr;
+      if (release == nullptr || !is_pure(*release) ||
+          !is_capped(resolver.metadata(*release).declared_torch(platform)))
+        continue;
+      for (const Requirement& one : resolver.metadata(*release).requirements) {
+        const Package* needed = find_package(*plain, one.name);
+        if (needed == nullptr || !is_capped(one.specifier.text()) || one.marker.holds(platform) == false ||
+            (one.name != "torch" &&
+             (is_pure(*needed) || !is_capped(resolver.metadata(*needed).declared_torch(platform)))))
+          continue;
+        request.overridden[named.name].push_back(one.name);
+        pins.push_back(fmt::format("{}'s pin {}{}", named.name, one.name, one.specifier.text()));
+      }
+      named = Requirement::lenient(pinned_to(named, release->version));
+    }
+    return request;
+  }
+
+  bool offer_override() {
+    if (!contains(resolution_.refusal.packages, "torch")) return false;
+    Strings pins;
+    const Request request = with_overrides(pins);
+    Budget budget;
+    std::optional<Solution> solution =
+        pins.empty() ? std::nullopt : search_indexes(services_, client_, request, budget).solution;
+    if (!solution) return false;
+    // Neither installer has a flag that ignores one pin, so the package comes last, without its dependencies.
+    Install last{.from = options_of(solution->indexes), .no_deps = true};
+    Strings& first = solution->install;
+    SetResolver resolver(services_, client_, request, budget);
+    for (const auto& [name, dependencies] : request.overridden) {
+      last.requirements.push_back(name + "==" + solution->versions.at(name));
+      std::erase_if(first,
+                    [&](const std::string& pin) { return request.overridden.contains(required_name(pin)); });
+      for (const Requirement& one : resolver.metadata(*find_package(solution->packages, name)).requirements) {
+        if (solution->versions.contains(one.name) &&
+            std::ranges::count(first, one.name, required_name) == 0 && !request.overridden.contains(one.name))
+          first.push_back(pinned_to(one, solution->versions.at(one.name)));
+      }
+    }
+    std::vector<Install> installs = installs_of(*solution, services_.machine().stated);
+    installs.push_back(last);
+    append(first, last.requirements);
+    found_.command = installer_.command_for_all(installs);
+    found_.nearest = {listed(pins), first, found_.command};
+    found_.summary += fmt::format(
+        " As a last resort, a set links if {} {} overridden; nothing was run, and `pip check` will object.",
+        listed(pins), pins.size() == 1 ? "is" : "are");
+    append(found_.warnings, solution->last_resorts);
+    append(found_.warnings, solution->doubts);
+    return true;
+  }
+
+  const CheckServices& services_;
+  IndexClient& client_;
+  const Request& request_;
+  const Resolution& resolution_;
+  const Installer& installer_;
+  Found& found_;
+  std::set<std::string> paid_;  ///< The pins of the wheels that the search has read.
+};
+
+}  // namespace
+
+void explain_no_set(const CheckServices& services, IndexClient& client, const Request& request,
+                    const Resolution& resolution, const Installer& installer, Found& found) {
+  NoSetExplainer(services, client, request, resolution, installer, found).explain();
 }
 
 }  // namespace matrix

@@ -8,7 +8,12 @@
 
 namespace matrix {
 
-std::int64_t run_locally(Session& session, Store& store, const RunOptions& options);
+/// Is told the id of a run whose verdicts are stored, and the ids of the cells whose fixes are still to be
+/// found.
+using VerdictsStored = std::function<void(std::int64_t, const std::set<std::string>&)>;
+
+std::int64_t run_locally(Session& session, Store& store, const RunOptions& options,
+                         const VerdictsStored& stored);
 std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& options);
 
 }  // namespace matrix

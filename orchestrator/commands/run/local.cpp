@@ -26,7 +26,8 @@ std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
 
 }  // namespace
 
-std::int64_t run_locally(Session& session, Store& store, const RunOptions& options) {
+std::int64_t run_locally(Session& session, Store& store, const RunOptions& options,
+                         const VerdictsStored& stored) {
   const Stopwatch watch;
   session.services.tools.cache.sweep();
   Grid grid = session.lay_out();
@@ -58,8 +59,14 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
       session.services.listener(Event::ended(cell.id, cell.state));
       failures.note(cell, evidence);
     });
+    const auto show = [&] {
+      info.finished = time_now();
+      save_info();
+      stored(info.id, failures.without_fix());
+    };
     // A replay asks no index.
-    for (const auto& [cell, evidence] : failures.with_new_fixes(session, executor, !info.replay))
+    for (const auto& [cell, evidence] :
+         failures.with_new_fixes(session, executor, !info.replay, stored ? show : std::function<void()>()))
       store.save_cell(info.id, cell, evidence);
   } catch (const Interrupted&) {
     save_info();

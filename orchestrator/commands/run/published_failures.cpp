@@ -16,8 +16,17 @@ void PublishedFailures::note(const Cell& cell, const Evidence& evidence) {
   cells_.try_emplace(cell.id, cell, evidence);
 }
 
+std::set<std::string> PublishedFailures::without_fix() const {
+  std::set<std::string> ids;
+  for (const auto& [id, one] : cells_) {
+    if (one.first.cause && one.first.cause->fix.empty()) ids.insert(id);
+  }
+  return ids;
+}
+
 PublishedFailures::Cells PublishedFailures::with_new_fixes(Session& session, const Executor& executor,
-                                                           bool searches) {
+                                                           bool searches,
+                                                           const std::function<void()>& show_verdict) {
   if (cells_.empty()) return {};
   std::vector<FailedPackage> cases;
   StringMap before;
@@ -46,7 +55,7 @@ PublishedFailures::Cells PublishedFailures::with_new_fixes(Session& session, con
   LockRecorder recorder(own.tools.cache, session.services.secrets(), {}, false);
   Resolver resolver(own.tools, machine, recorder);
   find_fixes({own.tools, resolver, own.pythons, own.analyzer, own.listener}, cases,
-             installer_on_path(own.tools));
+             installer_on_path(own.tools), show_verdict);
   Cells changed;
   for (auto& [id, one] : cells_) {
     if (one.first.cause && one.first.cause->fix != before[id]) changed.push_back(std::move(one));

@@ -15,7 +15,10 @@ class PublishedFailures {
   void note(const Cell& cell, const Evidence& evidence);
   /// Searches for fixes, and returns the cells whose fix has changed. If `searches` is false, no index is
   /// asked, only the torch database.
-  Cells with_new_fixes(Session& session, const Executor& executor, bool searches);
+  Cells with_new_fixes(Session& session, const Executor& executor, bool searches,
+                       const std::function<void()>& show_verdict);
+  /// While `show_verdict` runs, the ids of the cells whose fix is being looked for.
+  std::set<std::string> without_fix() const;
 
  private:
   const Grid& grid_;

@@ -93,7 +93,17 @@ RunResult run_matrix(const RunOptions& options, const Listener& listener) {
   Session session(options, listener);
   const Baseline baseline(options, options.baseline, options.only);
   Store store(options.state, Store::Open::create, session.services.secrets());
-  const std::int64_t id = (options.executor == "slurm" ? run_on_slurm : run_locally)(session, store, options);
+  const auto show = [&](std::int64_t stored, const std::set<std::string>& without_fix) {
+    Run run = conclude(store, stored, baseline, [](const Event&) {}).run;
+    for (Cell& cell : run.cells) {
+      if (cell.cause && without_fix.contains(cell.id)) cell.cause->fix.clear();
+    }
+    options.show_verdict(run);
+  };
+  const std::int64_t id =
+      options.executor == "slurm"
+          ? run_on_slurm(session, store, options)
+          : run_locally(session, store, options, options.show_verdict ? show : VerdictsStored());
   keep_lock(session.services.tools, options.state, store, id, listener);
   return conclude(store, id, baseline, listener);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "cluster/slurm.hpp"
@@ -21,6 +22,8 @@ struct RunOptions : MatrixOptions {
   int shards = 0;                  ///< How many Slurm tasks share the grid; 0 if not given.
   SlurmResources resources;
   std::string build_partition;  ///< The Slurm partition for the jobs that need no GPU.
+  /// If set, this is given the run before the indexes are searched for its fixes, which are then empty.
+  std::function<void(const Run&)> show_verdict;
 };
 
 /// A stored run, with its changes marked.

@@ -52,7 +52,8 @@ MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binarie
             {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds},
             {"later_torch", it.later_torch}, {"torch_lacks", it.torch_lacks})
 MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined},
-            {"not_judged", it.not_judged}, {"machine", it.machine})
+            {"not_judged", it.not_judged}, {"machine", it.machine}, {"install", it.install},
+            {"command", it.command})
 
 MATRIX_JSON_DOCUMENT(Findings);
 

@@ -77,7 +77,7 @@ std::optional<Package> read_source(std::string_view text) {
   return source == nullptr ? std::nullopt : std::optional(read_wheel(*entry, *source));
 }
 
-Packages read_pylock(std::string_view text) {
+Packages read_pylock(std::string_view text, bool takes_sources) {
   const toml::table lock = toml::parse(text);
   Packages packages;
   const toml::array* entries = lock["packages"].as_array();
@@ -90,6 +90,9 @@ Packages read_pylock(std::string_view text) {
     if (const toml::array* list = entry["wheels"].as_array()) {
       for (const toml::node& wheel : *list) wheels.push_back(read_wheel(entry, wheel.ref<toml::table>()));
     }
+    if (const toml::table* source = entry["sdist"].as_table();
+        takes_sources && wheels.empty() && source != nullptr)
+      wheels.push_back(read_wheel(entry, *source));
     const std::string name = entry["name"].value_or(std::string());
     if (wheels.empty()) throw NotPublished(name + " has no wheel for this Python", {name});
     packages.push_back(*std::ranges::min_element(wheels, is_better));

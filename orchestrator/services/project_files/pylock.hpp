@@ -8,8 +8,8 @@
 namespace matrix {
 
 /// The best wheel of each package in a pylock.toml that uv, run in the root folder, has made for one
-/// platform.
-Packages read_pylock(std::string_view text);
+/// platform. With `takes_sources`, a package without a wheel gives its source package.
+Packages read_pylock(std::string_view text, bool takes_sources = false);
 /// The source package of the first entry of a pylock.toml; empty if the entry has none.
 std::optional<Package> read_source(std::string_view text);
 /// Each package's best wheel for `platform` in a uv.lock, where that wheel is remote and has no hash.

@@ -10,6 +10,7 @@
 #include "packages/version.hpp"
 #include "services/project_files/pylock.hpp"
 #include "services/project_files/requirements_file.hpp"
+#include "services/resolve/set_query.hpp"
 #include "services/resolve/unhashed.hpp"
 #include "services/tools/conda.hpp"
 
@@ -88,24 +89,29 @@ Indexes Resolver::to_search(Indexes indexes) const {
 }
 
 std::string Resolver::ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
-                             const Strings& options) const {
+                             const Strings& options, const SetQuery* search) const {
   return checker_.answer(
       {requirements, to_search(indexes), python.facts.executable, !contains(options, "--no-deps")},
-      [&](const Indexes& searched) { return run_compile(requirements, searched, python, options); });
+      [&](const Indexes& searched) { return run_compile(requirements, searched, python, options, search); });
 }
 
 std::string Resolver::run_compile(const Strings& requirements, const Indexes& indexes,
-                                  const Interpreter& python, const Strings& options) const {
+                                  const Interpreter& python, const Strings& options,
+                                  const SetQuery* search) const {
   const ScratchFolder folder;
   Command command =
       indexes.command(tools_, {"pip", "compile", write_requirements(folder, "in.txt", requirements),
                                "--python", python.facts.executable, "--no-header", "--no-annotate"});
   if (python.substitute) command.words.push_back("--python-version=" + python.facts.version);
-  // Of a package without its dependencies, uv builds nothing.
-  if (!contains(options, "--no-deps") ||
-      std::ranges::none_of(options, [](const std::string& one) { return one.starts_with("--no-binary="); }))
-    command.words.emplace_back("--no-build");
   append(command.words, options);
+  // Of a package without its dependencies, uv builds nothing.
+  if (search != nullptr) {
+    search->add_to(command, folder);
+  } else if (!contains(options, "--no-deps") || std::ranges::none_of(options, [](const std::string& one) {
+               return one.starts_with("--no-binary=");
+             })) {
+    command.words.emplace_back("--no-build");
+  }
   command.capture = true;
   const std::string platform = uv_platform(machine_, machine_.glibc);
   if (platform.empty()) return run_uv(tools_, command).captured;
@@ -121,19 +127,28 @@ std::string Resolver::run_compile(const Strings& requirements, const Indexes& in
 }
 
 Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
-                           const Strings& options) const {
+                           const Strings& options, const SetQuery* search) const {
+  const SetQuery files_only;
   const auto ask = [&](const Strings& wanted, const Strings& more) {
-    return ask_uv(wanted, indexes, python, more);
+    return ask_uv(wanted, indexes, python, more, search);
   };
   Packages packages;
   Strings rest = requirements;
   Strings rest_options = options;
-  if (indexes.may_lack_hashes()) {
+  // uv takes preferences from its output file, and would write a lock's paths as seen from there.
+  if (indexes.may_lack_hashes() || (search != nullptr && !search->preferred.empty())) {
     rest = lines(ask(requirements, options));
     rest_options = {"--no-deps"};
+    if (search != nullptr) {
+      search = &files_only;
+      std::ranges::copy_if(options, std::back_inserter(rest_options),
+                           [](const std::string& one) { return contains(one, "-binary="); });
+    }
     Strings listed;
     for (std::string& pin : rest) {
-      if (!contains(pin, " @ ")) listed.push_back(pin);
+      // "==1.0" would take 1.0+cpu, which the search may have ruled out.
+      if (search != nullptr && !contains_any(pin, {" @ ", "+"})) pin = replace_all(pin, "==", "===");
+      if (indexes.may_lack_hashes() && !contains(pin, " @ ")) listed.push_back(pin);
       pin = as_written(pin, requirements);
     }
     packages = find_unhashed(tools_, checker_, machine_, listed, to_search(indexes), python);
@@ -141,7 +156,8 @@ Packages Resolver::compile(const Strings& requirements, const Indexes& indexes, 
         rest, [&](const std::string& pin) { return find_package(packages, required_name(pin)) != nullptr; });
   }
   rest_options.emplace_back("--format=pylock.toml");
-  if (!rest.empty()) std::ranges::move(read_pylock(ask(rest, rest_options)), std::back_inserter(packages));
+  if (!rest.empty())
+    std::ranges::move(read_pylock(ask(rest, rest_options), search != nullptr), std::back_inserter(packages));
   for (Package& package : packages) stamp(package, indexes);
   return packages;
 }

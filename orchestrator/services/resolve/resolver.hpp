@@ -13,6 +13,8 @@
 
 namespace matrix {
 
+struct SetQuery;
+
 /// An installed torch environment to which packages are to be added, with the packages that must not change.
 struct BaseEnvironment {
   std::string name;  ///< The column's name, with its Python version.
@@ -23,7 +25,7 @@ struct BaseEnvironment {
   PythonFacts facts;  ///< The facts of the interpreter from which the environment was made.
 };
 
-/// Turns requirements into files, by asking uv or conda, and only ever into wheels: no package's code runs.
+/// Turns requirements into files, by asking uv or conda. No package's code runs.
 /// Every method throws NotPublished, or another InfrastructureError.
 class Resolver {
  public:
@@ -63,19 +65,15 @@ class Resolver {
   /// file's pins contradict what the packages declare, the pins win.
   ResolvedSet resolve(const RequirementsFile& file, const Interpreter& python) const;
 
-  /// The newest release on any of the indexes that has a wheel; empty if there is none. The release may lack
-  /// its wheel's URL, which takes longer to learn. `prereleases`, unless empty, is uv's --prerelease.
-  std::optional<Package> newest_release(const std::string& requirement, const Indexes& indexes,
-                                        const Interpreter& python, const std::string& prereleases);
   /// The newest source package, if there is any. None of its code is run.
   std::optional<Package> newest_source(const std::string& requirement, const Indexes& indexes,
                                        const Interpreter& python) const;
   /// The source package of exactly that version.
   Package find_source(const std::string& name, const std::string& version, const Indexes& indexes,
                       const Interpreter& python);
-  /// Resolves `requirements` within `constraints`, without the packages that are `left_out`.
-  const Packages& solve(const Strings& requirements, const Strings& constraints, const Strings& left_out,
-                        const Indexes& indexes, const Interpreter& python, bool with_dependencies = true);
+  /// The wheels and source packages that uv chooses for a search. Throws NeedsBuild for a source package
+  /// whose requirements the query has to declare.
+  const Packages& solve(const SetQuery& query, const Interpreter& python);
   /// Tells whether single indexes answer, and what they list.
   IndexChecker& checker() const { return checker_; }
 
@@ -95,12 +93,13 @@ class Resolver {
   /// `indexes`, as uv is to search them now.
   Indexes to_search(Indexes indexes) const;
   std::string ask_uv(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
-                     const Strings& options) const;
+                     const Strings& options, const SetQuery* search = nullptr) const;
   /// Runs `uv pip compile` once, or twice if only a newer glibc than the machine's has wheels.
   std::string run_compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
-                          const Strings& options) const;
+                          const Strings& options, const SetQuery* search) const;
+  /// Only a `search` may be given source packages.
   Packages compile(const Strings& requirements, const Indexes& indexes, const Interpreter& python,
-                   const Strings& options) const;
+                   const Strings& options, const SetQuery* search = nullptr) const;
   Pin find_one(const std::string& requirement, Indexes indexes, const Interpreter& python,
                bool prereleases) const;
   Strings try_install(const Strings& requirements, const Indexes& indexes, const BaseEnvironment& base,

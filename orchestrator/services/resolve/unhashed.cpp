@@ -4,6 +4,7 @@
 
 #include "packages/requirement.hpp"
 #include "services/project_files/pylock.hpp"
+#include "services/tools/no_builds.hpp"
 
 namespace matrix {
 
@@ -24,8 +25,10 @@ Packages find_unhashed(const Toolbox& tools, IndexChecker& checker, const Machin
   const auto lock = [&](const Indexes& searched) {
     const ScratchFolder folder;
     write_file(folder / "pyproject.toml", project);
-    run_uv(tools, searched.command(tools, {"lock", "--project", folder.path(), "--python",
-                                           python.facts.executable, "--no-build"}));
+    Command command =
+        searched.command(tools, {"lock", "--project", folder.path(), "--python", python.facts.executable});
+    stop_builds(command);
+    run_uv(tools, std::move(command));
     return read_file(folder / "uv.lock");
   };
   return read_unhashed(checker.answer({pins, indexes, python.facts.executable, false}, lock),

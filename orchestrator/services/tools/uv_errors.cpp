@@ -3,9 +3,22 @@
 #include <algorithm>
 
 #include "packages/requirement.hpp"
+#include "services/tools/no_builds.hpp"
 
 namespace matrix {
 namespace {
+
+/// Cuts a long error short in its middle, since uv's conclusion comes last.
+std::string with_both_ends(const std::string& text) {
+  constexpr std::size_t start_kept = 250;
+  constexpr std::size_t end_kept = 550;
+  if (text.size() <= start_kept + end_kept) return text;
+  const std::size_t conclusion = text.rfind("unsatisfiable.");
+  const std::size_t end = conclusion == std::string::npos ? text.size() : text.find('.', conclusion) + 1;
+  if (end <= start_kept + end_kept) return text.substr(0, end);
+  const std::size_t resumed = std::min(text.find(' ', end - end_kept), end);
+  return text.substr(0, text.rfind(' ', start_kept)) + " ..." + text.substr(resumed, end - resumed);
+}
 
 /// Joins uv's error and its causes into one line.
 std::string one_line_error(const Outcome& outcome) {
@@ -24,7 +37,7 @@ std::string one_line_error(const Outcome& outcome) {
     }
   }
   return parts.empty() ? "uv ended with " + outcome.describe()
-                       : replace_all(join(parts, ": "), ".: ", ". ").substr(0, 600);
+                       : with_both_ends(replace_all(join(parts, ": "), ".: ", ". "));
 }
 
 /// Every word of uv's explanation that could be a package's name, normalized.
@@ -112,7 +125,8 @@ void throw_uv_error(const Outcome& outcome) {
   }
   const InfrastructureError network = uv_network_error(outcome);
   const bool no_answer = network.kind() == ErrorKind::unreachable || network.http_status() == 401;
-  if (contains(output, "No solution found") && !no_answer) {
+  // Of a long explanation, only the end is kept.
+  if (contains_any(output, {"No solution found", "requirements are unsatisfiable"}) && !no_answer) {
     const Strings names = possible_names(output);
     const NoSolution missing(NotPublished(reason, names, "not published: "),
                              pages_in(without_extras_and_markers(output), names));
@@ -120,9 +134,15 @@ void throw_uv_error(const Outcome& outcome) {
     if (source.empty()) throw NoSolution(missing);
     throw NoWheels(missing, source);
   }
-  if (no_answer || contains_any(output, {"Failed to fetch", "Failed to download"}))
-    throw InfrastructureError(network);
-  throw InfrastructureError(State::error, reason);
+  const InfrastructureError other =
+      no_answer || contains_any(output, {"Failed to fetch", "Failed to download"})
+          ? network
+          : InfrastructureError(State::error, reason);
+  const Requirement built = Requirement::lenient(quoted_after(output, " build `"));
+  if (!built.specifier.pinned().empty() &&
+      (contains(output, build_stopper) || network.kind() == ErrorKind::other))
+    throw NeedsBuild(other, built.name, built.specifier.pinned());
+  throw InfrastructureError(other);
 }
 
 }  // namespace matrix

@@ -1,0 +1,105 @@
+#include "analysis/search/blame.hpp"
+
+#include <algorithm>
+
+#include "abi/built_for.hpp"
+#include "abi/library_names.hpp"
+
+namespace matrix {
+namespace {
+
+Direction direction_of(const Evidence& evidence) {
+  const std::vector<VersionRanges::Range> ranges = suitable_torches(evidence.linkage).ranges;
+  const std::string torch = minor_version(evidence.torch.version);
+  const auto is_newer = [&](const auto& range) { return version_less(torch, minor_version(range.first)); };
+  const auto is_older = [&](const auto& range) { return version_less(minor_version(range.last), torch); };
+  if (ranges.empty()) return Direction::unknown;
+  if (std::ranges::all_of(ranges, is_newer)) return Direction::newer;
+  return std::ranges::all_of(ranges, is_older) ? Direction::older : Direction::unknown;
+}
+
+/// The other package of the set whose library lacks a symbol that this one needs; empty if there is none.
+std::string lacking_member(const Evidence& evidence, const std::vector<SetWheel>& members) {
+  for (const BinaryLinkage& binary : evidence.linkage.binaries) {
+    for (const MissingSymbol& symbol : binary.missing) {
+      const auto has_library = [&](const SetWheel& member) {
+        return member.wheel.name != normal_name(evidence.package) &&
+               std::ranges::any_of(member.facts.files,
+                                   [&](const auto& file) { return file_name(file.first) == symbol.library; });
+      };
+      const auto owner =
+          symbol.owner == Owner::other ? std::ranges::find_if(members, has_library) : members.end();
+      if (owner != members.end()) return owner->wheel.name;
+    }
+  }
+  return {};
+}
+
+std::string provider_of(const Cause& cause, const Evidence& evidence, const std::vector<SetWheel>& members) {
+  const std::string package = normal_name(evidence.package);
+  if (traits_of(cause.id).about_gpu || cause.id == CauseId::system_runtime ||
+      cause.id == CauseId::python_abi || cause.id == CauseId::platform)
+    return {};
+  if (cause.id == CauseId::numpy_abi) return "numpy";
+  for (const Clash& clash : evidence.clashes) {
+    const bool is_meant =
+        cause.id == (clash.kind == Clash::Kind::shared_namespace ? CauseId::duplicate_registration
+                                                                 : CauseId::cuda_libraries);
+    if (is_meant) return required_name(required_name(clash.package) == package ? clash.other : clash.package);
+  }
+  const std::string member = traits_of(cause.id).cured_by_torch ? "" : lacking_member(evidence, members);
+  return member.empty() ? "torch" : member;
+}
+
+/// Whether a binary lacks a part of the CUDA toolkit, which the torch of its own CUDA version would bring.
+bool lacks_toolkit(const Evidence& evidence) {
+  return std::ranges::any_of(evidence.linkage.binaries, [](const BinaryLinkage& binary) {
+    return std::ranges::any_of(binary.missing_libraries, is_gpu_library);
+  });
+}
+
+std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evidence& evidence,
+                                                   const Request& request) {
+  std::vector<Cause> causes = cell.also;
+  if (cell.cause) causes.insert(causes.begin(), *cell.cause);
+  if (request.any_gpu) std::erase_if(causes, [](const Cause& one) { return traits_of(one.id).about_gpu; });
+  if (is_failure(cell.state) && !causes.empty()) return {{Severity::fails, causes.front()}};
+
+  causes.insert(causes.end(), cell.warnings.begin(), cell.warnings.end());
+  const bool is_named = request.named(required_name(cell.extension)) != nullptr;
+  const Compatibility fit = cell.compatibility();
+  for (const Cause& cause : causes) {
+    if (is_named && cause.id == request.refused_warning) return {{Severity::fails, cause}};
+  }
+  for (const Cause& cause : causes) {
+    // What a dependency may or may not need is no reason to give up a set.
+    const bool is_doubt =
+        traits_of(cause.id).doubtful_as_warning && (is_named || cause.id == CauseId::torch_layout);
+    if (fit == Compatibility::doubtful && is_doubt) return {{Severity::last_resort, cause}};
+    if (fit == Compatibility::needs_host_library && cause.id == CauseId::missing_library &&
+        lacks_toolkit(evidence))
+      return {{Severity::last_resort, cause}};
+  }
+  if (is_named && request.prefers_own_torch && direction_of(evidence) != Direction::unknown)
+    return {{Severity::mild, {CauseId::torch_version, "It was built for another torch."}}};
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Blame> blame_of(const Cell& cell, const Evidence& evidence, const Request& request,
+                              const std::vector<SetWheel>& members) {
+  const auto worst = worst_of(cell, evidence, request);
+  if (!worst) return std::nullopt;
+  const auto& [severity, cause] = *worst;
+  if (cause.between) return Blame{cause.between->user, cause.between->provider, severity, cause};
+  Blame blame{required_name(cell.extension), provider_of(cause, evidence, members), severity, cause,
+              direction_of(evidence)};
+  if (blame.provider == blame.package) blame.provider.clear();
+  if (blame.direction == Direction::unknown && severity == Severity::last_resort &&
+      !evidence.linkage.later_torch.empty())
+    blame.direction = Direction::newer;
+  return blame;
+}
+
+}  // namespace matrix

@@ -1,0 +1,109 @@
+#include "commands/doctor/conda_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/json.hpp"
+#include "services/tools/conda.hpp"
+#include "system/signals/signals.hpp"
+
+namespace matrix {
+namespace {
+
+/// The installed torch as conda knows it.
+struct CondaTorch {
+  std::string spec;  ///< "pytorch=2.6.0=cpu_mkl_py312_100"
+  Strings channels;  ///< Empty for conda-forge.
+};
+
+std::optional<CondaTorch> conda_torch(const fs::path& prefix) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "conda-meta", ignored)) {
+    const Strings parts = split(entry.path().stem().string(), '-');
+    if (parts.size() != 3 || parts.front() != "pytorch") continue;
+    // A package's address is its channel, a platform and its file.
+    const std::string url =
+        from_json_text<Pin>("{\"packages\":[" + read_file(entry) + "]}").packages.front().url.anonymous();
+    const std::string channel = url.substr(0, url.rfind('/', url.rfind('/') - 1));
+    return CondaTorch{join(parts, "="),
+                      channel.ends_with("/conda-forge") ? Strings() : Strings{channel, "conda-forge"}};
+  }
+  return std::nullopt;
+}
+
+/// The specs of the releases of these packages that conda would install beside the torch; empty if it has
+/// none.
+Strings solved(const CheckServices& services, const CondaTorch& torch, const std::string& python,
+               const Strings& names) {
+  Strings specs{"python=" + python, torch.spec};
+  append(specs, names);
+  try {
+    const Packages& packages = services.resolver.conda(specs, torch.channels, true);
+    specs.clear();
+    for (const std::string& name : names) {
+      if (const Package* package = find_package(packages, name))
+        specs.push_back(name + "=" + package->version);
+    }
+    return specs;
+  } catch (const NotPublished&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+CondaPlan mend_with_conda(const CheckServices& services, const EnvironmentReport& report,
+                          std::vector<FailedPackage>& failures, const Installer& pip) {
+  CondaPlan plan;
+  std::optional<CondaTorch> torch;
+  std::vector<const FailedPackage*> mended;
+  try {
+    torch = conda_torch(report.python.prefix);
+    Strings names;
+    for (const FailedPackage& failure : failures) {
+      if (!torch || !is_matter_of_release(*failure.cause, *failure.evidence) ||
+          !may_search(services, {.python = failure.python}))
+        continue;
+      names.push_back(normal_name(failure.evidence->package));
+      if (Strings specs = solved(services, *torch, failure.python, names); specs.size() == names.size()) {
+        plan.specs = std::move(specs);
+        mended.push_back(&failure);
+      } else {
+        names.pop_back();
+      }
+    }
+  } catch (const std::runtime_error& trouble) {
+    check_interrupt();
+    services.listener(Event::note(
+        fmt::format("note: conda's own packages were not looked at for a fix: {}", trouble.what())));
+  }
+  Strings commands;
+  for (const FailedPackage* failure : mended) {
+    if (failure->searched) commands.push_back(pip.remove_command(normal_name(failure->evidence->package)));
+  }
+  if (torch && !mended.empty()) {
+    plan.specs.push_back(torch->spec);
+    const Installer conda{Installer::Program::conda, report.python.prefix,
+                          find_conda(services.tools).filename()};
+    commands.push_back(conda.command({plan.specs, {.channels = torch->channels}}));
+  }
+  plan.command = join(commands, " && ");
+  for (const FailedPackage* failure : mended) {
+    std::vector<Cause*> causes{failure->cause};
+    for (Cause& other : failure->other_causes) causes.push_back(&other);
+    for (Cause* cause : causes) {
+      cause->install = plan.specs;
+      cause->command = plan.command;
+      cause->fix = "conda installed this torch, so take conda's build of the package too: " + plan.command;
+    }
+  }
+  std::vector<FailedPackage> rest;
+  std::ranges::copy_if(failures, std::back_inserter(rest), [&](const FailedPackage& one) {
+    return one.searched && std::ranges::count(mended, &one) == 0;
+  });
+  failures = std::move(rest);
+  return plan;
+}
+
+}  // namespace matrix
