@@ -58,15 +58,14 @@ def test_an_index_of_pips_settings_is_searched(check, index, tmp_path):
 
 def test_find_obeys_pips_constraints_and_says_what_its_command_lacks(matrix, index, tmp_path):
     index.publish(TORCH, Extension(), Extension(version="2.0"))
-    env = {
-        "PIP_CONSTRAINT": write_files(tmp_path, {"pins.txt": "ext<2"}) / "pins.txt",
-        "PIP_NO_BINARY": "ext",
-    }
+    env = {"PIP_CONSTRAINT": write_files(tmp_path, {"pins.txt": "ext<2"}) / "pins.txt"}
     url = index.default.replace("://", "://me:hunter2hunter2@")
     outcome = matrix("find", "ext", "--index", url, "--json", env=env)
     assert outcome.json["install"] == ["torch==1.12.0", "ext==1.0"] and "hunter2" not in outcome.stdout
-    built, login = outcome.json["warnings"]
-    assert "PIP_NO_BINARY" in built and "leaves out the login" in login
+    (login,) = outcome.json["warnings"]
+    assert "leaves out the login" in login
+    # pip would build ext, which has no source package.
+    assert matrix("find", "ext", env={"PIP_NO_BINARY": "ext"}).status == 1
 
 
 def test_pips_settings_count_for_a_requirement_on_the_command_line(matrix, index, tmp_path):
