@@ -7,7 +7,7 @@ endfunction()
 
 # The readers use little of the model's JSON, which would take half of this build's time.
 file(GLOB json "${PROJECT_SOURCE_DIR}/orchestrator/model/json/*.cpp")
-list(FILTER json EXCLUDE REGEX "/(fields|package)\\.cpp$")
+list(FILTER json EXCLUDE REGEX "/(archives|fields|package|parse)\\.cpp$")
 set_source_files_properties(${json} TARGET_DIRECTORY matrix_model PROPERTIES HEADER_FILE_ONLY ON)
 
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
@@ -17,6 +17,8 @@ matrix_fuzzer(elf matrix_system_binary)
 matrix_fuzzer(pe matrix_system_binary)
 matrix_fuzzer(gpu_code matrix_system_binary)
 matrix_fuzzer(pasted_error matrix_diagnose matrix_system_files)
+matrix_fuzzer(set_file matrix_services_project_files)
+matrix_fuzzer(image matrix_services_trees)
 matrix_fuzzer(torch_record matrix_torchdb)
 matrix_fuzzer(wheel matrix_packages matrix_model matrix_system_binary PkgConfig::zip)
 # The reader of a wheel's metadata is taken alone: its library would bring most of the program with it.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "diagnose/explain.hpp"
+#include "diagnose/refused_install.hpp"
+#include "diagnose/stated_versions.hpp"
 #include "input.hpp"
 #include "text/secrets.hpp"
 
@@ -13,6 +15,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(!answer.findings.empty());
   for (const Cause& cause : answer.findings) require(!cause.summary.empty() && !cause.fix.empty());
   binary_named_in(text);
+  stated_versions(text);
+  read_refused_install(text).packages();
   mask_urls(text);
   return 0;
 }

@@ -1,10 +1,13 @@
 """seeds.py FOLDER: writes each fuzzer's first inputs into a folder of its name."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 from support import ROOT
+from support.channel import CondaPackage
+from support.images import SITE, Image, Link, installed, tar
 from support.standin import Extension, Torch
 from support.wheels import Wheel, write_files
 
@@ -82,6 +85,31 @@ def torch_record():
     )
 
 
+def set_files():
+    """The texts in the unit tests' table of forms."""
+    source = (ROOT / "tests/unit/set_forms_test.cpp").read_text()
+    short = [text.replace("\\n", "\n") for text in re.findall(r'"([^"\n]*\\n[^"\n]*)"', source)]
+    return [*re.findall(r'R"\((.*?)\)"', source, re.DOTALL), *short]
+
+
+def archives():
+    """Small images, roots and conda packages. The first has no hashes, so changes reach its layers."""
+    files = {
+        **installed(Wheel("torch", "1", {"torch/lib/libc10.so": Torch().libraries()["libc10.so"]})),
+        "opt/venv/pyvenv.cfg": "home = /usr/bin",
+        "etc/ld.so.conf": "include ld.so.conf.d/*\n/lib",
+        "lib": Link("usr/lib"),
+        f"{SITE}/a.pth": "../src",
+        f"{SITE}/b.py": Link(f"{SITE}/a.pth", hard=True),
+    }
+    upper = {f"{SITE}/.wh.b.py": "", "opt/.wh..wh..opq": "", "lib/a.py": ""}
+    manifest = json.dumps([{"Config": "c", "Layers": ["1", "2"]}])
+    unhashed = {"manifest.json": manifest, "c": '{"os": "linux"}', "1": tar(files), "2": tar(upper)}
+    package = CondaPackage("a", "1", {"site-packages/a.py": ""}, ("pytorch",), suffix=".conda")
+    info = {"info/index.json": '{"depends": ["pytorch"]}', "info/files": "site-packages/a.py"}
+    return [tar(unhashed), tar(files), tar(Image(upper).oci()), tar(info), package.content]
+
+
 def seeds():
     extension = Extension(requires=("torch (>=1.12)", "six; extra == 'x'"))
     spread = Wheel("a", "1", {"a-1.data/platlib/a.py": "", "a-1.data/data/lib/a.so": ""})
@@ -95,11 +123,14 @@ def seeds():
     ]
     as_json = json.dumps({"torch": [{"version": 2.1}], "extensions": [{"recipe": "canary"}]})
     matrices = [path.read_text() for path in sorted(ROOT.glob("matrices/*.yaml"))]
+    pasted = json.loads((ROOT / "tests/unit/pasted_errors.json").read_text())
     return {
         "matrix_file": [EVERY_KEY, as_json, *inline, *matrices],
         "wheel": [spread.content, extension.wheel().content, unpacked],
         "elf": [extension.library(), *Torch().libraries().values()],
-        "pasted_error": ERRORS,
+        "pasted_error": [*ERRORS, *(case["text"] for case in pasted["cases"])],
+        "set_file": set_files(),
+        "image": archives(),
         "torch_record": [torch_record()],
     }
 

@@ -20,6 +20,7 @@ GROUPS = {
     "asan": Group("a build with AddressSanitizer and UBSan", own_build=True),
     "stand-in": Group("only the stand-in torch, and time"),
     "published-wheels": Group("the default index; no torch is installed"),
+    "other-tools": Group("Poetry, PDM, Pipenv, pixi, conda and conda-lock, which it installs; umoci, skopeo"),
     "torch-1.12": Group("torch 1.11.0 to 1.12.1"),
     "torch-1.13": Group("torch 1.13.1 and the releases before it"),
     "torch-2.3": Group("torch 2.2.2 to 2.4.1"),
