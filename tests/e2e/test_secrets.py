@@ -260,4 +260,4 @@ def test_a_variable_that_is_not_set_is_named(matrix, index, stocked):
         refused = matrix(command, "-r", "login.txt")
         assert refused.status == 2 and "login.txt:2: the variable DEPLOY is not set" in refused.stderr
     write_files(matrix.folder, {"source.txt": f"torch\next\ntool @ git+{login}/tool.git\n"})
-    assert matrix("check", "-r", "source.txt").status == 0
+    assert matrix("check", "-r", "source.txt", "--json").cell("ext==1.0")["state"] == "links"

@@ -114,3 +114,13 @@ def test_no_command_harms_a_file_of_the_users(matrix, stocked, tmp_path):
 @pytest.mark.parametrize("offset", range(1, 31))
 def test_no_command_harms_a_file_of_the_users_on_further_draws(matrix, stocked, tmp_path, offset):
     assert_no_command_harms_a_file(matrix, tmp_path, SEED + offset)
+
+
+@pytest.mark.parametrize("no_mount", ["", "1"])
+def test_the_folders_of_the_cache_may_be_links_to_another_disk(matrix, stocked, tmp_path, no_mount):
+    (tmp_path / "cache").mkdir(exist_ok=True)
+    for name in "columns", "cells", "spares", "scratch":
+        (tmp_path / "other-disk" / name).mkdir(parents=True)
+        (tmp_path / "cache" / name).symlink_to(tmp_path / "other-disk" / name)
+    run = matrix.run(grid(published()), env={"MATRIX_NO_MOUNT": no_mount})
+    assert passes(run), told(run)

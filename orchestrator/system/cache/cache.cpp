@@ -155,7 +155,7 @@ Entry Cache::scratch() const {
 Entry Cache::scratch(const Key& key) const { return hold_scratch(key.hash().substr(0, 16)); }
 
 Entry Cache::hold_scratch(const std::string& name) const {
-  const fs::path folder = own_folder(root_ / "scratch" / name);
+  const fs::path folder = own_folder(fs::weakly_canonical(root_ / "scratch") / name);
   FileLock taken(lock_of(folder), FileLock::Mode::exclusive);
   // Whoever had it before has removed the file that we waited on.
   while (!taken.is_on(lock_of(folder))) taken = FileLock(lock_of(folder), FileLock::Mode::exclusive);
@@ -212,7 +212,10 @@ void Cache::remove_marked(const fs::path& folder) {
   fs::remove(mark_of(folder));
 }
 
-fs::path Cache::place(const Key& key) const { return own_folder(root_ / key.kind() / key.hash()); }
+// A folder of the cache may be a link to another disk, and Python and the loader report real paths.
+fs::path Cache::place(const Key& key) const {
+  return own_folder(fs::weakly_canonical(root_ / key.kind()) / key.hash());
+}
 
 fs::path Cache::note_file(const Key& key) const {
   return first_usable((root_ / key.kind() / key.hash()).concat(note_extension),
