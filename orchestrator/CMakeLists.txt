@@ -82,7 +82,7 @@ matrix_layer(analysis/check USES mangling packages system/signals system/process
 matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
              analysis/analyzer)
 matrix_layer(analysis/search USES packages model system/signals gpu fixes abi torchdb diagnose engine services/tools
-             services/resolve services/scan analysis/check)
+             services/resolve services/scan services/trees analysis/check)
 matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
              services/project_files services/pythons services/axes services/execute analysis/check)
 
@@ -92,8 +92,8 @@ matrix_layer(commands/bisect USES packages model system/git torchdb engine histo
 matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
 matrix_layer(commands/check USES packages model spec diagnose history services/trees analysis/check analysis/search
              session)
-matrix_layer(commands/doctor USES model system/signals fixes spec torchdb diagnose services/tools services/host
-             analysis/check analysis/environment analysis/search session)
+matrix_layer(commands/doctor USES packages model system/signals fixes spec torchdb diagnose services/tools services/host
+             services/project_files services/trees analysis/check analysis/environment analysis/search session)
 matrix_layer(commands/export USES packages model system/files system/signals system/cache system/binary fixes abi
              torchdb diagnose services/tools services/scan services/install session)
 matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose services/tools services/host

@@ -97,7 +97,8 @@ class VersionCollector {
       python_of_paths_ = minor_version(first_number(path.substr(at + 7)));
     if (const std::size_t at = path.find("/python3"); matches("*/python3[0-9][0-9]/lib/*", path))
       python_of_paths_ = "3." + path.substr(at + 8, 2);
-    if (contains(lower(line), "\\lib\\site-packages")) result_.machine.platform = {System::windows, "x86_64"};
+    if (contains_any(lower(line), {"\\lib\\site-packages", "c:\\users\\", "\\python.exe", "win_amd64.whl"}))
+      result_.machine.platform = {System::windows, "x86_64"};
     result_.is_macos = result_.is_macos || contains_any(line, {"\"/Users/", " /Users/", ".dylib",
                                                                "/opt/homebrew/", "macosx_", "macOS-"});
     for (const std::string& word : contains(line, ".whl") ? split(line, ' ') : Strings()) {
@@ -116,6 +117,9 @@ class VersionCollector {
       return at == std::string::npos ? "" : first_word(line.substr(at + lead.size()), ".+");
     };
     if (line.starts_with("PyTorch ")) add("torch", version_after("(you have "), Certainty::reported);
+    if (contains(line, " as it may crash"))
+      add("numpy", first_number(after_last(line.substr(0, line.find(" as it may crash")), "NumPy ")),
+          Certainty::reported);
     if (matches("* Python-3.* torch-[0-9]*", line))
       add("torch", version_after(" torch-"), Certainty::reported);
     if (const std::size_t at = line.find(" for ");

@@ -44,18 +44,21 @@ Cause without_plan(Cause cause, const Findings& findings) {
   return cause;
 }
 
+void write_plan(Screen& screen, const std::string& command, const std::string& title) {
+  if (command.empty()) return;
+  screen.gap();
+  screen.paragraph(0, {title, TextStyle::bold});
+  screen.whole(2, command);
+}
+
 void write_plan(Screen& screen, const Findings& findings) {
-  if (findings.command.empty()) return;
   const auto is_mended = [&](const Cause& one) {
     return !one.command.empty() && contains(findings.command, one.command);
   };
   const auto mended = static_cast<std::size_t>(std::ranges::count_if(findings.findings, is_mended));
-  screen.gap();
-  screen.paragraph(
-      0, {mended == findings.findings.size() ? "The plan:"
-                                             : fmt::format("The plan, which mends {} of them:", mended),
-          TextStyle::bold});
-  screen.whole(2, findings.command);
+  write_plan(screen, findings.command,
+             mended == findings.findings.size() ? "The plan:"
+                                                : fmt::format("The plan, which mends {} of them:", mended));
 }
 
 }  // namespace
@@ -99,10 +102,12 @@ std::string explanation_report(const Findings& findings, const Terminal& termina
   for (const Cause& cause : findings.findings) {
     // From the text alone, the first cause's evidence is the answer: what is proven, and what is left open.
     const bool is_answer = findings.examined.empty() && &cause == findings.findings.data();
-    screen.cause({to_string(cause.id), TextStyle::bold}, cause, is_answer || !screen.brief());
+    screen.cause({to_string(cause.id), TextStyle::bold}, without_plan(cause, findings),
+                 is_answer || !screen.brief());
   }
   write_warnings(screen, findings.warnings);
   write_scope(screen, findings);
+  write_plan(screen, findings.command, "The plan:");
   return screen.take();
 }
 

@@ -8,6 +8,7 @@
 #include "reports/covers.hpp"
 #include "reports/printable.hpp"
 #include "reports/summary.hpp"
+#include "reports/terminal/gpu_report.hpp"
 #include "reports/terminal/screen.hpp"
 
 namespace matrix {
@@ -251,6 +252,7 @@ std::string text_report(const Run& run, const Terminal& terminal) {
   write_head(screen, run.info, summary);
   GridWriter(screen, grid, summary).write();
   write_legend(screen, summary);
+  write_gpu_table(screen, run);
   write_covers(screen, run);
   for (const Topic& topic : summary.causes) {
     write_topic(screen, topic, state_heading(topic, TextStyle::bold_red), topic.meaning);

@@ -187,7 +187,7 @@ class Planner {
   const Installer& installer_;
   const FailedPackage& first_ = set_.failures.front();
   const std::string torch_ = first_.evidence->torch.version;
-  Budget budget_ = fix_budget();
+  Budget budget_ = set_.budget;
   Request base_;
   Strings unread_;
 };
@@ -212,8 +212,12 @@ Plan find_plan(const CheckServices& services, const Interpreter& python, const B
     } catch (const Interrupted&) {
       throw;
     } catch (const OverBudget&) {
-      for (const FailedPackage* failure : std::exchange(open, {}))
-        refer_to_find(*failure->cause, {"--from", set.path}, failure->python, services.machine().stated, {});
+      for (const FailedPackage* failure : std::exchange(open, {})) {
+        const Strings words = set.path.empty()
+                                  ? Strings{name_of(failure), "torch==" + failure->evidence->torch.version}
+                                  : Strings{"--from", set.path};
+        refer_to_find(*failure->cause, words, failure->python, services.machine().stated, {});
+      }
     } catch (const std::exception& trouble) {
       // The verdict is finished, and nothing that goes wrong in the search for its fix may take it away.
       planner.ping();

@@ -10,8 +10,9 @@ struct BrokenSet {
   Versions others;    ///< What else is installed, and moves only if one of `packages` requires that.
   Strings constraints;
   std::vector<FailedPackage> failures;  ///< All have the same torch, Python and indexes.
-  std::string path;                     ///< Where `matrix find --from` reads the set.
+  std::string path;                     ///< Where `matrix find --from` reads the set, if a file has it.
   std::set<std::string> read;           ///< The pins of the wheels that the verdict has read.
+  Budget budget = fix_budget();
 };
 
 /// The one change that mends the failures of a set.

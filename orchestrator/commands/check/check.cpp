@@ -3,7 +3,7 @@
 #include "analysis/check/arguments.hpp"
 #include "analysis/check/checker.hpp"
 #include "analysis/check/whole_set.hpp"
-#include "analysis/search/plan.hpp"
+#include "analysis/search/failed_cells.hpp"
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
 #include "packages/wheel_name.hpp"
@@ -44,39 +44,6 @@ void take_platform(const Strings& torches, MachineSpec& machine) {
   machine = with_defaults(machine, machine_of_platforms(platforms));
 }
 
-/// The package of the plan's installed set that a row stands for; null if the row is a wheel.
-const InstalledPackage* installed_package(const CheckPlan& plan, const CheckInput& row) {
-  if (!plan.installed || !row.set_wheel) return nullptr;
-  const Package& package = plan.set_wheels[*row.set_wheel].wheel;
-  return package.url.text().empty() ? plan.installed->find(package.name) : nullptr;
-}
-
-std::vector<FailedPackage> failed_wheels(const CheckPlan& plan, Run& run,
-                                         const std::vector<Evidence>& evidence, const Indexes& of_set) {
-  std::vector<FailedPackage> cases;
-  for (std::size_t i = 0; i < plan.pairs.size(); ++i) {
-    const auto& [row, column, place, dependencies] = plan.pairs[i];
-    const CheckInput& extension = plan.extensions[row];
-    Cell& cell = run.cells[place];
-    if (!cell.cause || !(extension.wheel || extension.set_wheel)) continue;
-    if (const InstalledPackage* own = installed_package(plan, extension); own != nullptr && !own->from_wheel)
-      continue;
-    CheckInput torch = plan.torches[column];
-    torch.owns_set = false;
-    const bool from_conda = (torch.column != nullptr && torch.column->kind == ColumnKind::conda) ||
-                            (torch.installed && torch.installed->find("torch")->from_conda);
-    FailedPackage& failed =
-        cases.emplace_back(FailedPackage{&*cell.cause, &evidence[i], std::move(torch), cell.python,
-                                         extension.set_wheel ? of_set : extension.indexes, from_conda});
-    failed.searched = !cell.expected;
-    for (const CheckInput& other : plan.extensions) {
-      if (extension.set_wheel && other.set_wheel && &other != &extension)
-        failed.other_extensions.push_back(other.name);
-    }
-  }
-  return cases;
-}
-
 /// A set on its own torch gets one plan, so that its fixes hold together. Other failures get one fix each.
 void add_fixes(const CheckServices& services, const CheckPlan& plan, const SetContents& contents,
                std::vector<FailedPackage> failures, const CheckOptions& options,
@@ -84,18 +51,8 @@ void add_fixes(const CheckServices& services, const CheckPlan& plan, const SetCo
   const Installer installer = installer_on_path(services.tools);
   if (failures.empty() || options.set_files.empty() || plan.torches.size() > 1)
     return find_fixes(services, failures, installer, show_verdict);
-  BrokenSet set{.packages = {{"torch", failures.front().evidence->torch.version}},
-                .path = options.set_files.front()};
-  for (const SetWheel& member : plan.set_wheels) {
-    if (contents.is_from_conda(member.wheel.name)) {
-      set.others[member.wheel.name] = member.wheel.version;
-    } else if (Version::parse(member.wheel.version)) {
-      set.packages.push_back(member.wheel);
-    }
-    set.read.insert(pin_of(member.wheel));
-  }
-  set.read.insert(pin_of(set.packages.front()));
-  set.failures = std::move(failures);
+  BrokenSet set = broken_set(plan, contents, std::move(failures));
+  set.path = options.set_files.front();
   find_plan(services, services.pythons.get(set.failures.front().python), set, {}, installer, show_verdict);
 }
 

@@ -11,12 +11,6 @@
 namespace matrix {
 namespace {
 
-/// The installed torch as conda knows it.
-struct CondaTorch {
-  std::string spec;  ///< "pytorch=2.6.0=cpu_mkl_py312_100"
-  Strings channels;  ///< Empty for conda-forge.
-};
-
 std::optional<CondaTorch> conda_torch(const fs::path& prefix) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "conda-meta", ignored)) {
@@ -53,13 +47,13 @@ Strings solved(const CheckServices& services, const CondaTorch& torch, const std
 
 }  // namespace
 
-CondaPlan mend_with_conda(const CheckServices& services, const EnvironmentReport& report,
+CondaPlan mend_with_conda(const CheckServices& services, const CondaEnvironment& environment,
                           std::vector<FailedPackage>& failures, const Installer& pip) {
   CondaPlan plan;
   std::optional<CondaTorch> torch;
   std::vector<const FailedPackage*> mended;
   try {
-    torch = conda_torch(report.python.prefix);
+    torch = environment.torch ? environment.torch : conda_torch(environment.prefix);
     Strings names;
     for (const FailedPackage& failure : failures) {
       if (!torch || !is_matter_of_release(*failure.cause, *failure.evidence) ||
@@ -84,7 +78,7 @@ CondaPlan mend_with_conda(const CheckServices& services, const EnvironmentReport
   }
   if (torch && !mended.empty()) {
     plan.specs.push_back(torch->spec);
-    const Installer conda{Installer::Program::conda, report.python.prefix,
+    const Installer conda{Installer::Program::conda, environment.prefix,
                           find_conda(services.tools).filename()};
     commands.push_back(conda.command({plan.specs, {.channels = torch->channels}}));
   }

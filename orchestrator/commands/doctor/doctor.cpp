@@ -4,11 +4,9 @@
 
 #include "analysis/environment/examination.hpp"
 #include "commands/doctor/plan.hpp"
-#include "diagnose/explain.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
 #include "session/services.hpp"
-#include "torchdb/database.hpp"
 
 namespace matrix {
 namespace {
@@ -43,17 +41,6 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   const auto show = [&] { options.show_verdict({ordered(report.findings), owner.secrets()}); };
   add_plan(services, report, options.show_verdict ? show : std::function<void()>());
   return {ordered(std::move(report.findings)), owner.secrets()};
-}
-
-Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listener& listener) {
-  if (trim(options.error_text).empty())
-    throw BadInput("there is nothing to explain: give the error on standard input");
-  const TorchDb torches = TorchDb::shipped_and_own();
-  Findings found = explain_text(options.error_text, [&](const std::string& symbol) {
-    return torches.releases_exporting(symbol, detect_machine().cpu).text();
-  });
-  if (!options.python.empty()) found = merge_findings(found, examine_environment(options, listener).result);
-  return {std::move(found), Toolbox(options.cache).runner.secrets()};
 }
 
 }  // namespace matrix

@@ -62,7 +62,7 @@ class DoctorPlanner {
     const Strings also = needs_of_the_torch();
     Strings commands;
     if (report_.torch_from_conda) {
-      CondaPlan by_conda = mend_with_conda(services_, report_, set.failures, installer_);
+      CondaPlan by_conda = mend_with_conda(services_, {report_.python.prefix}, set.failures, installer_);
       findings_.install = std::move(by_conda.specs);
       if (!by_conda.command.empty()) commands.push_back(by_conda.command);
     }
