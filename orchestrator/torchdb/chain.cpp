@@ -104,6 +104,8 @@ RecordChain::File RecordChain::open(const std::string& name, std::string_view by
     const std::string unpacked = decompress(parts.text());
     Unpacker header{unpacked};
     File file{.name = name, .bytes = bytes, .follows = header.number(), .frame = parts.text()};
+    file.bytes.remove_suffix(parts.rest.size());
+    if (!parts.rest.empty()) file.names = parts.text();
     for (std::string* text : texts_of(file.summary)) *text = header.text();
     file.summary.device_code = header.list();
     file.summary.requirements = header.list();
@@ -162,6 +164,21 @@ void RecordChain::unpack_body(File& file) const {
 const TorchRelease& RecordChain::release(std::size_t place) const {
   unpack_bodies();
   return files_[place].release;
+}
+
+const NameChanges& RecordChain::names() const {
+  std::call_once(names_unpacked_, [&] {
+    try {
+      for (std::size_t place = 0; place < files_.size(); ++place) {
+        const File& file = files_[place];
+        if (has_names(place)) reading(file.name, [&] { names_.add(place, decompress(file.names)); });
+      }
+    } catch (const BadInput&) {
+      names_fault_ = std::current_exception();
+    }
+  });
+  if (names_fault_) std::rethrow_exception(names_fault_);
+  return names_;
 }
 
 TorchRecord RecordChain::record(std::size_t place) const {
@@ -228,6 +245,7 @@ std::string RecordChain::pack_next(const TorchRecord& record) && {
   whole.number(format);
   whole.text(compress(pack_header(record.summary, files_.empty() ? 0 : symbol_key(files_.back().bytes))));
   whole.text(compress(body.bytes + libraries.bytes));
+  if (!record.python.empty()) whole.text(compress(names().pack_next(record.python)));
   return whole.bytes;
 }
 

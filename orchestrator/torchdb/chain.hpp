@@ -4,6 +4,7 @@
 
 #include "abi/package_facts.hpp"
 #include "abi/torch_release.hpp"
+#include "torchdb/name_changes.hpp"
 #include "torchdb/name_pool.hpp"
 
 namespace matrix {
@@ -16,6 +17,9 @@ struct TorchRecord {
   SymbolSet layouts;    ///< The sizes and offsets of torch's types, as `layout_entries` writes them.
   SymbolSet landmarks;  ///< The "file:line" of each assertion in torch's headers. An extension that holds
                         ///< these was built with them.
+  /// The Python names of a record that is being made, if it has any. `RecordChain::names` gives a stored
+  /// one's.
+  imports::NamesByModule python;
 };
 
 /// A sequence of record files that are stored as differences. The files share a NamePool: each file holds
@@ -39,16 +43,22 @@ class RecordChain {
   /// The whole record of the file at this index.
   TorchRecord record(std::size_t place) const;
 
+  /// Whether the file at this index has Python names. This unpacks nothing.
+  bool has_names(std::size_t place) const { return !files_[place].names.empty(); }
+  /// The Python names of all files.
+  const NameChanges& names() const;
+
   /// The bytes of a file that would add `record` to the chain. The chain cannot be used afterwards.
   std::string pack_next(const TorchRecord& record) &&;
 
  private:
   struct File {
     std::string name;
-    std::string_view bytes;
+    std::string_view bytes;     ///< The file up to the end of its body.
     std::uint64_t follows = 0;  ///< The hash of the previous file's bytes; 0 for the first file.
     TorchSummary summary;
     std::string_view frame;  ///< The compressed body.
+    std::string_view names;  ///< The compressed Python names; empty if the file has none.
     // The fields below are empty until the body is unpacked.
     std::string body;
     std::vector<SymbolSet> sets;  ///< Each set of names that the record has, such as one library's exports.
@@ -64,6 +74,9 @@ class RecordChain {
   mutable std::once_flag unpacked_;
   mutable std::exception_ptr fault_;  ///< The error that unpacking threw, which later calls throw again.
   mutable NamePool pool_;
+  mutable std::once_flag names_unpacked_;
+  mutable std::exception_ptr names_fault_;
+  mutable NameChanges names_;
   /// The newest version of each set, by the set's label.
   mutable std::map<std::string, std::shared_ptr<const EntryRanges>> latest_;
 };

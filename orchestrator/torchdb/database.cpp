@@ -78,6 +78,50 @@ VersionRanges TorchDb::releases_exporting(const std::string& symbol, const std::
   return {};
 }
 
+std::optional<RecordedNames> TorchDb::names_for(const TorchSummary& torch) const {
+  const std::optional<Version> version = Version::parse(torch.version);
+  std::optional<RecordedNames> best;
+  int best_rank = 0;
+  for (const TorchSummary* summary : summaries_) {
+    const auto& [chain, place] = places_.at(summary);
+    if (!chain->has_names(place) || public_version(summary->version) != public_version(torch.version))
+      continue;
+    // conda-forge's builds of a release name no commit. A user's own record may be of any tree.
+    const bool is_unnamed =
+        torch.commit == "Unknown" && summary->source.empty() && version && !version->is_prerelease();
+    if (summary->commit != torch.commit && !is_unnamed) continue;
+    const RecordedNames names{summary, &chain->names(), place};
+    const imports::ModuleNames* top = names.find("torch");
+    const int rank = top == nullptr ? 0
+                                    : 1 + (top->imported ? 2 : 0) +
+                                          (summary->cpu == torch.cpu && summary->cuda == torch.cuda ? 1 : 0);
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair(names, rank);
+  }
+  return best;
+}
+
+VersionRanges TorchDb::releases_having(const std::string& name) const {
+  const std::size_t dot = std::min(name.rfind('.'), name.size() - 1);
+  Strings all;
+  Strings some;
+  for (const TorchSummary* summary : summaries_) {
+    const auto& [chain, place] = places_.at(summary);
+    if (!chain->has_names(place)) continue;
+    const imports::ModuleNames* module = chain->names().find(place, name.substr(0, dot));
+    append_once(all, public_version(summary->version));
+    if (chain->names().find(place, name) != nullptr ||
+        (module != nullptr && module->names.contains(name.substr(dot + 1))))
+      append_once(some, public_version(summary->version));
+  }
+  return VersionRanges::among(some, all);
+}
+
+bool TorchDb::has_wheel(const std::string& sha256) const {
+  return !sha256.empty() && std::ranges::any_of(summaries_, [&](const TorchSummary* summary) {
+    return std::ranges::count(summary->wheels, sha256, &KnownWheel::sha256) > 0;
+  });
+}
+
 std::optional<PackageFacts> TorchDb::facts_of(const std::string& sha256) const {
   for (const TorchSummary* summary : summaries_) {
     const auto wheel = std::ranges::find(summary->wheels, sha256, &KnownWheel::sha256);

@@ -8,6 +8,16 @@
 
 namespace matrix {
 
+/// The recorded Python names of one torch.
+struct RecordedNames {
+  const TorchSummary* summary = nullptr;  ///< The record that has the names.
+  const NameChanges* names = nullptr;
+  std::size_t place = 0;
+
+  /// The names of a module; null if this torch has no such module.
+  const imports::ModuleNames* find(std::string_view module) const { return names->find(place, module); }
+};
+
 /// The database of torch builds whose symbols and layouts were recorded in advance, so that they need not be
 /// downloaded. Every fault throws BadInput. The class is safe for many threads.
 class TorchDb {
@@ -33,8 +43,15 @@ class TorchDb {
   /// The releases that export a symbol on this processor, or failing that on another. An error does not say
   /// which processor it is from, and nearly every symbol is on both.
   VersionRanges releases_exporting(const std::string& symbol, const std::string& cpu) const;
+  /// The Python names of the torch with this version and commit. All builds of a release have the same Python
+  /// files, so another's names are given if there are none for this processor and CUDA.
+  std::optional<RecordedNames> names_for(const TorchSummary& torch) const;
+  /// The releases that have a Python module or a name in one, such as "torch.jit.script".
+  VersionRanges releases_having(const std::string& name) const;
   /// The facts of the wheel with this hash. Empty if no record was made from that wheel.
   std::optional<PackageFacts> facts_of(const std::string& sha256) const;
+  /// Whether a record was made from the wheel with this hash.
+  bool has_wheel(const std::string& sha256) const;
   /// The recorded wheel that an installer would take on this platform; empty if none fits. The result has the
   /// wheel's file name in place of a URL.
   static std::optional<Package> wheel_for(const TorchSummary& summary, const Platform& platform);

@@ -30,7 +30,7 @@ KnownLibrary describe(const std::string& path, const Library& library) {
 
 }  // namespace
 
-TorchDetails details_of(const TorchRecord& record) {
+TorchDetails details_of(const TorchRecord& record, const std::optional<RecordedNames>& names) {
   TorchDetails details{.summary = record.summary, .landmarks = record.landmarks.names()};
   std::set<std::string> shims;
   for (std::size_t place = 0; place < record.wheels.size(); ++place) {
@@ -50,6 +50,11 @@ TorchDetails details_of(const TorchRecord& record) {
   details.shims.assign(shims.begin(), shims.end());
   for (const std::string& entry : record.layouts.names()) {
     if (!contains(entry, "\t")) details.layouts[entry] = layout_of(record.layouts, entry);
+  }
+  for (const std::string& module : names ? names->names->modules() : Strings()) {
+    const imports::ModuleNames* found = names ? names->find(module) : nullptr;
+    details.python_modules += found == nullptr ? 0 : 1;
+    details.python_names += found == nullptr ? 0 : found->names.size();
   }
   return details;
 }
