@@ -1,4 +1,4 @@
-# Much-used extensions against every torch from 2.0, from the default index. It is for reading, not for running:
+# Much-used packages against every torch from 2.0, from the default index. It is for reading, not for running:
 #
 #   matrix check ecosystem --format html -o ecosystem.html
 #
@@ -24,5 +24,17 @@ extensions:
   - {recipe: {name: metatensor-torch, probes: {name: import, import: metatensor.torch}}, releases: ">=0.7", latest: 4}
   - {recipe: {name: vesin-torch, probes: {name: import, import: vesin.torch}}, releases: ">=0.3", latest: 4}
   - {recipe: {name: sphericart-torch, probes: {name: import, import: sphericart.torch}}, releases: ">=1", latest: 4}
+  # These have no binaries. What breaks them is a Python name that a release of torch lacks.
+  - {recipe: {name: torch-geometric, probes: {name: import, import: torch_geometric}}, releases: ">=2.4", latest: 4}
+  - {recipe: {name: timm}, releases: ">=1", latest: 3}
+  - {recipe: {name: transformers}, releases: ">=4.40", latest: 2}
+  - {recipe: {name: diffusers}, releases: ">=0.30", latest: 2}
+  - {recipe: {name: accelerate}, releases: ">=1", latest: 2}
+  - {recipe: {name: lightning}, releases: ">=2", latest: 2}
+  - {recipe: {name: torchmetrics}, releases: ">=1", latest: 2}
+  - {recipe: {name: kornia}, releases: ">=0.7", latest: 2}
+  - {recipe: {name: speechbrain}, releases: ">=1", latest: 3}
+  - {recipe: {name: e3nn}, releases: ">=0.5", latest: 2}
+  - {recipe: {name: monai}, releases: ">=1.3", latest: 2}
 expect:
   - {extension: "*", reason: most releases are made for one torch}

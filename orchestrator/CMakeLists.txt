@@ -14,12 +14,16 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(binary REQUIRED IMPORTED_TARGET libelf libdw libzip)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+include("${PROJECT_SOURCE_DIR}/cmake/tree_sitter.cmake")
 
 matrix_layer(text)
 matrix_layer(mangling USES text)
 matrix_layer(packages USES text)
 matrix_layer(model USES text mangling packages OUTSIDE nlohmann_json::nlohmann_json)
+matrix_layer(imports USES text packages model)
+matrix_embed(matrix_imports import_tables "${CMAKE_CURRENT_SOURCE_DIR}/imports/standard_modules.txt")
 
+matrix_layer(system/parser USES text imports OUTSIDE tree_sitter)
 matrix_layer(system/files USES text model OUTSIDE Iconv::Iconv)
 matrix_layer(system/signals)
 matrix_layer(system/process USES text model system/files system/signals OUTSIDE Boost::headers
@@ -38,7 +42,7 @@ matrix_layer(spec USES text packages model gpu system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
 matrix_layer(abi USES text mangling packages model system/binary)
-matrix_layer(torchdb USES text packages model system/files system/binary abi)
+matrix_layer(torchdb USES text packages model imports system/files system/binary abi)
 matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
 matrix_layer(diagnose USES text mangling packages model gpu fixes abi)
 # Its `using namespace` must not reach other files.
@@ -62,8 +66,9 @@ matrix_layer(services/mirrors USES system/git services/tools services/lock)
 matrix_layer(services/resolve USES packages model services/tools services/project_files services/credentials
              services/lock services/pythons)
 matrix_layer(services/axes USES packages model system/git engine services/pythons services/mirrors services/resolve)
-matrix_layer(services/scan USES packages model system/signals system/fetch system/cache system/binary system/tar
-             abi torchdb engine services/tools services/project_files)
+matrix_layer(services/scan USES text packages model imports system/parser system/files system/signals system/fetch
+             system/cache system/binary system/tar abi torchdb engine services/tools services/project_files)
+matrix_embed(matrix_services_scan scan_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/scan/scripts/*.py")
 matrix_layer(services/trees USES text packages model system/signals system/fetch system/cache system/binary system/tar
              abi engine services/tools services/project_files services/scan)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
@@ -72,14 +77,14 @@ matrix_layer(services/build USES text packages model system/files system/git sys
              services/tools services/pythons services/mirrors services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
-matrix_layer(analysis/analyzer USES abi torchdb diagnose engine services/tools services/scan)
+matrix_layer(analysis/analyzer USES imports system/parser abi torchdb diagnose engine services/tools services/scan)
 matrix_layer(services/execute USES packages model system/cache system/signals fixes torchdb diagnose engine services/tools
              services/probe services/scan services/install services/build analysis/analyzer)
 
-matrix_layer(analysis/check USES mangling packages system/signals system/process abi torchdb diagnose engine
+matrix_layer(analysis/check USES imports mangling packages system/signals system/process abi torchdb diagnose engine
              services/tools services/host services/project_files services/pythons services/resolve services/scan
              services/axes services/install services/trees analysis/analyzer gpu system/files system/fetch system/tar)
-matrix_layer(analysis/environment USES model diagnose engine services/tools services/host services/probe services/scan
+matrix_layer(analysis/environment USES model imports diagnose engine services/tools services/host services/probe services/scan
              analysis/analyzer)
 matrix_layer(analysis/search USES packages model system/signals gpu fixes abi torchdb diagnose engine services/tools
              services/resolve services/scan services/trees analysis/check)
@@ -104,7 +109,7 @@ matrix_layer(commands/plan USES model engine session)
 matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
              analysis/search session)
 matrix_layer(commands/shell USES model system/process spec session)
-matrix_layer(commands/torchdb USES packages model torchdb services/scan analysis/check session)
+matrix_layer(commands/torchdb USES packages model torchdb services/scan services/install analysis/check session)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store
              services/host services/mirrors services/build session commands/bisect commands/cache commands/check

@@ -50,7 +50,10 @@ def main(prefix: Path, wheel: Path) -> None:
     folder = info / "licenses"
     (folder / "mustache").mkdir(parents=True)
     shutil.copy(MUSTACHE, folder / "mustache")
-    lines = ["mustache (Debian's libkainjow-mustache-dev): BSL-1.0\n"]
+    lines = [
+        "mustache (Debian's libkainjow-mustache-dev): BSL-1.0\n",
+        "tree-sitter and tree-sitter-python: MIT\n",
+    ]
     for name in bundled | COMPILED_IN:
         copy_licences(by_name[name], prefix, folder / name)
         lines.append("{name} {version} {build}: {license}\n".format(**by_name[name]))

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include "abi/library.hpp"
 #include "model/evidence.hpp"
 #include "packages/metadata.hpp"
 
 namespace matrix {
+
+namespace imports {
+class PythonFiles;
+}  // namespace imports
 
 /// What is known of a package without running it.
 struct PackageFacts {
@@ -27,8 +32,21 @@ struct PackageFacts {
     std::string path;          ///< The path, relative to site-packages.
     std::uint64_t digest = 0;  ///< The file's size in the upper 32 bits, and its CRC in the lower.
     bool replaced = false;     ///< The package is installed, but the file on the disk is another package's.
+    std::uint32_t batch = 0;   ///< Which of the wheel's Python files are fetched together with this one.
 
     std::uint64_t size() const { return digest >> 32U; }
+  };
+
+  /// What is known of the package's Python.
+  struct Python {
+    std::shared_ptr<const imports::PythonFiles> files;  ///< Null if the files are not at hand.
+    bool uses_torch = false;
+    bool is_plugin = false;      ///< The package has an entry point that `import torch` loads.
+    bool is_published = false;   ///< The package is installed, and pip or uv took it from a wheel.
+    bool is_source = false;      ///< The files are those of a source package.
+    bool is_users_code = false;  ///< The files are the user's own, and every one of them is judged.
+    std::string native_source;   ///< A file of a source package that includes torch's headers.
+    std::string own_version;     ///< `torch.__version__`, if the package is torch.
   };
 
   Metadata metadata;
@@ -40,11 +58,12 @@ struct PackageFacts {
 
   std::string identity;  ///< The wheel's hash, or if the index gives none, the wheel's URL, size and age.
   std::map<std::string, File> files;  ///< A wheel's libraries, by their paths under `site`.
-  std::vector<Owned> owned;           ///< Filled only when a whole set of packages is checked together.
+  std::vector<Owned> owned;           ///< Filled for an extension, and for each package of a whole set.
   /// A quick scan of the libraries did not rule out torch. Set only when `owned` is filled.
   bool may_use_torch = false;
   bool binds_lazily = false;  ///< The package's Python code names RTLD_LAZY.
   std::string published;      ///< The day on which the wheel was uploaded, if its index says.
+  Python python;
 
   /// The requirement "name==version" for this package.
   std::string pin() const { return normal_name(metadata.name) + "==" + metadata.version; }

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cli/flags.hpp"
+#include "cli/import_flags.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -49,7 +50,8 @@ int execute(Arguments& arguments) {
 
 Subcommand check_command() {
   auto arguments = std::make_shared<Arguments>();
-  return {"check", "Say whether extensions link with torch builds, without installing or running them",
+  return {"check",
+          "Say whether packages link and import with torch builds, without installing or running them",
           "matrix check torchvision==0.18.1 --torch 2.3.1 2.4.1",
           arguments->options(with_machine_options(
               {
@@ -64,6 +66,8 @@ Subcommand check_command() {
                    "Versions, ranges, wheels, libraries or folders; or all for every known release"},
                   {"--python", &arguments->python, "X.Y",
                    "The Python to resolve for (default: that of the wheels, or of python3)"},
+                  import_option(arguments->imports),
+                  code_option(arguments->imports),
                   arguments->only_option(),
                   arguments->report.format_option(),
                   arguments->report.output_option(),

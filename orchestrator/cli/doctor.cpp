@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "cli/flags.hpp"
+#include "cli/import_flags.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -87,6 +88,8 @@ Subcommand doctor_command() {
                    "An interpreter or an environment (default: the python on PATH)"},
                   repeatable("--library", &arguments->libraries, "PATH",
                              "Also examine and load this file from outside the environment"),
+                  import_option(arguments->imports),
+                  code_option(arguments->imports),
                   verbose_option(&arguments->verbose),
               },
               arguments->machine_words)),

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/flags.hpp"
+#include "cli/import_flags.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -44,6 +45,8 @@ Subcommand find_command() {
                              "Include this extra or dependency group of the project or lock"),
                   {"-o,--output", &arguments->output, "FILE",
                    "Write the whole set: a pylock.toml by that name, or else pinned requirements"},
+                  import_option(arguments->imports),
+                  code_option(arguments->imports),
                   repeatable("--index", &arguments->indexes, "URL", "An extra package index to search"),
                   repeatable("-f,--find-links", &arguments->find_links, "URL",
                              "A page or a folder of wheels to search"),

@@ -114,8 +114,13 @@ std::vector<Cause> find_causes(const Situation& situation) {
              cause.id != CauseId::torch_version;
     });
   if (rules::Finding cuda = rules::cuda_libraries(situation)) causes.push_back(*cuda);
+  // A proven fault comes before one that the host may mend.
+  if (const rules::Finding api = rules::python_api(situation);
+      api && (causes.empty() || situation.evidence.depth == Depth::linked))
+    causes.insert(causes.begin(), *api);
   if (causes.empty())
-    causes = apply_rules(std::array{rules::build_at_import, rules::missing_module}, situation);
+    causes = apply_rules(std::array{rules::build_at_import, rules::missing_module, rules::absent_package},
+                         situation);
   // Sound binaries do not show which GPU a probe met, or which device it asked an operator for.
   if (causes.empty())
     causes.push_back(gpu_cause_in(situation.probe_output).value_or(rules::unknown(situation)));
@@ -143,11 +148,13 @@ std::vector<Cause> find_warnings(const Situation& situation, const std::vector<C
   });
   for (const auto& more :
        {latent_faults(situation, uncalled, "A function is missing, but was not called yet."),
-        latent_faults(situation, alternatives, "A file that may not be needed cannot load.")}) {
+        latent_faults(situation, alternatives, "A file that may not be needed cannot load."),
+        rules::warn_of_extra_bounds(situation)}) {
     warnings.insert(warnings.end(), more.begin(), more.end());
   }
   std::erase_if(warnings,
                 [&](const Cause& warning) { return std::ranges::count(causes, warning.id, &Cause::id) > 0; });
+  std::ranges::move(rules::warn_of_imports(situation), std::back_inserter(warnings));
   return warnings;
 }
 

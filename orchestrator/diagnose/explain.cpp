@@ -57,9 +57,12 @@ Answer read(std::string_view text, const ReleasesWith& releases_with) {
                                read_cuda_libraries, read_driver, read_cpu_only, read_pybind11}))
     return answer;
   if (Answer answer = rest ? read_loaders(text, paste, releases_with) : std::nullopt) return answer;
-  return first_answer(paste, {read_gpu_warning, read_replaced_torch, read_guard, read_version_test,
-                              read_numpy, read_secondary_error, read_absent_gpu, read_ordinary_error,
-                              read_crash, read_cpp_frames, read_replaced_package});
+  if (Answer answer = first_answer(paste, {read_gpu_warning, read_replaced_torch, read_guard,
+                                           read_version_test, read_numpy, read_secondary_error}))
+    return answer;
+  if (Answer answer = read_missing_name(text, releases_with)) return answer;
+  return first_answer(
+      paste, {read_absent_gpu, read_ordinary_error, read_crash, read_cpp_frames, read_replaced_package});
 }
 
 std::optional<Cause> first_cause(const Answer& answer) {

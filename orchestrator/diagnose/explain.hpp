@@ -9,8 +9,8 @@ namespace matrix {
 
 // These functions diagnose a failure from the text of its error message alone.
 
-/// A function that names the torch releases that export a symbol, as ranges. Its result is empty if no
-/// release does.
+/// A function that names the torch releases that export a symbol, or that have a Python name such as
+/// "torch.jit.script", as ranges. Its result is empty if no release does.
 using ReleasesWith = std::function<std::string(const std::string& symbol)>;
 
 /// What a pasted error proves, and the causes that it leaves open, likeliest first. Never empty.

@@ -115,6 +115,14 @@ std::pair<State, std::string> state_from_linkage(const Situation& situation) {
       return {State::fail, ""};
   }
   if (rules::torch_layout(situation)) return {State::fail, ""};
+  const std::optional<ImportEvidence>& imports = situation.evidence.imports;
+  if (imports && std::ranges::count(imports->faults, ImportFault::Reach::certain, &ImportFault::reach) > 0)
+    return {State::fail, ""};
+  if (imports && !imports->native_source.empty())
+    return {State::unknown,
+            fmt::format(
+                "it has only a source package, whose {} is compiled against torch; `matrix run` can build it",
+                imports->native_source)};
   for (const BinaryLinkage* binary : situation.blocking) {
     if (!binary->unreadable.empty()) return {State::unknown, binary->unreadable};
     if (!binary->copies_for.empty())
@@ -129,7 +137,9 @@ std::pair<State, std::string> state_from_linkage(const Situation& situation) {
   if (!situation.blocking.empty())
     return {State::unknown,
             "it loads only if the package or the host brings what it does not find by itself"};
-  if (situation.working.empty() && situation.evidence.package != "torch")
+  if (situation.working.empty() && imports && !imports->unjudged.empty())
+    return {State::unknown, imports->unjudged};
+  if (situation.working.empty() && !imports && situation.evidence.package != "torch")
     return {State::unknown, "it has no binary to check"};
   return {State::links, ""};
 }

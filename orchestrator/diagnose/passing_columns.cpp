@@ -26,8 +26,8 @@ void add_passing_columns(Run& run) {
     if (cell.state != State::fail || !cell.cause) continue;
     const auto found = working.find(binary_of(cell));
     if (found == working.end()) continue;
-    add_to_fix(*cell.cause, fmt::format("The same binary {} {}", probed ? "passes on" : "links with",
-                                        listed(found->second)));
+    add_to_fix(*cell.cause, fmt::format("The same {} {} {}", cell.cause->between ? "package" : "binary",
+                                        probed ? "passes on" : "links with", listed(found->second)));
   }
 }
 

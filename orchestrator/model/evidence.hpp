@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "model/clash.hpp"
+#include "model/imports.hpp"
 #include "model/linkage.hpp"
 #include "model/machine.hpp"
 #include "model/recipe.hpp"
@@ -167,6 +168,7 @@ struct Evidence {
   /// The conflicts with other packages in the environment that concern this package.
   std::vector<Clash> clashes;
   std::optional<InstalledPackages> installed;  ///< Set for a cell of `run` that was given an environment.
+  std::optional<ImportEvidence> imports;  ///< What is known of the package's Python, if that was looked at.
 };
 
 /// Whether a package that declares this specifier for torch, such as ">=2.1", allows that version. A

@@ -45,6 +45,9 @@ struct TorchDetails {
   /// "value CPU".
   std::map<std::string, std::map<std::string, std::int64_t>> layouts;
   Strings landmarks;  ///< The "file:line" of each assertion in torch's headers. These tell releases apart.
+  std::size_t python_modules =
+      0;                         ///< How many Python modules are known of this torch; 0 if none are recorded.
+  std::size_t python_names = 0;  ///< How many names those modules have together.
 };
 
 /// The answer of `matrix torchdb`.

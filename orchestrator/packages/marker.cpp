@@ -94,18 +94,27 @@ std::optional<Marker> Marker::parse(std::string_view text) {
   return reader.failed || !trim(reader.rest).empty() ? std::nullopt : std::optional(std::move(marker));
 }
 
-std::optional<bool> Marker::holds(const Platform& platform) const {
+Strings Marker::extras() const {
+  Strings names;
+  for (const Marker& part : parts_) append(names, part.extras());
+  const std::string& other = words_[words_[0] == "extra" ? 1 : 0];
+  if (std::ranges::count(words_, "extra") > 0 && is_quoted(other))
+    names.push_back(other.substr(1, other.size() - 2));
+  return names;
+}
+
+std::optional<bool> Marker::holds(const Platform& platform, const std::string& extra) const {
   if (relation_ == "and" || relation_ == "or") {
     const bool decisive = relation_ == "or";
     std::optional<bool> result = !decisive;
     for (const Marker& part : parts_) {
-      const std::optional<bool> one = part.holds(platform);
+      const std::optional<bool> one = part.holds(platform, extra);
       if (one == decisive) return one;
       if (!one) result.reset();
     }
     return result;
   }
-  const StringMap variables = variables_of(platform);
+  const StringMap variables = overlaid(variables_of(platform), {{"extra", extra}});
   Strings sides;
   for (const std::string& word : words_) {
     sides.push_back(is_quoted(word) ? word.substr(1, word.size() - 2) : variables.at(word));

@@ -14,9 +14,11 @@ class Marker {
   /// Empty if `text` is not a marker.
   static std::optional<Marker> parse(std::string_view text);
 
-  /// Evaluates the marker for an installation with no extras. Returns nothing if the answer depends on
-  /// something unknown about the platform. An empty marker is true.
-  std::optional<bool> holds(const Platform& platform) const;
+  /// Evaluates the marker for an installation with this extra, or with none. Returns nothing if the answer
+  /// depends on something unknown about the platform. An empty marker is true.
+  std::optional<bool> holds(const Platform& platform, const std::string& extra = {}) const;
+  /// The extras that the marker names.
+  Strings extras() const;
 
  private:
   friend class MarkerReader;

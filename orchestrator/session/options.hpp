@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/imports.hpp"
 #include "model/machine.hpp"
 #include "services/pythons/interpreter.hpp"
 #include "text/secrets.hpp"
@@ -23,8 +24,9 @@ struct MatrixOptions : Directories {
   bool rebuild = false;  ///< Whether to ignore cached builds.
   int jobs = 0;          ///< How many cores to use; 0 for all that are available.
   MissingPython missing_python = MissingPython::install;
-  MachineSpec machine;  ///< The machine to resolve and link for, in commands that run nothing.
-  Strings addresses;    ///< URLs from outside the matrix file, whose passwords are secret too.
+  MachineSpec machine;    ///< The machine to resolve and link for, in commands that run nothing.
+  Strings addresses;      ///< URLs from outside the matrix file, whose passwords are secret too.
+  ImportRequest imports;  ///< What to import, in commands that judge Python.
 };
 
 /// A result that has not been through the store, with the secrets that its printer must mask.

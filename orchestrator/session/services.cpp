@@ -24,7 +24,8 @@ Services::Services(const MatrixOptions& options, const Secrets& secrets, const L
       }),
       machine(detect_machine().as_stated(options.machine)),
       recorder_(tools.cache, this->secrets(), std::move(lock), options.refresh),
-      pythons_(tools, agent_, options.missing_python) {
+      pythons_(tools, agent_, options.missing_python),
+      analyzer_(tools, listener, options.imports) {
   catch_interrupts();
 }
 

@@ -30,7 +30,7 @@ class Services {
   Resolver resolver_{tools, machine, recorder_};
   Pythons pythons_;
   Mirrors mirrors_{tools, recorder_};
-  Analyzer analyzer_{tools, listener};
+  Analyzer analyzer_;
 };
 
 }  // namespace matrix

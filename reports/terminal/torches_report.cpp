@@ -43,6 +43,10 @@ std::string describe(const TorchDetails& details) {
            {"GPU code", join(summary.device_code, " ")},
            {"shims", std::to_string(details.shims.size())},
            {"layouts", counted(details.layouts.size(), "type") + "; --json lists them"},
+           {"Python", details.python_modules == 0
+                          ? "no names are recorded"
+                          : fmt::format("{} in {}", counted(details.python_names, "name"),
+                                        counted(details.python_modules, "module"))},
            {"requires", join(summary.requirements, "\n            ")}}) {
     if (!value.empty()) text += fmt::format("  {:<10}{}\n", name, value);
   }

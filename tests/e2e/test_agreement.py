@@ -56,6 +56,8 @@ def faults_of_packages():
                 )
             },
         ),
+        "python-api": Extension(init=IMPORTS + "from torch.utils import gone\n"),
+        "version-guard": Extension(init=IMPORTS + "assert torch.__version__.startswith('2.')\n"),
         "gpu-arch": Extension(code=kernels("sm_80")),
         "gpu-driver": Extension(code=kernels("compute_80", isa=(8, 5))),
     }

@@ -1,9 +1,7 @@
 """`matrix check -r` on projects, other tools' locks, conda's lists and pasted listings."""
 
-import io
 import json
 import shutil
-import tarfile
 
 import pytest
 from support.causes import causes, library
@@ -11,7 +9,7 @@ from support.channel import SUBDIR, Channel, CondaPackage, python_package
 from support.gpus import cuda_torch
 from support.product import PYTHON
 from support.standin import Extension, Torch
-from support.wheels import pure, write_files
+from support.wheels import pure, source_package, write_files
 
 OLD = Extension("old", against=Torch("1.11.0"))
 SOUND = {"torch==1.12.0": "links", "ext==1.0": "links"}
@@ -33,16 +31,6 @@ def check(matrix, index):
         return matrix("check", "-r", name, "--json", *args, env=env)
 
     return one
-
-
-def source_package(files):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    return buffer.getvalue()
 
 
 def test_a_project_with_its_extras_and_groups(check):

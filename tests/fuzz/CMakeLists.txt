@@ -19,6 +19,7 @@ matrix_fuzzer(gpu_code matrix_system_binary)
 matrix_fuzzer(pasted_error matrix_diagnose matrix_system_files)
 matrix_fuzzer(set_file matrix_services_project_files)
 matrix_fuzzer(image matrix_services_trees)
+matrix_fuzzer(python_import matrix_system_parser)
 matrix_fuzzer(torch_record matrix_torchdb)
 matrix_fuzzer(wheel matrix_packages matrix_model matrix_system_binary PkgConfig::zip)
 # The reader of a wheel's metadata is taken alone: its library would bring most of the program with it.

@@ -1,6 +1,7 @@
 """seeds.py FOLDER: writes each fuzzer's first inputs into a folder of its name."""
 
 import json
+import random
 import re
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from support import ROOT
 from support.channel import CondaPackage
 from support.images import SITE, Image, Link, installed, tar
+from support.random_python import RandomPackages
 from support.standin import Extension, Torch
 from support.wheels import Wheel, write_files
 
@@ -131,6 +133,11 @@ def seeds():
         "pasted_error": [*ERRORS, *(case["text"] for case in pasted["cases"])],
         "set_file": set_files(),
         "image": archives(),
+        "python_import": [
+            text
+            for seed in range(10)
+            for text in RandomPackages(random.Random(seed), "app", "torch").files("app").values()
+        ],
         "torch_record": [torch_record()],
     }
 

@@ -14,7 +14,7 @@ void read(std::string_view bytes) {
   try {
     RecordChain chain;
     chain.append("input", bytes, false);
-    details_of(chain.record(0));
+    details_of(chain.record(0), RecordedNames{&chain.summary(0), &chain.names(), 0});
     chain.release(0).exports.names("_Z");
   } catch (const BadInput&) {
     return;
@@ -38,6 +38,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Packer file{"matrix torch record\n"};
   file.number(1);
   file.text(compress(header));
+  file.text(compress(body));
+  read(file.bytes);
   file.text(compress(body));
   read(file.bytes);
   return 0;

@@ -10,9 +10,10 @@
 
 namespace matrix {
 
-Analyzer::Analyzer(const Toolbox& tools, const Listener& listener)
+Analyzer::Analyzer(const Toolbox& tools, const Listener& listener, const ImportRequest& request)
     : cache_(tools.cache), wheels_(tools.cache, tools.network, listener), records_(tools.cache) {
   memory_.keep_records(records_, cache_.root());
+  imports_.ask_for(request);
 }
 
 Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
@@ -21,6 +22,7 @@ Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, c
   // In a sound environment, comparing the CUDA libraries would only cost time.
   if (!set.torch.failure.empty() || !probed.failed_loads.empty() || package.metadata.name == "torch")
     probed.clashes = installed_cuda_clashes(set, machine, disk);
+  imports_.add_raised(probed, [&](const std::string& path) { return disk.locate(path); });
   LinkResult linked = link(set, package, machine, disk, std::move(probed));
   const auto lacks_function = [](const BinaryLinkage& binary) {
     return !binary.missing.empty() && std::ranges::all_of(binary.missing, &MissingSymbol::lazy);

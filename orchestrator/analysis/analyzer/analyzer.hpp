@@ -3,6 +3,7 @@
 #include <future>
 
 #include "abi/link.hpp"
+#include "analysis/analyzer/import_analyzer.hpp"
 #include "diagnose/judge.hpp"
 #include "services/scan/disk.hpp"
 #include "services/scan/wheel_reader.hpp"
@@ -23,12 +24,15 @@ struct Analysis {
 /// analyzer serves a whole command, from any number of threads, and remembers the libraries that it has read.
 class Analyzer {
  public:
-  /// Opens the torch database. `listener` hears of each wheel that has to be read.
-  Analyzer(const Toolbox& tools, const Listener& listener);
+  /// Opens the torch database. `listener` hears of each wheel that has to be read. Throws BadInput for a
+  /// faulty `request`.
+  Analyzer(const Toolbox& tools, const Listener& listener, const ImportRequest& request = {});
 
   const TorchDb& torches() const { return torches_; }
   /// The reader that turns wheels into members of a set.
   const WheelReader& wheels() const { return wheels_; }
+  /// The part that judges Python.
+  const ImportAnalyzer& imports() const { return imports_; }
   /// A view of this machine's files, for one thread.
   DiskSource disk() { return DiskSource(memory_); }
 
@@ -53,6 +57,7 @@ class Analyzer {
   const Cache& cache_;
   const TorchDb torches_ = TorchDb::shipped_and_own();
   const WheelReader wheels_;
+  ImportAnalyzer imports_{torches_};
   WheelRecords records_;
   LibraryCache memory_;
 };

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/check/arguments.hpp"
+#include "analysis/check/import_check.hpp"
 #include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
@@ -15,6 +16,7 @@
 #include "services/install/rows.hpp"
 #include "services/install/wheels.hpp"
 #include "services/scan/files.hpp"
+#include "services/scan/source_python.hpp"
 #include "services/tools/conda.hpp"
 #include "torchdb/database.hpp"
 
@@ -126,17 +128,16 @@ std::string as_pip_takes(const std::string& text, const RequirementsFile& pip, c
   return wanted->name + join(bounds, ",");
 }
 
-/// Says so if an installer would build a newer release than this wheel's. Empty if it would take the wheel.
-std::string newer_source_warning(const CheckServices& services, const std::string& text, const Package& wheel,
-                                 const std::string& python, const Indexes& indexes) {
-  if (!Requirement::lenient(text).specifier.pinned().empty()) return {};
-  const std::optional<Package> source =
+/// The source package that an installer would take in the place of `wheel`, which may be null. Empty if it
+/// would take the wheel.
+std::optional<Package> newer_source(const CheckServices& services, const std::string& text,
+                                    const Package* wheel, const std::string& python, const Indexes& indexes) {
+  if (wheel != nullptr && !Requirement::lenient(text).specifier.pinned().empty()) return {};
+  std::optional<Package> source =
       services.resolver.newest_source(text, indexes, services.pythons.get(python));
-  if (!source || !version_less(wheel.version, source->version)) return {};
-  return fmt::format(
-      "{0}=={1} is judged, but for '{2}' an installer takes {3}, which has only a source package for this "
-      "machine",
-      wheel.name, wheel.version, text, source->version);
+  if (!source || (wheel != nullptr && !version_less(wheel->version, source->version))) return {};
+  services.resolver.stamp(*source, indexes);
+  return authorized(services, {*source, {}});
 }
 
 /// Finds the wheel that pip, with its settings, would take for an extension's requirement.
@@ -149,15 +150,31 @@ void find_extension(const CheckServices& services, const std::string& argument, 
             services.resolver.find_newest(text, input.indexes, services.pythons.get(python), true))
       input.wheel = authorized(services, {*newest, {}});
   }
-  const Package& found = input.wheel
-                             ? *input.wheel
-                             : input.wheel.emplace(find_requirement(services, text, python, input.indexes));
-  input.name = fmt::format("{}=={}", found.name, found.version);
+  try {
+    if (!input.wheel) input.wheel = find_requirement(services, text, python, input.indexes);
+  } catch (const NoWheels& error) {
+    if (pip.may_build(error.package))
+      input.wheel = newer_source(services, text, nullptr, python, input.indexes);
+    if (!input.wheel) throw;
+  }
+  Package& found = *input.wheel;
   if (const std::string where = found.direct ? "" : pip.must_build(found.name); !where.empty()) {
     input.obstacle = {State::unknown, fmt::format("because of {}, {}", where, needs_building)};
-  } else if (pip.may_build(found.name)) {
-    input.warning = newer_source_warning(services, text, found, python, input.indexes);
+  } else if (const auto source = pip.may_build(found.name) && !is_source_archive(found.url.file())
+                                     ? newer_source(services, text, &found, python, input.indexes)
+                                     : std::nullopt) {
+    // The last wheel of a compiled package says more than a source that only a build can judge.
+    const bool is_release = !Version::parse(found.version).value_or(Version()).is_prerelease();
+    if (is_release && !services.analyzer.wheels().library_names(found).empty()) {
+      input.warning = fmt::format(
+          "{0}=={1} is judged, but for '{2}' an installer takes {3}, which has only a source package for "
+          "this machine",
+          found.name, found.version, text, source->version);
+    } else {
+      found = *source;
+    }
   }
+  input.name = fmt::format("{}=={}", found.name, found.version);
 }
 
 /// The torch that a requirement names. The index is not asked about a shipped record, and the user's own
@@ -222,7 +239,8 @@ CheckInput input_of(const std::string& argument, bool is_torch) {
   if (is_path(argument)) {
     if (!fs::exists(argument)) throw BadInput("there is no " + argument);
     input.path = fs::canonical(argument);
-    if (argument.ends_with(".whl")) input.wheel = {.url = Url::of_path(fs::absolute(argument).string())};
+    if (argument.ends_with(".whl") || (!is_torch && is_source_archive(argument)))
+      input.wheel = {.url = Url::of_path(fs::absolute(argument).string())};
   } else if (argument.empty() || argument.starts_with('-')) {
     throw BadInput(fmt::format("'{}' is neither a path nor a requirement", argument));
   }
@@ -278,7 +296,7 @@ void locate_row(const CheckServices& services, const Row& row, CheckInput& input
 
 }  // namespace
 
-CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options) {
+CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options, bool with_code) {
   CheckPlan plan;
   Jobs jobs;
   RequirementsFile pip;
@@ -331,6 +349,7 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
   locate(jobs);
   name_apart(plan.extensions, extensions);
   name_apart(plan.torches, torches);
+  if (with_code) std::ranges::move(code_rows(services), std::back_inserter(plan.extensions));
   for (CheckInput& input : all ? known_torches(services, python) : std::vector<CheckInput>()) {
     if (std::ranges::count(plan.torches, input.name, &CheckInput::name) == 0)
       plan.torches.push_back(std::move(input));

@@ -34,8 +34,9 @@ struct CheckInput {
   const Column* column = nullptr;     ///< The settings of a torch that comes from a matrix.
   /// For an extension of a resolved set, its index in CheckPlan::set_wheels.
   std::optional<std::size_t> set_wheel;
-  bool is_torch_itself = false;  ///< Whether this row judges torch alone, with no extension.
-  bool owns_set = false;         ///< Whether this is the torch that the set was resolved with.
+  const PackageFacts* code = nullptr;  ///< The user's own Python, if the row is that.
+  bool is_torch_itself = false;        ///< Whether this row judges torch alone, with no extension.
+  bool owns_set = false;               ///< Whether this is the torch that the set was resolved with.
   /// For a torch that is read from an image, a folder or conda's packages, the set that has its files.
   std::shared_ptr<const InstalledSet> installed;
 };
@@ -71,8 +72,8 @@ struct CheckPlan {
 };
 
 /// Plans to check every extension of the request against every torch. Throws BadInput for a path that does
-/// not exist.
-CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options);
+/// not exist. `with_code` adds a row for each path of the user's own code.
+CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options, bool with_code = true);
 /// Plans to check the cells of a grid, which must outlive the plan. `run` must have a cell for each slot of
 /// the grid. The cells of rows that have to be built first stay `unknown`.
 CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run);

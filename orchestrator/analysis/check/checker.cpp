@@ -11,6 +11,7 @@
 #include "abi/cuda_wheels.hpp"
 #include "abi/library_names.hpp"
 #include "analysis/check/dependencies.hpp"
+#include "analysis/check/import_check.hpp"
 #include "diagnose/judge.hpp"
 #include "engine/workers.hpp"
 #include "packages/wheel_name.hpp"
@@ -110,10 +111,19 @@ class Checker {
     std::vector<Evidence> evidence;
     evidence.reserve(results_.size());
     std::map<std::string, std::vector<const Linkage*>> linkages;
-    for (Analysis& result : services_.analyzer.analyze(std::move(results_), cores)) {
+    std::vector<Analysis> results = services_.analyzer.analyze(std::move(results_), cores);
+    ImportCheck imports(services_, plan_, extensions_);
+    // Some of the time goes to waiting for files.
+    for_each_index(results.size(), 2 * cores, [&](std::size_t i) {
+      check_interrupt();
+      imports.judge_pair(plan_.pairs[i], set_of(plan_.pairs[i]), results[i]);
+    });
+    for (Analysis& result : results) {
       const Pair& pair = plan_.pairs[evidence.size()];
       withhold_if_unsure(pair, result);
       record(std::move(result.verdict), plan_.run.cells[pair.cell]);
+      for (const std::string& line : result.evidence.imports.value_or(ImportEvidence()).not_followed)
+        append_once(plan_.run.info.not_checked, "what depends on " + line);
       const Evidence& kept = evidence.emplace_back(std::move(result.evidence));
       if (kept.torch.failure.empty())
         linkages[plan_.extensions[pair.extension].name].push_back(&kept.linkage);
@@ -152,6 +162,10 @@ class Checker {
   }
 
   void open_extension(const CheckInput& input, std::size_t index) {
+    if (input.code != nullptr) {
+      extensions_[index] = *input.code;
+      return;
+    }
     if (input.set_wheel || input.is_torch_itself) {
       extensions_[index] =
           input.set_wheel ? plan_.set_wheels[*input.set_wheel].facts : PackageFacts{{"torch"}};

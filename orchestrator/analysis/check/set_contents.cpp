@@ -106,7 +106,7 @@ class SetReader {
     read_wheels();
     contents_.is_partial = selection_.is_partial;
     if (selection_.is_listing) require_same_torch();
-    drop_sources_without_torch(services_, contents_);
+    add_source_archives(services_, contents_);
     return std::move(contents_);
   }
 

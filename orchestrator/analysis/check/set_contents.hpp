@@ -13,9 +13,8 @@ struct SetContents {
   ResolvedSet resolved;  ///< The wheels, the packages that cannot be had or read, and the warnings.
   /// The packages of an image, a folder or conda. A wheel replaces the package of its name. May be null.
   std::shared_ptr<const InstalledSet> installed;
-  Indexes indexes;                               ///< Where other releases of the packages are looked for.
-  bool is_partial = false;                       ///< The environment has more packages than these.
-  std::vector<UnreadablePackage> plain_sources;  ///< The source packages that need no verdict.
+  Indexes indexes;          ///< Where other releases of the packages are looked for.
+  bool is_partial = false;  ///< The environment has more packages than these.
 
   /// The name and the version of every package, with the URL of each that is a wheel.
   Packages packages() const;

@@ -4,8 +4,8 @@
 
 namespace matrix {
 
-/// Takes out of the set's unreadable packages each one whose source archive never names torch, and leaves a
-/// warning in its place. Such a package has nothing to be judged for. None of its code is run.
-void drop_sources_without_torch(const CheckServices& services, SetContents& contents);
+/// Moves each of the set's packages without a wheel among its wheels, as its source archive, if there is one.
+/// Such a package is then read as a wheel is. None of its code is run.
+void add_source_archives(const CheckServices& services, SetContents& contents);
 
 }  // namespace matrix

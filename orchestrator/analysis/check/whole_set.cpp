@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "abi/clashes.hpp"
+#include "analysis/check/import_check.hpp"
 #include "analysis/check/set_wheels.hpp"
 #include "services/trees/installed_set.hpp"
 
@@ -56,7 +57,7 @@ CheckPlan columns_of(const CheckServices& services, CheckRequest options, const 
   options.python = contents.python;
   if (options.torches.empty() && !own && !is_installed)
     refuse_without_torch(services, contents, join(options.set_files, ", "));
-  CheckPlan plan = pair_arguments(services, options);
+  CheckPlan plan = pair_arguments(services, options, false);
   if (options.torches.empty()) {
     const std::string& name =
         plan.torches.emplace_back(own ? CheckInput{own->version} : installed_torch(contents.installed)).name;
@@ -144,6 +145,8 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
   if (!set.wheels.empty() || !plan.installed)
     rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
   if (plan.installed) std::ranges::move(add_installed_packages(plan), std::back_inserter(rows));
+  std::ranges::move(python_rows(services, plan.set_wheels, rows), std::back_inserter(rows));
+  std::ranges::move(code_rows(services), std::back_inserter(rows));
   for (const auto& [name, reason] : set.built) {
     const auto row =
         std::ranges::find(rows, name, [](const CheckInput& one) { return required_name(one.name); });

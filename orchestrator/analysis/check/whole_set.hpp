@@ -4,7 +4,7 @@
 
 namespace matrix {
 
-/// Plans a row for torch, a row for each package whose binaries use torch, and a row without a verdict for
+/// Plans a row for torch, a row for each package that uses torch, and a row without a verdict for
 /// each package that cannot be read. The columns are the torches of `options`, or else the set's own torch.
 CheckPlan pair_set(const CheckServices& services, SetContents contents, const CheckRequest& options);
 

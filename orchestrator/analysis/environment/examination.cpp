@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "analysis/environment/python_subjects.hpp"
 #include "diagnose/explain.hpp"
 #include "diagnose/judge.hpp"
 #include "diagnose/rules/rules.hpp"
@@ -17,6 +18,7 @@
 #include "services/probe/agent.hpp"
 #include "services/scan/environment.hpp"
 #include "services/scan/files.hpp"
+#include "services/scan/python_folders.hpp"
 
 namespace matrix {
 namespace {
@@ -82,6 +84,8 @@ class EnvironmentExaminer {
       throw;
     }
     survey_ = scan_environment(base_.python, options.imported);
+    installed_ = installed_distributions(base_.python.path);
+    add_python_subjects(analyzer_.imports(), installed_, survey_.extensions);
     report_.torch_from_conda = survey_.torch_from_conda;
     if (!options.error_text.empty()) narrow(options.error_text);
     outside_ = subjects_.size();
@@ -119,8 +123,8 @@ class EnvironmentExaminer {
       return std::move(report_);
     }
     result_.examined.push_back(fmt::format("torch {}: {}", base_.torch.version, base_.torch.folder));
-    const Verdict of_torch =
-        report_.packages.emplace_back(examine({{{"torch", base_.torch.version}}}, false)).verdict;
+    const FoundExtension torch{{{"torch", base_.torch.version}}};
+    const Verdict of_torch = report_.packages.emplace_back(examine(torch, false, read(torch))).verdict;
     if (of_torch.state == State::error) throw InfrastructureError(State::error, "torch: " + of_torch.detail);
     add(of_torch, "");
     for (const auto* causes : {&of_torch.causes, &of_torch.warnings}) {
@@ -183,10 +187,55 @@ class EnvironmentExaminer {
     if (names_one || !subjects_.empty()) std::erase_if(survey_.extensions, unnamed);
   }
 
-  PackageReport examine(const FoundExtension& subject, bool outside) {
-    Evidence evidence = describe(base_, subject, machine_, Depth::imported);
-    if (const auto recipe = options_.recipes.find(normal_name(subject.metadata.name));
-        recipe != options_.recipes.end() && !subject.binaries.empty()) {
+  /// The evidence of a package before anything is run, with what its imports show on paper.
+  Evidence read(const FoundExtension& subject) const {
+    // The user's own code is never run.
+    Evidence evidence =
+        describe(base_, subject, machine_, subject.python.is_users_code ? Depth::linked : Depth::imported);
+    if (subject.statements.empty() && !subject.python.is_users_code) return evidence;
+    PackageSet set = base_;
+    set.packages.clear();
+    for (const PackageFacts& package : installed_) set.packages.push_back(&package);
+    Strings variables;
+    std::ranges::copy(python_.env | std::views::keys, std::back_inserter(variables));
+    evidence.imports = analyzer_.imports().follow(set, subject, subject.statements,
+                                                  machine_.with_python(base_.python.version), variables);
+    // An import that runs says more than one that could not be followed.
+    if (!subject.python.is_users_code) evidence.imports->unjudged.clear();
+    return evidence;
+  }
+
+  /// Imports in one process all the packages without binaries that show no fault on paper. If that passes, it
+  /// stands for the import of each.
+  void import_pure_packages(std::vector<Evidence>& evidence) {
+    const auto is_sound = [&](std::size_t i) {
+      return subjects_[i].binaries.empty() && !subjects_[i].is_plugin && !subjects_[i].modules.empty() &&
+             evidence[i].imports &&
+             std::ranges::count(evidence[i].imports->faults, ImportFault::Reach::certain,
+                                &ImportFault::reach) == 0;
+    };
+    Strings modules;
+    for (std::size_t i = 0; i < subjects_.size(); ++i) {
+      if (is_sound(i)) append(modules, subjects_[i].modules);
+    }
+    if (modules.size() < 2 || !analyzer_.imports().statements().empty()) return;
+    Evidence together = describe(base_, {}, machine_, Depth::imported);
+    agent_.probe(python_, "", {{.name = "import", .targets = modules}}, together);
+    for (std::size_t i = 0; i < subjects_.size() && together.probes.front().passed; ++i) {
+      if (is_sound(i)) evidence[i].probes = together.probes;
+    }
+  }
+
+  PackageReport examine(const FoundExtension& subject, bool outside, Evidence evidence) {
+    if (!evidence.probes.empty()) {
+      // The package has been imported together with others.
+    } else if (!analyzer_.imports().statements().empty() && !subject.statements.empty()) {
+      std::vector<Probe> probes;
+      for (const imports::Statement& one : subject.statements)
+        probes.push_back({.name = one.text, .kind = ProbeKind::code, .code = one.text});
+      agent_.probe(python_, "", probes, evidence);
+    } else if (const auto recipe = options_.recipes.find(normal_name(subject.metadata.name));
+               recipe != options_.recipes.end() && !subject.binaries.empty()) {
       evidence.depth = Depth::probed;
       evidence.optional = recipe->second.optional;
       agent_.probe(python_, recipe->second.prelude, recipe->second.probes, evidence);
@@ -204,10 +253,14 @@ class EnvironmentExaminer {
 
   void examine_subjects() {
     std::vector<PackageReport> results(subjects_.size());
+    std::vector<Evidence> evidence(subjects_.size());
+    for_each_index(subjects_.size(), machine_capacity(0).cores,
+                   [&](std::size_t i) { evidence[i] = read(subjects_[i]); });
+    import_pure_packages(evidence);
     for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
                    [&](std::size_t i) {
                      try {
-                       results[i] = examine(subjects_[i], i < outside_);
+                       results[i] = examine(subjects_[i], i < outside_, std::move(evidence[i]));
                      } catch (...) {
                        results[i].verdict = judge({.obstacle = current_obstacle()});
                      }
@@ -216,13 +269,19 @@ class EnvironmentExaminer {
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       const FoundExtension& subject = subjects_[i];
       if ((results[i].verdict.state == State::links || results[i].verdict.state == State::pass) &&
-          !subject.modules.empty())
+          !subject.modules.empty() && (!subject.binaries.empty() || subject.is_plugin))
         working.push_back(&subject);
       std::string tried = i < outside_ ? ", and loaded" : "";
       if (!subject.modules.empty()) tried = ", and import " + join(subject.modules, ", ");
-      result_.examined.push_back(fmt::format("{}: {} ({} read{})", label_of(subject), subject.roots.front(),
+      result_.examined.push_back(fmt::format("{}: {} ({} read{})", label_of(subject),
+                                             subject.roots.empty() ? "its Python" : subject.roots.front(),
                                              counted(subject.binaries.size(), "file"), tried));
-      if (results[i].verdict.state == State::error)
+      if (const std::optional<ImportEvidence>& imports = results[i].evidence.imports) {
+        for (const std::string& line : imports->not_followed)
+          append_once(result_.examined, "not followed: " + line);
+      }
+      if (results[i].verdict.state == State::error ||
+          (subject.python.is_users_code && results[i].verdict.state == State::unknown))
         result_.not_judged.push_back(label_of(subject) + ": " + results[i].verdict.detail);
       const std::size_t before = result_.findings.size();
       add(results[i].verdict, label_of(subject) + ": ");
@@ -302,6 +361,7 @@ class EnvironmentExaminer {
   Analyzer& analyzer_;
   PackageSet base_;
   EnvironmentScan survey_;
+  std::vector<PackageFacts> installed_;
   std::vector<FoundExtension> subjects_;  ///< First those from outside the environment.
   std::size_t outside_ = 0;
   std::string plugin_failure_;  ///< The error of `import torch`, if torch imports without its plug-ins.

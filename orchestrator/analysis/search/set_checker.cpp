@@ -28,7 +28,9 @@ void SetChecker::pay_for(const Packages& set) {
     of_torch = reader.torch(*torch, services_.analyzer.torches()).metadata;
   for (const Package& wheel : set) {
     const bool is_torch = wheel.name == "torch";
-    if (is_pure(wheel) || (is_torch && is_recorded(wheel)) || budget_.paid.contains(pin_of(wheel))) continue;
+    if (is_pure(wheel) || is_source(wheel) || (is_torch && is_recorded(wheel)) ||
+        budget_.paid.contains(pin_of(wheel)))
+      continue;
     if (is_torch && !budget_.reads_torches) throw OverBudget();
     const std::uint64_t size = wheel.size != 0 || wheel.url.is_local()
                                    ? wheel.size
@@ -41,10 +43,9 @@ void SetChecker::pay_for(const Packages& set) {
 }
 
 CheckedSet SetChecker::check(Packages set, const CheckServices& services, bool is_whole) {
-  std::erase_if(set, is_source);
   pay_for(set);
   CheckedSet checked;
-  if (const Package* torch = find_package(set, "torch")) {
+  if (const Package* torch = find_package(set, "torch"); torch != nullptr && !is_source(*torch)) {
     checked.plan.torches = {{.name = torch->version, .wheel = *torch, .owns_set = is_whole}};
   } else if (request_.installed_torch) {
     checked.plan.torches = {*request_.installed_torch};

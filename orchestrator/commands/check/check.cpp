@@ -21,7 +21,7 @@ bool names_matrix(const CheckOptions& options) {
 }
 
 void require_sense(const CheckOptions& options, bool is_matrix) {
-  if (options.extensions.empty() && options.set_files.empty())
+  if (options.extensions.empty() && options.set_files.empty() && options.imports.code.empty())
     throw BadInput(
         "name the extensions to check, a matrix file, or with -r a whole set, such as a requirements file, a "
         "lock or an image");
@@ -59,7 +59,7 @@ void add_fixes(const CheckServices& services, const CheckPlan& plan, const SetCo
 Strings not_checked(const Machine& machine, bool is_set, bool is_system) {
   Strings rest{
       "behaviour: binaries whose symbols and layouts all fit can still crash",
-      "the package's Python code, such as its own test of torch's version and the order of its imports",
+      "Python that runs after the import, or that only running can follow",
       is_set
           ? "symbols of Python and NumPy, and of CUDA libraries whose versions are those that torch asks for"
           : "symbols of Python, NumPy and the CUDA libraries"};
@@ -116,8 +116,8 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
   }
   auto [run, evidence] = check_pairs(services, plan);
   for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
-  run.info.not_checked = not_checked(session.services.machine, set.has_value(),
-                                     contents.installed && contents.installed->is_system);
+  append(run.info.not_checked, not_checked(session.services.machine, set.has_value(),
+                                           contents.installed && contents.installed->is_system));
   const auto finished = [&](Run done) -> Unmasked<Run> {
     add_passing_columns(done);
     done.info.finished = time_now();

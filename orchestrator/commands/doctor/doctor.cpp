@@ -27,6 +27,7 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   const DetectedMachine here =
       detect_gpus(read_machine(options.machine_words), Toolbox(options.cache), detect_machine());
   places.machine = here.spec;
+  places.imports = options.imports;
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
   EnvironmentReport report =

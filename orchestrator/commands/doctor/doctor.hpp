@@ -15,6 +15,7 @@ struct DoctorOptions : Directories {
   std::string error_text;
   MachineFlags machine_words;
   ShowVerdict<Findings> show_verdict;
+  ImportRequest imports;
 };
 
 /// Examines an environment under the user's own variables, and writes nothing to it. Every torch extension is

@@ -39,6 +39,7 @@ Unmasked<Findings> explain_error_text(const DoctorOptions& options, const Listen
   if (trim(text).empty()) throw BadInput("there is nothing to explain: give the error on standard input");
   const TorchDb torches = TorchDb::shipped_and_own();
   Findings found = explain_text(text, [&](const std::string& symbol) {
+    if (symbol.starts_with("torch.")) return torches.releases_having(symbol).text();
     return torches.releases_exporting(symbol, detect_machine().cpu).text();
   });
   if (!options.python.empty()) found = merge_findings(found, examine_environment(options, listener).result);

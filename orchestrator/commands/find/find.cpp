@@ -161,6 +161,7 @@ void warn_of_command(const RequirementsFile& file, Found& found) {
 Unmasked<Found> find_for(const MachineSpec& machine, const FindInputs& inputs, const FindOptions& options,
                          const Listener& listener) {
   MatrixOptions places{{options}};
+  places.imports = options.imports;
   places.refresh = options.refresh;
   if (!options.verify) places.missing_python = MissingPython::substitute;
   places.addresses = inputs.addresses;

@@ -21,6 +21,7 @@ struct FindOptions : Directories {
   bool verify = false;    ///< Whether to install and import the set before reporting it.
   bool refresh = false;   ///< Whether to ignore the indexes' cached answers.
   MachineFlags machine_words;
+  ImportRequest imports;
 };
 
 /// Finds the newest releases of the wanted packages that work together, or the smallest change. Trouble with

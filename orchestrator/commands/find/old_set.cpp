@@ -53,10 +53,8 @@ OldSet read_old_set(const CheckServices& services, const SetFiles& files, const 
   for (const auto& [requirement, obstacle] : contents.resolved.unpublished) {
     if (!add(requirement)) old.unnamed.push_back(obstacle.reason);
   }
-  for (const auto* list : {&contents.resolved.unreadable, &contents.plain_sources}) {
-    for (const UnreadablePackage& package : *list) {
-      if (!add(package.requirement) && !add(package.label)) old.unnamed.push_back(package.reason);
-    }
+  for (const UnreadablePackage& package : contents.resolved.unreadable) {
+    if (!add(package.requirement) && !add(package.label)) old.unnamed.push_back(package.reason);
   }
   if (const fs::path python = fs::absolute(options.from) / "bin/python";
       contents.installed && fs::exists(python))

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "analysis/check/arguments.hpp"
 #include "packages/wheel_name.hpp"
+#include "services/install/column.hpp"
+#include "services/install/wheels.hpp"
 #include "services/scan/torch_recorder.hpp"
 #include "session/services.hpp"
 #include "torchdb/database.hpp"
@@ -47,13 +50,15 @@ class Adder {
   Adder(const CheckServices& services, const TorchDbOptions& options)
       : services_(services),
         options_(options),
-        recorder_(services.tools, services.listener, !options.into.empty()) {}
+        recorder_(services.tools, services.listener, !options.into.empty(),
+                  [this](const Package& wheel, const fs::path& folder) { return install(wheel, folder); }) {}
 
   void add(const std::string& argument) {
     const bool local = is_path(argument);
     if (local && !fs::exists(argument)) throw BadInput("there is no " + argument);
     try {
-      if (local && !argument.ends_with(".whl")) return store(recorder_.of_folder(fs::canonical(argument)));
+      if (local && !argument.ends_with(".whl"))
+        return store(recorder_.of_folder(fs::canonical(argument), open_database(options_)));
       if (local || is_url(argument)) return add_wheels({wheel_at(services_, argument)});
       bool found = false;
       for (const std::string& cpu :
@@ -72,11 +77,29 @@ class Adder {
   TorchListing added;
 
  private:
-  bool is_known(const std::string& sha256) const {
-    const TorchDb database = open_database(options_);
-    return std::ranges::any_of(database.summaries(), [&](const TorchSummary* summary) {
-      return std::ranges::count(summary->wheels, sha256, &KnownWheel::sha256) > 0;
-    });
+  bool is_known(const std::string& sha256) const { return open_database(options_).has_wheel(sha256); }
+
+  fs::path install(const Package& wheel, const fs::path& folder) const {
+    const std::optional<WheelName> name = WheelName::parse(wheel.url.file());
+    const std::string wanted = name ? name->tag.only_python() : "";
+    const Interpreter& python =
+        services_.pythons.get(wanted.empty() ? services_.pythons.default_version() : wanted);
+    if (name && !name->tag.fits_machine(services_.machine().with_python(python.wanted)))
+      throw std::invalid_argument("the wheel is for another machine");
+    if (python.substitute) throw std::invalid_argument("there is no Python " + python.wanted);
+    const Toolbox& tools = services_.tools;
+    const std::string version = name ? name->version : wheel.version;
+    const Indexes indexes{
+        services_.resolver.places_for({}, variant_of(version), contains(version, ".dev")).back().urls};
+    try {
+      const Packages wheels = services_.resolver.closure({"torch", version, wheel.url}, {}, indexes, python);
+      const fs::path log = folder.string() + ".log";
+      create_venv(tools, python.facts.executable, folder, log);
+      Wheels(tools, services_.resolver).install(folder / "bin/python", wheels, indexes, Sharing::link, log);
+    } catch (const NotPublished& error) {
+      throw std::invalid_argument(error.what());
+    }
+    return folder / "bin/python";
   }
 
   void add_wheels(Packages wheels) {
@@ -86,7 +109,7 @@ class Adder {
       if (known) services_.listener(Event::note(wheel.url.file() + " is known already"));
       return known;
     });
-    if (!wheels.empty()) store(recorder_.of_wheels(wheels));
+    if (!wheels.empty()) store(recorder_.of_wheels(wheels, open_database(options_)));
   }
 
   void store(const TorchRecord& record) {
@@ -111,7 +134,7 @@ TorchListing list(const TorchDbOptions& options) {
     // A listing also shows that the record is whole.
     const TorchRecord record = database.record(*summary);
     listing.records.push_back(*summary);
-    if (options.action == "show") listing.details.push_back(details_of(record));
+    if (options.action == "show") listing.details.push_back(details_of(record, database.names_for(*summary)));
   }
   if (listing.records.empty() && !options.torches.empty())
     throw BadInput(fmt::format("there is no record of torch {}; `matrix torchdb` lists them",

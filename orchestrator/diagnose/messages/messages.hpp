@@ -82,4 +82,7 @@ Answer read_crash(const Paste& paste);
 /// Reads an error that holds C++ stack frames.
 Answer read_cpp_frames(const Paste& paste);
 
+/// A Python module or name that a release of torch, or of another package, lacks.
+Answer read_missing_name(std::string_view text, const ReleasesWith& releases_with);
+
 }  // namespace matrix::messages

@@ -19,6 +19,8 @@ namespace matrix::rules {
 /// A rule's result. Empty if the situation does not show the rule's fault.
 using Finding = std::optional<Cause>;
 
+/// Finds that the user's own import statement names a package that the set lacks.
+Finding absent_package(const Situation& situation);
 Finding borrowed_symbol(const Situation& situation);
 Finding build(const Situation& situation);
 /// Finds a compile error in an extension that torch builds while a probe runs.
@@ -46,6 +48,9 @@ Finding own_symbol(const Situation& situation);
 Finding platform(const Situation& situation);
 Finding pybind11_abi(const Situation& situation);
 Finding python_abi(const Situation& situation);
+Finding python_api(const Situation& situation);
+/// Finds a `version-guard` in the package's code, where `version_guard` goes by what a probe raised.
+Finding refused_version(const Situation& situation);
 Finding shadowed_install(const Situation& situation);
 Finding slowdown(const Situation& situation);
 Finding static_tls(const Situation& situation);
@@ -78,6 +83,9 @@ Finding warn_of_shared_namespaces(const Situation& situation);
 Finding warn_of_shared_paths(const Situation& situation);
 Finding warn_of_static_tls(const Situation& situation);
 Finding warn_of_unserved_gpus(const Situation& situation);
+/// The faults in the package's Python that an import may not reach, in one warning for each cause.
+std::vector<Cause> warn_of_imports(const Situation& situation);
+std::vector<Cause> warn_of_extra_bounds(const Situation& situation);
 
 /// Whether the symbol is missing because a library of the CUDA toolkit is present but too old.
 bool wants_newer_cuda_library(const MissingSymbol& symbol);

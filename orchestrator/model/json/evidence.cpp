@@ -58,6 +58,21 @@ MATRIX_JSON(BuildEvidence, {"failed", it.failed}, {"timed_out", it.timed_out},
             {"first_error", it.first_error}, {"compiler", it.compiler}, {"torch", it.torch},
             {"cuda", it.cuda}, {"nvcc", it.nvcc}, {"device_code", it.device_code}, {"missing", it.missing})
 MATRIX_JSON(InstalledPackages, {"pins", it.pins}, {"indexes", it.indexes}, {"find_links", it.find_links})
+NLOHMANN_JSON_SERIALIZE_ENUM(ImportFault::Kind, {{ImportFault::Kind::missing_name, "missing-name"},
+                                                 {ImportFault::Kind::missing_module, "missing-module"},
+                                                 {ImportFault::Kind::version_guard, "version-guard"},
+                                                 {ImportFault::Kind::absent_package, "absent-package"},
+                                                 {ImportFault::Kind::raises, "raises"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ImportFault::Reach, {{ImportFault::Reach::possible, "possible"},
+                                                  {ImportFault::Reach::certain, "certain"},
+                                                  {ImportFault::Reach::in_function, "in-function"}})
+MATRIX_JSON(ImportFault, {"kind", it.kind}, {"reach", it.reach}, {"name", it.name}, {"user", it.user},
+            {"user_version", it.user_version}, {"provider", it.provider},
+            {"provider_version", it.provider_version}, {"statement", it.statement}, {"chain", it.chain},
+            {"packages", it.packages}, {"releases", it.releases})
+MATRIX_JSON(ExtraBound, {"requirement", it.requirement}, {"extra", it.extra}, {"version", it.version})
+MATRIX_JSON(ImportEvidence, {"statements", it.statements}, {"faults", it.faults}, {"bounds", it.bounds},
+            {"not_followed", it.not_followed}, {"unjudged", it.unjudged}, {"native_source", it.native_source})
 MATRIX_JSON(NoVerdict, {"state", it.state, required}, {"reason", it.reason})
 MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python", it.python},
             {"torch", it.torch}, {"package", it.package}, {"version", it.version},
@@ -68,7 +83,7 @@ MATRIX_JSON(Evidence, {"obstacle", it.obstacle}, {"build", it.build}, {"python",
             {"output", it.output}, {"tries", it.tries}, {"linkage", it.linkage}, {"depth", it.depth},
             {"machine", it.machine}, {"library_path", it.library_path}, {"clashes", it.clashes},
             {"gil_takers", it.gil_enablers}, {"published", it.published}, {"installed", it.installed},
-            {"binds_lazily", it.binds_lazily})
+            {"binds_lazily", it.binds_lazily}, {"imports", it.imports})
 
 MATRIX_JSON_DOCUMENT(Probe);
 MATRIX_JSON_DOCUMENT(BuildEvidence);

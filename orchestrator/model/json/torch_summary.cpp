@@ -12,7 +12,8 @@ MATRIX_JSON(TorchSummary, {"version", it.version}, {"cpu", it.cpu}, {"commit", i
 MATRIX_JSON(KnownLibrary, {"path", it.path}, {"wheels", it.wheels}, {"needs", it.needs}, {"read", it.read},
             {"exports", it.exports}, {"digest", it.digest})
 MATRIX_JSON(TorchDetails, {"summary", it.summary}, {"libraries", it.libraries}, {"shims", it.shims},
-            {"layouts", it.layouts}, {"landmarks", it.landmarks})
+            {"layouts", it.layouts}, {"landmarks", it.landmarks}, {"python_modules", it.python_modules},
+            {"python_names", it.python_names})
 MATRIX_JSON(TorchListing, {"records", it.records}, {"details", it.details})
 
 MATRIX_JSON_DOCUMENT(TorchListing);

@@ -64,8 +64,7 @@ Distribution read_distribution(const fs::path& info) {
   Distribution distribution{.metadata = Metadata::parse(text_of(info / (egg ? "PKG-INFO" : "METADATA")))};
   distribution.from_conda =
       trim(text_of(info / "INSTALLER")) == "conda" || (egg && is_there(info / "../../../../conda-meta"));
-  const std::string origin = text_of(info / "direct_url.json");
-  distribution.from_wheel = !egg && !distribution.from_conda && (origin.empty() || contains(origin, ".whl"));
+  distribution.from_wheel = is_from_wheel(info);
   distribution.is_plugin = contains(text_of(info / "entry_points.txt"), "[torch.backends]");
   if (egg) distribution.entries = distribution.defines = lines(text_of(info / "top_level.txt"));
   for (const std::string& line : lines(text_of(info / "RECORD"))) {
@@ -293,6 +292,12 @@ class EnvironmentScanner {
 };
 
 }  // namespace
+
+bool is_from_wheel(const fs::path& info) {
+  const std::string origin = text_of(info / "direct_url.json");
+  return info.extension() != ".egg-info" && trim(text_of(info / "INSTALLER")) != "conda" &&
+         (origin.empty() || contains(origin, ".whl"));
+}
 
 EnvironmentScan scan_environment(const PythonFacts& python, const Strings& also) {
   return EnvironmentScanner(python).finish(also);

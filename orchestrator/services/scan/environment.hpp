@@ -1,7 +1,9 @@
 #pragma once
 
 #include "abi/package_facts.hpp"
+#include "imports/follow.hpp"
 #include "model/findings.hpp"
+#include "system/files/files.hpp"
 
 namespace matrix {
 
@@ -14,6 +16,8 @@ struct FoundExtension : PackageFacts {
   bool published = false;
   /// True if it has an entry point in `torch.backends`, which `import torch` loads.
   bool is_plugin = false;
+  /// The imports that are followed on paper: the package's own top import, or those that the user named.
+  std::vector<imports::Statement> statements;
 };
 
 /// The torch extensions that are installed in a Python environment.
@@ -25,6 +29,9 @@ struct EnvironmentScan {
   /// True if conda installed the torch.
   bool torch_from_conda = false;
 };
+
+/// Whether pip or uv installed the distribution with this `.dist-info` or `.egg-info` from a wheel.
+bool is_from_wheel(const fs::path& info);
 
 /// Searches an interpreter's path for extensions of torch, by reading files alone. The packages whose
 /// normalized names are in `also` count even without binaries.

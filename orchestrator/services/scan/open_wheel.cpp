@@ -55,6 +55,7 @@ PackageFacts OpenWheel::describe() const {
     if (!member.name.ends_with("version.py") || installed_path(member.name) != "torch/version.py") continue;
     const std::string text = archive_->read(member, text_limit);
     facts.cuda = python_constant(text, "cuda");
+    facts.python.own_version = python_constant(text, "__version__");
     facts.commit = python_constant(text, "git_version");
   }
   return facts;

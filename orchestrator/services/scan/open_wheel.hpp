@@ -33,9 +33,8 @@ class OpenWheel {
   /// Parses a member that is a shared library, and on request lists its GPU code. If the member cannot be
   /// parsed, the result's `unreadable` says why.
   PackageFacts::File library(const Archive::Member& member, bool with_device_code = false) const;
-  /// Lists the modules and libraries that the wheel installs, from its zip directory, and finds out whether
-  /// the libraries may use torch. The metadata is read only if there are libraries. With `under_torch`, for a
-  /// package that torch itself needs, the metadata is always read and the libraries count as not using torch.
+  /// Reads the metadata, lists the wheel's libraries, and finds out whether they may use torch. With
+  /// `under_torch`, for a package that torch itself needs, they count as not using torch.
   PackageFacts outline(bool under_torch);
   /// Whether any of the wheel's Python files names RTLD_LAZY.
   bool binds_lazily();

@@ -16,16 +16,11 @@ constexpr std::size_t text_limit = 200'000;
 
 PackageFacts OpenWheel::outline(bool under_torch) {
   std::vector<const Archive::Member*> libraries;
+  PackageFacts facts = describe();
   for (const Archive::Member& member : archive_->members()) {
-    if (is_library_name(member.name)) libraries.push_back(&member);
-  }
-  PackageFacts facts = libraries.empty() && !under_torch
-                           ? PackageFacts{.metadata = {wheel_.name, wheel_.version}}
-                           : describe();
-  for (const Archive::Member& member : archive_->members()) {
-    if (!member.name.ends_with(".py") && !is_library_name(member.name)) continue;
-    facts.owned.push_back({installed_path(member.name), (member.size << 32U) ^ member.crc});
-    if (is_library_name(member.name)) facts.files[facts.owned.back().path].library.unread = true;
+    if (!is_library_name(member.name)) continue;
+    libraries.push_back(&member);
+    facts.files[installed_path(member.name)].library.unread = true;
   }
   // What a repair of the wheel has copied in is some other project's.
   std::erase_if(libraries, [](const Archive::Member* member) {

@@ -15,7 +15,7 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 7;
+constexpr int format = 9;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 
@@ -23,18 +23,20 @@ void write_record(const fs::path& folder, const PackageFacts& record) {
   Packer packer;
   packer.text(magic);
   packer.number(format);
-  for (const std::string* text :
-       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda, &record.commit})
+  for (const std::string* text : {&record.identity, &record.metadata.name, &record.metadata.version,
+                                  &record.cuda, &record.commit, &record.python.own_version})
     packer.text(*text);
   std::string requirements;
   for (const Requirement& one : record.metadata.requirements) requirements += one.text + "\n";
   packer.text(requirements);
-  packer.number(record.may_use_torch ? 1 : 0);
-  packer.number(record.binds_lazily ? 1 : 0);
+  for (const bool flag :
+       {record.may_use_torch, record.binds_lazily, record.python.uses_torch, record.python.is_plugin})
+    packer.number(flag ? 1 : 0);
   packer.number(record.owned.size());
   for (const PackageFacts::Owned& file : record.owned) {
     packer.text(file.path);
     packer.number(file.digest);
+    packer.number(file.batch);
   }
   packer.number(record.files.size());
   for (const auto& [path, file] : record.files) {
@@ -59,15 +61,18 @@ PackageFacts read_record(const fs::path& folder) {
   Unpacker unpacker{{static_cast<const char*>(bytes), size}};
   if (unpacker.text() != magic || unpacker.number() != format) throw BadBinary("a record has another format");
   PackageFacts record;
-  for (std::string* text :
-       {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda, &record.commit})
+  for (std::string* text : {&record.identity, &record.metadata.name, &record.metadata.version, &record.cuda,
+                            &record.commit, &record.python.own_version})
     *text = unpacker.text();
   for (const std::string& line : lines(unpacker.text()))
     record.metadata.requirements.push_back(Requirement::lenient(line));
-  record.may_use_torch = unpacker.number() != 0;
-  record.binds_lazily = unpacker.number() != 0;
+  for (bool* flag :
+       {&record.may_use_torch, &record.binds_lazily, &record.python.uses_torch, &record.python.is_plugin})
+    *flag = unpacker.number() != 0;
   for (std::uint64_t left = unpacker.number(); left > 0; --left)
-    record.owned.push_back({std::string(unpacker.text()), unpacker.number()});
+    record.owned.push_back({.path = std::string(unpacker.text()),
+                            .digest = unpacker.number(),
+                            .batch = static_cast<std::uint32_t>(unpacker.number())});
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     PackageFacts::File& member = record.files[std::string(unpacker.text())];
     member.unreadable = unpacker.text();

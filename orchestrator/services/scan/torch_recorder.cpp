@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <stdexcept>
 
 #include "abi/library_names.hpp"
 #include "engine/workers.hpp"
 #include "services/scan/files.hpp"
 #include "services/scan/headers.hpp"
 #include "services/scan/open_wheel.hpp"
+#include "services/scan/python_folders.hpp"
+#include "services/scan/torch_names.hpp"
 #include "system/cache/hash.hpp"
 
 namespace matrix {
@@ -56,13 +59,14 @@ void summarize(TorchRecord& record) {
 
 }  // namespace
 
-TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool require_layouts)
+TorchRecorder::TorchRecorder(const Toolbox& tools, Listener listener, bool require_layouts, Installer install)
     : tools_(tools),
       listener_(std::move(listener)),
       require_layouts_(require_layouts),
+      install_(std::move(install)),
       reader_(tools.cache, tools.network, listener_) {}
 
-TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
+TorchRecord TorchRecorder::of_wheels(const Packages& wheels, const TorchDb& known) const {
   TorchRecord record{.wheels = std::vector<PackageFacts>(wheels.size())};
   // The first wheel is also read for its headers. If it has a hash to check, it is downloaded only once.
   std::optional<OpenWheel> downloaded;
@@ -85,10 +89,13 @@ TorchRecord TorchRecorder::of_wheels(const Packages& wheels) const {
     unpack_headers(first, scratch.path);
     return scratch.path / "torch/include";
   });
+  add_names(
+      record, known, [&] { return reader_.outline(first, true).python.files; },
+      [&] { return import_torch_names(tools_, install_(first, scratch.path / "env"), {}); });
   return record;
 }
 
-TorchRecord TorchRecorder::of_folder(const fs::path& path) const {
+TorchRecord TorchRecorder::of_folder(const fs::path& path, const TorchDb& known) const {
   const TorchFacts torch = scan_torch(path).torch;
   if (torch.version.empty()) throw BadBinary(torch.folder + " has no version.py to say which torch it is");
   PackageFacts facts{.metadata = {"torch", torch.version}, .cuda = torch.cuda, .commit = torch.commit};
@@ -103,7 +110,38 @@ TorchRecord TorchRecorder::of_folder(const fs::path& path) const {
   TorchRecord record{.summary = {.wheels = {{"", sha256(hashes)}}}, .wheels = {std::move(facts)}};
   summarize(record);
   add_headers(record, [&] { return fs::path(torch.folder) / "include"; });
+  const fs::path site = fs::path(torch.folder).parent_path();
+  const auto files = [&] {
+    Strings paths;
+    for (const char* top : {"torch", "torchgen", "functorch"}) append(paths, module_paths(site / top));
+    return python_files_in(site, std::move(paths));
+  };
+  add_names(record, known, files, [&] {
+    const fs::path python = site.parent_path().parent_path().parent_path() / "bin/python";
+    if (!fs::exists(python)) throw std::invalid_argument(torch.folder + " lies in no environment");
+    return import_torch_names(tools_, python, site);
+  });
   return record;
+}
+
+void TorchRecorder::add_names(TorchRecord& record, const TorchDb& known,
+                              const std::function<std::shared_ptr<const imports::PythonFiles>()>& files,
+                              const std::function<std::string()>& import) const {
+  const TorchSummary& summary = record.summary;
+  // A record of the user's own may be deleted, so another one relies on it only within a chain.
+  const std::optional<RecordedNames> other = known.names_for(summary);
+  if (other && other->find("torch")->imported && (other->summary->source.empty() || require_layouts_)) return;
+  listener_(Event::note(fmt::format("importing torch {} for its Python names", summary.version)));
+  std::string imported;
+  try {
+    imported = import();
+  } catch (const std::invalid_argument& error) {
+    listener_(
+        Event::note(fmt::format("warning: the record will lack the names that torch defines in C, since it "
+                                "cannot be imported here: {}",
+                                error.what())));
+  }
+  record.python = torch_names(*files(), imported);
 }
 
 void TorchRecorder::unpack_headers(const Package& wheel, const fs::path& folder) const {

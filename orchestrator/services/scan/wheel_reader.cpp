@@ -4,7 +4,10 @@
 
 #include "abi/library_names.hpp"
 #include "services/scan/open_wheel.hpp"
+#include "services/scan/source_python.hpp"
+#include "services/scan/wheel_python.hpp"
 #include "system/cache/hash.hpp"
+#include "system/parser/python_parser.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {
@@ -33,6 +36,8 @@ std::string WheelReader::identity_of(const Package& wheel) const {
 
 PackageFacts WheelReader::record_of(Package wheel, const Reading& reading) const {
   std::string identity = identity_of(wheel);
+  if (reading.python != Reading::Python::left_out && is_source_archive(wheel.url.file()))
+    return sources_.get(identity, [&] { return read_source_python(wheel, {wheel, cache_, network_}); });
   bool whole = !wheel.url.is_local() && !wheel.sha256.empty();
   if (whole && !reading.reads_most && !cache_.find(reading.key(identity))) {
     // Where the index gives the size, a replaced file shows by that. Otherwise the server is asked each time.
@@ -48,13 +53,24 @@ PackageFacts WheelReader::record_of(Package wheel, const Reading& reading) const
                       served.size == 0 ? served.stamp() : fmt::format("{} {}", served.size, served.etag));
     }
   }
-  return records_.obtain(reading.key(identity), [&] {
+  PackageFacts record = records_.obtain(reading.key(identity), [&] {
     OpenWheel open(wheel, cache_, network_, reading.quiet ? [](const Event&) {} : listener_,
                    whole ? OpenWheel::Download::whole : OpenWheel::Download::parts);
     PackageFacts facts = reading.make(open);
     facts.identity = identity;
+    if (reading.python != Reading::Python::left_out)
+      WheelPython::list(open, facts, cache_, reading.python == Reading::Python::searched);
     return facts;
   });
+  if (reading.python == Reading::Python::left_out) return record;
+  record.python.files = python_files_.get(identity, [&] {
+    Strings paths;
+    for (const PackageFacts::Owned& file : record.owned) paths.push_back(file.path);
+    const auto python = std::make_shared<WheelPython>(wheel, record, cache_, network_);
+    return std::make_shared<const imports::PythonFiles>(
+        std::move(paths), [python](const std::string& path) { return parse_python(python->read(path)); });
+  });
+  return record;
 }
 
 PackageFacts WheelReader::scan(const OpenWheel& open, const Chooser& choose) const {
@@ -90,7 +106,15 @@ Strings WheelReader::library_names(const Package& wheel) const {
 PackageFacts WheelReader::outline(const Package& wheel, bool under_torch) const {
   return record_of(wheel, {.key = key_of_member(under_torch ? "-" : "?"),
                            .make = [&](OpenWheel& open) { return open.outline(under_torch); },
-                           .quiet = true});
+                           .quiet = true,
+                           .python = under_torch ? Reading::Python::listed : Reading::Python::searched});
+}
+
+PackageFacts WheelReader::python_outline(const Package& wheel) const {
+  return record_of(wheel, {.key = key_of_member("."),
+                           .make = [](OpenWheel& open) { return open.describe(); },
+                           .quiet = true,
+                           .python = Reading::Python::searched});
 }
 
 PackageFacts WheelReader::extension(const Package& wheel) const {
@@ -99,7 +123,8 @@ PackageFacts WheelReader::extension(const Package& wheel) const {
     made.binds_lazily = !made.files.empty() && open.binds_lazily();
     return made;
   };
-  PackageFacts facts = record_of(wheel, {WheelRecords::extension_key, read, true});
+  PackageFacts facts =
+      record_of(wheel, {WheelRecords::extension_key, read, true, false, Reading::Python::searched});
   for (const auto& [path, file] : facts.files) {
     facts.binaries.push_back(std::string(PackageFacts::site) + path);
     append_once(facts.roots, std::string(PackageFacts::site) + path.substr(0, path.find('/')));

@@ -17,6 +17,8 @@ class TorchDb;
 /// the members that it needs, each once. Throws BadBinary for a wheel that cannot be read, and
 /// InfrastructureError for a wheel that cannot be fetched.
 ///
+/// `extension` and the outlines also take a source package, of which they give the Python.
+///
 /// A record is kept under a wheel's hash only if the whole wheel was downloaded and had that hash. What was
 /// read in parts is kept under the wheel's URL and what the server says of the file.
 class WheelReader {
@@ -28,9 +30,11 @@ class WheelReader {
   PackageFacts extension(const Package& wheel) const;
   /// The file names of the wheel's libraries, none of which is read.
   Strings library_names(const Package& wheel) const;
-  /// The files that a wheel installs, and whether its libraries may use torch; see `OpenWheel::outline`.
+  /// The files that a wheel installs, and whether they may use torch; see `OpenWheel::outline`.
   /// `under_torch` marks a package that torch itself needs, which cannot use torch.
   PackageFacts outline(const Package& wheel, bool under_torch) const;
+  /// Like `outline`, but says only whether the wheel's Python uses torch, and so reads no library.
+  PackageFacts python_outline(const Package& wheel) const;
   /// The facts of a torch wheel, from the database `known` if that has this very wheel. Otherwise the wheel
   /// is read, except for large libraries that few extensions take symbols from, such as libtorch_cuda.
   PackageFacts torch(const Package& wheel, const TorchDb& known) const;
@@ -57,6 +61,8 @@ class WheelReader {
     std::function<PackageFacts(OpenWheel&)> make;
     bool reads_most = false;  ///< The record needs so much of the wheel that all of it may be downloaded.
     bool quiet = false;       ///< The listener is not told.
+    /// Whether the record lists the Python files, and whether it says if they use torch.
+    enum class Python { left_out, listed, searched } python = Python::left_out;
   };
 
   /// The wheel's record, which is made if the cache has none.
@@ -68,6 +74,9 @@ class WheelReader {
   WheelRecords records_;
   Network network_;
   Listener listener_;
+  /// The Python files by their wheel's identity, so that each is parsed once.
+  mutable Memo<std::string, std::shared_ptr<const imports::PythonFiles>> python_files_;
+  mutable Memo<std::string, PackageFacts> sources_;  ///< By identity.
   mutable Memo<std::string, FileVersion> versions_;  ///< By URL.
 };
 

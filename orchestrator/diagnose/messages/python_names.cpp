@@ -1,0 +1,44 @@
+// What Python says of a module or a name that another package lacks.
+
+#include <algorithm>
+
+#include "diagnose/messages/messages.hpp"
+#include "diagnose/missing_names.hpp"
+
+namespace matrix::messages {
+
+Answer read_missing_name(std::string_view text, const ReleasesWith& releases_with) {
+  const std::optional<ImportFault> fault = missing_name_in(text);
+  if (!fault) return std::nullopt;
+  const std::string provider = fault->name.substr(0, fault->name.find('.'));
+  // A module's `__getattr__` only passes on what its caller asked for.
+  const auto user = std::find_if(fault->chain.rbegin(), fault->chain.rend(), [&](const std::string& place) {
+    return !contains(replace_all(place, "\\", "/"), fmt::format("-packages/{}/", provider));
+  });
+  const bool is_own = user - fault->chain.rbegin() > 1;
+  const std::string releases = provider == "torch" && releases_with ? releases_with(fault->name) : "";
+  if (releases.empty() && (is_own || !contains(lower(std::string(text)), "torch"))) return std::nullopt;
+  Interpretation reading(fmt::format("the installed {} has no {}", provider, fault->name));
+  if (is_own) {
+    return reading
+        .suggests(CauseId::torch_broken,
+                  "torch misses a name of its own, so its files may be of different releases.")
+        .suggests(CauseId::shadowed_install,
+                  "Two releases of torch may have been installed over one another.");
+  }
+  if (user != fault->chain.rend()) reading.proves("it is used at " + *user);
+  if (releases.empty()) {
+    return reading.suggests(
+        CauseId::python_api,
+        fmt::format("The code uses {}, which this release of {} does not have.", fault->name, provider),
+        fmt::format("Install releases of the same age of {} and of the package that uses it; `matrix doctor` "
+                    "names them.",
+                    provider));
+  }
+  return reading.suggests(
+      CauseId::python_api,
+      fmt::format("The code uses {}, which only torch {} can give it.", fault->name, releases),
+      fmt::format("Install torch {}, or a release of the package that fits this torch.", releases));
+}
+
+}  // namespace matrix::messages

@@ -1,0 +1,54 @@
+#include "diagnose/missing_names.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace matrix {
+namespace {
+
+/// The dotted name in the quotes that follow `lead`; empty if the line has none.
+std::string quoted_after(std::string_view line, std::string_view lead) {
+  const std::size_t at = line.find(lead);
+  if (at == std::string_view::npos || line.substr(at + lead.size()).find_first_of("'\"") != 0) return {};
+  line.remove_prefix(at + lead.size() + 1);
+  const std::string_view name = line.substr(0, line.find_first_of("'\""));
+  return std::ranges::all_of(name, [](char letter) { return is_alnum_or(letter, "_."); }) ? std::string(name)
+                                                                                          : "";
+}
+
+std::optional<ImportFault> fault_in(std::string_view line) {
+  if (contains(line, "partially initialized")) return std::nullopt;
+  if (const std::string module = quoted_after(line, "No module named "); contains(module, "."))
+    return ImportFault{.kind = ImportFault::Kind::missing_module, .name = module};
+  for (const auto& [module, name] :
+       {std::pair(quoted_after(line, "module "), quoted_after(line, " has no attribute ")),
+        std::pair(quoted_after(line, " from "), quoted_after(line, "cannot import name "))}) {
+    if (!module.empty() && !name.empty()) return ImportFault{.name = fmt::format("{}.{}", module, name)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<ImportFault> missing_name_in(std::string_view text) {
+  std::optional<ImportFault> last;
+  Strings frames;
+  if (!contains_any(text, {"No module named", "has no attribute", "cannot import name"})) return last;
+  for (const std::string& line : lines(text)) {
+    const std::size_t file = line.find("File \"");
+    if (contains(line, "Traceback (most recent call last)")) frames.clear();
+    if (file != std::string::npos && contains(line, ".py\", line ") && !contains(line, "/importlib/")) {
+      const std::string path = line.substr(file + 6, line.find('"', file + 6) - file - 6);
+      frames.push_back(fmt::format("{}:{}", path, number_after(line, "\", line ")));
+    } else if (std::optional<ImportFault> fault = fault_in(line);
+               fault && (!last || last->name != fault->name)) {
+      fault->reach = ImportFault::Reach::certain;
+      fault->chain = frames;
+      last = std::move(fault);
+    }
+  }
+  return last;
+}
+
+}  // namespace matrix
