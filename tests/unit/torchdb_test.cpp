@@ -104,7 +104,7 @@ TorchRecord small_record(int minor) {
 /// All that `matrix torchdb show` says of a record, but for the path of its file.
 std::string shown(TorchRecord record) {
   record.summary.source.clear();
-  return to_json_text(TorchListing{.details = {details_of(record)}});
+  return to_json_text(TorchListing{.details = {details_of(record, {})}});
 }
 
 Strings all_shown(const fs::path& folder) {
