@@ -69,7 +69,7 @@ matrix_layer(services/axes USES packages model system/git engine services/python
 matrix_layer(services/scan USES text packages model imports system/parser system/files system/signals system/fetch
              system/cache system/binary system/tar abi torchdb engine services/tools services/project_files)
 matrix_embed(matrix_services_scan scan_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/scan/scripts/*.py")
-matrix_layer(services/trees USES text packages model system/signals system/fetch system/cache system/binary system/tar
+matrix_layer(services/trees USES text packages model imports system/signals system/fetch system/cache system/binary system/tar
              abi engine services/tools services/project_files services/scan)
 matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
              services/tools services/host services/pythons services/resolve)

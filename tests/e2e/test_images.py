@@ -11,7 +11,7 @@ from support.gpus import cuda_torch, kernels
 from support.images import LIBRARIES, SITE, Image, Link, installed, system, tar, unpack
 from support.product import PYTHON, make_venv
 from support.standin import Extension, Torch
-from support.wheels import write_files
+from support.wheels import Wheel, write_files
 
 OLD = Extension("old", against=Torch("1.11.0"))
 SOUND = {"torch==1.12.0": "links", "ext==1.0": "links"}
@@ -196,3 +196,17 @@ def test_nothing_is_written_outside_the_cache_and_no_variable_is_shown(check, ma
     assert [path.name for path in matrix.folder.iterdir()] == ["app.tar"]
     kept = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
     assert 0 < sum(path.stat().st_size for path in kept) < (matrix.folder / "app.tar").stat().st_size / 4
+
+
+def test_the_python_of_an_image_is_followed_too(check):
+    library = Wheel("library", "1.0", {"library.py": "import torch\ndef kept(): pass\n"}, ("torch",))
+    users = [
+        Wheel(f"wants_{name}", "1.0", {f"wants_{name}.py": f"from library import {name}\n"}, ("library",))
+        for name in ("kept", "gone")
+    ]
+    assert causes(check(Image(system(), installed(Torch(), library, *users)))) == {
+        "torch==1.12.0": "links",
+        "library==1.0": "links",
+        "wants-kept==1.0": "links",
+        "wants-gone==1.0": "python-api",
+    }

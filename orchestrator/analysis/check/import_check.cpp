@@ -8,6 +8,7 @@
 #include "engine/workers.hpp"
 #include "services/scan/files.hpp"
 #include "services/scan/python_folders.hpp"
+#include "services/trees/installed_set.hpp"
 
 namespace matrix {
 namespace {
@@ -105,6 +106,8 @@ const PackageFacts& ImportCheck::torch_files(std::size_t column, const TorchFact
     PackageFacts facts{{"torch"}};
     if (input.wheel && !services_.analyzer.torches().has_wheel(reader.identity_of(*input.wheel))) {
       facts.python = reader.outline(*input.wheel, true).python;
+    } else if (input.installed) {
+      facts.python = input.installed->find("torch")->facts.python;
     } else if (!input.path.empty() && fs::exists(fs::path(torch.folder) / "__init__.py")) {
       facts.python.files = python_files_in(fs::path(torch.folder).parent_path(), module_paths(torch.folder));
     }

@@ -102,9 +102,10 @@ class PasteJudge {
     Strings commands;
     if (from_conda) {
       const InstalledSet& installed = *contents_.installed;
-      CondaPlan by_conda =
-          mend_with_conda(services_, {.torch = CondaTorch{installed.conda_torch, installed.conda_channels}},
-                          broken.failures, installer_);
+      Strings channels = installed.conda_channels;
+      if (channels.size() == 1 && channels.front().ends_with("/conda-forge")) channels.clear();
+      CondaPlan by_conda = mend_with_conda(services_, {.torch = CondaTorch{installed.conda_torch, channels}},
+                                           broken.failures, installer_);
       found_.install = std::move(by_conda.specs);
       if (!by_conda.command.empty()) commands.push_back(by_conda.command);
     }

@@ -168,12 +168,6 @@ struct LockFile::Document {
   }
 };
 
-bool LockFile::is_lock(const fs::path& file) {
-  const std::string name = lower(file.filename());
-  return matches_any({"*.toml", "*.lock", "uv.lock.*", "pylock*.toml.*"}, name) &&
-         !name.starts_with("requirements");
-}
-
 LockFile::LockFile(std::shared_ptr<const TomlFile> source) {
   auto document = std::make_shared<Document>(Document{std::move(source)});
   const fs::path& file = document->file;

@@ -9,8 +9,6 @@ struct TomlFile;
 /// A project's pylock.toml or uv.lock.
 class LockFile : public SetForm {
  public:
-  /// Whether the file's name is that of a lock, and not of a requirements file.
-  static bool is_lock(const fs::path& file);
   explicit LockFile(std::shared_ptr<const TomlFile> source);
 
   MachineSpec machine() const override;

@@ -12,9 +12,9 @@ namespace {
 using imports::PythonFiles;
 
 /// Empty if the file cannot be read, since an environment may be in any state.
-std::optional<std::string> contents_of(const fs::path& file) {
+std::optional<std::string> contents_of(const fs::path& file, std::size_t limit = std::string::npos) {
   try {
-    return read_file(file);
+    return read_file(file, limit);
   } catch (const std::system_error&) {
     return std::nullopt;
   }
@@ -82,16 +82,21 @@ PackageFacts read_installed(const fs::path& info) {
 
 }  // namespace
 
+std::shared_ptr<const PythonFiles> python_files_from(
+    Strings paths, std::function<std::optional<std::string>(const std::string& path)> read) {
+  return std::make_shared<const PythonFiles>(
+      std::move(paths), [read = std::move(read)](const std::string& path) {
+        std::optional<std::string> text = read(path);
+        if (text && text->size() <= python_file_limit) return parse_python(std::move(*text));
+        auto unread = std::make_shared<imports::Syntax>();
+        unread->error = text ? "it is larger than " + byte_size(python_file_limit) : "it cannot be read";
+        return std::shared_ptr<const imports::Syntax>(unread);
+      });
+}
+
 std::shared_ptr<const PythonFiles> python_files_in(const fs::path& folder, Strings paths) {
-  return std::make_shared<const PythonFiles>(std::move(paths), [folder](const std::string& path) {
-    std::error_code error;
-    const bool is_small = fs::file_size(folder / path, error) <= python_file_limit;
-    std::optional<std::string> text = is_small ? contents_of(folder / path) : std::nullopt;
-    if (text) return parse_python(std::move(*text));
-    auto unread = std::make_shared<imports::Syntax>();
-    unread->error =
-        is_small || error ? "it cannot be read" : "it is larger than " + byte_size(python_file_limit);
-    return std::shared_ptr<const imports::Syntax>(unread);
+  return python_files_from(std::move(paths), [folder](const std::string& path) {
+    return contents_of(folder / path, python_file_limit + 1);
   });
 }
 

@@ -2,12 +2,19 @@
 
 // These functions give the Python files of packages that lie on this machine. They run nothing.
 
+#include <functional>
+#include <optional>
+
 #include "abi/package_facts.hpp"
 #include "imports/python_files.hpp"
 #include "system/files/files.hpp"
 
 namespace matrix {
 
+/// The files at `paths`, whose texts `read` gives. One for which it gives none counts as one that cannot be
+/// parsed.
+std::shared_ptr<const imports::PythonFiles> python_files_from(
+    Strings paths, std::function<std::optional<std::string>(const std::string& path)> read);
 /// The files at `paths`, which are relative to `folder`. A file that cannot be read counts as one that cannot
 /// be parsed.
 std::shared_ptr<const imports::PythonFiles> python_files_in(const fs::path& folder, Strings paths);

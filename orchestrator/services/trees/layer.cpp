@@ -24,8 +24,8 @@ bool is_kept_text(const std::string& path) {
   for (const std::string_view suffix : {".py", ".pth", ".egg-link", ".egg-info"}) {
     if (name.ends_with(suffix)) return true;
   }
-  static const Strings metadata{"METADATA",  "PKG-INFO",      "RECORD",
-                                "INSTALLER", "top_level.txt", "direct_url.json"};
+  static const Strings metadata{"METADATA",      "PKG-INFO",        "RECORD",          "INSTALLER",
+                                "top_level.txt", "direct_url.json", "entry_points.txt"};
   return contains(metadata, name) || name == "pyvenv.cfg" || path.starts_with("etc/ld.so.") ||
          path == "info/index.json";
 }

@@ -11,6 +11,8 @@
 #include "abi/library_names.hpp"
 #include "abi/torch_use.hpp"
 #include "services/scan/files.hpp"
+#include "services/scan/python_folders.hpp"
+#include "services/scan/python_use.hpp"
 #include "text/secrets.hpp"
 
 namespace matrix {
@@ -24,9 +26,14 @@ struct Candidate {
   Strings tops;            ///< The names at the top of its folder under which it installed anything.
   std::string editable;    ///< The source folder of an editable install.
   std::size_t intact = 0;  ///< How many files have the size that its RECORD gives.
+  std::string info;        ///< The folder of its metadata, if it has one.
+  StringMap
+      mapped;  ///< The files that an import hook supplies: each path from site-packages, and where it lies.
 };
 
-bool is_package_file(const std::string& path) { return path.ends_with(".py") || is_library_name(path); }
+bool is_package_file(const std::string& path) {
+  return is_library_name(path) || imports::PythonFiles::is_module_file(path);
+}
 
 /// Reads one folder on Python's path.
 class SiteReader {
@@ -52,6 +59,7 @@ class SiteReader {
     const std::string info = fmt::format("{}/{}", site_, name);
     const bool is_egg = name.ends_with(".egg-info");
     Candidate& one = candidates_.emplace_back();
+    one.info = info;
     InstalledPackage& package = one.package;
     Metadata& metadata = package.facts.metadata =
         Metadata::parse(tree_.text(tree_.is_file(info) ? info : info + (is_egg ? "/PKG-INFO" : "/METADATA")));
@@ -146,8 +154,11 @@ class SiteReader {
       const Strings parts = line.starts_with("MAPPING") ? split(line, '\'') : Strings();
       for (std::size_t i = 3; i < parts.size(); i += 4) {
         facts.roots.push_back(parts[i]);
+        const std::string module = replace_all(parts[i - 2], ".", "/");
+        if (tree_.is_file(parts[i] + ".py")) owner->second->mapped[module + ".py"] = parts[i] + ".py";
         tree_.walk(parts[i], [&](const std::string& path, const FileTree::Status& /*status*/) {
           if (is_library_name(path) && tree_.is_file(path)) facts.binaries.push_back(path);
+          if (is_package_file(path)) owner->second->mapped[module + path.substr(parts[i].size())] = path;
           return true;
         });
       }
@@ -161,6 +172,41 @@ class SiteReader {
   std::unordered_map<std::string, Candidate*> recorded_;  ///< The owner of each file that a RECORD lists.
   std::map<std::string, Candidate*> owners_of_tops_;
 };
+
+/// Offers the package's Python files, each of which is read when it is first needed.
+void add_python(const std::shared_ptr<const FileTree>& tree, Candidate& one) {
+  PackageFacts& facts = one.package.facts;
+  Strings paths;
+  Strings sources;
+  std::uint64_t bytes = 0;
+  for (const PackageFacts::Owned& file : facts.owned) {
+    if (!imports::PythonFiles::is_module_file(file.path) || file.path.starts_with("__editable__")) continue;
+    paths.push_back(file.path);
+    if (file.path.ends_with(".py")) bytes += file.size();
+  }
+  std::ranges::copy(one.mapped | std::views::keys, std::back_inserter(paths));
+  std::ranges::copy_if(paths, std::back_inserter(sources),
+                       [](const std::string& path) { return path.ends_with(".py"); });
+  const auto read = [tree, site = one.package.site, mapped = std::move(one.mapped)](const std::string& path) {
+    const std::string file = lookup(mapped, path, fmt::format("{}/{}", site, path));
+    const std::uint64_t size = tree->status(file).size;
+    std::string text = tree->text(file);
+    // The tree has not kept the bytes of a very large file.
+    return text.empty() && size > 0 ? std::nullopt : std::optional(std::move(text));
+  };
+  const std::string description =
+      one.info.empty() ? "" : tree->text(one.info + "/METADATA") + tree->text(one.info + "/PKG-INFO");
+  // Of conda's packages that do not depend on torch, only the names of the files have been fetched.
+  const bool is_at_hand = !description.empty() || !one.package.from_conda;
+  facts.python = {
+      .files = python_files_from(std::move(paths), read),
+      .uses_torch = is_at_hand &&
+                    uses_torch_from_python({facts.metadata, description, std::move(sources), bytes},
+                                           [&](const std::string& path) { return read(path).value_or(""); }),
+      .is_plugin =
+          !one.info.empty() && contains(tree->text(one.info + "/entry_points.txt"), "[torch.backends]"),
+      .is_published = one.package.from_wheel};
+}
 
 /// Lists a package's libraries, and reads them if any of them uses torch.
 void read_binaries(const FileTree& tree, InstalledPackage& package) {
@@ -219,6 +265,7 @@ void describe_torch(const FileTree& tree, const std::string& prefix, InstalledPa
   std::string& version = package.facts.metadata.version;
   if (version.empty()) version = python_constant(constants, "__version__");
   torch.version = version;
+  torch.own_version = package.facts.python.own_version = python_constant(constants, "__version__");
   torch.cuda = package.facts.cuda = python_constant(constants, "cuda");
   torch.commit = package.facts.commit = python_constant(constants, "git_version");
   for (const Requirement& one : package.facts.metadata.requirements) torch.requirements.push_back(one.text);
@@ -261,6 +308,7 @@ void read_site_packages(const TreePython& python, InstalledSet& set) {
   for (const std::string& site : python.path) {
     for (Candidate& one : SiteReader(tree, site, in_conda && is_inside(site, python.prefix)).read()) {
       PackageFacts& facts = one.package.facts;
+      add_python(set.files, one);
       if (!one.editable.empty()) set.base.folders.push_back(one.editable);
       if (!one.editable.empty() && !tree.is_folder(one.editable))
         one.package.trouble = {
@@ -272,6 +320,7 @@ void read_site_packages(const TreePython& python, InstalledSet& set) {
       } else if (InstalledPackage& first = set.packages[place->second]; first.facts.roots.empty()) {
         // An editable install has its metadata in one folder, and its files in a later one.
         facts.metadata = first.facts.metadata;
+        facts.python.uses_torch = facts.python.uses_torch || first.facts.python.uses_torch;
         one.package.from_wheel = first.from_wheel;
         first = std::move(one.package);
       }
