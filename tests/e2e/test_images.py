@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 import tarfile
 
@@ -119,6 +120,15 @@ def test_an_image_is_judged_for_a_gpu_and_a_driver(check):
     assert check(image, "--gpu", "a100", "--driver", "550").status == 0
     assert causes(check(image, "--gpu", "h100", "--driver", "550")) == {**SOUND, "ext==1.0": "gpu-arch"}
     assert causes(check(image, "--gpu", "a100", "--driver", "470"))["torch==1.12.0"] == "gpu-driver"
+
+
+def test_several_gpus_get_a_table_of_packages(check, matrix):
+    torch = cuda_torch("1.12.0", "12.4", "sm_80", "sm_90")
+    outcome = check(Image(system(), installed(torch, Extension(code=kernels("sm_80")))), "--gpu", "a100", "h100")
+    write_files(matrix.folder, {"check.json": outcome.stdout})
+    table = matrix("report", "check.json").stdout.partition("Packages by GPU")[2]
+    assert re.search(r"A100 +H100.*\n  ext==1.0 +. yes +. no code", table, re.DOTALL)
+    assert "no code" in matrix("report", "check.json", "--format", "html").stdout.partition('id="by-gpu"')[2]
 
 
 def test_the_python_on_the_images_path_is_the_one_judged(check):

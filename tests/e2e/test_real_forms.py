@@ -1,6 +1,7 @@
 """One sound and one broken set, as each real tool writes them, get the same verdicts in every form.
 
-The packages are stand-ins on 127.0.0.1. A tool that tries another host meets a proxy that refuses.
+But for the last test, the packages are stand-ins on 127.0.0.1. A tool that tries another host meets a
+proxy that refuses.
 """
 
 import json
@@ -218,3 +219,23 @@ def test_images_of_umoci_and_skopeo(shop):
     shop.run(*copy, "oci:zstd:app", "--dest-compress-format", "zstd")
     for path in ("layout", "docker.tar", "oci.tar", "zstd", "bundle", "bundle/rootfs"):
         shop.judge(path)
+
+
+@pytest.mark.real
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN: it needs micromamba")
+def test_explain_mends_condas_torch_with_pips_torchvision_from_collect_env(real, program, tmp_path):
+    prefix = tmp_path / "env"
+    create = ["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"]
+    subprocess.run([*create, "python=3.11", "pytorch=2.5.1=cpu_generic*", "pip"], check=True)
+    path = f"{prefix / 'bin'}:{Path(program('conda')).parent}:{os.environ['PATH']}"
+    env = {**os.environ, **QUIET, "PATH": path, "CONDA_PREFIX": str(prefix), "MAMBA_ALWAYS_YES": "true"}
+
+    def shell(command):
+        return subprocess.run(command, shell=True, env=env, text=True, capture_output=True, check=False)
+
+    assert shell("pip install --no-deps torchvision==0.20.1 pillow").returncode == 0
+    assert shell("python -c 'import torchvision'").returncode != 0
+    pasted = shell("python -m torch.utils.collect_env").stdout
+    command = real("explain", "--json", stdin=pasted, env={"PATH": path}).json["command"]
+    assert shell(command).returncode == 0
+    assert shell("python -c 'import torchvision'").returncode == 0

@@ -14,6 +14,7 @@ from support.wheels import pure, source_package, write_files
 OLD = Extension("old", against=Torch("1.11.0"))
 SOUND = {"torch==1.12.0": "links", "ext==1.0": "links"}
 BROKEN = {**SOUND, "old==1.0": "torch-version"}
+APP = {"app==1.0": "links"}
 PROJECT = "[project]\nname = 'mine'\nversion = '1'\n"
 PIP_LIST = "Package Version\n------- -------\next     1.0\nold     1.0\npip     1.0\ntorch   1.12.0\n"
 needs_conda = pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN: it needs micromamba")
@@ -41,9 +42,9 @@ def test_a_project_with_its_extras_and_groups(check):
         base = ['old']
         [tool.uv]
         conflicts = [[{{ extra = 'all' }}, {{ extra = 'early' }}]]"""
-    assert causes(check(text, name="pyproject.toml")) == SOUND
+    assert causes(check(text, name="pyproject.toml")) == SOUND | APP
     for extra in ("all", "more"):
-        assert causes(check(text, "--extra", extra, name="PyProject.TOML")) == BROKEN
+        assert causes(check(text, "--extra", extra, name="PyProject.TOML")) == BROKEN | APP
     outcome = check(text, "--extra", "all", "--extra", "early")
     assert outcome.status == 2 and "all and early conflict" in outcome.stderr
     outcome = check(text, "--extra", "other")
@@ -115,7 +116,7 @@ def test_no_other_torch_is_judged_in_place_of_one_that_cannot_be_read(check, ind
 
 def test_a_package_that_goes_unjudged_gets_no_stand_in_and_no_status_0(check, index):
     outcome = check("torch==1.12.0\napp\next @ file:///croot/ext_1/work\n")
-    assert (outcome.status, causes(outcome)) == (3, {"torch==1.12.0": "links", "ext": "unknown"})
+    assert (outcome.status, causes(outcome)) == (3, {"torch==1.12.0": "links", "ext": "unknown"} | APP)
     kernel = {
         "fast-1.0/setup.py": "import torch.utils.cpp_extension\nCUDAExtension('a.cu')",
         "fast-1.0/a.cu": "",
@@ -129,7 +130,7 @@ def test_a_package_that_goes_unjudged_gets_no_stand_in_and_no_status_0(check, in
 
 def test_a_project_without_compiled_code_stands_for_its_requirements(check, matrix):
     write_files(matrix.folder, {"pyproject.toml": f"{PROJECT}dependencies = ['app', 'old']"})
-    assert causes(check("-e .\n")) == BROKEN
+    assert causes(check("-e .\n")) == BROKEN | APP
     write_files(matrix.folder, {"csrc/ops.cpp": ""})
     assert causes(check("torch\n-e .\n")) == {"torch==1.12.0": "links", "mine": "unknown"}
 
@@ -192,7 +193,7 @@ def test_condas_packages_and_pips_are_judged_together_without_conda(check, chann
 def test_pip_keeps_condas_torch_unless_a_wheel_needs_another(check, channel, index):
     index.publish(Extension("early", against=Torch("1.11.0"), requires=("torch==1.11.0",)))
     text = f"channels: [{channel.address}]\ndependencies:\n  - vision\n  - pip:\n    - "
-    assert causes(check(text + "app", name="environment.yml")) == MIXED
+    assert causes(check(text + "app", name="environment.yml")) == MIXED | APP
     assert causes(check(text + "early", name="environment.yml")) == {
         "torch==1.11.0": "links",
         "early==1.0": "links",
