@@ -119,7 +119,7 @@ def test_a_package_that_goes_unjudged_gets_no_stand_in_and_no_status_0(check, in
     assert (outcome.status, causes(outcome)) == (3, {"torch==1.12.0": "links", "ext": "unknown"} | APP)
     kernel = {
         "fast-1.0/setup.py": "import torch.utils.cpp_extension\nCUDAExtension('a.cu')",
-        "fast-1.0/a.cu": "",
+        "fast-1.0/a.cu": "#include <torch/extension.h>",
     }
     index.publish_source("fast", "1.0", source_package(kernel))
     index.publish_source("plain", "1.0", source_package({"plain-1.0/setup.py": "import setuptools"}))
