@@ -154,6 +154,9 @@ RefusedInstall read_refused_install(std::string_view text) {
   RefusedInstall refusal;
   read_needs(paste, refusal);
   read_absent(paste, refusal);
+  if (const std::optional<messages::PhraseMatch> hit = paste.find({"Looking in indexes: "}))
+    refusal.asked_no_index =
+        refusal.offered == Strings() && !contains_any(hit->line, {"simple", "/whl", "pypi"});
   return refusal;
 }
 

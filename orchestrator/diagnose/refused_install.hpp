@@ -17,6 +17,7 @@ struct RefusedInstall {
   std::vector<Need> needs;
   std::optional<Requirement> absent;  ///< The requirement for which no file was found.
   std::optional<Strings> offered;     ///< The versions that pip found of that package, oldest first.
+  bool asked_no_index = false;        ///< None of the addresses that pip looked in has the form of an index.
 
   /// All that should be installed together: what was requested, and the packages that have the needs.
   std::vector<Requirement> packages() const;

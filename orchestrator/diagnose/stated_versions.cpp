@@ -42,6 +42,9 @@ class VersionCollector {
       for (const std::string& word : split(whole.substr(at + 23), ' '))
         add(word.substr(0, word.rfind('-')), after_last(word, "-"), Certainty::installed);
     }
+    result_.is_macos =
+        result_.is_macos || (whole.size() <= longest_statement &&
+                             matches_any({"*os: mac*", "*system: mac*", "*platform: mac*"}, lower(whole)));
     if (whole.size() > longest_statement || whole.find_first_of("0123456789") == std::string::npos) return;
     const std::string line = trim(whole);
     read_installer(line);

@@ -107,3 +107,13 @@ def test_a_variant_gets_its_index(explain, index):
     index.publish(Torch("1.12.0", "cu113"), at="whl/cu113")
     words = installed_by(explain(absent("torch==1.12.0+cu113", "1.11.0, 1.12.0")))
     assert words[0] == "torch==1.12.0+cu113" and any(word.endswith("/whl/cu113/") for word in words)
+
+
+def test_a_page_that_is_no_index_is_left_out(explain):
+    answer = explain("Looking in indexes: http://127.0.0.1:9/get-started/\n" + absent("ext", "none"))
+    assert "no package index" in answer["findings"][0]["summary"] and installed_by(answer) == ["ext==2.0"]
+
+
+def test_a_refusal_on_macos_gets_advice_and_no_command(explain):
+    answer = explain("ERROR: No matching distribution found for torch==2.9.1\nOS: macOS")
+    assert "Intel Macs" in answer["findings"][0]["fix"] and not answer["command"]

@@ -183,12 +183,12 @@ class RefusalPlanner {
     const bool lacks_index = !variant.empty() && !suggests(CauseId::python_abi) &&
                              std::ranges::count(offered, variant, variant_of) == 0;
     if (!offered.empty() && !is_too_old && !lacks_index) return take_nearest(absent, offered);
-    const std::string stated = set_.listing.python;
+    const std::string stated = refusal_.asked_no_index ? python_ : set_.listing.python;
     const std::optional<Package> own = stated.empty() ? std::nullopt : wheel_on(stated, plain);
     if (own && variant.empty()) {
-      return offer(fmt::format("The default index has this wheel for Python {}, so the index that was used "
-                               "is at fault. Install without it",
-                               stated),
+      return offer(fmt::format("The default index has this wheel for Python {} on {}. If that is your "
+                               "platform, install without the index that was used",
+                               stated, services_.machine().platform().text()),
                    {install_of(absent.name, own->version)});
     }
     if (lacks_index && !is_too_old && (own || stated.empty())) return add_index(absent);

@@ -169,6 +169,19 @@ Answer read_missing_release(const Paste& paste) {
     return reading.proves(hit->line).suggests(
         CauseId::unknown, "The index did not answer, so pip saw no release of " + absent.name + ".",
         "Mend the network, the proxy or the certificates that the message names, and install again.");
+  if (refusal.asked_no_index)
+    return reading.suggests(
+        CauseId::no_wheel,
+        fmt::format("pip found no {} at the address that it was given, which may be no package index.",
+                    absent.name),
+        "Install without that --index-url, or give one that ends in /simple, or for PyTorch's builds in "
+        "/whl/cu128 or the like.");
+  if (absent.name == "torch" && paste.has({"macOS", "macosx_"}) &&
+      version_less("2.2.2", absent.specifier.pinned()) && variant_of(absent.specifier.pinned()).empty())
+    return reading.suggests(
+        CauseId::no_wheel, fmt::format("The index has no {} for this Python on this Mac.", absent.text),
+        "torch ends with 2.2.2 on Intel Macs, so pin torch==2.2.2 and numpy<2 there. On Apple's processors, "
+        "use a Python for arm64, of a version that this torch supports.");
   const std::string variant = variant_of(absent.specifier.pinned());
   const Strings offered = refusal.offered.value_or(Strings());
   if (!variant.empty() && std::ranges::count(offered, variant, variant_of) == 0)
