@@ -98,7 +98,7 @@ matrix_layer(commands/cache USES model system/signals system/cache services/tool
 matrix_layer(commands/check USES packages model spec diagnose history services/trees analysis/check analysis/search
              session)
 matrix_layer(commands/doctor USES packages model system/signals fixes spec torchdb diagnose services/tools services/host
-             services/project_files services/trees analysis/check analysis/environment analysis/search session)
+             services/project_files services/trees services/scan analysis/check analysis/environment analysis/search session)
 matrix_layer(commands/export USES packages model system/files system/signals system/cache system/binary fixes abi
              torchdb diagnose services/tools services/scan services/install session)
 matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose services/tools services/host

@@ -12,7 +12,7 @@ from support.loopback import closed_port
 from support.product import BINARY, Matrix, isolated
 from support.standin import Extension, Torch
 
-pytest_plugins = ["support.tiers"]
+pytest_plugins = ["support.tiers", "support.searches"]
 
 
 def pytest_sessionstart():

@@ -156,6 +156,7 @@ class CudaWheelCheck {
     }
     for (const FoundLibrary* library : all) {
       if (is_gpu_library(library->name) || is_torch_library(library->name)) bind(*library, all);
+      name_borrowed(*library);
     }
     if (!absent.empty()) name_absent(absent);
   }
@@ -167,14 +168,37 @@ class CudaWheelCheck {
     });
   }
 
-  void name_absent(const Strings& names) {
+  /// torch's requirement on the wheel that has this library, if that wheel is not there.
+  const Requirement* missing_wheel_of(const std::string& library) const {
     const std::string stem =
-        replace_all(lower(names.front().substr(3, names.front().find('.') - 3)), "cudart", "runtime");
-    Clash clash{.kind = Kind::absent, .items = names};
+        replace_all(lower(library.substr(3, library.find('.') - 3)), "cudart", "runtime");
     for (const auto& [name, pin] : pins_) {
-      if (!matches_any({"nvidia*-" + stem, "nvidia*-" + stem + "-cu[0-9]*"}, name)) continue;
-      clash.package = name;
-      clash.wanted = name + pin.specifier.text();
+      const auto is_it = [&](const PackageFacts* one) { return normal_name(one->metadata.name) == pin.name; };
+      if (matches_any({"nvidia*-" + stem, "nvidia*-" + stem + "-cu[0-9]*"}, name) &&
+          std::ranges::none_of(set_.packages, is_it))
+        return &pin;
+    }
+    return nullptr;
+  }
+
+  /// The machine's own copy of a library hides that its wheel is missing, and may be for another CUDA.
+  void name_borrowed(const FoundLibrary& library) {
+    const Requirement* pin = is_gpu_library(library.name) && !library.path.starts_with(site_)
+                                 ? missing_wheel_of(library.name)
+                                 : nullptr;
+    if (pin == nullptr) return;
+    result_.clashes.push_back({.kind = Kind::other_version,
+                               .package = "The host's " + library.path,
+                               .wanted = pin->name + pin->specifier.text()});
+  }
+
+  void name_absent(const Strings& names) {
+    Clash clash{.kind = Kind::absent, .items = names};
+    for (const std::string& library : names) {
+      const Requirement* pin = clash.wanted.empty() ? missing_wheel_of(library) : nullptr;
+      if (pin == nullptr) continue;
+      clash.package = pin->name;
+      clash.wanted = pin->name + pin->specifier.text();
     }
     // A torch that requires no wheel for the library takes the library from the machine.
     if (!clash.wanted.empty() || !set_.torch.failure.empty()) result_.clashes.push_back(std::move(clash));

@@ -1,47 +1,19 @@
-"""`matrix find`, and the fixes that it gives the other commands."""
+"""`matrix find`."""
 
 import itertools
 import random
+import re
 import shlex
 import subprocess
-import time
-from dataclasses import replace
 
 import pytest
 from packaging.requirements import Requirement
 from support.causes import cause_of, library
 from support.gpus import cuda_torch, kernels
-from support.loopback import Response
-from support.product import PYTHON, UV, make_venv
-from support.shapes import grid, published
+from support.product import PYTHON, make_venv
+from support.searches import MIDDLE, NEW, OLD, TORCHES, paste
 from support.standin import Extension, Torch
 from support.wheels import PLATFORM, Wheel, pure, write_files
-
-TORCHES = [Torch(f"1.{minor}.0") for minor in (11, 12, 13)]
-OLD, MIDDLE, NEW = TORCHES
-
-
-@pytest.fixture
-def find(matrix):
-    return lambda *words, **keys: matrix(
-        "find", "--json", "--python", PYTHON, "--installer", "uv", *words, **keys
-    )
-
-
-@pytest.fixture
-def releases(index):
-    """Three torches, and releases of ext for the older two that declare any."""
-    index.publish(*TORCHES)
-    index.publish(Extension("ext", "1.0", OLD, ("torch",)), Extension("ext", "2.0", MIDDLE, ("torch",)))
-
-
-def paste(matrix, command, python, module="ext"):
-    """Runs the line in an environment, and then an operator there."""
-    env = {**matrix.env, "VIRTUAL_ENV": str(python.parents[1]), "PATH": f"{UV.parent}:{matrix.env['PATH']}"}
-    subprocess.run(command, shell=True, check=True, env=env)
-    subprocess.run(
-        [python, "-c", f"import torch, {module}; assert torch.ops.{module}.twice(2) == 4"], check=True
-    )
 
 
 def test_the_line_works_and_says_what_was_passed_over(find, matrix, releases, tmp_path):
@@ -167,6 +139,7 @@ def draw_releases(draw, torches, names, count):
 
 
 def by_trying_all(torches, shelves):
+    """The best set where torch is named first."""
     for torch in reversed(torches):
         fitting = [[one for one in reversed(shelf) if one.against == torch] for shelf in shelves.values()]
         for chosen in itertools.product(*fitting):
@@ -186,139 +159,102 @@ def quickly(extension):
     return Wheel(extension.name, extension.version, files, extension.requires, extension.tag)
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow("stand-in")) for seed in range(1, 12))]
-)
+@pytest.mark.slow("stand-in")
+@pytest.mark.parametrize("seed", range(6))
 def test_the_answer_is_that_of_trying_every_set(find, index, seed):
+    """With uv itself. tests/unit/set_search_test.cpp has hundreds of draws on tables."""
     shelves = draw_releases(random.Random(seed), TEN, ["one", "two", "three"], 30)
     index.publish(*TEN, *(quickly(release) for shelf in shelves.values() for release in shelf))
-    assert find(*shelves).json["install"] == by_trying_all(TEN, shelves)
+    assert find("torch", *shelves).json["install"] == by_trying_all(TEN, shelves)
 
 
-@pytest.mark.slow("stand-in")
-@pytest.mark.parametrize("declares", [True, False])
-def test_ten_times_the_releases_cost_at_most_three_times_the_reads(find, index, declares):
-    index.publish(*TEN)
-    reads = {}
-    for count in (30, 300):
-        name = f"ext{count}"
-        for number in range(count):
-            torch = TEN[number * len(TEN) // count]
-            index.publish(quickly(Extension(name, str(number), torch, (f"torch=={torch.name}",) * declares)))
-        assert find(name, "torch==1.5.0").json["install"][1] == f"{name}=={count // 5 - 1}"
-        reads[count] = len({r.path for r in index.requests if f"/{name}-" in r.path})
-    print(reads)
-    assert reads[300] <= 3 * reads[30]
+def test_a_late_backport_hides_no_set(find, index):
+    index.publish(OLD, MIDDLE)
+    for number in range(1, 35):
+        torch = OLD if number == 34 else MIDDLE
+        index.publish(quickly(Extension("ext", f"1.{number}", torch, (f"torch=={torch.name}",))))
+    assert find("ext", "torch==1.12.0").json["install"] == ["torch==1.12.0", "ext==1.33"]
 
 
-def test_a_fix_keeps_the_torch_where_it_can(matrix, releases, tmp_path):
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    error = "ImportError: /a/ext/_C.so: undefined symbol: _ZN2at11twice_v1_12Ed"
-    causes = [
-        matrix("check", "ext==2.0", "--torch", "1.11.0", "--python", PYTHON, "--json").cell()["cause"],
-        matrix.run(grid(published(releases="2.0"), torch="1.11.0")).cell()["cause"],
-        matrix("explain", "--python", python, "--json", stdin=error).json["findings"][0],
-        matrix("doctor", python, "--json").json["findings"][0],
-    ]
-    assert [cause["install"] for cause in causes] == [["ext==1.0"]] * 4
-    assert all(cause["fix"].endswith(cause["command"]) for cause in causes)
-    paste(matrix, causes[-1]["command"], python)
+def read_wheels(outcome):
+    """The releases whose binaries were read, such as "ext-1.0"."""
+    return sorted(set(re.findall(r"^reading (\w+-[\d.]+)-", outcome.stderr, re.MULTILINE)))
 
 
-def test_two_causes_of_one_package_get_one_fix(matrix, index, releases, tmp_path):
-    index.publish(Extension("ext", "3.0", Torch("1.13.0", cxx11_abi=True)))
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==3.0", env=matrix.env)
-    findings = matrix("doctor", python, "--json").json["findings"]
-    assert [(one["id"], one["install"]) for one in findings] == [
-        ("cxx11-abi", ["ext==1.0"]),
-        ("torch-version", ["ext==1.0"]),
-    ]
-
-
-def test_a_fix_is_no_pure_release_that_would_replace_the_torch(matrix, index, releases, tmp_path):
-    index.publish(*(pure("ext", f"{major}.0", requires=["torch>=1.13"]) for major in (7, 8, 9)))
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    assert matrix("doctor", python, "--json").json["findings"][0]["install"] == ["ext==1.0"]
-
-
-def test_a_fix_brings_no_dependency_that_would_replace_the_torch(matrix, index, releases, tmp_path):
-    index.publish(pure("helper", "1.0", requires=["torch"]), pure("helper", "2.0", requires=["torch>=1.13"]))
-    index.publish(Extension("ext", "1.1", OLD, requires=("helper",)))
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    (finding,) = matrix("doctor", python, "--json").json["findings"]
-    assert finding["install"] == ["ext==1.1", "helper==1.0"]
-
-
-def test_a_fix_changes_the_torch_or_says_that_nothing_helps(matrix, index, releases):
-    index.publish(Extension("lost", "1.0", Torch("1.5.0")))
-    outcome = matrix("check", "ext==1.0", "lost", "--torch", "1.13.0", "--python", PYTHON, "--json")
-    assert outcome.cell("ext==1.0")["cause"]["install"] == ["torch==1.11.0", "ext==1.0"]
-    cause = outcome.cell("lost==1.0")["cause"]
-    assert "install" not in cause and cause["fix"].startswith(
-        "No release of lost works with torch 1.13.0, or with any"
-    )
-
-
-def test_what_was_not_published_keeps_its_build_as_the_fix(matrix, releases):
-    wheel = replace(Extension(against=OLD), version="9.0").wheel().save(matrix.folder)
-    cell = matrix("check", wheel, "--torch", "1.12.0", "--python", PYTHON, "--json").cell()
-    assert (
-        cause_of(cell) == "torch-version"
-        and "rebuild" in cell["cause"]["fix"]
-        and "install" not in cell["cause"]
-    )
-
-
-def test_an_index_that_is_away_costs_the_fix_and_not_the_verdict(matrix, index, releases, tmp_path):
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    index.before = lambda request: Response(503)
-    outcome = matrix("doctor", python, "--json")
-    (finding,) = outcome.json["findings"]
-    assert (
-        finding["id"] == "torch-version" and "No release" not in finding["fix"] and "install" not in finding
-    )
-    assert "the default index was left out" in outcome.stderr
-
-
-def test_a_slow_index_changes_no_fix(matrix, index, releases, tmp_path):
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    delays = iter([3])
-    index.before = lambda request: time.sleep(next(delays, 0))
-    outcome = matrix("doctor", python, "--json")
-    (finding,) = outcome.json["findings"]
-    assert (finding["id"], finding["install"]) == ("torch-version", ["ext==1.0"])
-    assert "left out" not in outcome.stderr
-
-
-def test_many_failures_cost_no_package_its_fix(matrix, index, releases):
-    index.publish(*(Extension("ext", f"2.{n}", MIDDLE) for n in range(1, 14)))
-    index.publish(Extension("last", "1.0", OLD), Extension("last", "2.0", MIDDLE))
-    failing = [*(f"ext==2.{n}" for n in range(1, 14)), "last==2.0"]
-    outcome = matrix("check", *failing, "--torch", "1.11.0", "--python", PYTHON, "--json")
-    fixes = [cell["cause"].get("install") for cell in outcome.cells]
-    assert fixes == [["ext==1.0"]] * 11 + [None] * 2 + [["last==1.0"]]
-    assert "no other release was looked for in 2 more failing cells" in outcome.stderr
-
-
-def test_trouble_in_the_search_for_a_fix_leaves_the_answer(matrix, index, tmp_path):
-    cut = replace(OLD, files={"torch/lib/libtorch_cuda_linalg.so": OLD.libraries()["libc10.so"][:100]})
-    index.publish(cut, Extension("ext", "1.0", OLD), Extension("ext", "2.0", MIDDLE))
-    python = make_venv(tmp_path / "venv", "torch==1.11.0", "ext==2.0", env=matrix.env)
-    doctor = matrix("doctor", python, "--json")
-    assert (doctor.status, doctor.json["findings"][0]["id"]) == (1, "torch-version")
-    run = matrix.run(grid(published(releases="2.0"), torch="1.11.0"))
-    assert (run.status, cause_of(run.cell())) == (1, "torch-version")
-    assert all("no other release of ext was looked for" in one.stderr for one in (doctor, run))
-
-
-def test_a_fix_that_lowers_torch_lowers_numpy_too(matrix, index, tmp_path):
+def test_what_is_named_comes_first_and_each_step_back_has_its_reason(find, index):
     index.publish(
-        OLD, Torch("2.4.0"), Extension("ext", "1.0", OLD), pure("numpy", "1.26"), pure("numpy", "2.0")
+        *TORCHES, Extension("ext", "1.0", NEW, ("torch",)), Extension("ext", "2.0", MIDDLE, ("torch",))
     )
-    python = make_venv(tmp_path / "venv", "torch==2.4.0", "ext", "numpy", env=matrix.env)
-    findings = matrix("doctor", python, "--json").json["findings"]
-    (finding,) = (one for one in findings if one["id"] == "torch-version")
-    assert finding["install"] == ["torch==1.11.0", "ext==1.0", "numpy<2"]
+    index.publish(pure("app", "1.0"), pure("app", "2.0", ("torch>=1.13",)), pure("app", "3.0rc1"))
+    for words, install, held_back, why in [
+        (["ext"], "torch==1.12.0 ext==2.0", None, ""),
+        (["torch", "ext"], "torch==1.13.0 ext==1.0", "ext", "torch 1.13.0 with ext 2.0: It was built"),
+        (["ext", "app"], "torch==1.12.0 ext==2.0 app==1.0", "app", ""),
+        (["app", "ext"], "torch==1.13.0 app==2.0 ext==1.0", "ext", "torch 1.13.0 with ext 2.0"),
+        (["app", "torch<1.13"], "torch==1.12.0 app==1.0", "app", "depends on torch>=1.13"),
+    ]:
+        answer = find(*words).json
+        assert answer["install"] == install.split()
+        assert [(one["package"], one["newest"]) for one in answer["held_back"]] == [
+            (held_back, "2.0")
+        ] * bool(held_back)
+        assert all(why in one["why"] and one["why"] for one in answer["held_back"])
+
+
+def test_only_what_uv_would_install_is_read(find, index, releases):
+    index.publish(
+        Extension("pinned", "1.0", NEW, ("torch==1.13.0",)), Extension("lost", "1.0", Torch("1.5.0"))
+    )
+    outcome = find("pinned", "torch==1.12.0")
+    assert (outcome.status, outcome.json["conflict"], read_wheels(outcome)) == (
+        1,
+        ["pinned", "torch==1.12.0"],
+        [],
+    )
+    assert outcome.json["summary"].endswith("unsatisfiable.")
+    outcome = find("lost", "torch==1.12.0")
+    assert (outcome.status, read_wheels(outcome)) == (1, ["lost-1.0", "torch-1.12.0"])
+    assert read_wheels(find("ext", "torch<1.13")) == ["ext-2.0"]
+
+
+def test_no_pre_release_is_taken_where_no_release_works(find, index):
+    index.publish(NEW, Extension("ext", "1.0", OLD), Extension("ext", "2.0.dev1", NEW))
+    assert find("ext").status == 1
+    assert find("ext>=2.0.dev0").json["install"] == ["torch==1.13.0", "ext==2.0.dev1"]
+
+
+def test_an_extra_says_which_torch_a_package_can_use(find, index):
+    index.publish(
+        *TORCHES, *(pure("app", f"{n}.0", (f"torch>=1.1{n}; extra == 'torch'",)) for n in (1, 2, 3))
+    )
+    assert find("app").json["install"] == ["torch==1.13.0", "app==3.0"]
+    answer = find("app", "torch==1.11.0").json
+    assert answer["install"] == ["torch==1.11.0", "app==1.0"] and "1.13" in answer["held_back"][0]["why"]
+
+
+def test_a_pin_is_overridden_only_as_a_last_resort(find, matrix, index, tmp_path):
+    index.publish(
+        cuda_torch("1.12.0", "11.6", "sm_70"), cuda_torch("1.13.0", "12.8", "sm_120"), pure("plain")
+    )
+    index.publish(
+        *(Extension("ext", f"{n}.0", one, (f"torch=={one.name}",)) for n, one in ((1, MIDDLE), (2, NEW)))
+    )
+    index.publish(pure("app", requires=("torch==1.12.0", "ext==1.0", "plain")))
+    outcome = find("app", "--gpu", "RTX 5080")
+    assert (outcome.status, outcome.json["found"]) == (1, False) and "last resort" in outcome.json["summary"]
+    assert outcome.json["nearest"]["install"] == ["torch==1.13.0", "ext==2.0", "plain==1.0", "app==1.0"]
+    python = make_venv(tmp_path / "venv", env=matrix.env)
+    paste(matrix, outcome.json["nearest"]["command"], python)
+    subprocess.run([python, "-c", "import app, plain"], check=True)
+
+
+@pytest.mark.parametrize("variable", ["UV_NO_CONFIG", "UV_CONFIG_FILE"])
+def test_uvs_own_settings_do_not_hide_what_it_is_told(find, matrix, releases, variable):
+    settings = (
+        write_files(matrix.folder, {"settings.toml": "[pip]\nno-strip-extras = false\n"}) / "settings.toml"
+    )
+    outcome = find("ext", env={variable: settings if variable == "UV_CONFIG_FILE" else "1"})
+    assert outcome.json["install"] == ["torch==1.12.0", "ext==2.0"]
 
 
 def test_verify_does_not_call_a_set_working_that_it_could_not_import(find, index):

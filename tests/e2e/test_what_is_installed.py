@@ -1,14 +1,11 @@
 """`check` and `find` judge the files that an installer would take, on the machine that is meant."""
 
-import io
-import tarfile
-
 import pytest
 from support.causes import calls, causes, library
 from support.product import PYTHON
 from support.shapes import grid, passes, published, told
 from support.standin import Extension, Torch, recipe
-from support.wheels import Wheel, pure, write_files
+from support.wheels import Wheel, pure, source_archive, write_files
 
 OLD, TORCH = Torch("1.11.0"), Torch("1.12.0")
 NO_SEARCH = {"MATRIX_NO_SEARCH": 1}
@@ -26,17 +23,8 @@ def check(matrix):
 
 def source_package(folder, name, version, marker):
     """A source package whose setup.py leaves a file behind if anything runs it."""
-    buffer = io.BytesIO()
-    files = {
-        "PKG-INFO": f"Metadata-Version: 1.0\nName: {name}\nVersion: {version}\n",
-        "setup.py": f"open({str(marker)!r}, 'w')",
-    }
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
-        for path, text in files.items():
-            member = tarfile.TarInfo(f"{name}-{version}/{path}")
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
-    write_files(folder, {f"{name}-{version}.tar.gz": buffer.getvalue()})
+    content = source_archive(name, version, {"setup.py": f"open({str(marker)!r}, 'w')"})
+    write_files(folder, {f"{name}-{version}.tar.gz": content})
 
 
 def test_an_index_of_pips_settings_is_searched(check, index, tmp_path):

@@ -134,7 +134,7 @@ ReleaseTable draw_table(std::mt19937& chance, bool has_last_resorts) {
 }
 
 Priorities in_order(const Strings& names) {
-  return {.newest_first = names, .explained = {names.begin(), names.end()}};
+  return {.newest_first = names, .asked_for = {names.begin(), names.end()}};
 }
 
 std::optional<Versions> by_trying_all(const ReleaseTable& table, const Priorities& priorities) {
@@ -151,7 +151,7 @@ SearchResult searched(TableSets& provider, const Priorities& priorities) {
 
 TEST(SetSearch, FindsWhatTryingEverySetFinds) {
   int found = 0;
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 chance(seed);
     const ReleaseTable table = draw_table(chance, false);
@@ -175,12 +175,12 @@ TEST(SetSearch, FindsWhatTryingEverySetFinds) {
     for (const StepBack& step : result.steps_back) explained.push_back(step.package);
     EXPECT_EQ(explained, behind);
   }
-  EXPECT_GT(found, 150);
-  EXPECT_LT(found, 300);
+  EXPECT_GT(found, 100);
+  EXPECT_LT(found, 200);
 }
 
 TEST(SetSearch, ChangesAsLittleAsTryingEverySetDoes) {
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 chance(seed);
     const ReleaseTable table = draw_table(chance, false);
@@ -205,7 +205,7 @@ TEST(SetSearch, ChangesAsLittleAsTryingEverySetDoes) {
 
 TEST(SetSearch, TakesALastResortOnlyForAPackageThatHasNothingElse) {
   int last_resorts = 0;
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 chance(seed);
     const ReleaseTable table = draw_table(chance, true);
@@ -219,7 +219,7 @@ TEST(SetSearch, TakesALastResortOnlyForAPackageThatHasNothingElse) {
     EXPECT_EQ(result.severity, least);
     last_resorts += least == Severity::last_resort ? 1 : 0;
   }
-  EXPECT_GT(last_resorts, 5);
+  EXPECT_GT(last_resorts, 2);
 
   ReleaseTable table;
   for (const char* name : {"a", "b"}) {

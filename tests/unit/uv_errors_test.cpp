@@ -50,11 +50,11 @@ TEST(UvErrors, EachHasAStateAKindAndAStatus) {
 }
 
 TEST(UvErrors, NoSolutionNamesItsPackagesThoughTheMessageIsCut) {
-  const std::string because = "Because " + std::string(700, 'x') + " needs Torch_Scatter[cpu]>=2 and ext.";
+  const std::string because = "Because " + std::string(900, 'x') + " needs Torch_Scatter[cpu]>=2 and ext.";
   try {
     throw_uv_error(uv_printed("error: No solution found when resolving dependencies\n  cause: " + because));
   } catch (const NotPublished& error) {
-    EXPECT_EQ(error.explanation(), because.substr(0, 600));
+    EXPECT_EQ(error.explanation(), "Because ... needs Torch_Scatter[cpu]>=2 and ext.");
     EXPECT_EQ(error.what(), "not published: " + error.explanation());
     EXPECT_THAT(error.packages(), testing::IsSupersetOf({"torch-scatter", "ext"}));
     EXPECT_THAT(error.packages(), testing::Not(testing::Contains("torch")));

@@ -67,7 +67,10 @@ Analysis Analyzer::conclude(LinkResult linked, WheelRecords& records) const {
   if (evidence.torch.failure.empty() && (lacks_symbols || can_compare)) {
     const TorchReleases releases = torches_.releases(replace_all(evidence.linkage.torch.machine, "-", "_"));
     compare_with_releases(linked, releases);
-    if (lacks_symbols) find_fitting_builds(linked, releases, records.torches());
+    // A cell that was run is kept, and must not change with the torches that other commands have read since.
+    static const std::vector<PackageFacts> no_others;
+    if (lacks_symbols)
+      find_fitting_builds(linked, releases, evidence.depth == Depth::linked ? records.torches() : no_others);
   }
   Verdict verdict = judge(evidence);
   return {std::move(linked.evidence), std::move(verdict)};

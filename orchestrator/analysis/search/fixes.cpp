@@ -251,6 +251,7 @@ Budget fix_budget() { return {.requests = fix_requests, .bytes = fix_bytes}; }
 void expect_of_fix(const Cause& cause, const Evidence& evidence, Request& request) {
   request.tolerated = Severity::mild;
   request.prefers_own_torch = true;
+  request.gives_reasons = false;
   // Without probes, these two faults are only warnings.
   if (cause.id == CauseId::pybind11_abi || cause.id == CauseId::borrowed_symbol)
     request.refused_warning = cause.id;

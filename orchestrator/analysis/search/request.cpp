@@ -27,7 +27,7 @@ bool Request::wants_nightlies() const {
 }
 
 Priorities Request::priorities() const {
-  Priorities order;
+  Priorities order{.gives_reasons = gives_reasons};
   Strings names;
   for (const Requirement& one : packages) {
     const std::string had = start ? lookup(start->versions, one.name) : "";
@@ -35,8 +35,8 @@ Priorities Request::priorities() const {
     const bool is_met = !had.empty() && one.specifier.admits(had) && one.text != "torch";
     if (!is_met) names.push_back(one.name);
   }
-  order.explained = {names.begin(), names.end()};
-  const bool moves_torch = order.explained.contains("torch");
+  order.asked_for = {names.begin(), names.end()};
+  const bool moves_torch = order.asked_for.contains("torch");
   if (!moves_torch && !installed_torch) names.emplace_back("torch");
   const auto split = !start        ? names.end()
                      : moves_torch ? std::ranges::find(names, "torch") + 1

@@ -30,7 +30,8 @@ struct Request {
   /// For some packages, the names of the dependencies whose declared range is ignored.
   std::map<std::string, Strings> overridden;
 
-  bool any_gpu = false;  ///< Whether the set may lack support for the machine's GPUs and driver.
+  bool any_gpu = false;       ///< Whether the set may lack support for the machine's GPUs and driver.
+  bool gives_reasons = true;  ///< Whether each step back from a newest release is explained.
   Severity tolerated = Severity::last_resort;
   /// Whether a named release that was built for the torch comes before a newer one that happens to link.
   bool prefers_own_torch = false;

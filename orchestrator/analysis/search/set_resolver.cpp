@@ -134,7 +134,7 @@ Packages SetResolver::resolve(const Strings& constraints, const ReleaseFaults& f
   SetQuery query = query_for(requirements);
   append(query.constraints, constraints);
   if (request_.start) query.preferred = request_.start->versions;
-  for (const std::string& name : request_.priorities().explained) query.preferred.erase(name);
+  for (const std::string& name : request_.priorities().asked_for) query.preferred.erase(name);
   // Naming torch changes the order in which uv decides, so it is named only if nothing requires it.
   if (!adds_torch_ && !query.requirements.empty()) {
     Packages set = solve(query, faults);

@@ -127,53 +127,73 @@ void SetSearch::narrow_last_resorts(Versions& set) {
   last_resorts_ = std::move(needed);
 }
 
-void SetSearch::make_newest(const std::string& name, SearchResult& result, bool only_explains) {
+void SetSearch::make_newest(const std::string& name, SearchResult& result, bool stands) {
   std::optional<Versions>& set = result.best.set;
-  const bool is_explained = priorities_.explained.contains(name);
-  if (!set || !set->contains(name) || (only_explains && !is_explained)) return;
+  if (!set || !set->contains(name)) return;
   const Versions newest{{name, lookup(newest_, name)}};
-  while (std::is_lt(order_of(name, *set, newest))) {
+  const auto settled_with = [&](std::string constraint) {
     Strings constraints = settled_;
+    constraints.push_back(std::move(constraint));
+    return constraints;
+  };
+  while (!stands && std::is_lt(order_of(name, *set, newest))) {
     // ">1.0" would leave out 1.0.post1.
-    constraints.push_back(fmt::format("{0}>={1},!={1}", name, public_version(set->at(name))));
-    ResolverAnswer newer = only_explains ? provider_.resolve(constraints, {}) : sound_set(constraints);
-    if (!newer.set || only_explains) {
-      if (is_explained) result.steps_back.push_back({name, newest.at(name), std::move(newer)});
-      break;
-    }
+    ResolverAnswer newer =
+        sound_set(settled_with(fmt::format("{0}>={1},!={1}", name, public_version(set->at(name)))));
+    if (!newer.set) break;
     set = std::move(newer.set);
+  }
+  if (priorities_.gives_reasons && priorities_.asked_for.contains(name) &&
+      std::is_lt(order_of(name, *set, newest))) {
+    result.steps_back.push_back(
+        {name, newest.at(name),
+         provider_.resolve(settled_with(held_at(name, public_version(newest.at(name)))), enforced())});
   }
   settled_.push_back(held_at(name, public_version(set->at(name))));
 }
 
-// A set that moves fewer packages than `set` must keep one that `set` moves.
+// A set that moves other packages than `set`, and no more, must keep one that `set` moves.
 void SetSearch::move_fewer(const Strings& constraints, const Versions& set, std::set<std::string> given_up,
-                           Versions& best) {
-  if (priorities_.prefers(set, best)) best = set;
-  for (const std::string& name : priorities_.moved_by(set)) {
-    if (given_up.size() >= priorities_.moved_by(best).size() || branches_ == branch_limit) return;
+                           std::map<Strings, Versions>& fewest) {
+  const Strings moved = priorities_.moved_by(set);
+  const auto least = [&] { return fewest.empty() ? moved.size() : fewest.begin()->first.size(); };
+  if (moved.size() < least()) fewest.clear();
+  if (moved.size() == least()) fewest.emplace(moved, set);
+  for (const std::string& name : moved) {
+    if (given_up.size() > least() || branches_ == branch_limit) return;
     if (given_up.contains(name)) continue;
     Strings keeping = constraints;
     keeping.push_back(held_at(name, priorities_.installed.at(name)));
-    if (const std::optional<Versions> other = sound_set(keeping).set;
-        other && !contains(priorities_.moved_by(*other), name)) {
+    const std::optional<Versions> other = sound_set(keeping).set;
+    if (other && !contains(priorities_.moved_by(*other), name)) {
       ++branches_;
-      move_fewer(keeping, *other, given_up, best);
+      move_fewer(keeping, *other, given_up, fewest);
     }
     given_up.insert(name);
   }
 }
 
-void SetSearch::keep_installed(Versions& set) {
+SearchResult SetSearch::keep_installed(const SearchResult& so_far, const Versions& set) {
   std::set<std::string> given_up;
   for (const std::string& name : priorities_.moved_by(set)) {
     if (contains(priorities_.newest_first, name) || name == priorities_.kept_first) given_up.insert(name);
   }
-  move_fewer(settled_, Versions(set), std::move(given_up), set);
-  const Strings moved = priorities_.moved_by(set);
-  for (const auto& [name, version] : priorities_.installed) {
-    if (!contains(moved, name)) settled_.push_back(held_at(name, version));
+  std::map<Strings, Versions> fewest;
+  move_fewer(settled_, set, std::move(given_up), fewest);
+  SearchResult best;
+  const Strings settled_before = settled_;
+  for (const auto& [moved, one] : fewest) {
+    settled_ = settled_before;
+    for (const auto& [name, version] : priorities_.installed) {
+      if (!contains(moved, name)) settled_.push_back(held_at(name, version));
+    }
+    SearchResult result = so_far;
+    result.best.set = one;
+    for (const std::string& name : priorities_.newest_then) make_newest(name, result, false);
+    if (!best.best.set || (result.best.set && priorities_.prefers(*result.best.set, *best.best.set)))
+      best = std::move(result);
   }
+  return best;
 }
 
 SearchResult SetSearch::run(const std::optional<Versions>& rival) {
@@ -186,10 +206,9 @@ SearchResult SetSearch::run(const std::optional<Versions>& rival) {
   if (!result.best.set) return result;
   const bool resolver_stands = faults_.empty() && priorities_.installed.empty();
   if (level_ == Severity::last_resort) narrow_last_resorts(*result.best.set);
-  if (!resolver_stands || !priorities_.explained.empty()) newest_ = provider_.newest();
+  if (!resolver_stands || priorities_.gives_reasons) newest_ = provider_.newest();
   for (const std::string& name : priorities_.newest_first) make_newest(name, result, resolver_stands);
-  if (result.best.set) keep_installed(*result.best.set);
-  for (const std::string& name : priorities_.newest_then) make_newest(name, result, false);
+  if (result.best.set) result = keep_installed(result, *result.best.set);
   for (const ReleaseFault& fault : faults_) {
     if (result.best.set && fault.severity != Severity::unread && fault.holds_for(*result.best.set))
       result.severity = std::max(result.severity, fault.severity);

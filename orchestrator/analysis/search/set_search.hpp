@@ -70,7 +70,8 @@ struct Priorities {
   std::string kept_first;           ///< This one of `installed` keeps its version, if any set allows that.
   Versions installed;               ///< As few as possible of these get another version.
   Strings newest_then;              ///< These packages are as new as all that allows, in this order.
-  std::set<std::string> explained;  ///< The packages for which a step back needs a reason.
+  std::set<std::string> asked_for;  ///< The packages that the user wants at their newest.
+  bool gives_reasons = true;        ///< Whether the search finds out why those are not.
 
   /// Whether `set` is better than `other`.
   bool prefers(const Versions& set, const Versions& other) const;
@@ -82,8 +83,8 @@ struct Priorities {
 struct StepBack {
   std::string package;
   std::string newest;
-  /// What the resolver answers when it is asked for a newer release. It has a set only where the resolver's
-  /// own choice was sound, and so stands.
+  /// What the resolver answers when it is asked for that release. It has a set only where the resolver's own
+  /// choice was sound, and so stands.
   ResolverAnswer newer;
 };
 
@@ -119,13 +120,16 @@ class SetSearch {
   ResolverAnswer first_set(const std::optional<Versions>& rival);
   /// Confines last resorts to the packages that cannot do without one.
   void narrow_last_resorts(Versions& set);
-  /// Moves the package to its newest release that `settled_` allows, and settles it there.
-  void make_newest(const std::string& name, SearchResult& result, bool only_explains);
-  /// Searches the sets within `constraints` for one that moves fewer packages than `best`. `set` is one of
-  /// them, and the packages in `given_up` are taken to move.
+  /// Moves the package to its newest release that `settled_` allows, and settles it there. If the set
+  /// `stands`, it only finds the reason for a step back.
+  void make_newest(const std::string& name, SearchResult& result, bool stands);
+  /// Searches the sets within `constraints` for those that move the fewest packages, and keeps one in
+  /// `fewest` for each choice of packages. `set` is within them, and the packages in `given_up` are taken to
+  /// move.
   void move_fewer(const Strings& constraints, const Versions& set, std::set<std::string> given_up,
-                  Versions& best);
-  void keep_installed(Versions& set);
+                  std::map<Strings, Versions>& fewest);
+  /// Goes on from `set` to the best set among those that move the fewest packages.
+  SearchResult keep_installed(const SearchResult& so_far, const Versions& set);
 
   SetProvider& provider_;
   Priorities priorities_;

@@ -86,7 +86,8 @@ class SolutionWriter {
       known = rejection_with([&](const std::string& pin) {
         const std::string name = required_name(pin);
         const bool is_newer = version_less(lookup(set_, name), Requirement::lenient(pin).specifier.pinned());
-        return contains(step.newer.refusal.packages, name) && (name != "torch" || is_newer);
+        return name != step.package && contains(step.newer.refusal.packages, name) &&
+               (name != "torch" || is_newer);
       });
     }
     return known == nullptr ? step.newer.refusal.explanation : known->text();
@@ -109,7 +110,7 @@ class SolutionWriter {
   }
 
   std::string why_changed(const std::string& name, const std::string& had, const Strings& changed) {
-    if (priorities_.explained.contains(name)) return "It was asked for";
+    if (priorities_.asked_for.contains(name)) return "It was asked for";
     if (std::string declared = declared_against(name, had, changed); !declared.empty()) return declared;
     if (had.empty()) return "Another package of the set requires it";
     const auto had_pin = [&](const std::string& pin) { return pin == name + "==" + had; };

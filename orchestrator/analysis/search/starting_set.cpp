@@ -76,7 +76,7 @@ void start_from(const Packages& had, IndexClient& client, Request& request) {
   if (has_torch) start.of_torch = brought_by(*torch, start.versions, client, request.indexes);
   // An upgrade stays with the variant, unless the request names another.
   if (has_torch && local_version(request.torch().specifier.pinned()).empty()) request.variant = variant;
-  const std::set<std::string> moving = request.priorities().explained;
+  const std::set<std::string> moving = request.priorities().asked_for;
   for (const Package& one : had) {
     if (moving.contains(one.name) || contains(start.of_torch, one.name)) continue;
     if (!one.direct && !absent.contains(one.name)) {

@@ -11,19 +11,26 @@
 namespace matrix {
 namespace {
 
+/// A package's address is its channel, a platform and its file.
+std::string channel_of(const fs::path& record) {
+  const std::string url = from_json_text<Package>(read_file(record)).url.anonymous();
+  return url.substr(0, url.rfind('/', url.rfind('/') - 1));
+}
+
 std::optional<CondaTorch> conda_torch(const fs::path& prefix) {
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "conda-meta", ignored)) {
-    const Strings parts = split(entry.path().stem().string(), '-');
-    if (parts.size() != 3 || parts.front() != "pytorch") continue;
-    // A package's address is its channel, a platform and its file.
-    const std::string url =
-        from_json_text<Pin>("{\"packages\":[" + read_file(entry) + "]}").packages.front().url.anonymous();
-    const std::string channel = url.substr(0, url.rfind('/', url.rfind('/') - 1));
-    return CondaTorch{join(parts, "="),
-                      channel.ends_with("/conda-forge") ? Strings() : Strings{channel, "conda-forge"}};
-  }
-  return std::nullopt;
+  std::vector<fs::path> records(fs::directory_iterator(prefix / "conda-meta", ignored), {});
+  std::erase_if(records, [](const fs::path& one) { return one.extension() != ".json"; });
+  std::ranges::sort(records);
+  const auto own = std::ranges::find_if(records, [](const fs::path& one) {
+    const Strings parts = split(one.stem().string(), '-');
+    return parts.size() == 3 && parts.front() == "pytorch";
+  });
+  if (own == records.end()) return std::nullopt;
+  CondaTorch torch{replace_all(own->stem(), "-", "="), {channel_of(*own)}};
+  for (const fs::path& record : records) append_once(torch.channels, channel_of(record));
+  if (torch.channels.size() == 1 && torch.channels.front().ends_with("/conda-forge")) torch.channels.clear();
+  return torch;
 }
 
 /// The specs of the releases of these packages that conda would install beside the torch; empty if it has

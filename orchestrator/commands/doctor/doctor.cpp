@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/environment/examination.hpp"
+#include "commands/doctor/compiled_at_run_time.hpp"
 #include "commands/doctor/plan.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
@@ -34,6 +35,8 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
       examine_packages(services.tools, services.analyzer,
                        {options.python, options.libraries, options.error_text, places.machine});
   add_state_of_driver(here, report);
+  std::ranges::move(stale_run_time_builds(services.tools, services.analyzer, report),
+                    std::back_inserter(report.findings.warnings));
   const auto ordered = [](Findings found) {
     std::ranges::stable_partition(found.findings,
                                   [](const Cause& cause) { return cause.id != CauseId::unknown; });

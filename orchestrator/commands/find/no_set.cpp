@@ -94,10 +94,13 @@ class NoSetExplainer {
       all.push_back({gpu, ""});
     for (const Requirement& one : request_.packages) {
       const bool is_suspect =
-          request_.packages.size() <= short_request || contains(resolution_.refusal.packages, one.name);
+          (request_.packages.size() <= short_request && !resolution_.is_declared_conflict) ||
+          contains(resolution_.refusal.packages, one.name);
       if (is_suspect && one.name != "torch") all.push_back({one.text, one.name});
     }
-    if (request_.torch().text != "torch") all.push_back({request_.torch().text, "torch"});
+    if (request_.torch().text != "torch" &&
+        (!resolution_.is_declared_conflict || contains(resolution_.refusal.packages, "torch")))
+      all.push_back({request_.torch().text, "torch"});
     return all;
   }
 
@@ -112,7 +115,8 @@ class NoSetExplainer {
   }
 
   /// Throws OverBudget.
-  std::optional<Solution> search(const Request& request) {
+  std::optional<Solution> search(Request request) {
+    request.gives_reasons = false;
     Budget budget{explanation_requests, explanation_bytes, !request_.fixes_torch(), paid_};
     return search_indexes(services_, client_, request, budget).solution;
   }
@@ -126,9 +130,12 @@ class NoSetExplainer {
   }
 
   std::vector<Criterion> fewest_in_conflict() {
+    std::vector<Criterion> suspects = criteria();
+    // uv's proof names only what it needs, so there is little to take away.
+    if (resolution_.is_declared_conflict && suspects.size() <= 2) return suspects;
     Request core = request_;
     std::vector<Criterion> needed;
-    for (const Criterion& criterion : criteria()) {
+    for (const Criterion& criterion : suspects) {
       Request fewer = without(core, criterion);
       if (may_have_set(fewer)) {
         needed.push_back(criterion);

@@ -75,7 +75,7 @@ void OldSet::start(IndexClient& client, Request& request) const {
   }
   // A torch that only the set has, such as conda's, is kept unless the request asks for another.
   const bool is_own = contains(of_conda, "torch") || (!torch.wheel && !request.start->has_listed_torch);
-  if (is_own && !request.priorities().explained.contains("torch")) request.installed_torch = torch;
+  if (is_own && !request.priorities().asked_for.contains("torch")) request.installed_torch = torch;
 }
 
 Strings OldSet::unjudged(const Request& request, const Solution& solution) const {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "abi/library_names.hpp"
 #include "diagnose/loader_error.hpp"
 #include "diagnose/rules/rules.hpp"
@@ -22,6 +24,21 @@ std::string cuda_of_torch(const Situation& situation) {
   return situation.evidence.torch.cuda.empty() ? situation.linkage.torch.cuda : situation.evidence.torch.cuda;
 }
 
+/// The major versions of FFmpeg that some binary of the package is built for. Its libavutil tells.
+Strings ffmpeg_majors(const Linkage& linkage) {
+  constexpr int libavutil_ahead = 52;
+  std::set<int> majors;
+  for (const BinaryLinkage& binary : linkage.binaries) {
+    for (const std::string& library : binary.missing_libraries) {
+      if (const int number = number_after(library, "libavutil.so."); number > libavutil_ahead)
+        majors.insert(number - libavutil_ahead);
+    }
+  }
+  Strings words;
+  for (const int major : majors) words.push_back(std::to_string(major));
+  return words;
+}
+
 std::string advice_for(const std::string& library, const BinaryLinkage& binary, const Situation& situation) {
   const std::string cuda = cuda_of_torch(situation);
   const std::string rebuild = rebuild_here(situation.evidence);
@@ -40,6 +57,12 @@ std::string advice_for(const std::string& library, const BinaryLinkage& binary, 
   }
   if (is_driver_library(library))
     return "Run it on a machine with the GPU's driver, which alone brings " + library + ".";
+  if (const Strings majors = ffmpeg_majors(situation.linkage);
+      !majors.empty() && starts_with_any(library, {"libav", "libsw"})) {
+    return fmt::format(
+        "Install FFmpeg {} with its shared libraries, from your system's packages or from conda-forge.",
+        replace_all(listed(majors, majors.size()), " and ", " or "));
+  }
   if (library.starts_with("libpython"))
     return fmt::format(
         "Use a Python that was built with --enable-shared, and put the folder of its {} on LD_LIBRARY_PATH.",

@@ -37,7 +37,8 @@ Finding torch_broken(const Situation& situation) {
   if (evidence.torch.failure.empty()) return {};
   Cause cause{
       .id = CauseId::torch_broken,
-      .summary = fmt::format("{} does not import by itself; no extension is to blame.", torch_name(evidence)),
+      .summary = fmt::format("{} does not import by itself; no extension is to blame. {}",
+                             torch_name(evidence), last_lines(trim(evidence.torch.failure), 1)),
       .evidence = lines(last_lines(evidence.torch.failure, 3)),
       .fix =
           "Install torch again with its dependencies, in a new environment, and with no other copy of its "

@@ -13,6 +13,7 @@ MATRIX_JSON(Package, {"name", it.name, required}, {"version", it.version}, {"url
 MATRIX_JSON(Pin, {"packages", it.packages}, {"commit", it.commit}, {"overruled", it.overruled})
 MATRIX_JSON(Lock, {"pins", it.pins, required}, {"hashes", it.hashes})
 
+MATRIX_JSON_DOCUMENT(Package);
 MATRIX_JSON_DOCUMENT(Pin);
 MATRIX_JSON_DOCUMENT(Lock);
 
