@@ -183,9 +183,12 @@ def test_condas_torch_gets_condas_extension(matrix, index, tmp_path):
     with Channel(
         python_package(), own, CondaPackage.of("ext", Extension(against=torch), ("pytorch",))
     ) as channel:
-        python, _ = make_prefix(tmp_path / "prefix", INTERPRETER)
+        python, site = make_prefix(tmp_path / "prefix", INTERPRETER)
         record = json.dumps({"name": "pytorch", "url": channel.url_of(own)})
-        write_files(tmp_path / "prefix", {**own.files, "conda-meta/pytorch-1.12.0-h0_0.json": record})
+        write_files(tmp_path / "prefix", {"conda-meta/pytorch-1.12.0-h0_0.json": record})
+        write_files(
+            site, {path.partition("site-packages/")[2]: content for path, content in own.files.items()}
+        )
         subprocess.run(
             [UV, "pip", "install", "--python", python, "--no-deps", "ext"], check=True, env=matrix.env
         )
