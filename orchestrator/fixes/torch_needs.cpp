@@ -49,6 +49,13 @@ TorchNeeds needs_of_torch(const std::string& version) {
   return needs;
 }
 
+std::string requirement_for_module(const std::string& module) {
+  for (const Strings& row : read_table(fix_tables(), "undeclared_modules.tsv")) {
+    if (row.at(0) == module) return row.at(1);
+  }
+  return {};
+}
+
 Strings with_limits(Strings requirements, const Strings& limits) {
   for (const std::string& limit : limits) std::ranges::replace(requirements, required_name(limit), limit);
   return requirements;

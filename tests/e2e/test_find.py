@@ -232,6 +232,25 @@ def test_an_extra_says_which_torch_a_package_can_use(find, index):
     assert answer["install"] == ["torch==1.11.0", "app==1.0"] and "1.13" in answer["held_back"][0]["why"]
 
 
+def test_the_package_that_lacks_a_name_gives_way_and_is_blamed(find, index):
+    def app(version, code):
+        return Wheel("app", version, {"app.py": f"import torch, helper\n{code}"}, ("torch", "helper"))
+
+    helpers = [
+        Wheel("helper", f"{n}.0", {"helper.py": f"import torch\nname{n} = 1"}, ("torch",)) for n in (1, 2)
+    ]
+    index.publish(*TORCHES, *helpers, app("1.0", "helper.name1"), app("2.0", "eval('helper.name1')"))
+    for words in ["app==1.0"], ["app==2.0", "--verify"]:
+        answer = find(*words).json
+        assert answer["install"] == ["torch==1.13.0", words[0], "helper==1.0"]
+        assert [one["packages"][1:] for one in answer["rejected"]] == [[words[0], "helper==2.0"]]
+
+
+def test_a_common_package_that_is_imported_and_not_declared_is_added(find, index):
+    index.publish(NEW, pure("six"), Wheel("app", "1.0", {"app.py": "import torch, six"}, ("torch",)))
+    assert find("app").json["install"] == ["torch==1.13.0", "app==1.0", "six==1.0"]
+
+
 def test_a_pin_is_overridden_only_as_a_last_resort(find, matrix, index, tmp_path):
     index.publish(
         cuda_torch("1.12.0", "11.6", "sm_70"), cuda_torch("1.13.0", "12.8", "sm_120"), pure("plain")

@@ -35,8 +35,11 @@ def test_a_pure_source_package_is_a_release_like_any_other(
     publish("helper", "2.0", ["ext"])
     publish("helper", "3.0")
     outcome = find("app")
-    assert (outcome.status, outcome.json["install"]) == (0, ["torch==1.12.0", "app==2.0", "ext==2.0"])
-    assert "helper==2.0" in outcome.json["packages"] and "compiler" not in outcome.stdout
+    assert (outcome.status, outcome.json["install"]) == (
+        0,
+        ["torch==1.12.0", "app==2.0", "ext==2.0", "helper==2.0"],
+    )
+    assert "compiler" not in outcome.stdout
     assert find("helper").json["install"] == ["torch==1.13.0", "helper==3.0"] and not ran.exists()
     paste(matrix, outcome.json["command"], make_venv(tmp_path / "venv", env=matrix.env))
 

@@ -164,12 +164,14 @@ def test_a_package_that_nothing_mends_costs_no_other_its_fix(matrix, index, rele
 
 def test_the_plan_gives_torch_what_it_requires_in_an_environment_without_pip(matrix, index, tmp_path):
     torch = Torch(requires=("helper>=2",), init="from helper import new")
-    index.publish(torch, pure("helper"), Wheel("helper", "2.0", {"helper.py": "new = 1"}), Extension())
+    index.publish(torch, pure("helper"), Wheel("helper", "2.0", {"helper.py": "new = 1"}))
+    index.publish(Extension("ext", "1.0"), Extension("ext", "2.0", NEW))
     python = make_venv(tmp_path / "venv", "--no-deps", "torch", "ext", "helper==1.0", env=matrix.env)
     path = ":".join(one for one in matrix.env["PATH"].split(":") if not shutil.which("uv", path=one))
     answer = matrix("doctor", python, "--json", env={"PATH": path}).json
     assert (
-        answer["install"] == ["helper>=2"] and "cannot import name 'new'" in answer["findings"][0]["summary"]
+        answer["install"] == ["ext==1.0", "helper>=2"]
+        and "cannot import name 'new'" in answer["findings"][0]["summary"]
     )
     subprocess.run(answer["command"], shell=True, check=True, env={**matrix.env, "PATH": path})
     assert matrix("doctor", python).status == 0
@@ -192,10 +194,18 @@ def test_condas_torch_gets_condas_extension(matrix, index, tmp_path):
         subprocess.run(
             [UV, "pip", "install", "--python", python, "--no-deps", "ext"], check=True, env=matrix.env
         )
-        answer = matrix("doctor", python, "--json").json
+        path = f"{os.path.dirname(shutil.which('micromamba'))}:{matrix.env['PATH']}"
+        answer = matrix("doctor", python, "--json", env={"PATH": path}).json
     removal, install = answer["command"].split(" && ")
     assert answer["install"] == ["ext=1.0", "pytorch=1.12.0=h0_0"] and removal.endswith(" ext")
     assert install.startswith(f"micromamba install -y -p {tmp_path}/prefix -c {channel.address} ")
+
+
+def test_advice_names_an_installer_that_the_environment_has(matrix, tmp_path):
+    wheels = [one.wheel().save(tmp_path) for one in (Torch(), Extension(against=OLD))]
+    python = make_venv(tmp_path / "venv", *wheels, env=matrix.env)
+    (finding,) = matrix("doctor", python, "--json").json["findings"]
+    assert f"uv pip install --python {python} --no-deps" in finding["fix"]
 
 
 def test_ffmpeg_is_named_with_the_majors_that_will_do(matrix, tmp_path):

@@ -130,7 +130,7 @@ class EnvironmentExaminer {
     for (const auto* causes : {&of_torch.causes, &of_torch.warnings}) {
       for (const Cause& cause : *causes) said_of_torch_.push_back(cause.summary);
     }
-    if (base_.torch.failure.empty()) examine_subjects();
+    base_.torch.failure.empty() ? examine_subjects() : read_subjects();
     if (!plugin_failure_.empty()) blame_plugins();
     return std::move(report_);
   }
@@ -249,6 +249,31 @@ class EnvironmentExaminer {
     return {.evidence = std::move(result.evidence),
             .verdict = std::move(result.verdict),
             .published = subject.published};
+  }
+
+  /// Nothing can be imported beside a torch that does not import, but the files still show which extensions
+  /// were built for another.
+  void read_subjects() {
+    PackageSet set = base_;
+    try {
+      set.torch = scan_torch(base_.torch.folder).torch;
+    } catch (const std::runtime_error&) {
+      return;  // torch's own finding says what is wrong with its files.
+    }
+    set.torch.version = base_.torch.version;
+    for (const FoundExtension& subject : subjects_) {
+      if (subject.binaries.empty()) continue;
+      Analysis result =
+          analyzer_.analyze(set, subject, machine_, describe(set, subject, machine_, Depth::linked));
+      std::erase_if(result.verdict.causes,
+                    [](const Cause& one) { return !traits_of(one.id).cured_by_torch; });
+      result_.examined.push_back(fmt::format("{}: {} ({} read)", label_of(subject), subject.roots.front(),
+                                             counted(subject.binaries.size(), "file")));
+      const std::size_t before = result_.findings.size();
+      add({.causes = result.verdict.causes}, label_of(subject) + ": ");
+      report_.packages.push_back({std::move(result.evidence), std::move(result.verdict), subject.published,
+                                  before, result_.findings.size() - before});
+    }
   }
 
   void examine_subjects() {

@@ -4,6 +4,7 @@
 
 #include "abi/built_for.hpp"
 #include "abi/library_names.hpp"
+#include "fixes/torch_needs.hpp"
 
 namespace matrix {
 namespace {
@@ -38,7 +39,7 @@ std::string lacking_member(const Evidence& evidence, const std::vector<SetWheel>
 std::string provider_of(const Cause& cause, const Evidence& evidence, const std::vector<SetWheel>& members) {
   const std::string package = normal_name(evidence.package);
   if (traits_of(cause.id).about_gpu || cause.id == CauseId::system_runtime ||
-      cause.id == CauseId::python_abi || cause.id == CauseId::platform)
+      cause.id == CauseId::python_abi || cause.id == CauseId::platform || cause.id == CauseId::missing_module)
     return {};
   if (cause.id == CauseId::numpy_abi) return "numpy";
   for (const Clash& clash : evidence.clashes) {
@@ -56,6 +57,21 @@ bool lacks_toolkit(const Evidence& evidence) {
   return std::ranges::any_of(evidence.linkage.binaries, [](const BinaryLinkage& binary) {
     return std::ranges::any_of(binary.missing_libraries, is_gpu_library);
   });
+}
+
+/// The import of a module that no package of the set has. One that is certain to be reached comes first, and
+/// any other counts only if it lies outside a function and a common package has the module.
+const ImportFault* absent_module(const Evidence& evidence) {
+  const ImportFault* found = nullptr;
+  if (!evidence.imports) return found;
+  for (const ImportFault& fault : evidence.imports->faults) {
+    if (fault.kind != ImportFault::Kind::absent_package) continue;
+    if (fault.reach == ImportFault::Reach::certain) return &fault;
+    if (found == nullptr && fault.reach == ImportFault::Reach::possible &&
+        !requirement_for_module(fault.name).empty())
+      found = &fault;
+  }
+  return found;
 }
 
 std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evidence& evidence,
@@ -80,6 +96,10 @@ std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evide
         lacks_toolkit(evidence))
       return {{Severity::last_resort, cause}};
   }
+  // A set that the user has may get the module in another way.
+  const auto lacking = std::ranges::find(causes, CauseId::missing_module, &Cause::id);
+  if (lacking != causes.end() && !request.start && absent_module(evidence) != nullptr)
+    return {{Severity::mild, *lacking}};
   if (is_named && request.prefers_own_torch && direction_of(evidence) != Direction::unknown)
     return {{Severity::mild, {CauseId::torch_version, "It was built for another torch."}}};
   return std::nullopt;
@@ -87,19 +107,26 @@ std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evide
 
 }  // namespace
 
-std::optional<Blame> blame_of(const Cell& cell, const Evidence& evidence, const Request& request,
-                              const std::vector<SetWheel>& members) {
-  const auto worst = worst_of(cell, evidence, request);
-  if (!worst) return std::nullopt;
-  const auto& [severity, cause] = *worst;
-  if (cause.between) return Blame{cause.between->user, cause.between->provider, severity, cause};
-  Blame blame{required_name(cell.extension), provider_of(cause, evidence, members), severity, cause,
+Blame blame_for(const Cause& cause, Severity severity, const Evidence& evidence,
+                const std::vector<SetWheel>& members) {
+  if (cause.between) return {cause.between->user, cause.between->provider, severity, cause};
+  Blame blame{normal_name(evidence.package), provider_of(cause, evidence, members), severity, cause,
               direction_of(evidence)};
   if (blame.provider == blame.package) blame.provider.clear();
   if (blame.direction == Direction::unknown && severity == Severity::last_resort &&
       !evidence.linkage.later_torch.empty())
     blame.direction = Direction::newer;
+  if (const ImportFault* fault = cause.id == CauseId::missing_module ? absent_module(evidence) : nullptr) {
+    if (!fault->user.empty()) blame.package = fault->user;
+    blame.undeclared = requirement_for_module(fault->name);
+  }
   return blame;
+}
+
+std::optional<Blame> blame_of(const Cell& cell, const Evidence& evidence, const Request& request,
+                              const std::vector<SetWheel>& members) {
+  const auto worst = worst_of(cell, evidence, request);
+  return worst ? std::optional(blame_for(worst->second, worst->first, evidence, members)) : std::nullopt;
 }
 
 }  // namespace matrix

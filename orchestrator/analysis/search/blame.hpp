@@ -15,7 +15,13 @@ struct Blame {
   Severity severity = Severity::fails;
   Cause cause;
   Direction direction = Direction::unknown;
+  std::string
+      undeclared;  ///< The requirement that brings a module which the package lacks, if that is known.
 };
+
+/// Whose fault this cause of the evidence's package is. `members` are the set's wheels, if they were read.
+Blame blame_for(const Cause& cause, Severity severity, const Evidence& evidence,
+                const std::vector<SetWheel>& members = {});
 
 /// Reads a judged cell of a set as the search needs it. Empty if the cell gives no reason to look further.
 /// `members` are the set's wheels.

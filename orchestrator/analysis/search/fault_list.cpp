@@ -17,6 +17,11 @@ void FaultList::add(ReleaseFault fault, Cause cause) {
 }
 
 void FaultList::add(const Blame& blame, const std::vector<std::pair<std::string, Cause>>& other_torches) {
+  // Without a release to declare it for, the requirement is one of torch, which every set has.
+  const std::string owner = set_.contains(blame.package) ? blame.package : "torch";
+  const ReleaseFault lacking{owner, set_.at(owner), blame.undeclared, "", blame.severity};
+  if (!blame.undeclared.empty() && lacking.holds_for(set_) && !(owner == "torch" && request_.installed_torch))
+    return add(lacking, blame.cause);
   // The user's own code is no release, so the package that lacks what it needs has to give way.
   Strings sides;
   for (const std::string& name : {blame.package, blame.provider}) {

@@ -13,7 +13,7 @@ namespace {
 constexpr std::uint64_t large_wheel = 20'000'000;
 /// A package that has had no binaries for more releases than this has given them up.
 constexpr int releases_looked_back = 2;
-/// Of a longer request, only the packages that use torch have their history and their extras looked at.
+/// Of a longer request, only the packages that use torch have their history looked at.
 constexpr std::size_t leading_packages = 10;
 
 /// The day on which the next minor release after this torch came out; empty if that is not known.
@@ -62,7 +62,7 @@ void ReleaseRules::before_check(const Packages& set, const std::set<std::string>
   }
   for (const std::string& limit : needs_of_torch(torch).to_run) {
     const ReleaseFault fault{"torch", torch, limit, "", Severity::last_resort};
-    if (fault.holds_for(found.set()))
+    if (found.set().contains(required_name(limit)) && fault.holds_for(found.set()))
       found.add(fault, {CauseId::numpy_abi, fmt::format("It needs {}, which it does not declare.", limit)});
   }
 }
@@ -82,30 +82,16 @@ bool ReleaseRules::is_extension(Package newest) {
   return true;
 }
 
-void ReleaseRules::check_torch_extra(const Package& release, FaultList& found) {
-  const Metadata& metadata = resolver_.metadata(release);
-  if (metadata.needs("torch", platform_)) return;
-  for (const Requirement& one : metadata.requirements) {
-    if (one.name != "torch" || !matches("*extra == ['\"]torch['\"]*", one.text)) continue;
-    for (const std::string& clause : split(one.specifier.text(), ',')) {
-      if (!clause.starts_with('>') || allows_torch(clause, found.set().at("torch"))) continue;
-      found.add({release.name, release.version, "torch" + clause, "", Severity::last_resort},
-                {CauseId::version_guard,
-                 fmt::format("It uses torch only from {} on, as its extra `torch` declares.",
-                             clause.substr(clause.find_first_not_of(">=")))});
-      if (request_.torch().specifier.text().empty() && !request_.installed_torch) return;
-      // With the extra, uv finds in one step the newest release that a limited torch leaves.
-      try {
-        const Packages fitting = resolver_.resolve_instead({release.name + "[torch]", request_.torch().text});
-        if (const Package* newest = find_package(fitting, release.name))
-          found.add(ReleaseFault{release.name, release.version, "",
-                                 release.name + "<=" + public_version(newest->version),
-                                 Severity::last_resort});
-      } catch (const NotPublished&) {
-        return;
-      }
-      return;
-    }
+void ReleaseRules::skip_by_extra(const Package& release, const std::string& extra, FaultList& found) {
+  if (request_.torch().specifier.text().empty() && !request_.installed_torch) return;
+  try {
+    const Packages fitting =
+        resolver_.resolve_instead({fmt::format("{}[{}]", release.name, extra), request_.torch().text});
+    if (const Package* newest = find_package(fitting, release.name))
+      found.add(ReleaseFault{release.name, release.version, "",
+                             release.name + "<=" + public_version(newest->version), Severity::last_resort});
+  } catch (const NotPublished&) {
+    return;
   }
 }
 
@@ -120,7 +106,6 @@ void ReleaseRules::after_check(const Packages& set, const std::vector<Cell>& cel
   Packages plain;
   Strings names;
   for (const Package& release : set) {
-    if (is_pure(release) && watched.contains(release.name)) check_torch_extra(release, found);
     if (is_given(release) || !(is_pure(release) || is_source(release))) continue;
     plain.push_back(release);
     names.push_back(release.name);

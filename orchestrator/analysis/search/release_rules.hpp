@@ -8,9 +8,8 @@ namespace matrix {
 /// Finds the faults that a set's metadata and the indexes show, and that no check of its files would.
 class ReleaseRules {
  public:
-  ReleaseRules(const CheckServices& services, SetResolver& resolver, const Request& request,
-               Platform platform)
-      : services_(services), resolver_(resolver), request_(request), platform_(std::move(platform)) {}
+  ReleaseRules(const CheckServices& services, SetResolver& resolver, const Request& request)
+      : services_(services), resolver_(resolver), request_(request) {}
 
   /// Finds what needs no wheel to be read: pre-releases that nobody asked for, a torch of another variant,
   /// and what an old torch needs and does not declare. `doubted` are the packages that have had a fault.
@@ -22,6 +21,10 @@ class ReleaseRules {
   /// dates put on the same side of this torch.
   void presume(const Package& wheel, Direction direction, FaultList& found);
 
+  /// Given that the release's `extra` rules out the torch that the request limits, has uv find in one step
+  /// the newest release whose extra allows it, and rules out all that are newer.
+  void skip_by_extra(const Package& release, const std::string& extra, FaultList& found);
+
  private:
   /// Whether the user has this very release already, or has asked for it.
   bool is_given(const Package& release) const;
@@ -29,12 +32,10 @@ class ReleaseRules {
   bool has_binaries(const Package& release) const;
   /// Whether this newest release of its package, or one of the next two, has binaries that use torch.
   bool is_extension(Package newest);
-  void check_torch_extra(const Package& release, FaultList& found);
 
   const CheckServices& services_;
   SetResolver& resolver_;
   const Request& request_;
-  Platform platform_;
 };
 
 /// Whether reading the wheel on the off chance would cost too much.

@@ -37,14 +37,19 @@ void SetJudge::add_faults(const Packages& set, CheckedSet& checked, FaultList& f
     }
     const std::optional<Blame> blame =
         blame_of(cell, checked.result.evidence[place], request_, checked.plan.set_wheels);
-    if (!blame || !blamed.emplace(blame->package, blame->provider).second) continue;
+    if (!blame || !blamed.emplace(blame->package, blame->provider + blame->undeclared).second) continue;
     const bool is_about_torch =
         blame->provider == "torch" || (blame->package == "torch" && blame->provider.empty());
     found.add(*blame, is_about_torch ? checker_.also_failing(checked, place, *blame)
                                      : std::vector<std::pair<std::string, Cause>>());
-    if (const Package* wheel = find_package(set, blame->package);
-        wheel != nullptr && blame->provider == "torch")
-      rules_.presume(*wheel, blame->direction, found);
+    const Package* wheel = find_package(set, blame->package);
+    if (wheel == nullptr || blame->provider != "torch") continue;
+    rules_.presume(*wheel, blame->direction, found);
+    const ImportEvidence imports = checked.result.evidence[place].imports.value_or(ImportEvidence());
+    for (const ExtraBound& bound : imports.bounds) {
+      if (required_name(bound.requirement) == "torch" && required_name(cell.extension) == wheel->name)
+        rules_.skip_by_extra(*wheel, bound.extra, found);
+    }
   }
 }
 
@@ -72,7 +77,12 @@ ReleaseFaults SetJudge::judge(const Packages& set, const Versions& versions) {
     rules_.before_check(set, doubted_, found);
     if (!is_ruled_out(found)) judge_torch(set, found);
     if (!is_ruled_out(found)) {
-      CheckedSet checked = checker_.check(set);
+      // What cannot be unpacked is left to the installer, and the answer says that it was not read.
+      Packages readable = set;
+      std::erase_if(readable, [&](const Package& one) {
+        return is_source(one) && !resolver_.source(one).unreadable.empty();
+      });
+      CheckedSet checked = checker_.check(readable);
       Judgement judgement{checked.result.run.cells, checked.result.evidence.front().torch.cuda,
                           checked.result.run.info.warnings};
       add_faults(set, checked, found);

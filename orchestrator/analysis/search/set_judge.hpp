@@ -19,8 +19,9 @@ class SetJudge {
   SetJudge(const CheckServices& services, SetResolver& resolver, const Request& request,
            const std::string& python, Budget& budget)
       : services_(services),
+        resolver_(resolver),
         request_(request),
-        rules_(services, resolver, request, services.machine().with_python(python)),
+        rules_(services, resolver, request),
         checker_(services, request, python, budget) {}
 
   /// `versions` are those of `set` and of an installed torch. Throws InfrastructureError and OverBudget.
@@ -40,6 +41,7 @@ class SetJudge {
   void add_faults(const Packages& set, CheckedSet& checked, FaultList& found);
 
   const CheckServices& services_;
+  SetResolver& resolver_;
   const Request& request_;
   ReleaseRules rules_;
   SetChecker checker_;

@@ -31,7 +31,7 @@ std::string ReleaseFault::avoided_by() const {
 bool ReleaseFault::holds_for(const Versions& set) const {
   if (!set.contains(package) || (constraint.empty() && set.at(package) != version)) return false;
   const Requirement needed = Requirement::lenient(requirement.empty() ? avoided_by() : requirement);
-  return set.contains(needed.name) && !needed.specifier.admits(set.at(needed.name));
+  return !set.contains(needed.name) || !needed.specifier.admits(set.at(needed.name));
 }
 
 Strings Priorities::moved_by(const Versions& set) const {

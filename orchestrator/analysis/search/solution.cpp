@@ -47,10 +47,12 @@ class SolutionWriter {
             fmt::format("What {} requires cannot be read without running its source package{}, so that was "
                         "left out; --verify runs it.",
                         label, source.unreadable.empty() ? "" : " (" + source.unreadable + ")"));
-      } else if (source.may_extend_torch()) {
+      } else if (source.may_extend_torch() && std::ranges::none_of(solution_.cells, [&](const Cell& cell) {
+                   return cell.extension == pin_of(package) && cell.state == State::unknown;
+                 })) {
         solution_.doubts.push_back(label +
-                                   " is built against torch when it is installed, and only that build can "
-                                   "show that it works; --verify tries it.");
+                                   " may be built against torch when it is installed, and only that build "
+                                   "can show that it works; --verify tries it.");
       }
       if (source.compiles && !source.may_extend_torch())
         solution_.warnings.push_back(label +
@@ -214,6 +216,12 @@ class SolutionWriter {
   }
 
   void add_doubts() {
+    for (const Rejection& one : search_.judge.reasons()) {
+      if (one.cause.id == CauseId::missing_module && is_about(one, set_))
+        solution_.warnings.push_back(fmt::format("The line adds what {} does not declare. Without that: {}",
+                                                 replace_all(one.packages.back(), "==", " "),
+                                                 one.cause.summary));
+    }
     for (const ReleaseFault& fault : search_.faults) {
       if (fault.severity != Severity::last_resort || !fault.holds_for(set_)) continue;
       for (const Rejection& one : search_.judge.reasons()) {

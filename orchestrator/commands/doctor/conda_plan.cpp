@@ -78,6 +78,9 @@ CondaPlan mend_with_conda(const CheckServices& services, const CondaEnvironment&
     check_interrupt();
     services.listener(Event::note(
         fmt::format("note: conda's own packages were not looked at for a fix: {}", trouble.what())));
+    for (const FailedPackage& failure : mended.empty() ? failures : std::vector<FailedPackage>())
+      add_to_fix(*failure.cause,
+                 "conda installed this torch, so look for conda's build of the package first");
   }
   Strings commands;
   for (const FailedPackage* failure : mended) {

@@ -7,6 +7,7 @@
 #include "analysis/search/plan.hpp"
 #include "commands/doctor/conda_plan.hpp"
 #include "fixes/torch_needs.hpp"
+#include "services/scan/python_folders.hpp"
 
 namespace matrix {
 namespace {
@@ -16,22 +17,22 @@ using Distributions = std::map<std::string, Metadata>;
 /// By name, the metadata of the distributions that the interpreter finds first.
 Distributions installed_in(const PythonFacts& python) {
   Distributions installed;
-  for (const std::string& folder : python.path) {
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-      const fs::path file =
-          entry.path() / (entry.path().extension() == ".egg-info" ? "PKG-INFO" : "METADATA");
-      if (!matches("*-info", entry.path().filename()) || !fs::is_regular_file(file, ignored)) continue;
-      try {
-        Metadata metadata = Metadata::parse(read_file(file));
-        if (Version::parse(metadata.version))
-          installed.emplace(normal_name(metadata.name), std::move(metadata));
-      } catch (const std::system_error&) {
-        continue;  // An environment that is being examined may be in any state.
-      }
-    }
+  for (PackageFacts& package : installed_distributions(python.path)) {
+    if (Version::parse(package.metadata.version))
+      installed.emplace(normal_name(package.metadata.name), std::move(package.metadata));
   }
   return installed;
+}
+
+/// A rule knows no environment, and writes its commands for the pip that is active. They become
+/// `installer`'s.
+void address_advice(Cause& cause, const Installer& installer) {
+  const auto verb_of = [](const std::string& removal) { return removal.substr(0, removal.rfind(' ')); };
+  for (const std::string lead : {": ", "(", "&& "}) {
+    cause.fix = replace_all(cause.fix, lead + Installer().command({}), lead + installer.command({}));
+    cause.fix = replace_all(cause.fix, lead + verb_of(Installer().remove_command("-")),
+                            lead + verb_of(installer.remove_command("-")));
+  }
 }
 
 /// The requirements of torch, and of the packages that only gather others for it, that are not met.
@@ -58,10 +59,13 @@ class DoctorPlanner {
       : services_(services), report_(report) {}
 
   void add(const std::function<void()>& show_verdict) {
+    for (std::vector<Cause>* causes : {&findings_.findings, &findings_.warnings}) {
+      for (Cause& cause : *causes) address_advice(cause, installer_);
+    }
     BrokenSet set = broken_set();
     const Strings also = needs_of_the_torch();
     Strings commands;
-    if (report_.torch_from_conda) {
+    if (report_.torch_from_conda && !set.failures.empty()) {
       CondaPlan by_conda = mend_with_conda(services_, {report_.python.prefix}, set.failures, installer_);
       findings_.install = std::move(by_conda.specs);
       if (!by_conda.command.empty()) commands.push_back(by_conda.command);
@@ -161,7 +165,7 @@ class DoctorPlanner {
 
 void add_plan(const CheckServices& services, EnvironmentReport& report,
               const std::function<void()>& show_verdict) {
-  if (!report.packages.empty() && !report.findings.findings.empty())
+  if (!report.packages.empty() && !(report.findings.findings.empty() && report.findings.warnings.empty()))
     DoctorPlanner(services, report).add(show_verdict);
 }
 

@@ -66,15 +66,7 @@ void add_report(PackageReport& one, Solution& solution, FaultList& found, Verifi
   if (compatibility == Compatibility::incompatible || compatibility == Compatibility::needs_other_gpu) {
     const Cause& cause = one.verdict.causes.front();
     // Once one package fails, all that import it do, and none of them is to blame.
-    if (cause.between) {
-      found.add(Blame{cause.between->user, cause.between->provider, Severity::fails, cause});
-    } else if (found.faults.empty()) {
-      found.add(Blame{name,
-                      cause.id == CauseId::numpy_abi  ? "numpy"
-                      : traits_of(cause.id).about_gpu ? ""
-                                                      : "torch",
-                      Severity::fails, cause});
-    }
+    if (cause.between || found.faults.empty()) found.add(blame_for(cause, Severity::fails, one.evidence));
   }
   const auto cell = std::ranges::find(solution.cells, pin, &Cell::extension);
   if (cell != solution.cells.end() && one.verdict.state == State::pass) record(std::move(one.verdict), *cell);
