@@ -34,15 +34,20 @@ def copy_runtime(root: Path) -> None:
         shutil.copy(library, root / "usr/lib")
 
 
-def write_image(folder: Path, layers: list[Path]) -> None:
-    """Moves the layers into an image's folder, under their hashes."""
-    folder.mkdir()
-    names = []
-    for layer in layers:
-        with layer.open("rb") as file:
-            names.append(hashlib.file_digest(file, "sha256").hexdigest() + "".join(layer.suffixes))
-        layer.rename(folder / names[-1])
-    (folder / "config.json").write_text(json.dumps({"os": "linux", "config": {"Env": ["PATH=/opt/env/bin"]}}))
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_image(folder: Path, layers: list[Path], plain_hashes: list[str]) -> None:
+    """Moves the layers into an image's folder, under their hashes, so that `check` has those to verify."""
+    (folder / "blobs/sha256").mkdir(parents=True)
+    names = [f"blobs/sha256/{hash_of(layer)}" for layer in layers]
+    for layer, name in zip(layers, names, strict=True):
+        layer.rename(folder / name)
+    rootfs = {"type": "layers", "diff_ids": [f"sha256:{one}" for one in plain_hashes]}
+    config = {"os": "linux", "config": {"Env": ["PATH=/opt/env/bin"]}, "rootfs": rootfs}
+    (folder / "config.json").write_text(json.dumps(config))
     (folder / "manifest.json").write_text(json.dumps([{"Config": "config.json", "Layers": names}]))
     (folder / "repositories").write_text("{}")
 
@@ -57,8 +62,9 @@ def make_images(folder: Path, python: str) -> None:
         for layer in layers:
             measure("tar", "-cf", layer, "-C", layer.with_suffix(""), ".")
             measure("gzip", "-1", "--keep", layer)
-        write_image(folder / "plain", layers)
-        write_image(folder / "gzip", [layer.with_suffix(".tar.gz") for layer in layers])
+        hashes = [hash_of(layer) for layer in layers]
+        write_image(folder / "plain", layers, hashes)
+        write_image(folder / "gzip", [layer.with_suffix(".tar.gz") for layer in layers], hashes)
 
 
 def unpack(image: Path) -> float:
