@@ -27,7 +27,8 @@ std::string with_variables(const std::string& url, const StringMap& variables, R
   std::string written = url;
   // A longer name comes before a shorter one that it starts with.
   for (const std::string& name : variables | std::views::keys | std::views::reverse) {
-    if (!name.empty()) written = replace_all(std::move(written), '$' + name, fmt::format("${{{}}}", name));
+    if (!name.empty())
+      written = replace_all(std::move(written), fmt::format("${}", name), fmt::format("${{{}}}", name));
   }
   append_once(result.with_variables, written);
   for (const auto& [name, value] : variables)

@@ -32,8 +32,9 @@ class OpenCondaPackage {
       : name_(package.url.file()), scratch_(cache.scratch()), file_(scratch_.path / "package") {
     if (package.url.is_local()) {
       file_ = package.url.path();
-    } else if (remote_.emplace(network, package.url.text(), file_); whole) {
-      remote_->spill();
+    } else {
+      remote_ = std::make_unique<RemoteFile>(network, package.url.text(), file_);
+      if (whole) remote_->spill();
     }
     if (is_here() && !package.sha256.empty()) require_hash(package, sha256_of_file(file_));
   }
@@ -44,11 +45,11 @@ class OpenCondaPackage {
       TarReader tar(is_here() ? file_source(file_) : remote_source(), name_);
       return take(tar);
     }
-    const Archive zip =
-        is_here()
-            ? Archive(file_, name_)
-            : Archive(Archive::Bytes{name_, remote_->size(), std::bind_front(&RemoteFile::read, &*remote_),
-                                     std::bind_front(&RemoteFile::expect, &*remote_)});
+    const Archive zip = is_here()
+                            ? Archive(file_, name_)
+                            : Archive(Archive::Bytes{name_, remote_->size(),
+                                                     std::bind_front(&RemoteFile::read, remote_.get()),
+                                                     std::bind_front(&RemoteFile::expect, remote_.get())});
     for (const Archive::Member& member : zip.members()) {
       if (!matches("info-*.tar.*", member.name) && !(whole && matches("pkg-*.tar.*", member.name))) continue;
       const fs::path inner = scratch_.path / "inner";
@@ -66,22 +67,20 @@ class OpenCondaPackage {
   bool is_here() const { return !remote_ || remote_->is_spilled(); }
 
   TarReader::Source remote_source() {
-    return
-        [remote = &*remote_, offset = std::uint64_t{0},
-         buffer = std::string()]() mutable {  // NOLINT(bugprone-unchecked-optional-access): is_here checks.
-          constexpr std::uint64_t piece = 1 << 18;
-          buffer.resize(std::min(piece, remote->size() - offset));
-          remote->expect(std::max(4 * piece, offset));
-          if (!buffer.empty()) remote->read(offset, buffer);
-          offset += buffer.size();
-          return std::string_view(buffer);
-        };
+    return [remote = remote_.get(), offset = std::uint64_t{0}, buffer = std::string()]() mutable {
+      constexpr std::uint64_t piece = 1 << 18;
+      buffer.resize(std::min(piece, remote->size() - offset));
+      remote->expect(std::max(4 * piece, offset));
+      if (!buffer.empty()) remote->read(offset, buffer);
+      offset += buffer.size();
+      return std::string_view(buffer);
+    };
   }
 
   std::string name_;
   Entry scratch_;
   fs::path file_;
-  std::optional<RemoteFile> remote_;
+  std::unique_ptr<RemoteFile> remote_;
 };
 
 /// Lists a package's files from its info/ folder.

@@ -1,5 +1,6 @@
 #include "services/trees/file_tree.hpp"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -67,7 +68,7 @@ std::string FileTree::resolve(const std::string& path) const {
     left.pop_back();
     if (name == "..") real = folder_of(real);
     if (name.empty() || name == "." || name == "..") continue;
-    const Status found = look_at(real + '/' + name);
+    const Status found = look_at(fmt::format("{}/{}", real, name));
     if (found.kind == Kind::absent || (found.kind == Kind::file && !left.empty())) return {};
     if (found.kind != Kind::link) {
       real += '/' + name;
@@ -106,7 +107,7 @@ void FileTree::walk(const std::string& folder,
     Strings names = names_in(real + inner);
     std::ranges::sort(names);
     for (const std::string& name : names) {
-      std::string path = inner + '/' + name;
+      std::string path = fmt::format("{}/{}", inner, name);
       const Status found = look_at(real + path);
       if (visit(folder + path, found) && found.kind == Kind::folder) waiting.push_back(std::move(path));
     }

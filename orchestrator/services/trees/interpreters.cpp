@@ -46,7 +46,7 @@ void add_sites(const FileTree& tree, const Strings& sites, Strings& path) {
     append_once(path, tree.resolve(site));
     for (const std::string& name : tree.list(site)) {
       for (const std::string& line :
-           name.ends_with(".pth") ? lines(tree.text(site + '/' + name)) : Strings()) {
+           name.ends_with(".pth") ? lines(tree.text(fmt::format("{}/{}", site, name))) : Strings()) {
         const std::string folder =
             line.starts_with('/') ? trim(line) : fmt::format("{}/{}", site, trim(line));
         if (!trim(line).empty() && !starts_with_any(line, {"#", "import "}) && tree.is_folder(folder))

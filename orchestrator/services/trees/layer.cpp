@@ -70,13 +70,15 @@ void ArchiveUse::add(const TarEntry& entry) {
 }
 
 void ArchiveUse::add_path(std::size_t size) {
-  if ((path_bytes += size) > ArchiveLimits::path_bytes)
+  path_bytes += size;
+  if (path_bytes > ArchiveLimits::path_bytes)
     require_within(ArchiveLimits::path_bytes, path_bytes, archive,
                    byte_size(ArchiveLimits::path_bytes) + " of file names");
 }
 
 void ArchiveUse::add_kept(std::size_t size) {
-  if ((kept_bytes += size) > ArchiveLimits::kept_bytes)
+  kept_bytes += size;
+  if (kept_bytes > ArchiveLimits::kept_bytes)
     require_within(ArchiveLimits::kept_bytes, kept_bytes, archive,
                    byte_size(ArchiveLimits::kept_bytes) + " of Python files and symbols");
 }
