@@ -9,8 +9,8 @@ namespace {
 
 /// The dotted name in the quotes that follow `lead`; empty if the line has none.
 std::string quoted_after(std::string_view line, std::string_view lead) {
-  const std::size_t at = line.find(lead);
-  if (at == std::string_view::npos || line.substr(at + lead.size()).find_first_of("'\"") != 0) return {};
+  const std::size_t at = std::min(line.find(fmt::format("{}'", lead)), line.find(fmt::format("{}\"", lead)));
+  if (at == std::string_view::npos) return {};
   line.remove_prefix(at + lead.size() + 1);
   const std::string_view name = line.substr(0, line.find_first_of("'\""));
   return std::ranges::all_of(name, [](char letter) { return is_alnum_or(letter, "_."); }) ? std::string(name)

@@ -17,7 +17,13 @@ Answer read_missing_name(std::string_view text, const ReleasesWith& releases_wit
   });
   const bool is_own = user - fault->chain.rbegin() > 1;
   const std::string releases = provider == "torch" && releases_with ? releases_with(fault->name) : "";
-  if (releases.empty() && (is_own || !contains(lower(std::string(text)), "torch"))) return std::nullopt;
+  // These stand on torch, though a short message need not name it.
+  static const Strings family = split(
+      "accelerate bitsandbytes deepspeed diffusers flash_attn peft sglang timm transformers triton trl vllm "
+      "xformers",
+      ' ');
+  const bool is_of_torch = contains(family, provider) || contains(lower(std::string(text)), "torch");
+  if (releases.empty() && (is_own || !is_of_torch)) return std::nullopt;
   Interpretation reading(fmt::format("the installed {} has no {}", provider, fault->name));
   if (is_own) {
     return reading
