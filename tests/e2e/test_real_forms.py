@@ -193,7 +193,7 @@ def test_conda_with_a_package_of_pips(shop, tool):
     # An explicit list has no package of pip's, and micromamba would ask a pip that the stand-in lacks.
     shutil.rmtree(prefix)
     shop.run(tool, "create", *place, "pip", f"ext={shop.version}")
-    shop.judge_output(tool, "list", "--explicit", "-p", prefix)
+    shop.judge_output(tool, "list", "--explicit", "--no-pip", "-p", prefix)
     shop.judge_output(tool, "list", "--no-pip", "-p", prefix)
 
 

@@ -124,7 +124,10 @@ SetFormPointer read_set_form(const std::string& text, const fs::path& file, cons
                              RequirementsFile& requirements) {
   const Strings lines = unwrapped_lines(text);
   const std::string name = lower(file.filename());
-  if (has_line(lines, {"@EXPLICIT"})) return read_explicit_list(lines, file);
+  // micromamba prints its explicit list without that mark.
+  if (has_line(lines, {"@EXPLICIT"}) || (has_line(lines, {"List of packages in environment*"}) &&
+                                         has_line(lines, {"*://*.conda*", "*://*.tar.bz2*"})))
+    return read_explicit_list(lines, file);
   if (const std::optional<Listing> listing = read_collect_env(lines, file)) return form_of(*listing);
   if (has_line(lines,
                {"dependencies:*", "environments:", "package:", "*\"_meta\":*", "[[]{\"*", "\"name\": *"}) ||
