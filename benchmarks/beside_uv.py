@@ -95,33 +95,35 @@ def last_line(done: subprocess.CompletedProcess[str]) -> str:
     )
 
 
-def install_and_run(command: str, python: str, names: list[str]) -> Trial:
-    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
-        env = {**os.environ, "VIRTUAL_ENV": folder, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+def install_and_run(command: str, python: str, names: list[str], scratch: Path) -> Trial:
+    """Each environment has the same path, so that they share the bytecode of the files that they share."""
+    folder = scratch / "env"
+    env = {**os.environ, "VIRTUAL_ENV": str(folder), "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    env["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
 
-        def shell(line: str, text: str = "") -> subprocess.CompletedProcess[str]:
-            return subprocess.run(
-                line, shell=True, env=env, input=text, capture_output=True, text=True, cwd=folder
-            )
+    def shell(line: str, text: str = "") -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            line, shell=True, env=env, input=text, capture_output=True, text=True, cwd=scratch
+        )
 
-        done = shell(f"uv venv -q --allow-existing --python {python} {folder} && {command}")
-        code = ["import torch", "x = torch.rand(1, 3, 32, 32)", *(OPERATIONS[name] for name in names)]
-        failure = last_line(done) or last_line(shell(str(Path(folder, "bin/python")), "\n".join(code)))
-        return Trial(failure, set(shell("uv pip freeze").stdout.split()))
+    done = shell(f"uv venv -q --clear --python {python} env && {command}")
+    code = ["import torch", "x = torch.rand(1, 3, 32, 32)", *(OPERATIONS[name] for name in names)]
+    failure = last_line(done) or last_line(shell("env/bin/python", "\n".join(code)))
+    return Trial(failure, set(shell("uv pip freeze").stdout.split()))
 
 
-def compare(request: str) -> tuple[bool, bool, bool]:
+def compare(request: str, scratch: Path) -> tuple[bool, bool, bool]:
     """Whether uv's set works, whether that of `find` does, and whether their releases are the same."""
     python = "3.10" if "torch==1." in request else "3.12"
     names = [word for word in request.split() if word in OPERATIONS]
     words = ["find", *request.split(), "--python", python, "--installer", "uv", "--json"]
     answer = json.loads(subprocess.run([MATRIX, *words], capture_output=True, text=True).stdout)
-    plain = install_and_run(f"uv pip install {request}", python, names)
+    plain = install_and_run(f"uv pip install {request}", python, names, scratch)
     same = plain.pins == set(answer["packages"])
     if not answer["found"]:
         found = Trial(answer["summary"], set())
     else:
-        found = plain if same else install_and_run(answer["command"], python, names)
+        found = plain if same else install_and_run(answer["command"], python, names, scratch)
     print(request, f"  uv:   {plain.failure or 'works'}", sep="\n")
     print(
         f"  find: {found.failure or 'works'}: {'the same' if same else ' '.join(answer['install'])}",
@@ -132,7 +134,9 @@ def compare(request: str) -> tuple[bool, bool, bool]:
 
 def main() -> None:
     patterns = sys.argv[1:] or ["*"]
-    results = [compare(one) for one in REQUESTS if any(fnmatch(one, pattern) for pattern in patterns)]
+    chosen = [one for one in REQUESTS if any(fnmatch(one, pattern) for pattern in patterns)]
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
+        results = [compare(one, Path(scratch)) for one in chosen]
     kept = [works and same for with_uv, works, same in results if with_uv]
     mended = [works for with_uv, works, _ in results if not with_uv]
     print(f"Where uv works, find has the same releases: {sum(kept)} of {len(kept)}")

@@ -34,7 +34,9 @@ RELEASES = {
 
 def check(python: str, extensions: list[str], torches: list[str], *options: object) -> Measured:
     words = ["check", "--json", "--python", python, *options, *extensions, "--torch", *torches]
-    return measure("env", "MATRIX_NO_SEARCH=1", MATRIX, *words, allowed=(0, 1))
+    # One pair has the default settings. Of a thousand, only the verdicts are timed.
+    settings = ["MATRIX_NO_SEARCH=1"] if len(extensions) * len(torches) > 1 or "all" in torches else []
+    return measure("env", *settings, MATRIX, *words, allowed=(0, 1))
 
 
 def first_check(python: str, extension: str, torch: str, state: str) -> Measured:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,3 +42,25 @@ def measure(*command: object, allowed: tuple[int, ...] = (0,)) -> Measured:
 
 def report(name: str, value: float, unit: str, target: str = "") -> None:
     print(f"{name:<52}{value:8.2f} {unit:<3} {target}", flush=True)
+
+
+def install(python: str, *words: object) -> Measured:
+    """uv's install into a new environment, with an empty cache."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as name:
+        folder = Path(name)
+        measure(BUILD / "uv", "venv", "--python", python, folder / "env")
+        return measure(
+            BUILD / "uv", "pip", "install", "--python", folder / "env", "--cache-dir", folder / "uv", *words
+        )
+
+
+def wheel(folder: Path, name: str, version: str, code: str) -> str:
+    """Writes a wheel of one module into the folder."""
+    path = folder / f"{name}-{version}-py3-none-any.whl"
+    info = f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(f"{name}/__init__.py", code)
+        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{info}/RECORD", "")
+    return str(path)

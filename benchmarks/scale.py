@@ -11,23 +11,11 @@ import json
 import re
 import statistics
 import tempfile
-import zipfile
 from pathlib import Path
 
-from measuring import BUILD, MATRIX, Measured, measure, report
+from measuring import BUILD, MATRIX, Measured, measure, report, wheel
 
 COLUMNS = 20
-
-
-def wheel(folder: Path, name: str, version: str, code: str) -> str:
-    path = folder / f"{name}-{version}-py3-none-any.whl"
-    info = f"{name}-{version}.dist-info"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(f"{name}/__init__.py", code)
-        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        archive.writestr(f"{info}/RECORD", "")
-    return str(path)
 
 
 def one_night(folder: Path, cells: int) -> list[Measured]:

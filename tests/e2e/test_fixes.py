@@ -183,7 +183,10 @@ def test_condas_torch_gets_condas_extension(matrix, index, tmp_path):
     own = CondaPackage.of("pytorch", torch)
     index.publish(Torch(), Extension())
     with Channel(
-        python_package(), own, CondaPackage.of("ext", Extension(against=torch), ("pytorch",))
+        python_package(),
+        CondaPackage("pip", "1.0"),
+        own,
+        CondaPackage.of("ext", Extension(against=torch), ("pytorch",)),
     ) as channel:
         python, site = make_prefix(tmp_path / "prefix", INTERPRETER)
         record = json.dumps({"name": "pytorch", "url": channel.url_of(own)})

@@ -142,7 +142,10 @@ class SolutionWriter {
   /// The names of the dependencies that an installer might choose otherwise.
   std::set<std::string> steered() {
     std::set<std::string> names;
-    for (const Cell& cell : solution_.cells) names.insert(required_name(cell.extension));
+    for (const Cell& cell : solution_.cells) {
+      const auto file = files_.find(required_name(cell.extension));
+      if (file != files_.end() && !is_pure(*file->second)) names.insert(file->first);
+    }
     for (const ReleaseFault& fault : search_.faults)
       names.insert({fault.package, required_name(fault.requirement)});
     for (const Strings& limits : {request_.constraints, needs_of_torch(solution_.torch()).to_run}) {
@@ -150,7 +153,7 @@ class SolutionWriter {
     }
     for (const Package& package : solution_.packages) {
       // The installer does not know that an installed torch has to stay.
-      if (is_prerelease(package.version) ||
+      if ((is_prerelease(package.version) && (request_.indexes.prereleases || request_.wants_nightlies())) ||
           (is_source(package) && search_.resolver.source(package).may_extend_torch()) ||
           (request_.installed_torch && !priorities_.installed.contains(package.name) &&
            search_.resolver.metadata(package).needs("torch", {})))

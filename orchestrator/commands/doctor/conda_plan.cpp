@@ -47,7 +47,9 @@ Strings solved(const CheckServices& services, const CondaTorch& torch, const std
         specs.push_back(name + "=" + package->version);
     }
     return specs;
-  } catch (const NotPublished&) {
+  } catch (const InfrastructureError& trouble) {
+    services.listener(
+        Event::note(fmt::format("note: conda gave no build of {}: {}", names.back(), trouble.what())));
     return {};
   }
 }
@@ -72,15 +74,14 @@ CondaPlan mend_with_conda(const CheckServices& services, const CondaEnvironment&
         mended.push_back(&failure);
       } else {
         names.pop_back();
+        add_to_fix(*failure.cause,
+                   "conda installed this torch, and conda's own build of the package would be the surest");
       }
     }
   } catch (const std::runtime_error& trouble) {
     check_interrupt();
     services.listener(Event::note(
         fmt::format("note: conda's own packages were not looked at for a fix: {}", trouble.what())));
-    for (const FailedPackage& failure : mended.empty() ? failures : std::vector<FailedPackage>())
-      add_to_fix(*failure.cause,
-                 "conda installed this torch, so look for conda's build of the package first");
   }
   Strings commands;
   for (const FailedPackage* failure : mended) {
