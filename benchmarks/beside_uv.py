@@ -47,7 +47,7 @@ OPERATIONS = {
     "torchtune": "from torchtune.modules import RMSNorm; RMSNorm(32)(x)",
     "torchvision": "import torchvision; torchvision.ops.nms(torch.arange(4.)[None], torch.ones(1), .5)",
     "transformers": "from transformers import BertConfig, BertModel; "
-    "BertModel(BertConfig(9, 12, 1))(torch.ones(1, 2).long())",
+    "BertModel(BertConfig(hidden_size=12))(torch.ones(1, 2).long())",
 }
 REQUESTS = [
     "timm",
@@ -73,7 +73,7 @@ REQUESTS = [
     "diffusers transformers torch==2.7.1",
     "fbgemm-gpu-cpu torchmetrics torch==2.7.1",
     "peft torch==2.7.1",
-    "torchtext torchdata torch==1.13.1",
+    "torchtext torch==1.13.1",
     "timm torch==1.13.1",
     "lightning torch==1.13.1",
     "kornia torch==1.13.1",
@@ -113,7 +113,7 @@ def install_and_run(command: str, python: str, names: list[str], scratch: Path) 
 
 
 def compare(request: str, scratch: Path) -> tuple[bool, bool, bool]:
-    """Whether uv's set works, whether that of `find` does, and whether their releases are the same."""
+    """Whether uv's set works, whether that of `find` does, and whether torch and the named releases are the same."""
     python = "3.10" if "torch==1." in request else "3.12"
     names = [word for word in request.split() if word in OPERATIONS]
     words = ["find", *request.split(), "--python", python, "--installer", "uv", "--json"]
@@ -129,7 +129,8 @@ def compare(request: str, scratch: Path) -> tuple[bool, bool, bool]:
         f"  find: {found.failure or 'works'}: {'the same' if same else ' '.join(answer['install'])}",
         flush=True,
     )
-    return not plain.failure, not found.failure, same
+    differing = {pin.partition("==")[0] for pin in plain.pins ^ set(answer["packages"])}
+    return not plain.failure, not found.failure, not differing & {"torch", *names}
 
 
 def main() -> None:

@@ -198,6 +198,21 @@ def test_one_bad_page_does_not_change_what_find_gives(matrix, index, fault):
         assert answer["install"] == right or not answer["complete"]
 
 
+def find_set(matrix, _):
+    """An answer with status 3 may be any, so it has no parts to compare."""
+    outcome = find(matrix, "ext", "torch")
+    return outcome.status, {"install": outcome.json["install"]} if outcome.status != 3 else {}
+
+
+@pytest.mark.slow("stand-in")
+@pytest.mark.parametrize("fault", sorted(FAULTS.keys() - {"other bytes"}))
+def test_one_fault_at_each_request_of_find(matrix, index, fault):
+    """uv's first set fails, so the search has to go on."""
+    index.publish(Torch(), Torch("1.13.0"))
+    trials = Trials(matrix, index, find_set)
+    assert [flaw for request in trials.requests if (flaw := trials.flaw(fault, *request))] == []
+
+
 def test_a_set_is_not_called_the_newest_where_a_newer_was_not_read(matrix, index):
     index.publish(Torch())
     index.fail("*/torch-1.12.0-*", 404)

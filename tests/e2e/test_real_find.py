@@ -1,6 +1,6 @@
 """`matrix find` and its fixes on real packages. Each line that it prints is run in a plain environment."""
 
-import shlex
+import re
 import shutil
 import subprocess
 
@@ -76,10 +76,6 @@ class Plain:
         done = subprocess.run([interpreter, "-c", code], capture_output=True, text=True)
         return "" if done.returncode == 0 else f"status {done.returncode}: {done.stderr[-600:]}"
 
-    def versions(self, names):
-        frozen = subprocess.run([UV, "pip", "freeze"], env=self.env, capture_output=True, text=True).stdout
-        return [pin for pin in frozen.split() if pin.partition("==")[0].replace("_", "-") in names]
-
 
 def names_in(request):
     return [name for word in request.split() if (name := word.partition("<")[0]) in CALLS]
@@ -111,10 +107,45 @@ def test_the_printed_line_works(real, tmp_path, wish):
     answer = real("find", *wish.split(), "--python", today.PYTHON, "--installer", "uv", "--json").json
     plain = Plain(real, tmp_path)
     assert plain.works([answer["command"]], names_in(wish)) == ""
-    # For the table in docs/find.md.
-    words = shlex.join(wish.partition(" --")[0].split())
-    outcome = plain.works([f"uv pip install --no-build {words}"], names_in(wish)).splitlines()[-1:]
-    print("TABLE", wish, answer["install"], plain.versions(["torch", *names_in(wish)]), outcome, sep=" | ")
+
+
+@slow("published-wheels")
+@pytest.mark.parametrize(
+    ("wish", "pin"),
+    [
+        ("deepspeed", r"deepspeed==0\.[1-9]\d\.\d+"),
+        ("hydra-core lightning torch==2.7.1", r"hydra-core==1\.3\..*"),
+        ("openai-whisper torchaudio", r"torch==2\.[1-9]\d\..*"),
+        ("torchtext<0.13.1 torch==1.12.1", r"torchtext==0\.6\.0"),
+    ],
+)
+def test_source_packages_and_last_resorts_are_releases_like_any_other(real, wish, pin):
+    answer = real("find", *wish.split(), "--python", "3.10", "--json").json
+    assert any(re.fullmatch(pin, one) for one in answer["install"])
+
+
+@slow("find-commands")
+def test_a_real_lock_moves_to_a_newer_torch_and_installs(real, tmp_path):
+    wanted = "torch==2.7.1 torchvision torchaudio timm kornia torchmetrics einops tqdm pyyaml requests"
+    old, new = tmp_path / "pylock.old.toml", tmp_path / "pylock.toml"
+    words = [
+        UV,
+        "pip",
+        "compile",
+        "-",
+        "--python-version",
+        today.PYTHON,
+        "--exclude-newer",
+        "2025-07-01",
+        "-o",
+        old,
+    ]
+    subprocess.run(words, input="\n".join(wanted.split()), text=True, check=True, env=real.env)
+    answer = real("find", "torch", "--from", old, "--python", today.PYTHON, "-o", new, "--json").json
+    changed = {one["package"] for one in answer["changes"]}
+    assert {"torch", "torchvision"} <= changed and not changed & {"einops", "tqdm", "pyyaml", "requests"}
+    commands = [f"uv pip install -r {new}", "$VIRTUAL_ENV/bin/python -c 'import timm, kornia, torchmetrics'"]
+    assert Plain(real, tmp_path).works(commands, ["torchvision", "torchaudio"]) == ""
 
 
 @slow("torch-2.7")

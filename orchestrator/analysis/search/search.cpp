@@ -45,6 +45,7 @@ class IndexSets : public SetProvider {
                           .refusal = result.best.refusal,
                           .is_declared_conflict = sets_.empty(),
                           .unread = judge_.unread()};
+    append(resolution.unread, resolver_.unread());
     if (const std::optional<Versions>& set = result.best.set) {
       resolution.solution =
           solution_of({request_, result, search.faults(), judge_, resolver_, client_}, *set, sets_.at(*set));

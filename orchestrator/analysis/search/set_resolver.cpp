@@ -12,6 +12,7 @@ namespace matrix {
 namespace {
 
 constexpr std::size_t source_limit = 200;
+constexpr std::size_t unserved_limit = 2;
 
 /// The requirement with its name, its extras and its marker, and no range.
 Requirement without_range(const Requirement& requirement) {
@@ -98,6 +99,7 @@ Packages SetResolver::solve(SetQuery query, const ReleaseFaults& faults) {
         std::ranges::count(request_.overrides, required_name(fault.requirement), required_name) > 0;
     if (fault.requirement.empty() || is_overridden) query.constraints.push_back(fault.avoided_by());
   }
+  append(query.constraints, without_unread_);
   for (bool only_wheels = request_.prefers_wheels;;) {
     budget_.spend_request();
     query.declared = declared(faults);
@@ -118,6 +120,11 @@ Packages SetResolver::solve(SetQuery query, const ReleaseFaults& faults) {
       if (is_told) return set;
     } catch (const NoWheels&) {
       if (!std::exchange(only_wheels, false)) throw;
+    } catch (const NotServed& trouble) {
+      if (unread_.size() == unserved_limit) throw;
+      unread_.push_back(
+          fmt::format("{} could not be read: {}", replace_all(trouble.pin, "==", " "), trouble.what()));
+      query.constraints.push_back(without_unread_.emplace_back(replace_all(trouble.pin, "==", "!=")));
     } catch (const NeedsBuild& wanted) {
       const std::optional<Package> release = client_.newest(
           wanted.package + "===" + wanted.version, request_.indexes, {"--no-binary=" + wanted.package});

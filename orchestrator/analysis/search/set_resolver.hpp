@@ -30,6 +30,9 @@ class SetResolver {
   /// Makes a release known that uv has not chosen, so that a fault can be declared for it.
   void remember(const Package& release) { releases_.emplace(pin_of(release), release); }
 
+  /// A sentence for each release that uv could not read, and so was told to pass over.
+  const Strings& unread() const { return unread_; }
+
  private:
   /// The options that make uv choose among the files that the user's installer would.
   Strings options() const;
@@ -42,6 +45,8 @@ class SetResolver {
   IndexClient& client_;
   const Request& request_;
   Budget& budget_;
+  Strings unread_;
+  Strings without_unread_;                   ///< The constraints that leave those releases out.
   bool adds_torch_ = false;                  ///< Whether some set has come without torch.
   std::map<std::string, Package> releases_;  ///< By their pins, all that uv has chosen or asked about.
   std::set<std::string> unbuilt_;            ///< The pins of the source packages that uv has asked about.

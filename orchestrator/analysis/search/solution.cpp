@@ -117,6 +117,11 @@ class SolutionWriter {
     if (had.empty()) return "Another package of the set requires it";
     const auto had_pin = [&](const std::string& pin) { return pin == name + "==" + had; };
     if (const Rejection* known = rejection_with(had_pin)) return known->text();
+    const auto file = files_.find(name);
+    if (file != files_.end() && contains(changed, "torch") && name != "torch" &&
+        search_.resolver.metadata(*file->second).needs("torch", {}))
+      return fmt::format("{} {} does not resolve beside torch {} and the other changes", name, had,
+                         solution_.torch());
     return fmt::format("{} {} does not resolve beside the other changes", name, had);
   }
 

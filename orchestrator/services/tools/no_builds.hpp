@@ -14,6 +14,14 @@ class NeedsBuild : public InfrastructureError {
   std::string version;
 };
 
+/// The server refused or lacks the file from which uv wanted to read what this release requires.
+class NotServed : public InfrastructureError {
+ public:
+  NotServed(const InfrastructureError& error, std::string release)
+      : InfrastructureError(error), pin(std::move(release)) {}
+  std::string pin;
+};
+
 /// Python refuses to start while this variable is not a number, and names the variable in its message.
 inline constexpr const char* build_stopper = "PYTHONHASHSEED";
 

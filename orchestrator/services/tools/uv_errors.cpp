@@ -142,6 +142,10 @@ void throw_uv_error(const Outcome& outcome) {
   if (!built.specifier.pinned().empty() &&
       (contains(output, build_stopper) || network.kind() == ErrorKind::other))
     throw NeedsBuild(other, built.name, built.specifier.pinned());
+  const std::string wanted = quoted_after(output, "Failed to download `");
+  if (network.kind() == ErrorKind::http && !no_answer &&
+      !Requirement::lenient(wanted).specifier.pinned().empty())
+    throw NotServed(other, wanted);
   throw InfrastructureError(other);
 }
 
