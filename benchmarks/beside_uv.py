@@ -113,7 +113,7 @@ def install_and_run(command: str, python: str, names: list[str], scratch: Path) 
 
 
 def compare(request: str, scratch: Path) -> tuple[bool, bool, bool]:
-    """Whether uv's set works, whether that of `find` does, and whether torch and the named releases are the same."""
+    """Whether uv's set works, whether that of `find` does, and whether the named releases agree."""
     python = "3.10" if "torch==1." in request else "3.12"
     names = [word for word in request.split() if word in OPERATIONS]
     words = ["find", *request.split(), "--python", python, "--installer", "uv", "--json"]
