@@ -115,11 +115,11 @@ class Planner {
   std::optional<Solution> search(const Request& request) {
     Resolution resolution = search_indexes(services_, client_, request, budget_);
     for (const std::string& gap : resolution.unread) append_once(unread_, gap);
+    if (!resolution.solution) return std::nullopt;
+    const Solution& solution = *resolution.solution;
     // Only a build could show that a new source package is a fix.
-    for (const SourcePackage& source :
-         resolution.solution ? resolution.solution->sources : std::vector<SourcePackage>()) {
-      if (source.may_extend_torch() && is_changed(*resolution.solution, source.metadata.name))
-        throw OverBudget();
+    for (const SourcePackage& source : solution.sources) {
+      if (source.may_extend_torch() && is_changed(solution, source.metadata.name)) throw OverBudget();
     }
     return std::move(resolution.solution);
   }

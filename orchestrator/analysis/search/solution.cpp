@@ -75,7 +75,8 @@ class SolutionWriter {
     if (step.newer.set) {
       Strings older;
       for (const auto& [name, version] : *step.newer.set) {
-        if (version_less(version, lookup(set_, name, version))) older.push_back(name + ' ' + version);
+        if (version_less(version, lookup(set_, name, version)))
+          older.push_back(fmt::format("{} {}", name, version));
       }
       return fmt::format("uv prefers this set, which is sound. {} {} {}; name that version to get it.",
                          step.package, lookup(*step.newer.set, step.package),

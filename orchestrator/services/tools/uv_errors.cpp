@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "packages/requirement.hpp"
+#include "packages/url.hpp"
+#include "packages/wheel_name.hpp"
 #include "services/tools/no_builds.hpp"
 
 namespace matrix {
@@ -90,6 +92,14 @@ std::string quoted_after(const std::string& output, std::string_view lead) {
   return rest.substr(0, rest.find('`'));
 }
 
+/// The first wheel whose address, or whose metadata's, is in the output.
+std::optional<WheelName> wheel_named_in(const std::string& output) {
+  const std::size_t end = output.find(".whl");
+  const std::size_t start = end == std::string::npos ? end : output.rfind("http", end);
+  if (start == std::string::npos) return std::nullopt;
+  return WheelName::parse(Url(output.substr(start, end - start) + ".whl").file());
+}
+
 }  // namespace
 
 std::optional<PageState> NoSolution::page_of(const std::string& name) const {
@@ -142,10 +152,9 @@ void throw_uv_error(const Outcome& outcome) {
   if (!built.specifier.pinned().empty() &&
       (contains(output, build_stopper) || network.kind() == ErrorKind::other))
     throw NeedsBuild(other, built.name, built.specifier.pinned());
-  const std::string wanted = quoted_after(output, "Failed to download `");
-  if (network.kind() == ErrorKind::http && !no_answer &&
-      !Requirement::lenient(wanted).specifier.pinned().empty())
-    throw NotServed(other, wanted);
+  if (const std::optional<WheelName> wheel = wheel_named_in(output);
+      wheel && !no_answer && network.kind() == ErrorKind::http)
+    throw NotServed(other, normal_name(wheel->name) + "==" + wheel->version);
   throw InfrastructureError(other);
 }
 
