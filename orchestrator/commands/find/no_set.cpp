@@ -184,7 +184,7 @@ class NoSetExplainer {
           !is_capped(resolver.metadata(*release).declared_torch(platform)))
         continue;
       for (const Requirement& one : resolver.metadata(*release).requirements) {
-        const Package* needed = find_package(*plain, one.name);
+        const Package* needed = plain ? find_package(*plain, one.name) : nullptr;
         if (needed == nullptr || !is_capped(one.specifier.text()) || one.marker.holds(platform) == false ||
             (one.name != "torch" &&
              (is_pure(*needed) || !is_capped(resolver.metadata(*needed).declared_torch(platform)))))
