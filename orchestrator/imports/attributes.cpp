@@ -116,8 +116,15 @@ Value Interpreter::missing(const Module& module, std::string_view name, ImportFa
   const bool is_name = kind == ImportFault::Kind::missing_name;
   const std::string path = fmt::format("{}.{}", module.name, name);
   const std::string assignment = fmt::format("{}.{}", module.name.substr(module.name.rfind('.') + 1), name);
+  const std::string any_assignment = assignment.substr(0, assignment.size() - name.size()) + '*';
+  // A binary of the package may call its functions, and so may any code that was not followed.
   const auto assigns = [&](const auto& entry) {
-    return entry.second->syntax != nullptr && entry.second->syntax->effects.assigned.contains(assignment);
+    const Module& other = *entry.second;
+    if (other.syntax == nullptr) return false;
+    const Effects& effects = other.syntax->effects;
+    return effects.assigned.contains(assignment) ||
+           (other.owner == module.owner && effects.assigned.contains(any_assignment)) ||
+           (&other == &module && effects.binds_globals);
   };
   // A submodule is an attribute once anything has imported it.
   if (is_name && (module.running || module.open || (name.starts_with("__") && name != "__version__") ||

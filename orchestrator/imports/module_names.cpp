@@ -105,7 +105,7 @@ class NameFinder {
 
 }  // namespace
 
-ModuleNames ModuleNames::of_source(const Syntax& syntax, std::string_view package) {
+ModuleNames ModuleNames::of_source(const Syntax& syntax, std::string_view module, std::string_view package) {
   ModuleNames found;
   NameFinder finder(found, package);
   finder.statement(syntax.root, true);
@@ -113,6 +113,8 @@ ModuleNames ModuleNames::of_source(const Syntax& syntax, std::string_view packag
   for (const std::string_view name : syntax.effects.rebound) found.names.emplace(name, Name());
   found.makes_modules |= found.names.contains("__path__") || !syntax.error.empty();
   found.open |= found.names.contains("__getattr__") || found.makes_modules;
+  // A module may import itself, and set names there.
+  found.open |= syntax.effects.assigned.contains(std::string(module.substr(module.rfind('.') + 1)) + ".*");
   return found;
 }
 

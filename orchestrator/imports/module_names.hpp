@@ -26,7 +26,7 @@ struct ModuleNames {
 
   /// The names that a file binds at its top level, on any path. `package` is where its relative imports
   /// start.
-  static ModuleNames of_source(const Syntax& syntax, std::string_view package);
+  static ModuleNames of_source(const Syntax& syntax, std::string_view module, std::string_view package);
 
   /// Adds one entry of the stored form: "name", "?name" for one that is not certain, "name=MODULE",
   /// "<MODULE" for a star import, "@VERSION", and "*", "/", "!" and "+" for the four flags in their order.

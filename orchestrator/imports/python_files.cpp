@@ -124,7 +124,7 @@ const ModuleNames& PythonFiles::names(const std::string& path) const {
   const std::scoped_lock lock(file.mutex);
   if (file.names) return *file.names;
   return file.names.emplace(
-      ModuleNames::of_source(*(file.syntax ? file.syntax : parse_(path)), package_of(path)));
+      ModuleNames::of_source(*(file.syntax ? file.syntax : parse_(path)), module_of(path), package_of(path)));
 }
 
 }  // namespace matrix::imports

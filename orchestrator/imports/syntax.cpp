@@ -49,12 +49,14 @@ class EffectFinder {
 
  private:
   void visit_function(const Node& function) {
+    const std::string_view outer_function = std::exchange(function_, function.text);
     auto outer_own = std::exchange(own_, {});
     auto outer_changed = std::exchange(changed_, {});
     for (const Node& child : function.children()) visit(child);
     for (const std::string_view name : changed_) {
       if (!own_.contains(name)) effects.mutated.insert(name);
     }
+    function_ = outer_function;
     own_ = std::move(outer_own);
     changed_ = std::move(outer_changed);
   }
@@ -63,8 +65,10 @@ class EffectFinder {
     const Node& callee = call[0];
     if (callee.kind == Kind::attribute && std::ranges::count(mutating_methods, callee.text) > 0)
       change(callee[0]);
-    if (callee.text == "setattr" && call.count == 4 && call[2].kind == Kind::string)
-      assign(call[1], call[2].text);
+    if (callee.text != "setattr" || call.count != 4) return;
+    assign(call[1], call[2].kind == Kind::string ? call[2].text : "*");
+    const bool is_own_module = call[1].kind == Kind::subscript && call[1][1].text == "__name__";
+    effects.binds_globals |= is_own_module && is_called_later();
   }
 
   void bind(const Node& target) {
@@ -81,6 +85,8 @@ class EffectFinder {
 
   void change(const Node& container) {
     if (container.kind == Kind::subscript) change(container[0]);
+    effects.binds_globals |=
+        container.kind == Kind::call && container[0].text == "globals" && is_called_later();
     if (container.kind == Kind::name) changed_.insert(container.text);
   }
 
@@ -89,6 +95,9 @@ class EffectFinder {
     if (!last.empty() && last != "self") effects.assigned.insert(fmt::format("{}.{}", last, name));
   }
 
+  bool is_called_later() const { return !function_.empty() && function_ != "__getattr__"; }
+
+  std::string_view function_;                     ///< The name of the function that is being visited.
   std::unordered_set<std::string_view> own_;      ///< The local names of the function that is being visited.
   std::unordered_set<std::string_view> changed_;  ///< The names whose contents that function changes.
 };

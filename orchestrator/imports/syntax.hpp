@@ -85,8 +85,12 @@ struct Effects {
   std::unordered_set<std::string_view> rebound;  ///< The names in `global` and `nonlocal` statements.
   /// The names of lists, sets and dicts that a function changes without having made them.
   std::unordered_set<std::string_view> mutated;
-  /// "jit.script" for each assignment to an attribute such as `torch.jit.script`, anywhere in the file.
+  /// "jit.script" for each assignment to an attribute such as `torch.jit.script`, anywhere in the file. It is
+  /// "jit.*" where `setattr` is given a name that the source does not spell out.
   std::unordered_set<std::string> assigned;
+  /// A function other than `__getattr__` binds such names in its own module, through `globals()` or
+  /// `sys.modules`.
+  bool binds_globals = false;
 
   static Effects of(const Node& root);
 };

@@ -218,6 +218,19 @@ TEST(Imports, AnyPackageProvidesFromItsOwnFiles) {
         << lib.begin()->second;
 }
 
+TEST(Imports, AFunctionThatABinaryCallsMayBindAnyName) {
+  for (const char* helper :
+       {"def add(type): globals()[type.__name__] = type",
+        "def add(type):\n  from lib import types\n  setattr(types, type.__name__, type)",
+        "import sys\ndef add(type): setattr(sys.modules[__name__], type.__name__, type)"}) {
+    PaperSet set({{"app.py", "from lib.types import X"}},
+                 {{"lib/__init__.py", "from . import _C"}, {"lib/_C.so", ""}, {"lib/types.py", helper}});
+    EXPECT_EQ(outcome_of(set.follow()), "") << helper;
+    set.set.packages[1].followed = true;
+    EXPECT_EQ(outcome_of(set.follow()), "") << helper;
+  }
+}
+
 TEST(Imports, ALazyTableLoadsOnlyWhatIsAskedFor) {
   const PaperSet set({{"app/__init__.py", R"(
 import importlib, sys, types

@@ -65,8 +65,9 @@ NamesByModule torch_names(const imports::PythonFiles& files, std::string_view im
         if (module.empty() || !file || file->path != path || contains(path, "/lib/")) return;
         // The trees of all of torch's files would take a gigabyte, so none is kept.
         const auto syntax = path.ends_with(".py") ? files.parse(path) : nullptr;
-        ModuleNames found = syntax ? ModuleNames::of_source(*syntax, imports::PythonFiles::package_of(path))
-                                   : ModuleNames{.open = true, .compiled = true};
+        ModuleNames found =
+            syntax ? ModuleNames::of_source(*syntax, module, imports::PythonFiles::package_of(path))
+                   : ModuleNames{.open = true, .compiled = true};
         const std::scoped_lock lock(mutex);
         names[module] = std::move(found);
         if (!syntax) return;
@@ -78,7 +79,9 @@ NamesByModule torch_names(const imports::PythonFiles& files, std::string_view im
   // One module may set a name in another, at its import or later.
   for (auto& [module, known] : names) {
     const auto [first, last] = assigned.equal_range(module.substr(module.rfind('.') + 1));
-    for (auto one = first; one != last; ++one) known.names.try_emplace(one->second);
+    for (auto one = first; one != last; ++one) {
+      if (one->second != "*") known.names.try_emplace(one->second);
+    }
   }
   return names;
 }
