@@ -11,7 +11,7 @@ from support.index import serve_file
 from support.loopback import Response
 from support.product import PYTHON
 from support.standin import GCC7, Extension, Torch, recipe
-from support.wheels import Wheel, pure, write_files
+from support.wheels import Wheel, write_files
 
 CUDA = Torch(variant="cu113")
 CUDA_LIBRARY = {"libtorch_cuda.so": CUDA.libraries()["libtorch_cuda.so"]}
@@ -144,7 +144,7 @@ def test_libraries_and_folders(check, tmp_path):
 def test_what_it_cannot_know(check):
     needs_more = Extension("more", needs={"libsox.so": library("libsox.so", "")})
     corrupt = Wheel("corrupt", "1.0", {"corrupt/_C.so": Extension().library()[:5000]})
-    outcome = check([pure("plain"), needs_more, corrupt], [Torch()])
+    outcome = check([Wheel("empty", "1.0", {}), needs_more, corrupt], [Torch()])
     assert set(outcome.states.values()) == {"unknown"}
     assert "libsox.so" in warning(outcome.cell("more==1.0"), "missing-library")
     assert "cut off" in outcome.cell("corrupt==1.0")["detail"]

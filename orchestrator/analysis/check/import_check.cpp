@@ -102,13 +102,8 @@ std::vector<imports::Statement> ImportCheck::statements_for(std::size_t row) con
 const PackageFacts& ImportCheck::torch_files(std::size_t column, const TorchFacts& torch) {
   return torches_.get(column, [&] {
     const CheckInput& input = plan_.torches[column];
-    const WheelReader& reader = services_.analyzer.wheels();
     PackageFacts facts{{"torch"}};
-    if (input.wheel && !services_.analyzer.torches().has_wheel(reader.identity_of(*input.wheel))) {
-      facts.python = reader.outline(*input.wheel, true).python;
-    } else if (input.installed) {
-      facts.python = input.installed->find("torch")->facts.python;
-    } else if (!input.path.empty() && fs::exists(fs::path(torch.folder) / "__init__.py")) {
+    if (!input.path.empty() && fs::exists(fs::path(torch.folder) / "__init__.py")) {
       facts.python.files = python_files_in(fs::path(torch.folder).parent_path(), module_paths(torch.folder));
     }
     return facts;

@@ -26,7 +26,7 @@ class ImportCheck {
   using Dependencies = std::vector<PackageFacts>;
 
   std::vector<imports::Statement> statements_for(std::size_t row) const;
-  /// The Python files of a torch whose names are not recorded. They are null if only its record is at hand.
+  /// The Python files of a torch that is a folder on this machine. They are null for any other torch.
   const PackageFacts& torch_files(std::size_t column, const TorchFacts& torch);
   const Dependencies& dependencies(const CheckPlan::Pair& pair, const PackageSet& set);
   /// Resolves what a row requires, beside that version of torch or, if it is empty, without torch.

@@ -24,6 +24,8 @@ class OpenWheel {
   /// The wheel as a local file, for as long as this object lives, if all of it is here. Otherwise the wheel
   /// as it was given.
   const Package& source() const { return source_; }
+  /// Whether the wheel is remote, and all of it has been downloaded.
+  bool is_downloaded() const { return remote_ && remote_->is_spilled(); }
   const Archive& archive() const { return *archive_; }
   /// Where an installer puts a member, relative to site-packages.
   static std::string installed_path(const std::string& member);

@@ -64,18 +64,15 @@ void WheelPython::list(OpenWheel& open, PackageFacts& facts, const Cache& cache,
     if (imports::PythonFiles::is_module_file(path) || is_library_name(path))
       facts.owned.push_back({.path = path, .digest = (member.size << 32U) ^ member.crc, .batch = batch});
   }
-  if (!may_use_torch) return;
   outline.description = description;
   WheelPython files({}, facts, cache, {});
-  facts.python.uses_torch =
-      uses_torch_from_python(outline, [&](const std::string& path) { return files.read(path, &open); });
-  // What is followed will be needed in a moment, and costs no request now.
-  const bool is_extension =
-      std::ranges::any_of(facts.files, [](const auto& file) { return !file.second.library.unread; });
-  if (!(facts.python.uses_torch || is_extension) || !open.source().url.is_local()) return;
+  const auto read = [&](const std::string& path) { return files.read(path, &open); };
+  facts.python.uses_torch = may_use_torch && uses_torch_from_python(outline, read);
+  // A wheel that has come whole is not downloaded again for its Python.
+  if (!open.is_downloaded()) return;
   std::set<std::uint32_t> kept;
   for (const auto& [path, place] : files.places_) {
-    if (kept.insert(place.batch).second) files.read(path, &open);
+    if (kept.insert(place.batch).second) read(path);
   }
 }
 

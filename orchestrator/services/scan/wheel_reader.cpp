@@ -166,8 +166,11 @@ PackageFacts WheelReader::scan_torch(const Package& wheel, const OpenWheel& open
 
 PackageFacts WheelReader::torch(const Package& wheel, const TorchDb& known) const {
   if (std::optional<PackageFacts> facts = known.facts_of(identity_of(wheel))) return std::move(*facts);
-  PackageFacts record = record_of(
-      wheel, {WheelRecords::torch_key, [&](OpenWheel& open) { return scan_torch(wheel, open, false); }});
+  PackageFacts record =
+      record_of(wheel, {.key = WheelRecords::torch_key,
+                        .make = [&](OpenWheel& open) { return scan_torch(wheel, open, false); },
+                        .python = Reading::Python::listed});
+  record.owned.clear();
   records_.complete(record);
   return record;
 }
