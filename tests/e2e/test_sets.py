@@ -153,3 +153,13 @@ def test_one_unreadable_library_costs_only_the_cells_that_need_it(check, index):
         "supplier==1.0": "error",
         "user==1.0": "error",
     }
+
+
+def test_all_releases_allows_the_prereleases_of_one_package(matrix, index):
+    index.publish(
+        Torch(), *(Extension(name, version) for name in ("early", "late") for version in ("1.0", "2.0rc1"))
+    )
+    write_files(matrix.folder, {"r.txt": "--all-releases early\ntorch\nearly\nlate\n"})
+    words = ["-r", "r.txt", "--python", PYTHON, "--json"]
+    assert {"early==2.0rc1", "late==1.0"} < set(matrix("check", *words).by("extension"))
+    assert {"early==2.0rc1", "late==1.0"} < set(matrix("find", *words).json["install"])

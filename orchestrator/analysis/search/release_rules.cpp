@@ -41,7 +41,8 @@ bool ReleaseRules::is_given(const Package& release) const {
 bool ReleaseRules::is_unwanted_prerelease(const Package& release, bool is_doubted) {
   const Requirement* named = request_.named(release.name);
   if (!is_prerelease(release.version) || request_.indexes.prereleases || is_given(release) ||
-      (named != nullptr && names_prerelease(*named)))
+      (named != nullptr && names_prerelease(*named)) ||
+      contains(request_.constraints, release.name + ">=0.dev0"))
     return false;
   if (request_.wants_nightlies()) {
     if (!is_pure(release) || !local_version(release.version).empty()) return false;

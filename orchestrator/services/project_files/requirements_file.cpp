@@ -181,7 +181,7 @@ class Reader {
       if (item.starts_with(':')) {
         result_.prereleases = item == ":all:";
       } else {
-        // A pre-release in a constraint is how uv is told to allow those of one package.
+        // `constraint_options` has uv allow the pre-releases of a package with this constraint.
         result_.constraints.push_back(normal_name(item) + ">=0.dev0");
       }
     }

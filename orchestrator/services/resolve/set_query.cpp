@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "services/project_files/requirements_file.hpp"
 #include "services/project_files/toml_text.hpp"
 #include "services/project_files/uv_settings.hpp"
+#include "services/resolve/constraints.hpp"
 #include "services/tools/no_builds.hpp"
 
 namespace matrix {
@@ -45,8 +45,7 @@ void add_preferences(const StringMap& versions, Command& compile, const ScratchF
 
 void SetQuery::add_to(Command& compile, const ScratchFolder& folder) const {
   stop_builds(compile);
-  if (!constraints.empty())
-    append(compile.words, {"--constraints", write_requirements(folder, "constraints.txt", constraints)});
+  if (!constraints.empty()) append(compile.words, constraint_options(folder, constraints));
   if (!left_out.empty())
     append(compile.words, {"--excludes", write_requirements(folder, "excludes.txt", left_out)});
   if (!overrides.empty())

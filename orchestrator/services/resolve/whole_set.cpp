@@ -10,6 +10,7 @@
 
 #include "packages/version.hpp"
 #include "services/project_files/pinned_indexes.hpp"
+#include "services/resolve/constraints.hpp"
 #include "services/resolve/resolver.hpp"
 
 namespace matrix {
@@ -144,7 +145,8 @@ Packages newer_sources(const Packages& wheels, const RequirementsFile& file, con
   }
   if (open.empty()) return {};
   const ScratchFolder folder;
-  Strings options{"--no-deps", "--constraints", write_requirements(folder, "constraints.txt", bounds)};
+  Strings options = constraint_options(folder, bounds);
+  options.emplace_back("--no-deps");
   if (file.prereleases) options.emplace_back("--prerelease=allow");
   const Strings with_wheels = lines(ask(open, options));
   options.emplace_back("--no-binary=:none:");
@@ -225,7 +227,7 @@ class SetResolution {
   Packages attempt(std::vector<Line> wanted, bool with_dependencies) const {
     const ScratchFolder folder;
     Strings options = limits_in(folder);
-    append(options, {"--constraints", write_requirements(folder, "constraints.txt", file_.constraints)});
+    append(options, constraint_options(folder, file_.constraints));
     if (file_.prereleases) options.emplace_back("--prerelease=allow");
     // Only in a project can a package have an index of its own. uv resolves that, and the files are found
     // after.
