@@ -79,17 +79,19 @@ VersionRanges TorchDb::releases_exporting(const std::string& symbol, const std::
 }
 
 std::optional<RecordedNames> TorchDb::names_for(const TorchSummary& torch) const {
-  const std::optional<Version> version = Version::parse(torch.version);
+  // conda-forge's builds of a release name no commit, and some wheels for aarch64 have one of their own.
+  const bool is_release =
+      torch.commit == "Unknown" || std::ranges::any_of(summaries_, [&](const TorchSummary* one) {
+        return one->source.empty() && one->commit == torch.commit;
+      });
   std::optional<RecordedNames> best;
   int best_rank = 0;
   for (const TorchSummary* summary : summaries_) {
     const auto& [chain, place] = places_.at(summary);
     if (!chain->has_names(place) || public_version(summary->version) != public_version(torch.version))
       continue;
-    // conda-forge's builds of a release name no commit. A user's own record may be of any tree.
-    const bool is_unnamed =
-        torch.commit == "Unknown" && summary->source.empty() && version && !version->is_prerelease();
-    if (summary->commit != torch.commit && !is_unnamed) continue;
+    // A user's own record may be of any tree.
+    if (summary->commit != torch.commit && !(is_release && summary->source.empty())) continue;
     const RecordedNames names{summary, &chain->names(), place};
     const imports::ModuleNames* top = names.find("torch");
     const int rank = top == nullptr ? 0

@@ -165,7 +165,7 @@ TEST(Imports, WhatMayNotBeReachedIsAWarning) {
     EXPECT_EQ(outcome_of_module(source), "warn torch.gone") << source;
   }
   EXPECT_EQ(outcome_of_module("import absent\ntorch.gone"), "fail torch.gone, warn absent");
-  EXPECT_EQ(outcome_of_module("from . import own\ntorch.gone"), "fail torch.gone, warn app.own");
+  EXPECT_EQ(outcome_of_module("import app.own\ntorch.gone"), "fail torch.gone, warn app.own");
   EXPECT_EQ(outcome_of_module("raise OSError"), "warn OSError");
 }
 
