@@ -69,8 +69,11 @@ Interpreter::Models Interpreter::reflection_builtins() {
        [](Interpreter& it, const Arguments& given) -> Result {
          if (!given.get(1).is_string()) return Value();
          Outcome outcome = it.attempt([&] { it.attribute(given.get(0), given.get(1).text); });
-         if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk)
-           return Value::of(false).because(outcome.errors.back().fault);
+         if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk) {
+           const ImportFault* fault = outcome.errors.back().fault;
+           if (fault != nullptr) it.tested.insert(fault->name);
+           return Value::of(false).because(fault);
+         }
          return outcome.completes && outcome.errors.empty() && outcome.risk == no_risk
                     ? Value::of(true)
                     : it.unknown(given.get(0).type == Type::module ? no_risk : library_risk);

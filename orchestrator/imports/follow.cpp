@@ -36,8 +36,10 @@ class Follower {
     Interpreter interpreter(set_, assumptions_);
     for (const Job& job : jobs_) job.run(interpreter);
     interpreter.run_users_functions();
-    for (const ImportFault& fault : interpreter.noted) {
-      if (is_worth_a_warning(fault, interpreter)) add(fault, {}, fault.reach);
+    for (const auto& [fault, is_conditional] : interpreter.noted) {
+      // Code that asks whether a name exists most likely keeps the answer for such a branch.
+      const bool is_guarded = is_conditional && interpreter.tested.contains(fault.name);
+      if (!is_guarded && is_worth_a_warning(fault, interpreter)) add(fault, {}, fault.reach);
     }
     return std::move(result_);
   }
@@ -104,7 +106,7 @@ class Follower {
     if (fault.kind == FaultKind::absent_package || fault.provider == fault.user) return false;
     if (fault.kind == FaultKind::version_guard) return true;
     // A name that no torch has is for a plug-in or a vendor's build, and is asked for only there.
-    if (fault.provider == "torch") return set_.some_torch_has(fault.name);
+    if (fault.provider == "torch" && !assumptions_.goes_on) return set_.some_torch_has(fault.name);
     return assumptions_.goes_on || is_understood(fault.provider, interpreter);
   }
 

@@ -28,6 +28,7 @@ struct ImportSet {
   std::vector<Distribution> packages;  ///< In the order of Python's search.
   Platform platform;
   bool complete = false;  ///< Nothing else is installed, so a module that no package has is absent.
+  Strings maybe_present;  ///< The top-level modules that a complete set may have beside its packages.
   Strings variables;      ///< The environment variables that are known to be set, beside the system's.
   /// Whether some recorded release of torch has this dotted name.
   std::function<bool(const std::string& name)> some_torch_has = [](const std::string&) { return false; };

@@ -53,9 +53,9 @@ void Interpreter::run_users_functions() {
     module_limit_ = heap_.steps + 20'000;
     const std::size_t before = noted.size();
     for (const Error& error : attempt([&] { branch([&] { run_block((*function.code)[3]); }); }).errors) {
-      if (error.fault != nullptr && error.module == nullptr) noted.push_back(*error.fault);
+      if (error.fault != nullptr && error.module == nullptr) noted.emplace_back(*error.fault, false);
     }
-    for (ImportFault& fault : std::span(noted).subspan(before)) fault.reach = ImportFault::Reach::in_function;
+    for (auto& one : std::span(noted).subspan(before)) one.first.reach = ImportFault::Reach::in_function;
     frame_ = nullptr;
   }
 }

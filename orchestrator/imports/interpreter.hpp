@@ -43,7 +43,9 @@ class Interpreter {
   const Distribution* find_package(std::string_view name) const;
 
   Strings not_followed;
-  std::vector<ImportFault> noted;  ///< The faults after which `Assumptions::goes_on` went on.
+  /// The faults after which `Assumptions::goes_on` went on, and whether each lies under a test in a function.
+  std::vector<std::pair<ImportFault, bool>> noted;
+  std::set<std::string> tested;  ///< The missing names that `hasattr` was asked about.
 
  private:
   /// A module, a class body or a call that is being run.

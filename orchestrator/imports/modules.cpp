@@ -87,8 +87,11 @@ bool Interpreter::has_submodule(const Module& module, std::string_view name) con
 
 bool Interpreter::is_absent(std::string_view name) const {
   const std::string_view top = top_of(name);
-  return set_.complete && !is_standard(top) && !top.starts_with('_') && !assumptions_.present.contains(top) &&
-         !modules_.contains(top) && find_module(top).first == nullptr;
+  // A new environment may have setuptools' modules, unless the set has a setuptools of its own.
+  const bool may_be_there =
+      is_standard(top) && (top != "pkg_resources" || find_package("setuptools") == nullptr);
+  return set_.complete && !may_be_there && !top.starts_with('_') && !contains(set_.maybe_present, top) &&
+         !assumptions_.present.contains(top) && !modules_.contains(top) && find_module(top).first == nullptr;
 }
 
 Module* Interpreter::loaded(std::string_view name) const {

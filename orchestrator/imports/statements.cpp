@@ -27,7 +27,7 @@ void Interpreter::run_block(const Node& block) {
     --depth_;
     if (goes_on && !alive_ && raised_.size() > errors && raised_.back().fault != nullptr &&
         raised_.back().module == nullptr) {
-      noted.push_back(*raised_.back().fault);
+      noted.emplace_back(*raised_.back().fault, frame_->function != nullptr && heap_.branches() > 1);
       raised_.pop_back();
       alive_ = statement.kind != Kind::returns;
     }

@@ -179,6 +179,11 @@ void write_warnings(Screen& screen, const std::vector<Topic>& warnings) {
       write_topic(screen, topic, {"warning: " + topic.id, TextStyle::yellow}, "");
       continue;
     }
+    // Each of these remarks is about other lines of code, so the first cannot stand for the rest.
+    if (topic.id == to_string(CauseId::python_api) && topic.remarks.size() > 1) {
+      write_topic(screen, topic, {"warning: " + topic.id, TextStyle::yellow}, "");
+      continue;
+    }
     const Remark& first = topic.remarks.front();
     const std::string others = topic.cells > 1 ? " and " + counted(topic.cells - 1, "more cell") : "";
     screen.paragraph(0,

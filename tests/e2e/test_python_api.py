@@ -233,3 +233,12 @@ def test_run_names_the_cause(matrix, index, recorded):
 def test_explain_says_which_releases_have_the_name(matrix, error, cause, said):
     finding = matrix("explain", error, "--json").json["findings"][0]
     assert finding["id"] == cause and said in finding["summary"]
+
+
+def test_a_package_that_nothing_brings_is_named_and_a_fix_keeps_it(matrix, index):
+    index.publish(Wheel("lib", "1.0", {"lib.py": "old = 1"}), Wheel("lib", "2.0", {"lib.py": "new = 1"}))
+    index.publish(Wheel("tool", "1.0", {"tool.py": "import torch\nfrom lib import old"}))
+    (warning,) = check(matrix, "tool", "--torch", "1.12.1").cell()["warnings"]
+    assert warning["id"] == "missing-module" and "tool.py:2 imports lib" in warning["summary"]
+    outcome = matrix("check", "tool", "lib==2.0", "--torch", "1.12.1", "--python", PYTHON, "--json")
+    assert "lib==1.0" in outcome.cell("tool==1.0")["cause"]["install"]

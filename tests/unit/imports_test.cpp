@@ -296,8 +296,8 @@ TEST(Imports, TheUsersOwnCodeIsJudgedInItsFunctionsToo) {
   Strings places;
   for (const ImportFault& fault : follow_code(set.set, set.set.packages.front()).faults)
     places.push_back(fault.chain.back() + (fault.reach == ImportFault::Reach::certain ? " fails" : ""));
-  EXPECT_THAT(places,
-              testing::UnorderedElementsAre("a.py:3", "a.py:4", "b-2.py:3", "c.py:1 fails", "c.py:2"));
+  EXPECT_THAT(places, testing::UnorderedElementsAre("a.py:3", "a.py:4", "a.py:7", "b-2.py:3", "c.py:1 fails",
+                                                    "c.py:2"));
 }
 
 TEST(Imports, APackagesMainModuleFollowsFromItsFiles) {

@@ -163,6 +163,12 @@ ImportEvidence ImportAnalyzer::follow(const PackageSet& set, const PackageFacts&
     all.complete = all.complete && other->python.files;
     if (other->python.files) all.packages.push_back(distribution_of(*other));
   }
+  // What torch requires is installed with it, also where the set does not list that.
+  for (const std::string& text : set.torch.requirements) {
+    const std::string name = required_name(text);
+    if (std::ranges::count(all.packages, name, &Distribution::name) == 0)
+      append(all.maybe_present, {replace_all(name, "-", "_"), name.substr(0, name.find('-'))});
+  }
   ImportEvidence evidence = package.python.is_users_code ? follow_code(all, all.packages.front())
                                                          : follow_statements(all, statements);
   for (ImportFault& fault : evidence.faults) {

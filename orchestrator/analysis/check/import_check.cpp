@@ -129,16 +129,17 @@ ImportCheck::Dependencies ImportCheck::resolve(const CheckPlan::Pair& pair, cons
   }
   if (file.lines.empty()) return {};
   if (!torch.empty()) file.constraints.push_back("torch==" + torch);
-  Packages wheels;
+  ResolvedSet resolved;
   try {
-    wheels = services_.resolver.resolve(file, python).wheels;
+    resolved = services_.resolver.resolve(file, python);
   } catch (const NotPublished&) {
-    return {};  // With no dependencies known, only what the row itself asks of torch is judged.
+    return Dependencies(1);
   }
+  Packages& wheels = resolved.wheels;
   std::erase_if(wheels, [](const Package& wheel) {
     return wheel.name == "torch" || starts_with_any(wheel.name, {"nvidia-", "cuda-"});
   });
-  Dependencies found(wheels.size());
+  Dependencies found(wheels.size() + resolved.unpublished.size() + resolved.unreadable.size());
   for_each_index(wheels.size(), Capacity().connections,
                  [&](std::size_t i) { found[i] = services_.analyzer.wheels().python_outline(wheels[i]); });
   return found;
@@ -195,6 +196,7 @@ void ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analys
   if (row.wheel && !row.wheel->url.is_local() && !statements.empty()) {
     attempt([&] {
       for (const PackageFacts& dependency : dependencies(pair, set)) set.packages.push_back(&dependency);
+      set.complete = !package.python.is_source || !package.metadata.requirements.empty();
     });
   }
   attempt([&] {

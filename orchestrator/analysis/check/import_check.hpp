@@ -29,7 +29,8 @@ class ImportCheck {
   /// The Python files of a torch that is a folder on this machine. They are null for any other torch.
   const PackageFacts& torch_files(std::size_t column, const TorchFacts& torch);
   const Dependencies& dependencies(const CheckPlan::Pair& pair, const PackageSet& set);
-  /// Resolves what a row requires, beside that version of torch or, if it is empty, without torch.
+  /// Resolves what a row requires, beside that version of torch or, if it is empty, without torch. A
+  /// dependency that cannot be read has no facts.
   Dependencies resolve(const CheckPlan::Pair& pair, const PackageSet& set, const std::string& torch) const;
 
   const CheckServices& services_;

@@ -79,6 +79,9 @@ class FixFinder {
     Request request{
         .packages = {Requirement::lenient(name_)}, .indexes = *indexes, .installed_torch = failed_.torch};
     request.installed_torch->name = torch_;
+    // A set without the package that lacks the name is no fix, even where nothing declares that package.
+    if (cause_.between && cause_.between->provider != "torch" && cause_.between->provider != name_)
+      request.packages.push_back(Requirement::lenient(cause_.between->provider));
     if (const std::optional<Solution> found = search(request)) return {true, keeping_torch(*found)};
     request.installed_torch.reset();
     for (const std::string& requested : failed_.torch_stays ? Strings() : Strings{pin_, name_}) {
@@ -103,7 +106,8 @@ class FixFinder {
   std::optional<Solution> search(Request request) {
     expect_of_fix(cause_, evidence_, request);
     Strings question = request.indexes.arguments();
-    append(question, {failed_.python, request.packages.front().text, to_string(request.refused_warning)});
+    append(question, {failed_.python, request.packages.front().text, request.packages.back().text,
+                      to_string(request.refused_warning)});
     if (request.installed_torch)
       append(question, {torch_, failed_.torch.name, failed_.torch.path, failed_.torch.runtime});
     for (const ReleaseFault& fault : request.known) append(question, {fault.version, fault.requirement});
