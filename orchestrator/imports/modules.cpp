@@ -140,9 +140,11 @@ Value Interpreter::import_new(std::string_view name, std::string_view parent) {
   const bool has_other_path = outer->syntax != nullptr && path.type != Type::unbound &&
                               (path.type != Type::list || path.text != "unchanged" || path.object->open ||
                                path.object->slots.size() != 1);
-  // A module that some release of torch had is no module that torch makes up.
+  // `torch` itself makes a few modules, but none that a release has had as a file. Its subpackages do, to
+  // keep old names alive.
   const bool is_made = names != nullptr &&
-                       (names->compiled || (names->makes_modules && !set_.some_torch_has(std::string(name))));
+                       (names->compiled || (names->makes_modules &&
+                                            (parent != "torch" || !set_.some_torch_has(std::string(name)))));
   const bool is_shared = outer->file.form == Form::folder && !set_.complete;
   if (outer->makes_modules || outer->file.form == Form::compiled || outer->owner->is_source ||
       has_other_path || is_made || is_shared)

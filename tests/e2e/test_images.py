@@ -124,7 +124,9 @@ def test_an_image_is_judged_for_a_gpu_and_a_driver(check):
 
 def test_several_gpus_get_a_table_of_packages(check, matrix):
     torch = cuda_torch("1.12.0", "12.4", "sm_80", "sm_90")
-    outcome = check(Image(system(), installed(torch, Extension(code=kernels("sm_80")))), "--gpu", "a100", "h100")
+    outcome = check(
+        Image(system(), installed(torch, Extension(code=kernels("sm_80")))), "--gpu", "a100", "h100"
+    )
     write_files(matrix.folder, {"check.json": outcome.stdout})
     table = matrix("report", "check.json").stdout.partition("Packages by GPU")[2]
     assert re.search(r"A100 +H100.*\n  ext==1.0 +. yes +. no code", table, re.DOTALL)

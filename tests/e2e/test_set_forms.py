@@ -199,3 +199,9 @@ def test_pip_keeps_condas_torch_unless_a_wheel_needs_another(check, channel, ind
         "early==1.0": "links",
         "vision==1.0": "cxx11-abi",
     }
+
+
+@pytest.mark.parametrize("line", ["old 1.0", "old app"])
+def test_a_mistyped_first_requirement_is_not_taken_for_a_title(check, line):
+    outcome = check(f"{line}\ntorch\napp\n", name="requirements.txt")
+    assert outcome.status == 2 and "requirements.txt:1" in outcome.stderr

@@ -29,7 +29,9 @@ struct PaperSet {
     const StringMap torch{{"torch/__init__.py", ""},
                           {"torch/jit.py", "script = 1"},
                           {"torch/ops.py", ""},
-                          {"torch/late.py", "there = 1"}};
+                          {"torch/late.py", "there = 1"},
+                          {"torch/moved/__init__.py",
+                           "import sys\nfor name in names: sys.modules[f'torch.moved.{name}'] = new"}};
     names = torch_names(*files_in_memory(torch),
                         "torch +\ntorch there\ntorch jit=\ntorch ops=\ntorch.jit +\ntorch.jit "
                         "script\ntorch.ops +\ntorch.ops *\n");
@@ -134,6 +136,7 @@ TEST(Imports, GuardsAndDefinitionsAreRespected) {
         "sys.modules['torch.gone'] = torch.there\nimport torch.gone",
         "torch.ops.gone.anything",
         "torch.late.there",
+        "import torch.moved.gone",
         "torch.there.gone",
         "if torch.there(): torch.npu",
         "torch.there('npu')\ntorch.npu",
@@ -289,7 +292,7 @@ TEST(Imports, WhatCannotBeFollowedIsListedAndFailsNothing) {
 TEST(Imports, TheUsersOwnCodeIsJudgedInItsFunctionsToo) {
   PaperSet set({{"a.py",
                  "import torch\ndef f(x):\n  torch.gone(x)\n  torch.jit.gone\n  if hasattr(torch, 'gone'): "
-                 "torch.gone"},
+                 "torch.gone\n  if x.has: torch.gone\n  torch.never"},
                 {"b-2.py", "import torch\nif __name__ == '__main__':\n  torch.gone"},
                 {"c.py", "import torch.gone\nfrom torch.jit import gone"}});
   set.set.packages.front().is_users_code = true;

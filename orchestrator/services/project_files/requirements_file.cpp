@@ -322,15 +322,14 @@ void RequirementsFile::add_source(const std::string& requirement, const std::str
   std::string name = wanted.name.empty() ? normal_name(project.name) : wanted.name;
   if (name.empty()) name = name_in_place(place);
   const bool is_elsewhere = !is_remote && !fs::exists(place, ignored);
-  const std::string reason =
-      fmt::format("{}: {} is {}, and is not judged", where, name.empty() ? mask_urls(place) : name,
-                  !is_elsewhere ? "installed from its source"
-                                : fmt::format("installed from {}, which is not on this machine", place));
+  const bool is_archive = starts_with_any(place, {"http://", "https://"}) && sdist_version(Url(place).file());
+  const std::string reason = fmt::format(
+      "{}: {} is {}, and is not judged", where, name.empty() || is_archive ? mask_urls(place) : name,
+      !is_elsewhere ? "installed from its source"
+                    : fmt::format("installed from {}, which is not on this machine", place));
   unjudged.push_back(reason);
   if (!is_folder || name == "torch" || !(project.states_requirements || no_deps) ||
       may_have_compiled_code(place)) {
-    const bool is_archive =
-        starts_with_any(place, {"http://", "https://"}) && sdist_version(Url(place).file());
     return unreadable.push_back({name, name.empty() ? where : name, reason, wanted.marker,
                                  is_archive ? Url(place) : Url(), "", is_elsewhere});
   }

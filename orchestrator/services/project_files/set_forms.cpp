@@ -90,9 +90,11 @@ bool is_requirement_line(const std::string& line) {
 bool is_title(const std::string& line) {
   const std::string text = trim(line);
   if (text.find_first_not_of("=-*_") == std::string::npos) return true;
+  // "torchvision 0.21.0" and "numpy scipy" are requirements with a mistake.
+  const bool is_sentence = matches("[A-Z]* *", text) && !matches("* [0-9$]*", text);
   return text.find_first_of("=<>~@") == std::string::npos && !text.starts_with('-') &&
          (text.ends_with(':') || matches("*.[tT][xX][tT]", text) ||
-          (contains(text, " ") && !is_requirement_line(text)));
+          (is_sentence && !is_requirement_line(text)));
 }
 
 void read_requirement_lines(Strings lines, const fs::path& file, const StringMap& variables,
