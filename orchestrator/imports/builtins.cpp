@@ -57,104 +57,107 @@ Interpreter::Models Interpreter::reflection_builtins() {
       it.heap_.escape({.type = Type::module, .object = it.frame_->module});
     return it.call_unknown({}, given);
   };
-  return {
-      {"globals",
-       [](Interpreter& it, const Arguments&) -> Result {
-         return Value{.type = Type::dict, .object = it.frame_->module};
-       }},
-      {"locals", scope},
-      {"vars", scope},
-      {"exec", run_text},
-      {"hasattr",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         if (!given.get(1).is_string()) return Value();
-         Outcome outcome = it.attempt([&] { it.attribute(given.get(0), given.get(1).text); });
-         if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk) {
-           const ImportFault* fault = outcome.errors.back().fault;
-           if (fault != nullptr) it.tested.insert(fault->name);
-           return Value::of(false).because(fault);
-         }
-         return outcome.completes && outcome.errors.empty() && outcome.risk == no_risk
-                    ? Value::of(true)
-                    : it.unknown(given.get(0).type == Type::module ? no_risk : library_risk);
-       }},
-      {"getattr",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const Value otherwise = given.get(2);
-         if (!given.get(1).is_string())
-           return given.get(0).type == Type::module ? Result(it.unknown(any_risk)) : std::nullopt;
-         if (otherwise.type == Type::unbound) return it.attribute(given.get(0), given.get(1).text);
-         Value value;
-         const Outcome outcome = it.attempt([&] { value = it.attribute(given.get(0), given.get(1).text); });
-         if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk)
-           return otherwise.because(outcome.errors.back().fault);
-         if (outcome.completes && outcome.errors.empty() && outcome.risk == no_risk) return value;
-         return it.heap_.merge(it.heap_.merge(value, otherwise), {});
-       }},
-      {"setattr",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         if (!given.get(1).is_string() || given.positional.size() != 3) return it.call_unknown({}, given);
-         it.store_attribute(given.get(0), given.get(1).text, given.get(2));
-         return none_value;
-       }},
-      {"dir",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const Value owner = given.get(0);
-         if (owner.type != Type::module) return Value();
-         const Module& module = *static_cast<const Module*>(owner.object);
-         if (module.syntax == nullptr || module.running || module.file.form == ModuleFile::Form::package ||
-             module.index.contains("__dir__"))
-           return Value();
-         return it.heap_.container(Type::list,
-                                   it.heap_.items_of({.type = Type::dict, .object = owner.object}));
-       }},
-      {"super",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const Function* method = it.frame_->function;
-         const Value self = it.frame_->self;
-         if (method == nullptr || method->owner == nullptr || !method->owner->is_plain ||
-             self.type != Type::instance ||
-             (!given.positional.empty() && given.get(0).object != method->owner)) {
-           it.heap_.escape(self);
-           return Value();
-         }
-         return Value{.type = Type::method,
-                      .text = "super",
-                      .object = it.heap_
-                                    .container(Type::tuple,
-                                               {self, {.type = Type::class_object, .object = method->owner}})
-                                    .object};
-       }},
-      {"__import__",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const Value name = given.get(0, "name");
-         if (!name.is_string() || name.text.empty() || given.get(4, "level").type != Type::unbound)
-           return it.unknown(any_risk);
-         const Value module = it.import_module(name.text);
-         const std::optional<bool> has_list = truth(given.get(3, "fromlist", none_value));
-         return has_list == false ? it.import_module(name.text.substr(0, name.text.find('.')))
-                : has_list        ? module
-                                  : Value();
-       }},
-      {"staticmethod",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         return with_binding(it.heap_, given.get(0), Function::Binding::to_nothing);
-       }},
-      {"classmethod",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         return with_binding(it.heap_, given.get(0), Function::Binding::to_class);
-       }},
-      {"property",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         return with_binding(it.heap_, given.get(0), Function::Binding::property);
-       }},
-      {"isinstance", [](Interpreter&, const Arguments& given) -> Result {
-         const Value type = given.get(1);
-         Values answers;
-         for (const Value& one : type.type == Type::tuple ? type.object->slots : Values{type})
-           answers.push_back(Value::of(has_type(given.get(0), one)));
-         return find_truth(answers, true);
-       }}};
+  return {{"globals",
+           [](Interpreter& it, const Arguments&) -> Result {
+             return Value{.type = Type::dict, .object = it.frame_->module};
+           }},
+          {"locals", scope},
+          {"vars", scope},
+          {"exec", run_text},
+          {"__import__",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const Value name = given.get(0, "name");
+             if (!name.is_string() || name.text.empty() || given.get(4, "level").type != Type::unbound)
+               return it.unknown(any_risk);
+             const Value module = it.import_module(name.text);
+             const std::optional<bool> has_list = truth(given.get(3, "fromlist", none_value));
+             return has_list == false ? it.import_module(name.text.substr(0, name.text.find('.')))
+                    : has_list        ? module
+                                      : Value();
+           }},
+          {"hasattr",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             if (!given.get(1).is_string()) return Value();
+             Outcome outcome = it.attempt([&] { it.attribute(given.get(0), given.get(1).text); });
+             if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk) {
+               const ImportFault* fault = outcome.errors.back().fault;
+               if (fault != nullptr) it.tested.insert(fault->name);
+               return Value::of(false).because(fault);
+             }
+             return outcome.completes && outcome.errors.empty() && outcome.risk == no_risk
+                        ? Value::of(true)
+                        : it.unknown(given.get(0).type == Type::module ? no_risk : library_risk);
+           }},
+          {"getattr",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const Value otherwise = given.get(2);
+             if (!given.get(1).is_string())
+               return given.get(0).type == Type::module ? Result(it.unknown(any_risk)) : std::nullopt;
+             if (otherwise.type == Type::unbound) return it.attribute(given.get(0), given.get(1).text);
+             Value value;
+             const Outcome outcome =
+                 it.attempt([&] { value = it.attribute(given.get(0), given.get(1).text); });
+             if (ended_in(outcome, "AttributeError") && outcome.risk == no_risk)
+               return otherwise.because(outcome.errors.back().fault);
+             if (outcome.completes && outcome.errors.empty() && outcome.risk == no_risk) return value;
+             return it.heap_.merge(it.heap_.merge(value, otherwise), {});
+           }},
+          {"setattr",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             if (!given.get(1).is_string() || given.positional.size() != 3) return it.call_unknown({}, given);
+             it.store_attribute(given.get(0), given.get(1).text, given.get(2));
+             return none_value;
+           }},
+          {"dir", [](Interpreter& it, const Arguments& given) -> Result {
+             const Value owner = given.get(0);
+             if (owner.type != Type::module) return Value();
+             const Module& module = *static_cast<const Module*>(owner.object);
+             if (module.syntax == nullptr || module.running ||
+                 module.file.form == ModuleFile::Form::package || module.index.contains("__dir__"))
+               return Value();
+             return it.heap_.container(Type::list,
+                                       it.heap_.items_of({.type = Type::dict, .object = owner.object}));
+           }}};
+}
+
+Interpreter::Models Interpreter::class_builtins() {
+  return {{"super",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const Function* method = it.frame_->function;
+             const Value self = it.frame_->self;
+             if (method == nullptr || method->owner == nullptr || !method->owner->is_plain ||
+                 self.type != Type::instance ||
+                 (!given.positional.empty() && given.get(0).object != method->owner)) {
+               it.heap_.escape(self);
+               return Value();
+             }
+             return Value{
+                 .type = Type::method,
+                 .text = "super",
+                 .object = it.heap_
+                               .container(Type::tuple,
+                                          {self, {.type = Type::class_object, .object = method->owner}})
+                               .object};
+           }},
+          {"staticmethod",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             return with_binding(it.heap_, given.get(0), Function::Binding::to_nothing);
+           }},
+          {"classmethod",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             return with_binding(it.heap_, given.get(0), Function::Binding::to_class);
+           }},
+          {"property",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             return with_binding(it.heap_, given.get(0), Function::Binding::property);
+           }},
+          {"isinstance", [](Interpreter&, const Arguments& given) -> Result {
+             const Value type = given.get(1);
+             Values answers;
+             for (const Value& one : type.type == Type::tuple ? type.object->slots : Values{type})
+               answers.push_back(Value::of(has_type(given.get(0), one)));
+             return find_truth(answers, true);
+           }}};
 }
 
 const Interpreter::Models& Interpreter::builtins() {
@@ -247,6 +250,7 @@ const Interpreter::Models& Interpreter::builtins() {
            return it.heap_.container(Type::list, pairs);
          }}};
     all.merge(reflection_builtins());
+    all.merge(class_builtins());
     return all;
   }();
   return models;

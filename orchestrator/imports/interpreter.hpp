@@ -191,7 +191,9 @@ class Interpreter {
   static const Models& builtins();
   static const Models& standard_library();
   static Models reflection_builtins();
+  static Models class_builtins();
   static Models path_functions();
+  static Models importlib_functions();
   Value library_attribute(const Value& owner, std::string_view name);
   Value call_library(const Value& callee, const Arguments& given);
   /// The value of an environment variable: unbound if it is unset.

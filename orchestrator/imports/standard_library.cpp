@@ -204,6 +204,39 @@ Interpreter::Models Interpreter::path_functions() {
        }}};
 }
 
+Interpreter::Models Interpreter::importlib_functions() {
+  return {{"importlib.metadata.version",
+           [](Interpreter& it, const Arguments& given) {
+             return it.installed_version(given.get(0, "distribution_name"));
+           }},
+          {"importlib.metadata.distribution",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const Result found = it.installed_version(given.get(0));
+             return found ? Result(it.heap_.container(Type::tuple, {*found}, "version")) : found;
+           }},
+          {"importlib.import_module",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const Value name = given.get(0, "name");
+             const Value package = given.get(1, "package");
+             if (!name.is_string() || (name.text.starts_with('.') && !package.is_string()))
+               return it.unknown(any_risk);
+             const std::string_view module = it.heap_.keep(absolute_name(name.text, package.text));
+             return module.empty() ? it.unknown(any_risk) : it.import_module(module);
+           }},
+          {"importlib.util.find_spec", [](Interpreter& it, const Arguments& given) -> Result {
+             const Value name = given.get(0, "name");
+             if (!name.is_string() || name.text.starts_with('.')) return std::nullopt;
+             const bool is_top = !contains(name.text, ".");
+             if (it.find_module(name.text).first != nullptr) {
+               it.unknown(is_top ? no_risk : any_risk);
+               return it.heap_.container(Type::tuple, {name}, "name");
+             }
+             if (!is_top || !it.is_absent(name.text)) return it.unknown(is_top ? no_risk : any_risk);
+             return none_value.because(
+                 it.locate({.kind = ImportFault::Kind::absent_package, .name = std::string(name.text)}));
+           }}};
+}
+
 const Interpreter::Models& Interpreter::standard_library() {
   static const Models models = [] {
     const Model version = [](Interpreter& it, const Arguments& given) -> Result {
@@ -249,40 +282,9 @@ const Interpreter::Models& Interpreter::standard_library() {
          [](Interpreter& it, const Arguments&) -> Result {
            return Value::string(it.set_.platform.system == System::gnu_linux ? "Linux" : "Windows");
          }},
-        {"sys.exit",
-         [](Interpreter& it, const Arguments&) -> Result {
+        {"sys.exit", [](Interpreter& it, const Arguments&) -> Result {
            it.raise_deliberately(Value::library("SystemExit"), it.frame_->reason);
            return Value();
-         }},
-        {"importlib.metadata.version",
-         [](Interpreter& it, const Arguments& given) {
-           return it.installed_version(given.get(0, "distribution_name"));
-         }},
-        {"importlib.metadata.distribution",
-         [](Interpreter& it, const Arguments& given) -> Result {
-           const Result found = it.installed_version(given.get(0));
-           return found ? Result(it.heap_.container(Type::tuple, {*found}, "version")) : found;
-         }},
-        {"importlib.import_module",
-         [](Interpreter& it, const Arguments& given) -> Result {
-           const Value name = given.get(0, "name");
-           const Value package = given.get(1, "package");
-           if (!name.is_string() || (name.text.starts_with('.') && !package.is_string()))
-             return it.unknown(any_risk);
-           const std::string_view module = it.heap_.keep(absolute_name(name.text, package.text));
-           return module.empty() ? it.unknown(any_risk) : it.import_module(module);
-         }},
-        {"importlib.util.find_spec", [](Interpreter& it, const Arguments& given) -> Result {
-           const Value name = given.get(0, "name");
-           if (!name.is_string() || name.text.starts_with('.')) return std::nullopt;
-           const bool is_top = !contains(name.text, ".");
-           if (it.find_module(name.text).first != nullptr) {
-             it.unknown(is_top ? no_risk : any_risk);
-             return it.heap_.container(Type::tuple, {name}, "name");
-           }
-           if (!is_top || !it.is_absent(name.text)) return it.unknown(is_top ? no_risk : any_risk);
-           return none_value.because(
-               it.locate({.kind = ImportFault::Kind::absent_package, .name = std::string(name.text)}));
          }}};
     all["operator.lt"] = [](Interpreter&, const Arguments& given) -> Result {
       return Value::of(compare(given.get(0), "<", given.get(1)));
@@ -303,6 +305,7 @@ const Interpreter::Models& Interpreter::standard_library() {
       return Value::of(compare(given.get(0), ">", given.get(1)));
     };
     all.merge(path_functions());
+    all.merge(importlib_functions());
     return all;
   }();
   return models;

@@ -105,6 +105,9 @@ def recommended(visit, page, torch):
 @pytest.mark.parametrize("scene", SCENES)
 def test_all_commands_agree(matrix, index, visit, tmp_path, scene, driver):
     torch, faults, settings = SCENES[scene]()
+    if driver == "absent":
+        # `run` learns of these from the import, which ends earlier for want of the driver.
+        faults = {cause: one for cause, one in faults.items() if cause not in ("python-api", "version-guard")}
     # A package named `platform` would be hidden by Python's own module.
     names = {None: "sound", "platform": "other_platform"}
     wanted = {names.get(cause) or cause.replace("-", "_"): cause for cause in faults}

@@ -231,6 +231,7 @@ class EnvironmentExaminer {
       // The package has been imported together with others.
     } else if (!analyzer_.imports().statements().empty() && !subject.statements.empty()) {
       std::vector<Probe> probes;
+      probes.reserve(subject.statements.size());
       for (const imports::Statement& one : subject.statements)
         probes.push_back({.name = one.text, .kind = ProbeKind::code, .code = one.text});
       agent_.probe(python_, "", probes, evidence);

@@ -13,7 +13,7 @@ namespace {
 /// The folder in which torch keeps one subfolder for each extension. Its default is named for the Python and
 /// the CUDA, and not for the torch.
 fs::path builds_folder(const StringMap& variables, const Evidence& torch) {
-  if (const std::string named = lookup(variables, "TORCH_EXTENSIONS_DIR"); !named.empty()) return named;
+  if (std::string named = lookup(variables, "TORCH_EXTENSIONS_DIR"); !named.empty()) return named;
   const std::string& cuda = torch.torch.cuda;
   return fs::path(lookup(variables, "XDG_CACHE_HOME", lookup(variables, "HOME") + "/.cache")) /
          "torch_extensions" /

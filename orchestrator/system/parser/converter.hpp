@@ -41,6 +41,7 @@ class Converter {
 
   static Rules statement_rules();
   static Rules expression_rules();
+  static Rules operator_rules();
 
   Parts parts_of(TSNode node);
   std::string_view text_of(TSNode node) const;

@@ -38,60 +38,64 @@ Converter::Rules Converter::expression_rules() {
   const Rule constant = [](Converter& it, const Parts& parts) {
     return it.make(Kind::constant, parts.node, it.text_of(parts.node));
   };
+  return {{"parenthesized_expression", first},
+          {"type", first},
+          {"if_clause", first},
+          {"tuple", tuple},
+          {"expression_list", tuple},
+          {"pattern_list", tuple},
+          {"list", list},
+          {"list_pattern", list},
+          {"list_splat", starred},
+          {"list_splat_pattern", starred},
+          {"integer", number},
+          {"float", number},
+          {"true", constant},
+          {"false", constant},
+          {"none", constant},
+          {"tuple_pattern",
+           [](Converter& it, const Parts& parts) {
+             const bool is_tuple = parts.children.size() != 1 || contains(it.text_of(parts.node), ",");
+             return is_tuple ? it.all(Kind::tuple, parts) : it.convert(parts.at(0));
+           }},
+          {"identifier",
+           [](Converter& it, const Parts& parts) {
+             return it.make(Kind::name, parts.node, it.text_of(parts.node));
+           }},
+          {"attribute",
+           [](Converter& it, const Parts& parts) {
+             return it.make(Kind::attribute, parts.at(1), it.text_of(parts.at(1)), {it.convert(parts.at(0))});
+           }},
+          {"member_type",
+           [](Converter& it, const Parts& parts) {
+             return it.make(Kind::other, parts.node, {}, {it.convert(parts.at(0))});
+           }},
+          {"call", [](Converter& it, const Parts& parts) { return it.call(parts); }},
+          {"keyword_argument",
+           [](Converter& it, const Parts& parts) {
+             return it.make(Kind::keyword, parts.node, it.text_of(parts["name"]),
+                            {it.convert(parts["value"])});
+           }},
+          {"dictionary_splat",
+           [](Converter& it, const Parts& parts) { return it.all(Kind::double_starred, parts); }},
+          {"string", [](Converter& it, const Parts& parts) { return it.string(parts); }},
+          {"concatenated_string",
+           [](Converter& it, const Parts& parts) { return it.all(Kind::formatted, parts); }},
+          {"set", [](Converter& it, const Parts& parts) { return it.all(Kind::set, parts); }},
+          {"dictionary", [](Converter& it, const Parts& parts) { return it.all(Kind::dict, parts); }},
+          {"pair", [](Converter& it, const Parts& parts) { return it.all(Kind::pair, parts); }},
+          {"subscript",
+           [](Converter& it, const Parts& parts) {
+             if (parts.children.size() == 2) return it.all(Kind::subscript, parts);
+             const Parts indexes{parts.node, {parts.children.begin() + 1, parts.children.end()}};
+             return it.make(Kind::subscript, parts.node, {},
+                            {it.convert(parts.at(0)), it.all(Kind::tuple, indexes)});
+           }},
+          {"slice", [](Converter& it, const Parts& parts) { return it.slice(parts); }}};
+}
+
+Converter::Rules Converter::operator_rules() {
   return {
-      {"parenthesized_expression", first},
-      {"type", first},
-      {"if_clause", first},
-      {"tuple", tuple},
-      {"expression_list", tuple},
-      {"pattern_list", tuple},
-      {"list", list},
-      {"list_pattern", list},
-      {"list_splat", starred},
-      {"list_splat_pattern", starred},
-      {"integer", number},
-      {"float", number},
-      {"true", constant},
-      {"false", constant},
-      {"none", constant},
-      {"tuple_pattern",
-       [](Converter& it, const Parts& parts) {
-         const bool is_tuple = parts.children.size() != 1 || contains(it.text_of(parts.node), ",");
-         return is_tuple ? it.all(Kind::tuple, parts) : it.convert(parts.at(0));
-       }},
-      {"identifier",
-       [](Converter& it, const Parts& parts) {
-         return it.make(Kind::name, parts.node, it.text_of(parts.node));
-       }},
-      {"attribute",
-       [](Converter& it, const Parts& parts) {
-         return it.make(Kind::attribute, parts.at(1), it.text_of(parts.at(1)), {it.convert(parts.at(0))});
-       }},
-      {"member_type",
-       [](Converter& it, const Parts& parts) {
-         return it.make(Kind::other, parts.node, {}, {it.convert(parts.at(0))});
-       }},
-      {"call", [](Converter& it, const Parts& parts) { return it.call(parts); }},
-      {"keyword_argument",
-       [](Converter& it, const Parts& parts) {
-         return it.make(Kind::keyword, parts.node, it.text_of(parts["name"]), {it.convert(parts["value"])});
-       }},
-      {"dictionary_splat",
-       [](Converter& it, const Parts& parts) { return it.all(Kind::double_starred, parts); }},
-      {"string", [](Converter& it, const Parts& parts) { return it.string(parts); }},
-      {"concatenated_string",
-       [](Converter& it, const Parts& parts) { return it.all(Kind::formatted, parts); }},
-      {"set", [](Converter& it, const Parts& parts) { return it.all(Kind::set, parts); }},
-      {"dictionary", [](Converter& it, const Parts& parts) { return it.all(Kind::dict, parts); }},
-      {"pair", [](Converter& it, const Parts& parts) { return it.all(Kind::pair, parts); }},
-      {"subscript",
-       [](Converter& it, const Parts& parts) {
-         if (parts.children.size() == 2) return it.all(Kind::subscript, parts);
-         const Parts indexes{parts.node, {parts.children.begin() + 1, parts.children.end()}};
-         return it.make(Kind::subscript, parts.node, {},
-                        {it.convert(parts.at(0)), it.all(Kind::tuple, indexes)});
-       }},
-      {"slice", [](Converter& it, const Parts& parts) { return it.slice(parts); }},
       {"binary_operator",
        [](Converter& it, const Parts& parts) {
          return it.make(Kind::binary, parts.node, it.text_of(parts["operator"]),

@@ -89,7 +89,7 @@ Converter::Node Converter::convert(TSNode node) {
     const TSLanguage* language = tree_sitter_python();
     std::vector<Rule> by_symbol(ts_language_symbol_count(language),
                                 [](Converter& it, const Parts& parts) { return it.all(Kind::other, parts); });
-    for (const Rules& some : {statement_rules(), expression_rules()}) {
+    for (const Rules& some : {statement_rules(), expression_rules(), operator_rules()}) {
       for (const auto& [type, rule] : some)
         by_symbol[ts_language_symbol_for_name(language, type.data(), type.size(), true)] = rule;
     }

@@ -1,5 +1,6 @@
 // The part of the Converter that takes statements.
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -233,11 +234,12 @@ Converter::Node Converter::handler(const Parts& parts) {
 }
 
 Converter::Node Converter::with(const Parts& parts) {
-  const Parts items = parts_of(parts.at(0));
+  Parts items = parts_of(parts.at(0));
+  std::ranges::reverse(items.children);
   if (items.children.size() > depth_limit / 4) throw std::length_error("it is nested too deeply");
   Node body = convert(parts["body"]);
-  for (auto one = items.children.rbegin(); one != items.children.rend(); ++one) {
-    TSNode value = parts_of(one->node)["value"];
+  for (const Parts::Child& one : items.children) {
+    TSNode value = parts_of(one.node)["value"];
     if (has_type(value, "parenthesized_expression")) value = parts_of(value).at(0);
     const Parts pattern = has_type(value, "as_pattern") ? parts_of(value) : Parts{value, {{value, {}}}};
     const TSNode target = pattern["alias"];
