@@ -221,6 +221,7 @@ class Interpreter {
   std::unordered_set<std::string_view> passed_;     ///< The strings that were given to what is not known.
   std::unordered_set<std::string_view> variables_;  ///< The environment variables that may be set.
   bool any_variable_ = false;
+  bool path_changed_ = false;  ///< Code has added to `sys.path`, where any module may now be found.
   std::vector<const Function*> users_functions_;
   std::deque<ImportFault> faults_;
   std::map<const Distribution*, const ImportFault*> version_reasons_;

@@ -90,8 +90,9 @@ bool Interpreter::is_absent(std::string_view name) const {
   // A new environment may have setuptools' modules, unless the set has a setuptools of its own.
   const bool may_be_there =
       is_standard(top) && (top != "pkg_resources" || find_package("setuptools") == nullptr);
-  return set_.complete && !may_be_there && !top.starts_with('_') && !contains(set_.maybe_present, top) &&
-         !assumptions_.present.contains(top) && !modules_.contains(top) && find_module(top).first == nullptr;
+  return set_.complete && !path_changed_ && !may_be_there && !top.starts_with('_') &&
+         !contains(set_.maybe_present, top) && !assumptions_.present.contains(top) &&
+         !modules_.contains(top) && find_module(top).first == nullptr;
 }
 
 Module* Interpreter::loaded(std::string_view name) const {
@@ -146,8 +147,9 @@ Value Interpreter::import_new(std::string_view name, std::string_view parent) {
                        (names->compiled || (names->makes_modules &&
                                             (parent != "torch" || !set_.some_torch_has(std::string(name)))));
   const bool is_shared = outer->file.form == Form::folder && !set_.complete;
-  if (outer->makes_modules || outer->file.form == Form::compiled || outer->owner->is_source ||
-      has_other_path || is_made || is_shared)
+  // Code that was not followed may have set the package's `__path__`.
+  if (outer->makes_modules || outer->escaped || outer->file.form == Form::compiled ||
+      outer->owner->is_source || has_other_path || is_made || is_shared)
     return unknown(any_risk);
   if (outer->file.form == Form::folder)
     return raise_missing("ModuleNotFoundError", ImportFault::Kind::absent_package, std::string(name),

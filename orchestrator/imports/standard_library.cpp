@@ -69,6 +69,8 @@ Value Interpreter::call_library(const Value& callee, const Arguments& given) {
                     (name.ends_with("setdefault") && !given.get(0).is_string());
     variables_.insert(given.get(0).text);
   }
+  path_changed_ = path_changed_ || starts_with_any(name, {"sys.path.insert", "sys.path.append",
+                                                          "sys.path.extend", "site.addsitedir"});
   if (name == "sys.modules.update" || name == "sys.modules.setdefault") register_module(given.get(0), {});
   // `enum.global_enum` puts the members into the module.
   if (name.starts_with("enum.") && contains(name, "global")) frame_->module->open = true;

@@ -242,3 +242,10 @@ def test_a_package_that_nothing_brings_is_named_and_a_fix_keeps_it(matrix, index
     assert warning["id"] == "missing-module" and "tool.py:2 imports lib" in warning["summary"]
     outcome = matrix("check", "tool", "lib==2.0", "--torch", "1.12.1", "--python", PYTHON, "--json")
     assert "lib==1.0" in outcome.cell("tool==1.0")["cause"]["install"]
+
+
+def test_a_package_that_a_pth_file_brings_is_not_absent(matrix, index):
+    index.publish(Wheel("kit", "1.0", {"kit.pth": "kit/packages", "kit/packages/deep/__init__.py": ""}))
+    guarded = "import torch\ntry:\n    import deep\nexcept ImportError:\n    torch.jit.script"
+    index.publish(Wheel("tool", "1.0", {"tool.py": guarded}, ("kit",)))
+    assert check_set(matrix, "torch==1.12.1", "tool").cell("tool==1.0")["state"] == "links"

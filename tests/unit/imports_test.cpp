@@ -136,6 +136,7 @@ TEST(Imports, GuardsAndDefinitionsAreRespected) {
         "sys.modules['torch.gone'] = torch.there\nimport torch.gone",
         "torch.ops.gone.anything",
         "torch.late.there",
+        "sys.path.append(torch.there)\nimport absent",
         "import torch.moved.gone",
         "torch.there.gone",
         "if torch.there(): torch.npu",

@@ -25,6 +25,22 @@ Distribution distribution_of(const PackageFacts& package) {
           .is_users_code = python.is_users_code};
 }
 
+/// The packages that lie deep in a distribution's files, inside no other package. A `.pth` file or the
+/// distribution's own code may put their folder on Python's path.
+Strings nested_packages(const imports::PythonFiles& files) {
+  constexpr std::string_view init = "/__init__.py";
+  Strings names;
+  for (const std::string& path : files.paths()) {
+    if (!path.ends_with(init)) continue;
+    const std::string_view folder = std::string_view(path).substr(0, path.size() - init.size());
+    const std::size_t slash = folder.rfind('/');
+    if (slash != std::string_view::npos &&
+        !std::ranges::binary_search(files.paths(), std::string(folder.substr(0, slash)).append(init)))
+      names.emplace_back(folder.substr(slash + 1));
+  }
+  return names;
+}
+
 /// The ranges under extras that leave out a package of the set. Where several extras name that package, one
 /// that admits it is enough. The extras for a project's own developers do not count.
 std::vector<ExtraBound> extra_bounds(const PackageFacts& package, const imports::ImportSet& set) {
@@ -162,6 +178,9 @@ ImportEvidence ImportAnalyzer::follow(const PackageSet& set, const PackageFacts&
     if (std::ranges::count(all.packages, name, &Distribution::name) > 0) continue;
     all.complete = all.complete && other->python.files;
     if (other->python.files) all.packages.push_back(distribution_of(*other));
+  }
+  for (const Distribution& one : all.packages) {
+    if (one.files && all.complete) append(all.maybe_present, nested_packages(*one.files));
   }
   // What torch requires is installed with it, also where the set does not list that.
   for (const std::string& text : set.torch.requirements) {

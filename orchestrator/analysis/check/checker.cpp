@@ -114,7 +114,7 @@ class Checker {
     std::vector<Analysis> results = services_.analyzer.analyze(std::move(results_), cores);
     ImportCheck imports(services_, plan_, extensions_);
     // Some of the time goes to waiting for files.
-    for_each_index(results.size(), 2 * cores, [&](std::size_t i) {
+    for_each_index(results.size(), cores + 1, [&](std::size_t i) {
       check_interrupt();
       imports.judge_pair(plan_.pairs[i], set_of(plan_.pairs[i]), results[i]);
     });
