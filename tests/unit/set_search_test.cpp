@@ -25,8 +25,8 @@ struct ReleaseTable {
   void add(const std::string& name, const std::string& version, const Strings& requirements = {}) {
     append_once(names, name);
     versions[name].insert(versions[name].begin(), version);
-    for (const std::string& text : requirements)
-      declared[name + "==" + version].push_back(Requirement::lenient(text));
+    const std::string pin = name + "==" + version;
+    for (const std::string& text : requirements) declared[pin].push_back(Requirement::lenient(text));
   }
 
   /// The sets that meet what is declared, with the first package at its newest, then the second, and so on.

@@ -25,7 +25,7 @@ std::string kept_name(const std::string& path) {
 }
 
 constexpr std::uint64_t largest_source = 300'000'000;
-constexpr std::uint64_t most_source_text = 500'000'000;
+constexpr std::uint64_t largest_unpacked = 4'000'000'000;
 
 bool includes_torch(std::string_view code) {
   for (std::size_t at = 0; (at = code.find("#include", at)) != std::string_view::npos; ++at) {
@@ -45,8 +45,9 @@ void unpack_source(const fs::path& file, const std::string& name, const fs::path
   const auto take = [&](const std::string& member, std::uint64_t size,
                         const std::function<std::string()>& text) {
     const std::string path = member.substr(member.find('/') + 1);
-    if ((bytes += std::min(size, most_source_text) + 512) > 8 * most_source_text)
-      throw BadBinary(name + " unpacks to more than " + byte_size(8 * most_source_text));
+    bytes += std::min(size, largest_unpacked) + 512;
+    if (bytes > largest_unpacked)
+      throw BadBinary(name + " unpacks to more than " + byte_size(largest_unpacked));
     if (native.empty() &&
         matches_any({"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.cuh", "*.h", "*.hpp", "*.hip"}, path) &&
         includes_torch(text()))
