@@ -250,7 +250,9 @@ def test_records_name_the_builds_that_would_do(matrix, check):
     assert "torch 1.12.0 to 1.12.2;" in check([Extension()], [later]).cell()["cause"]["fix"]
     row = {"recipe": recipe(), "wheels": [Extension().wheel().save(matrix.folder)]}
     run = matrix.run({"torch": [{"wheel": later.wheel().save(matrix.folder)}], "extensions": [row]})
-    assert "Of 5 torch builds on record" in text_of(run.cell()["cause"])
+    assert "Of 5 torch builds on record" in text_of(check([Extension()], [later]).cell()["cause"])
+    # A run's cell is kept, so it does not depend on what other commands have read.
+    assert cause_of(run.cell()) == "torch-version" and "on record" not in text_of(run.cell()["cause"])
 
 
 def test_a_matrix_file(matrix, index, tmp_path):

@@ -116,11 +116,11 @@ class Checker {
     // Some of the time goes to waiting for files.
     for_each_index(results.size(), cores + 1, [&](std::size_t i) {
       check_interrupt();
+      withhold_if_unsure(plan_.pairs[i], results[i]);
       imports.judge_pair(plan_.pairs[i], set_of(plan_.pairs[i]), results[i]);
     });
     for (Analysis& result : results) {
       const Pair& pair = plan_.pairs[evidence.size()];
-      withhold_if_unsure(pair, result);
       record(std::move(result.verdict), plan_.run.cells[pair.cell]);
       for (const std::string& line : result.evidence.imports.value_or(ImportEvidence()).not_followed)
         append_once(plan_.run.info.not_checked, "what depends on " + line);

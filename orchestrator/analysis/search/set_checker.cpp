@@ -31,7 +31,15 @@ void SetChecker::pay_for(const Packages& set) {
     if (is_pure(wheel) || is_source(wheel) || (is_torch && is_recorded(wheel)) ||
         budget_.paid.contains(pin_of(wheel)))
       continue;
-    if (is_torch && !budget_.reads_torches) throw OverBudget();
+    if (is_torch && !budget_.reads_torches) {
+      // A torch that the cache has a record of costs no reading.
+      const auto is_same = [&](const PackageFacts& one) {
+        return !wheel.sha256.empty() && one.identity.starts_with(wheel.sha256);
+      };
+      if (WheelRecords records(services_.tools.cache); std::ranges::none_of(records.torches(), is_same))
+        throw OverBudget();
+      continue;
+    }
     const std::uint64_t size = wheel.size != 0 || wheel.url.is_local()
                                    ? wheel.size
                                    : FileVersion::at(services_.tools.network, wheel.url.text()).size;

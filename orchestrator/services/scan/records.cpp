@@ -15,7 +15,7 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 10;
+constexpr int format = 11;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 

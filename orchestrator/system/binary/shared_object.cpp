@@ -37,11 +37,11 @@ void pack(const SharedObject& file, Packer& packer) {
   for (const auto* set :
        {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces})
     packer.list({set->begin(), set->end()});
-  for (const auto* set : {&file.fingerprint.key_numbers, &file.fingerprint.flag_offsets}) {
-    packer.number(set->size());
-    for (const unsigned number : *set) packer.number(number);
-  }
-  packer.number(file.executable_stack ? 1 : 0);
+  packer.number(file.fingerprint.key_numbers.size());
+  for (const unsigned key : file.fingerprint.key_numbers) packer.number(key);
+  // A torch record's digests are of these bytes, so a library without offsets must give the same as ever.
+  packer.number((2 * file.fingerprint.flag_offsets.size()) + (file.executable_stack ? 1 : 0));
+  for (const unsigned offset : file.fingerprint.flag_offsets) packer.number(offset);
   packer.number(file.version_needs.size());
   for (const VersionNeed& need : file.version_needs) {
     packer.text(need.library);
@@ -70,11 +70,12 @@ SharedObject unpack_object(Unpacker& unpacker, const std::shared_ptr<const void>
   for (auto* set : {&file.fingerprint.landmarks, &file.fingerprint.key_names, &file.fingerprint.namespaces}) {
     for (std::string& item : unpacker.list()) set->insert(std::move(item));
   }
-  for (auto* set : {&file.fingerprint.key_numbers, &file.fingerprint.flag_offsets}) {
-    for (std::uint64_t left = unpacker.number(); left > 0; --left)
-      set->insert(static_cast<unsigned>(unpacker.number()));
-  }
-  file.executable_stack = unpacker.number() != 0;
+  for (std::uint64_t left = unpacker.number(); left > 0; --left)
+    file.fingerprint.key_numbers.insert(static_cast<unsigned>(unpacker.number()));
+  const std::uint64_t offsets_and_stack = unpacker.number();
+  file.executable_stack = offsets_and_stack % 2 != 0;
+  for (std::uint64_t left = offsets_and_stack / 2; left > 0; --left)
+    file.fingerprint.flag_offsets.insert(static_cast<unsigned>(unpacker.number()));
   for (std::uint64_t left = unpacker.number(); left > 0; --left) {
     file.version_needs.push_back({std::string(unpacker.text()), std::string(unpacker.text())});
   }
