@@ -65,6 +65,8 @@ struct BinaryTraits {
   bool executable_stack = false;
   std::uint64_t static_tls = 0;  ///< The size in bytes of the binary's initial-exec thread-local storage.
   DeviceCode device_code;
+  std::string cxxabi;    ///< The newest CXXABI version that the binary asks for: "1.3.11".
+  std::string compiler;  ///< The compiler that made the binary: "GCC 9.3.1". It is not stored.
 };
 
 /// A size, an offset or an enum value that is compiled into a binary, and that differs in the torch being
@@ -107,6 +109,9 @@ struct BinaryLinkage {
       /// are the releases that it suits.
       built_for;
   std::vector<LayoutChange> layout_changes;  ///< The changes since those releases, the certain changes first.
+  /// The symbols that the binary imports from torch and that are no shims of the stable ABI. They are filled
+  /// only by a static check, and are not stored.
+  Strings unstable_symbols;
 };
 
 /// What the dynamic loader would make of a package's binaries beside one torch, read from the files. If torch
@@ -124,6 +129,8 @@ struct Linkage {
   /// The libraries that torch itself needs and does not bring, each with the file of torch's that needs it.
   /// Filled only for a Windows torch, whose import loads every DLL that it has.
   StringMap torch_lacks;
+  /// The environment has a libstdc++ of its own, as conda's do, so the machine's is not used.
+  bool has_own_libstdcxx = false;
 };
 
 }  // namespace matrix

@@ -8,14 +8,15 @@ bool MachineSpec::is_given() const {
   const auto given = [&](const auto& field, const std::string& name) {
     return !field.empty() && !contains(detected, name);
   };
-  return given(platform, "platform") || given(glibc, "glibc") || given(gpus, "gpu") ||
-         given(driver, "driver");
+  return given(platform, "platform") || given(glibc, "glibc") || given(glibcxx, "glibcxx") ||
+         given(gpus, "gpu") || given(driver, "driver");
 }
 
 std::string MachineSpec::text() const {
   Strings parts;
   if (!platform.empty()) parts.push_back(platform.text());
   if (!glibc.empty()) parts.push_back("glibc " + glibc);
+  if (!glibcxx.empty()) parts.push_back("GLIBCXX_" + glibcxx);
   for (const Gpu& gpu : gpus)
     parts.push_back(gpu.name == gpu.architecture ? gpu.name
                                                  : fmt::format("{} ({})", gpu.name, gpu.architecture));

@@ -10,6 +10,7 @@ namespace matrix {
 struct MachineSpec {
   PlatformName platform;
   std::string glibc;
+  std::string glibcxx;  ///< The newest symbol version of the machine's libstdc++: "3.4.25".
   std::vector<Gpu> gpus;
   std::string driver;  ///< The version of the GPU's driver.
   /// Which of "platform", "glibc", "gpu" and "driver" were detected, not stated by the user.

@@ -184,6 +184,7 @@ struct MatrixFile {
   std::vector<CellPattern> exclude;  ///< The cells that are not run.
   std::vector<CellPattern> expect;   ///< The cells that are expected to fail.
   MachineSpec machine;               ///< The target machine that every row must suit.
+  std::vector<CauseId> fail_on;      ///< The warnings that count as failures.
 };
 
 /// The values of `{variant}`, `{cuda}` and `{python}`. `cuda` is the CUDA version that torch reports. If that

@@ -79,6 +79,12 @@ struct Cell {
   }
 };
 
+/// What keeps one binary from torch's stable ABI.
+struct UnstableUse {
+  std::string binary;
+  Strings symbols;  ///< The symbols that the binary imports from torch and that are no shims, demangled.
+};
+
 /// What reports say about one row, which is one build of an extension.
 struct RowInfo {
   std::string name;
@@ -94,6 +100,7 @@ struct RowInfo {
   std::string nvcc;          ///< The version of nvcc, if the build had an nvcc that fits its torch.
   bool uncommitted = false;  ///< The row is a working tree whose source differs from `commit`.
   std::string requirement;   ///< The pin that installs this row, if the default index is all that it takes.
+  std::vector<UnstableUse> unstable;  ///< The binaries that `check` found to need more than the stable ABI.
 };
 
 /// What reports say about one column, which is one build of torch.

@@ -23,7 +23,8 @@ struct TorchSummary {
   Strings device_code;     ///< The GPU targets that torch was compiled for, such as "sm_90".
   Strings requirements;    ///< The requirements that torch declares.
   std::vector<KnownWheel> wheels;
-  std::string source;  ///< The file of a user's own record; empty for a record that ships with matrix.
+  std::string source;    ///< The file of a user's own record; empty for a record that ships with matrix.
+  std::string compiler;  ///< Such as "GCC 9.3.1"; empty if the record does not know.
 };
 
 /// One of torch's libraries in a record. Wheels whose copies of the library are identical share an entry.

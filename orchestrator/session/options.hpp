@@ -27,6 +27,7 @@ struct MatrixOptions : Directories {
   MachineSpec machine;    ///< The machine to resolve and link for, in commands that run nothing.
   Strings addresses;      ///< URLs from outside the matrix file, whose passwords are secret too.
   ImportRequest imports;  ///< What to import, in commands that judge Python.
+  Strings fail_on;        ///< The words of --fail-on, which add to those of the matrix file.
 };
 
 /// A result that has not been through the store, with the secrets that its printer must mask.

@@ -7,12 +7,13 @@
 
 namespace matrix {
 
-/// The values of --gpu, --driver, --glibc and --platform, as they were typed.
+/// The values of --gpu, --driver, --glibc, --platform and --glibcxx, as they were typed.
 struct MachineFlags {
   Strings gpus;
   std::string driver;
   std::string glibc;
   std::string platform;
+  std::string glibcxx;
 };
 
 /// Returns `base` with each field that `words` gives replaced.

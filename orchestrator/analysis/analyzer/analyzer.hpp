@@ -46,6 +46,10 @@ class Analyzer {
   /// torches.
   std::vector<Analysis> analyze(std::vector<LinkResult> packages, int threads) const;
 
+  /// Takes the layouts of a torch that the database lacks, so that packages on it are compared with those
+  /// too. Call it before any package is analyzed. `release` must outlive the analyses.
+  void add_layouts(const TorchRelease& release) { unrecorded_.push_back(&release); }
+
   /// Reads in another thread what `analyze` will need of this torch. Any fault is left for `analyze` to find.
   std::future<void> read_ahead(const TorchFacts& torch, const Machine& machine);
 
@@ -60,6 +64,7 @@ class Analyzer {
   ImportAnalyzer imports_{torches_};
   WheelRecords records_;
   LibraryCache memory_;
+  TorchReleases unrecorded_;
 };
 
 }  // namespace matrix

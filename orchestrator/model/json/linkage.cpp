@@ -28,7 +28,7 @@ MATRIX_JSON(BorrowedSymbol, {"name", it.name}, {"library", it.library}, {"since"
 MATRIX_JSON(BinaryTraits, {"abi", it.abi}, {"pybind11", it.pybind11}, {"glibc", it.glibc},
             {"glibcxx", it.glibcxx}, {"cuda", it.cuda}, {"machine", it.machine},
             {"executable_stack", it.executable_stack}, {"static_tls", it.static_tls},
-            {"device_code", it.device_code})
+            {"device_code", it.device_code}, {"cxxabi", it.cxxabi})
 void to_json(Json& json, const VersionRanges& value) { json = value.text(); }
 void from_json(const Json& json, VersionRanges& value) {
   value = {};
@@ -50,7 +50,8 @@ MATRIX_JSON(BinaryLinkage, {"path", it.path}, {"unreadable", it.unreadable}, {"t
             {"absent_libraries", it.absent_libraries})
 MATRIX_JSON(Linkage, {"inspected", it.inspected}, {"torch", it.torch}, {"binaries", it.binaries},
             {"known_builds", it.known_builds}, {"fitting_builds", it.fitting_builds},
-            {"later_torch", it.later_torch}, {"torch_lacks", it.torch_lacks})
+            {"later_torch", it.later_torch}, {"torch_lacks", it.torch_lacks},
+            {"has_own_libstdcxx", it.has_own_libstdcxx})
 MATRIX_JSON(Findings, {"findings", it.findings}, {"warnings", it.warnings}, {"examined", it.examined},
             {"not_judged", it.not_judged}, {"machine", it.machine}, {"install", it.install},
             {"command", it.command})

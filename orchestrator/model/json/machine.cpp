@@ -14,6 +14,6 @@ MATRIX_JSON(GpuCoverage, {"code", it.code}, {"native", it.native}, {"through_ptx
             {"partly", it.partly}, {"oldest_driver", it.oldest_driver},
             {"oldest_ptx_driver", it.oldest_ptx_driver})
 MATRIX_JSON(MachineSpec, {"platform", it.platform}, {"glibc", it.glibc}, {"gpus", it.gpus},
-            {"driver", it.driver}, {"detected", it.detected})
+            {"driver", it.driver}, {"detected", it.detected}, {"glibcxx", it.glibcxx})
 
 }  // namespace matrix

@@ -55,10 +55,11 @@ MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required}
             {"probes", it.probes}, {"binary", it.binary}, {"log", it.log}, {"excerpt", it.excerpt},
             {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu},
             {"depends_on", it.depends_on}, {"compatibility", Derived{to_string(it.compatibility())}})
+MATRIX_JSON(UnstableUse, {"binary", it.binary}, {"symbols", it.symbols})
 MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
             {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
             {"compiler", it.compiler}, {"install", it.install}, {"needs", it.needs}, {"nvcc", it.nvcc},
-            {"uncommitted", it.uncommitted}, {"requirement", it.requirement})
+            {"uncommitted", it.uncommitted}, {"requirement", it.requirement}, {"unstable", it.unstable})
 MATRIX_JSON(ColumnInfo, {"name", it.name, required}, {"version", it.version}, {"variant", it.variant},
             {"commit", it.commit}, {"install", it.install}, {"requirement", it.requirement})
 MATRIX_JSON(Shard, {"index", it.index, required}, {"count", it.count, required}, {"plan", it.plan, required})

@@ -54,6 +54,11 @@ struct SharedObject {
   /// The file's GPU code. For libtorch_python, this is the list of targets that torch says it was compiled
   /// for.
   DeviceCode device_code;
+  /// The newest compiler that the file names, such as "GCC 9.3.1". `pack` leaves it out.
+  std::string compiler;
+  /// The exports in `std` that are neither templates nor inline, so that a user of the file has no copy of
+  /// them. `pack` leaves them out.
+  Strings runtime_exports;
 
   /// Whether the loader would bind the import to this file.
   bool defines(const ImportKeys& import) const {
