@@ -48,6 +48,8 @@ struct ExportManifest {
   std::vector<LeftOut> left_out;
   std::vector<ExportedIndex> indexes;
   Strings warnings;
+  /// The folder of the one index that has the stamped wheels of all torches; empty if there is none.
+  std::string index;
 };
 
 }  // namespace matrix

@@ -65,6 +65,8 @@ struct Build {
   Strings repair_command;  ///< The words of a command, such as auditwheel, that makes the result fit to ship.
   std::string repair_script;  ///< The repair command as shell text, in place of `repair_command`.
   std::vector<BuildVariant> variants;
+  /// Whether the wheel gets a local version that names its torch, and a requirement on that torch.
+  bool stamp = false;
 };
 
 /// Everything that is particular to one extension: its source, its build, its requirements and its probes.

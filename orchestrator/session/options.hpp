@@ -23,6 +23,7 @@ struct MatrixOptions : Directories {
   bool refresh = false;  ///< Whether to ignore the indexes' cached answers.
   bool rebuild = false;  ///< Whether to ignore cached builds.
   int jobs = 0;          ///< How many cores to use; 0 for all that are available.
+  std::string disk;      ///< The most that a run may add to the disk, such as "12GB"; empty for what is free.
   MissingPython missing_python = MissingPython::install;
   MachineSpec machine;    ///< The machine to resolve and link for, in commands that run nothing.
   Strings addresses;      ///< URLs from outside the matrix file, whose passwords are secret too.

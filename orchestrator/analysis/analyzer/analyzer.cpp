@@ -17,7 +17,7 @@ Analyzer::Analyzer(const Toolbox& tools, const Listener& listener, const ImportR
 }
 
 Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
-                           Evidence probed, StringMap moved) {
+                           Evidence probed, StringMap moved, std::set<std::string>* asked) {
   DiskSource disk(memory_, std::move(moved));
   // In a sound environment, comparing the CUDA libraries would only cost time.
   if (!set.torch.failure.empty() || !probed.failed_loads.empty() || package.metadata.name == "torch")
@@ -31,6 +31,7 @@ Analysis Analyzer::analyze(const PackageSet& set, const PackageFacts& package, c
       set.torch.failure.empty() && std::ranges::any_of(linked.evidence.linkage.binaries, lacks_function) &&
       std::ranges::any_of(package.roots,
                           [&](const std::string& root) { return has_lazy_binding(disk.locate(root)); });
+  if (asked != nullptr) *asked = disk.asked();
   return conclude(std::move(linked), records_);
 }
 

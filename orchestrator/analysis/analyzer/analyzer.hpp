@@ -38,9 +38,10 @@ class Analyzer {
 
   /// Analyzes a package that is installed. `probed` is what was seen when the package was imported and
   /// tested; it starts as the result of `describe` in abi/link.hpp. An environment may have been moved into
-  /// the cache since then, so `moved` maps each old folder to its new path.
+  /// the cache since then, so `moved` maps each old folder to its new path. `asked` gets the paths at
+  /// which libraries were looked for.
   Analysis analyze(const PackageSet& set, const PackageFacts& package, const Machine& machine,
-                   Evidence probed, StringMap moved = {});
+                   Evidence probed, StringMap moved = {}, std::set<std::string>* asked = nullptr);
   /// Judges packages that were not run, from the results of `link` in abi/link.hpp. Call it once all torches
   /// have been read: a failure names every known torch that has the missing symbols, and that includes those
   /// torches.

@@ -18,7 +18,7 @@ void add_recipe(Key& key, const Recipe& recipe) {
   const auto& [name, git, source, package, variant_package, build, requirements, env, prelude, optional,
                probes] = recipe;
   const auto& [kind, tools, args, command, script, build_env, folder, submodules, timeout, produces,
-               device_code, min_gpu_arch, repair_command, repair_script, variants] = build;
+               device_code, min_gpu_arch, repair_command, repair_script, variants, stamp] = build;
   key.add("recipe", Strings{package, prelude, script, folder})
       .add("optional", optional)
       .add("env", env)
@@ -33,6 +33,7 @@ void add_recipe(Key& key, const Recipe& recipe) {
       .add("device code", device_code)
       .add("repair", repair_command)
       .add("repair", repair_script);
+  if (stamp) key.add("stamp", "yes");
   for (const auto& [pattern, more_tools, more_args, more_env, more_files, more_code] : variants) {
     key.add("variant", pattern)
         .add("arguments", more_args)

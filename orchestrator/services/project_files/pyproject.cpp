@@ -49,6 +49,7 @@ Pyproject read_pyproject(const fs::path& file) {
     add_entries(table["tool"]["cibuildwheel"]["linux"].as_table(), project.cibuildwheel);
     project.states_requirements =
         table.contains("project") && !contains(texts(table["project"]["dynamic"].node()), "dependencies");
+    project.requires_python = table["project"]["requires-python"].value_or(std::string());
     return project;
   } catch (const toml::parse_error& fault) {
     throw BadInput(fmt::format("{}:{}: {}", file.string(), fault.source().begin.line, fault.description()));

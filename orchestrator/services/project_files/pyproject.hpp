@@ -16,6 +16,7 @@ struct Pyproject {
   /// cibuildwheel's settings for Linux. A table's entries are "NAME=VALUE".
   std::map<std::string, Strings> cibuildwheel;
   bool states_requirements = false;  ///< Whether `requirements` are all, with none left for a build to tell.
+  std::string requires_python;       ///< The range of Pythons that the project declares.
 };
 
 /// Reads the file, which need not exist. Throws BadInput, with the line, if the file is not TOML.

@@ -79,13 +79,14 @@ std::string DiskSource::locate(const std::string& path) const {
 
 const Library* DiskSource::open(const std::string& path) {
   auto found = opened_.find(path);
-  if (found == opened_.end()) found = opened_.emplace(path, memory_.read(locate(path), path)).first;
+  if (found == opened_.end())
+    found = opened_.emplace(path, memory_.read(*asked_.insert(locate(path)).first, path)).first;
   return found->second.get();
 }
 
 bool DiskSource::exists(const std::string& path) {
   std::error_code ignored;
-  return fs::exists(locate(path), ignored);
+  return fs::exists(*asked_.insert(locate(path)).first, ignored);
 }
 
 }  // namespace matrix

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <mutex>
+#include <set>
 #include <tuple>
 
 #include "abi/library.hpp"
@@ -54,11 +55,14 @@ class DiskSource : public LibrarySource {
   std::string locate(const std::string& path) const;
   const Library* open(const std::string& path) override;
   bool exists(const std::string& path) override;
+  /// The paths that have been opened or looked for, as they are now.
+  const std::set<std::string>& asked() const { return asked_; }
 
  private:
   LibraryCache& memory_;
   StringMap moved_;
   std::map<std::string, std::shared_ptr<const Library>> opened_;
+  std::set<std::string> asked_;
 };
 
 }  // namespace matrix

@@ -139,12 +139,25 @@ Entry Cache::obtain(const Key& key, const std::function<void(const fs::path&)>& 
   }
 }
 
-void Cache::keep_for(const Key& key, const fs::path& owner) const {
+void Cache::keep_for(const Key& key, const fs::path& owner, std::string_view mark) const {
   const auto entry = find(key);
   if (!entry) return;
-  const Descriptor list(entry->path / keep_mark, O_WRONLY | O_CREAT | O_APPEND);
+  const Descriptor list(entry->path / mark, O_WRONLY | O_CREAT | O_APPEND);
   const std::string line = fs::weakly_canonical(fs::absolute(owner));
-  if (!contains(lines(read_file(entry->path / keep_mark)), line)) list.write(line + "\n");
+  if (!contains(lines(read_file(entry->path / mark)), line)) list.write(line + "\n");
+}
+
+bool Cache::has_owner(const fs::path& folder, std::string_view mark) {
+  std::error_code ignored;
+  const auto exists = [&](const std::string& owner) { return fs::exists(owner, ignored); };
+  return fs::exists(folder / mark) && std::ranges::any_of(lines(read_file(folder / mark)), exists);
+}
+
+void Cache::remove(const Key& key) const {
+  const fs::path folder = place(key);
+  if (!is_ours(folder)) return;
+  FileLock lock(lock_of(folder));
+  if (lock.try_lock(FileLock::Mode::exclusive) && !has_owner(folder)) remove_marked(folder);
 }
 
 Entry Cache::scratch() const {

@@ -31,6 +31,8 @@ class Cache {
   static constexpr std::string_view complete_mark = ".complete";
   /// The file in which `keep_for` lists a folder's owners.
   static constexpr std::string_view keep_mark = ".keep";
+  /// The file that lists the owners which want the folder kept before the others.
+  static constexpr std::string_view keep_first_mark = ".keep-first";
 
   /// Whether we made this folder, as a file beside it says.
   static bool is_marked(const fs::path& folder);
@@ -52,7 +54,11 @@ class Cache {
   /// Finds the folder, or has `fill` make it in place. If `fill` throws, nothing is kept.
   Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;
   /// Protects the folder, if the cache has it, from pruning for as long as the file `owner` exists.
-  void keep_for(const Key& key, const fs::path& owner) const;
+  void keep_for(const Key& key, const fs::path& owner, std::string_view mark = keep_mark) const;
+  /// Removes the key's folder, unless it is in use or `keep_for` protects it.
+  void remove(const Key& key) const;
+  /// Whether an owner that is listed in this `mark` of a folder still exists.
+  static bool has_owner(const fs::path& folder, std::string_view mark = keep_mark);
   /// Makes a temporary folder that is removed with the last copy of the Entry. If this process is killed
   /// first, the next `sweep` removes it.
   Entry scratch() const;

@@ -79,19 +79,12 @@ class DiskUsage {
   std::uint64_t bytes_ = 0;
 };
 
-bool is_kept(const fs::path& folder) {
-  const fs::path list = folder / Cache::keep_mark;
-  std::error_code ignored;
-  return fs::exists(list) && std::ranges::any_of(lines(read_file(list)), [&](const std::string& owner) {
-           return fs::exists(owner, ignored);
-         });
-}
-
 /// Deletes an item. Returns false if the item is in use or protected.
 bool discard(const Item& item, DiskUsage& disk) {
   std::optional<FileLock> lock;
   if (item.is_folder) {
-    if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) || is_kept(item.path))
+    if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) ||
+        Cache::has_owner(item.path))
       return false;
     // It was being filled when it was listed, and is new.
     if (item.last_use == 0 && fs::exists(item.path / Cache::complete_mark)) return false;

@@ -126,6 +126,9 @@ std::string CallRecorder::mount_of(const std::string& path) const {
 }
 
 void CallRecorder::require_writable(const std::string& path) const {
+  if (struct stat status{}; !trace_.shared_files.empty() && lstat(as_seen(path).c_str(), &status) == 0 &&
+                            trace_.shared_files.contains({status.st_dev, status.st_ino}))
+    throw TraceStopped(TraceStopped::Reason::shared_file, "it writes to " + path);
   for (const std::string& folder : trace_.read_only) {
     if (is_inside(path, folder) && mount_of(path).empty() && !trace_.ignores(path))
       throw TraceStopped(TraceStopped::Reason::read_only, "it writes to " + folder);
@@ -227,7 +230,8 @@ void CallRecorder::record(pid_t thread, const PendingCall& pending) {
       return plain_.clear();
     case Effect::remove:
     case Effect::change:
-      if (!trace_.read_only.empty()) require_writable(path(call.effect == Effect::change));
+      if (!trace_.read_only.empty() || (call.effect == Effect::change && !trace_.shared_files.empty()))
+        require_writable(path(call.effect == Effect::change));
       return;
     case Effect::rename:
     case Effect::link:

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <stdexcept>
 
 #include "text/text.hpp"
@@ -21,6 +23,8 @@ struct FileTrace {
   std::function<bool(const std::string&)> ignores;
   /// The folders that no command may write to.
   Strings read_only;
+  /// The device and inode of each file that no command may change, under any of its names.
+  std::set<std::pair<std::uint64_t, std::uint64_t>> shared_files;
   /// A program whose connections do not make the trace incomplete.
   std::string cache_client;
   /// Makes io_uring, whose reads cannot be seen, look absent from the kernel.
@@ -40,6 +44,7 @@ class TraceStopped : public std::runtime_error {
     untraceable,  ///< The step does not work under a tracer.
     mounts,       ///< The step does not work on a copy-on-write mount.
     read_only,    ///< The step writes to one of `FileTrace::read_only`.
+    shared_file,  ///< The step writes to one of `FileTrace::shared_files`.
   };
 
   /// `what` says what the command did, such as "it started a debugger".
