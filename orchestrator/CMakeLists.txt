@@ -47,7 +47,7 @@ matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.tor
 matrix_layer(diagnose USES text mangling packages model gpu fixes abi)
 # Its `using namespace` must not reach other files.
 set_source_files_properties(diagnose/explain.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-matrix_layer(engine USES model OUTSIDE Threads::Threads)
+matrix_layer(engine USES packages model OUTSIDE Threads::Threads)
 matrix_layer(history USES text packages model)
 matrix_layer(cover USES packages model OUTSIDE Boost::headers)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
@@ -71,14 +71,14 @@ matrix_layer(services/scan USES text packages model imports system/parser system
 matrix_embed(matrix_services_scan scan_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/scan/scripts/*.py")
 matrix_layer(services/trees USES text packages model imports system/signals system/fetch system/cache system/binary system/tar
              abi engine services/tools services/project_files services/scan)
-matrix_layer(services/install USES packages model system/files system/signals system/cache system/binary abi
+matrix_layer(services/install USES packages model system/files system/signals system/fetch system/cache system/binary abi engine
              services/tools services/host services/pythons services/resolve)
 matrix_layer(services/build USES text packages model system/files system/git system/cache system/binary fixes engine
              services/tools services/pythons services/mirrors services/resolve services/install)
 matrix_embed(matrix_services_build canary_files "${PROJECT_SOURCE_DIR}/recipes/canary/*")
 matrix_embed(matrix_services_build build_scripts "${CMAKE_CURRENT_SOURCE_DIR}/services/build/scripts/*")
 matrix_layer(analysis/analyzer USES imports system/parser abi torchdb diagnose engine services/tools services/scan)
-matrix_layer(services/execute USES packages model system/cache system/signals fixes torchdb diagnose engine services/tools
+matrix_layer(services/execute USES packages model system/files system/cache system/signals fixes torchdb diagnose engine services/tools
              services/probe services/scan services/install services/build analysis/analyzer)
 
 matrix_layer(analysis/check USES imports mangling packages system/signals system/process abi torchdb diagnose engine
