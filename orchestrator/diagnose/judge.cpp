@@ -240,7 +240,8 @@ Evidence as_if_only_linked(Evidence evidence) {
 
 /// The verdict for a machine like the one that the evidence is from, even if that lacks a GPU driver.
 Verdict judge_as_seen(const Evidence& evidence) {
-  Verdict verdict{.excerpt = last_lines(evidence.output, excerpt_lines)};
+  Verdict verdict{.excerpt = last_lines(evidence.output, excerpt_lines),
+                  .declared = allows_torch(evidence.declared_torch, evidence.torch.version)};
   std::ranges::transform(evidence.probes, std::back_inserter(verdict.probes), result_of);
   if (const auto obstacle = find_obstacle(evidence)) {
     verdict.state = obstacle->state;
@@ -318,6 +319,7 @@ void record(Verdict verdict, Cell& cell) {
   cell.torch_gpu = std::move(verdict.torch_gpu);
   cell.partial = verdict.partial;
   cell.flaky = verdict.flaky;
+  cell.declared = verdict.declared;
   cell.excerpt =
       verdict.excerpt.substr(verdict.excerpt.size() - std::min(verdict.excerpt.size(), excerpt_bytes));
   if (!is_verdict(cell.state) && cell.state != State::unknown) return;

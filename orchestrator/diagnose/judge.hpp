@@ -21,6 +21,7 @@ struct Verdict {
   std::string excerpt;                   ///< The last lines of the output; empty for a pass.
   std::optional<GpuCoverage> gpu;        ///< The GPUs that the package runs on; empty if it has no GPU code.
   std::optional<GpuCoverage> torch_gpu;  ///< The GPUs that torch runs on; empty if it has no GPU code.
+  bool declared = true;                  ///< The package's metadata allows this torch.
 
   /// Whether the package can be recommended beside this torch.
   Compatibility compatibility() const { return compatibility_of(state, ids_of(causes), ids_of(warnings)); }

@@ -73,6 +73,8 @@ struct Diff {
   RunInfo after;
   std::vector<Change> changes;  ///< The cells that changed, sorted by kind and then by cause.
   std::size_t unchanged = 0;    ///< How many cells did not change.
+  /// The cells that failed before and have not been mended or expected, with or without a verdict now.
+  std::vector<Cell> still_failing;
 };
 
 /// Short labels for what sets a run apart from a full, fresh run: "shard 1/3", "only *cpu*", "a replay".

@@ -32,6 +32,29 @@ struct PastState {
   std::optional<CauseId> cause;
 };
 
+/// A cell's verdict in one stored run, and what that run tested.
+struct DatedResult {
+  std::int64_t run = 0;
+  std::string torch;          ///< The column's name in that run.
+  std::string date;           ///< When that run started.
+  std::string torch_version;  ///< The version with its variant, which a column's own name may hide.
+  std::string torch_commit;
+  std::string extension;  ///< The row's name in that run.
+  std::string commit;     ///< The commit of the extension.
+  std::optional<CauseId> cause;
+  bool expected = false;  ///< The cell failed as the matrix file expected.
+};
+
+/// Consecutive runs in which a cell had the same state and cause.
+struct Period {
+  std::int64_t first_run = 0;
+  std::int64_t last_run = 0;
+  State state = State::not_run;
+  std::optional<CauseId> cause;
+  std::string first_torch;  ///< The torch of `first_run`.
+  std::string last_torch;
+};
+
 /// The result of one extension build (a row) on one torch build (a column) and one Python, as it is stored
 /// and reported.
 struct Cell {
@@ -62,6 +85,15 @@ struct Cell {
   std::optional<GpuCoverage> gpu;  ///< The GPUs that the extension runs on; empty if it has no GPU code.
   std::optional<GpuCoverage> torch_gpu;  ///< The GPUs that torch runs on; empty if it has no GPU code.
   Strings depends_on;                    ///< The names of the rows that were installed beside this one.
+  bool declared = true;                  ///< The package's metadata allows this torch.
+
+  // The fields below are set for stored runs only. A cell without a verdict keeps the dates of its last one.
+
+  std::optional<DatedResult> failing_since;  ///< The first of the cell's failures since its last pass.
+  std::optional<DatedResult> last_pass;      ///< Empty for a cell that passes now.
+  std::optional<DatedResult> last_failure;   ///< For a cell without a verdict, its last one if that failed.
+  Strings bisect;                            ///< The commands that find where the failure began.
+  std::vector<Period> periods;  ///< The cell's results in this run and all kept before it, newest first.
 
   /// The id of `cause`, if the cell has one.
   std::optional<CauseId> cause_id() const { return cause ? std::optional(cause->id) : std::nullopt; }
@@ -142,12 +174,24 @@ struct RunInfo {
   std::string baseline;        ///< What the run's changes are counted from; empty for the runs before it.
   std::optional<Shard> shard;  ///< Set if the run covers only one shard of the grid.
   MachineSpec machine;         ///< The target machine that the verdicts are for.
+
+  // Where the run was read from, for commands that name it. These are not part of its JSON.
+
+  std::string state_folder;  ///< Empty for the default folder.
+  std::string json_file;     ///< Empty if the run was read from a state folder.
+};
+
+/// A stored run's number, and when it started.
+struct RunDate {
+  std::int64_t run = 0;
+  std::string date;
 };
 
 /// A grid of results. A row need not have a cell in every column.
 struct Run {
   RunInfo info;
   std::vector<Cell> cells;
+  std::vector<RunDate> nights;  ///< The runs that the cells' `periods` cover, newest first.
 };
 
 }  // namespace matrix

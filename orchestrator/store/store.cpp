@@ -162,6 +162,23 @@ void Store::save_changes(const Run& run) {
   transaction.commit();
 }
 
+void Store::save_dates(const Run& run) {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Transaction transaction(*database_);
+  SQLite::Statement update(
+      *database_,
+      "UPDATE cells SET cell = json_set(cell, '$.failing_since', json(?), '$.last_pass', "
+      "json(?), '$.last_failure', json(?)) WHERE run = ? AND id = ?");
+  for (const Cell& cell : run.cells) {
+    if (!cell.failing_since && !cell.last_pass) continue;
+    SQLite::bind(update, to_json_text(cell.failing_since), to_json_text(cell.last_pass),
+                 to_json_text(cell.last_failure), run.info.id, cell.id);
+    update.exec();
+    update.reset();
+  }
+  transaction.commit();
+}
+
 void Store::adopt(std::int64_t run, const Store& other, std::int64_t other_run,
                   const std::function<void(Cell&)>& visit) {
   const std::scoped_lock guard(mutex_, other.mutex_);
@@ -230,6 +247,14 @@ Run Store::load(std::int64_t run) const {
   return result;
 }
 
+Cell Store::cell(std::int64_t run, const std::string& id) const {
+  const std::scoped_lock guard(mutex_);
+  SQLite::Statement query(*database_, "SELECT cell FROM cells WHERE run = ? AND id = ?");
+  SQLite::bind(query, run, id);
+  if (!query.executeStep()) throw BadInput(fmt::format("run {} has no cell '{}'", run, id));
+  return from_json_text<Cell>(query.getColumn(0).getText());
+}
+
 std::optional<Evidence> Store::evidence(std::int64_t run, const std::string& cell) const {
   const std::scoped_lock guard(mutex_);
   SQLite::Statement query(*database_,
@@ -274,6 +299,21 @@ std::vector<std::int64_t> Store::runs_before(const RunInfo& info, int most) cons
                           "AND (NOT ? OR json_extract(info, '$.resolved') <= ?) ORDER BY id DESC LIMIT ?");
   SQLite::bind(query, info.id, info.name, scope_of(info), info.replay ? 1 : 0, info.resolved, most);
   return ids_from(query);
+}
+
+std::vector<std::int64_t> Store::all_runs_before(const RunInfo& info) const {
+  const std::scoped_lock guard(mutex_);
+  std::vector<std::int64_t> runs = runs_before(info, -1);
+  SQLite::Statement query(*database_, "SELECT id FROM runs WHERE id < ? AND name = ? AND scope IS NULL");
+  SQLite::bind(query, info.id, info.name);
+  for (const std::int64_t id : ids_from(query)) {
+    const RunInfo unfinished = this->info(id);
+    if (!unfinished.shard && contains(Strings{"", scope_of(info)}, scope_of(unfinished)) &&
+        (!info.replay || unfinished.resolved <= info.resolved))
+      runs.push_back(id);
+  }
+  std::ranges::sort(runs, std::greater());
+  return runs;
 }
 
 std::vector<std::int64_t> Store::runs_with_lock_of(std::int64_t run) const {

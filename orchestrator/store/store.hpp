@@ -36,6 +36,8 @@ class Store {
   /// The database of a state folder.
   static fs::path file_in(const fs::path& state) { return state / "matrix.db"; }
 
+  const fs::path& folder() const { return state_; }
+
   /// Stores a run with all its cells, so that a killed run shows what it never reached, and returns its info
   /// with the new id. The cells marked in `elsewhere` belong to other shards, and only `outline` returns
   /// them.
@@ -44,6 +46,8 @@ class Store {
   void save_cell(std::int64_t run, const Cell& cell, const Evidence& evidence);
   /// Stores each cell's `change`, the result of comparing it with earlier runs.
   void save_changes(const Run& run);
+  /// Stores since when each cell has failed and when it last passed, so that these outlast older runs.
+  void save_dates(const Run& run);
   /// Copies the cells of `other_run` in another store, with their evidence, into `run`. `visit` may alter
   /// each cell first.
   void adopt(std::int64_t run, const Store& other, std::int64_t other_run,
@@ -57,6 +61,8 @@ class Store {
   std::int64_t find_run(const std::string& text) const;
   RunInfo info(std::int64_t run) const;
   Run load(std::int64_t run) const;
+  /// Loads the one cell of a run that has this id.
+  Cell cell(std::int64_t run, const std::string& id) const;
   /// Returns the versions, commits and hashes that the run resolved.
   Lock lock(std::int64_t run) const;
   /// Returns what was recorded for the cell with this id, or nothing if it has no evidence.
@@ -70,6 +76,9 @@ class Store {
   RunSummary summary(std::int64_t run) const;
   /// Returns up to `most` earlier runs that can be a baseline for the run `info`, newest first.
   std::vector<std::int64_t> runs_before(const RunInfo& info, int most) const;
+  /// Returns every earlier run whose verdicts count for the run `info`, newest first. Unlike a baseline, such
+  /// a run may be unfinished.
+  std::vector<std::int64_t> all_runs_before(const RunInfo& info) const;
   /// The earlier runs of the same name and scope that have the same lock, newest first.
   std::vector<std::int64_t> runs_with_lock_of(std::int64_t run) const;
   /// Loads only what a comparison needs of a run's cells. If `details` is false it is quicker, and leaves

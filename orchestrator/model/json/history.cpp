@@ -36,6 +36,7 @@ SavedRun parse_run_document(std::string_view text) {
     throw std::runtime_error("it has no 'run' and 'cells'");
   if (rest.value("schema", 0) != 1) throw std::runtime_error("its 'schema' is not 1");
   rest.at("run").get_to(saved.run.info);
+  if (rest.contains("nights")) rest.at("nights").get_to(saved.run.nights);
   if (rest.contains("lock")) rest.at("lock").get_to(saved.lock);
   return saved;
 }
@@ -55,6 +56,16 @@ std::string diff_document(const Diff& diff) {
                               {"bisect", change.bisect},
                               {"before", side(change.before)},
                               {"after", side(change.after)}});
+  }
+  text += "\n],\n\"still_failing\": [";
+  for (const Cell& cell : diff.still_failing) {
+    text += &cell == diff.still_failing.data() ? "\n" : ",\n";
+    text += to_json_text(Json{{"id", cell.id},
+                              {"state", cell.state},
+                              {"cause", cell.cause},
+                              {"failing_since", cell.failing_since},
+                              {"last_pass", cell.last_pass},
+                              {"bisect", cell.bisect}});
   }
   return text + "\n]}\n";
 }

@@ -47,6 +47,13 @@ MATRIX_JSON(ProbeResult, {"name", it.name, required}, {"state", it.state, requir
             {"cause", it.cause}, {"failed_tests", it.failed_tests}, {"tests", it.tests},
             {"other_failure", it.other_failure})
 MATRIX_JSON(PastState, {"run", it.run}, {"started", it.started}, {"state", it.state}, {"cause", it.cause})
+MATRIX_JSON(DatedResult, {"run", it.run}, {"torch", it.torch}, {"date", it.date},
+            {"torch_version", it.torch_version}, {"torch_commit", it.torch_commit},
+            {"extension", it.extension}, {"commit", it.commit}, {"cause", it.cause},
+            {"expected", it.expected})
+MATRIX_JSON(Period, {"first_run", it.first_run}, {"last_run", it.last_run}, {"state", it.state},
+            {"cause", it.cause}, {"first_torch", it.first_torch}, {"last_torch", it.last_torch})
+MATRIX_JSON(RunDate, {"run", it.run}, {"date", it.date})
 MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required},
             {"torch", it.torch, required}, {"python", it.python}, {"state", it.state, required},
             {"detail", it.detail}, {"cached", it.cached}, {"partial", it.partial}, {"flaky", it.flaky},
@@ -54,7 +61,9 @@ MATRIX_JSON(Cell, {"id", it.id, required}, {"extension", it.extension, required}
             {"change", it.change}, {"cause", it.cause}, {"also", it.also}, {"warnings", it.warnings},
             {"probes", it.probes}, {"binary", it.binary}, {"log", it.log}, {"excerpt", it.excerpt},
             {"seconds", it.seconds}, {"history", it.history}, {"gpu", it.gpu}, {"torch_gpu", it.torch_gpu},
-            {"depends_on", it.depends_on}, {"compatibility", Derived{to_string(it.compatibility())}})
+            {"depends_on", it.depends_on}, {"declared", it.declared}, {"failing_since", it.failing_since},
+            {"last_pass", it.last_pass}, {"last_failure", it.last_failure}, {"bisect", it.bisect},
+            {"periods", it.periods}, {"compatibility", Derived{to_string(it.compatibility())}})
 MATRIX_JSON(UnstableUse, {"binary", it.binary}, {"symbols", it.symbols})
 MATRIX_JSON(RowInfo, {"name", it.name, required}, {"recipe", it.recipe}, {"ref", it.ref},
             {"commit", it.commit}, {"built_with", it.built_with}, {"toolchain", it.toolchain},
@@ -73,6 +82,7 @@ MATRIX_JSON(Event, {"text", it.text, required}, {"state", it.state, required})
 
 MATRIX_JSON_DOCUMENT(Event);
 MATRIX_JSON_DOCUMENT(Cell);
+MATRIX_JSON_DOCUMENT(std::optional<DatedResult>);
 MATRIX_JSON_DOCUMENT(RunInfo);
 
 std::string cell_document(const Cell& cell, const Evidence* evidence) {
@@ -83,8 +93,10 @@ std::string cell_document(const Cell& cell, const Evidence* evidence) {
 
 std::string run_document(const Run& run, const std::vector<Cover>& covers, const Lock* lock) {
   // Cell by cell, since a tree of the whole run takes ten times the memory of its text.
-  std::string text = "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) +
-                     ",\n\"covers\": " + to_json_text(covers) + ",\n\"cells\": [";
+  std::string text =
+      "{\"schema\": 1,\n\"run\": " + to_json_text(run.info) + ",\n\"covers\": " + to_json_text(covers);
+  if (!run.nights.empty()) text += ",\n\"nights\": " + to_json_text(run.nights);
+  text += ",\n\"cells\": [";
   for (const Cell& cell : run.cells) {
     text += &cell == run.cells.data() ? "\n" : ",\n";
     text += to_json_text(cell);

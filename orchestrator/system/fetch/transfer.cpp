@@ -75,6 +75,16 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   if (!network.netrc.empty()) curl_easy_setopt(curl, CURLOPT_NETRC_FILE, network.netrc.c_str());
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.head ? 1L : 0L);
   if (!request.range.empty()) curl_easy_setopt(curl, CURLOPT_RANGE, request.range.c_str());
+  if (!request.method.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
+    curl_easy_setopt(curl, CURLOPT_POSTREDIR, static_cast<long>(CURL_REDIR_POST_ALL));
+  }
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
+  for (const std::string& line : request.headers)
+    headers.reset(curl_slist_append(headers.release(), line.c_str()));
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   if (!network.certificates.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, network.certificates.c_str());
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, std::min<long>(network.timeout, 10));
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);

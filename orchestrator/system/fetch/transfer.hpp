@@ -32,6 +32,9 @@ struct HttpRequest {
   std::function<void(const StringMap&)> on_headers;
   /// Called with each piece of the body.
   std::function<void(std::string_view)> on_data;
+  std::string method;  ///< The method that sends `body`, such as "POST"; empty for GET and HEAD.
+  std::string body;
+  Strings headers;  ///< Lines such as "Accept: text/html". Authorization follows no redirect to another host.
 };
 
 /// Makes one request, following redirects, and tries again where that can help: a 429, a 5xx, a stalled or
