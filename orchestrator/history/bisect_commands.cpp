@@ -38,36 +38,53 @@ std::string BisectCommands::searched_row(const Cell& cell) const {
   return built_.contains(cell.extension) ? unbound(cell.extension, cell.torch) : cell.extension;
 }
 
-Strings BisectCommands::of(std::size_t place, const Change& change) const {
+std::string BisectCommands::command(const Cell& cell, const std::string& row, const Strings& ends) const {
+  Strings words{"matrix", "bisect", run_.info.file, "--extension", row, "--python", cell.python};
+  append(words, ends);
+  return shell_command(words);
+}
+
+Strings BisectCommands::between(std::size_t place, const std::optional<DatedResult>& good,
+                                const DatedResult& bad) const {
   constexpr std::size_t digits = 12;
   const Cell& cell = run_.cells[place];
   if (run_.info.file.empty() || !is_failure(cell.state)) return {};
-  Strings commands;
-  const auto add = [&](const std::string& row, const Strings& ends) {
-    Strings words{"matrix", "bisect", run_.info.file, "--extension", row, "--python", cell.python};
-    append(words, ends);
-    commands.push_back(shell_command(words));
-  };
   const std::string row = searched_row(cell);
-  if (change.change == "new") {
-    if (const auto good = passes_on_.find(place); good != passes_on_.end())
-      add(row, {"--good", good->second, "--bad", cell.torch});
-    return commands;
+  if (!good) {
+    const auto column = passes_on_.find(place);
+    if (column == passes_on_.end()) return {};
+    return {command(cell, row, {"--good", column->second, "--bad", cell.torch})};
   }
-  if (!change.before) return {};
-  const CellSnapshot& before = *change.before;
-  // If the earlier cell failed for another cause, it cannot serve as the good end.
-  if (is_failure(before.cell.state) && before.cell.cause != change.cause_id()) return {};
-  const std::string& commit = change.latest().commit;
-  if (!before.commit.empty() && !commit.empty() && before.commit != commit &&
+  Strings commands;
+  if (!good->commit.empty() && !bad.commit.empty() && good->commit != bad.commit &&
       !uncommitted_.contains(cell.extension)) {
-    add(cell.extension, {"--torch", cell.torch, "--good", before.commit.substr(0, digits), "--bad",
-                         commit.substr(0, digits)});
+    commands.push_back(command(cell, cell.extension,
+                               {"--torch", cell.torch, "--good", good->commit.substr(0, digits), "--bad",
+                                bad.commit.substr(0, digits)}));
   }
-  if (before.cell.torch != cell.torch &&
-      (before.cell.extension == row || unbound(before.cell.extension, before.cell.torch) == row))
-    add(row, {"--good", before.cell.torch, "--bad", cell.torch});
+  if (good->torch_version != bad.torch_version &&
+      (good->extension == row || unbound(good->extension, good->torch) == row))
+    commands.push_back(command(cell, row, {"--good", good->torch_version, "--bad", bad.torch_version}));
   return commands;
+}
+
+Strings BisectCommands::of(std::size_t place, const Change& change) const {
+  const auto end_at = [](const CellSnapshot& one) {
+    return DatedResult{.torch = one.cell.torch,
+                       .torch_version = one.cell.torch,
+                       .extension = one.cell.extension,
+                       .commit = one.commit};
+  };
+  if (change.change == "new") return between(place, std::nullopt, {});
+  if (!change.before) return {};
+  // If the earlier cell failed for another cause, it cannot serve as the good end.
+  if (is_failure(change.before->cell.state) && change.before->cell.cause != change.cause_id()) return {};
+  return between(place, end_at(*change.before), end_at(change.latest()));
+}
+
+Strings BisectCommands::since_last_pass(std::size_t place) const {
+  const Cell& cell = run_.cells[place];
+  return cell.failing_since ? between(place, cell.last_pass, *cell.failing_since) : Strings();
 }
 
 }  // namespace matrix

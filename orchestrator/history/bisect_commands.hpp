@@ -15,8 +15,12 @@ class BisectCommands {
   /// Returns the commands for a change in `run.cells[place]`: one if the extension's commit has changed, and
   /// one if torch has. Empty if the cell does not fail or has no known good end.
   Strings of(std::size_t place, const Change& change) const;
+  /// Like `of`, but from the cell's last pass to its first failure, however long ago those were.
+  Strings since_last_pass(std::size_t place) const;
 
  private:
+  std::string command(const Cell& cell, const std::string& row, const Strings& ends) const;
+  Strings between(std::size_t place, const std::optional<DatedResult>& good, const DatedResult& bad) const;
   std::string searched_row(const Cell& cell) const;
 
   const Run& run_;

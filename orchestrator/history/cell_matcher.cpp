@@ -39,6 +39,8 @@ std::array<std::string, 2> keys_of(const NightlyId& line) {
 
 }  // namespace
 
+bool NightlyId::is_unlisted() const { return contains(nights, std::string(date_size, '9')); }
+
 NightlyId split_nightly_id(std::string_view id) {
   NightlyId line;
   while (!id.empty()) {
@@ -71,9 +73,11 @@ std::optional<std::size_t> CellMatcher::find(std::string_view id) {
   for (std::size_t place = 0; !has_lines_ && place < ids_.size(); ++place) {
     const NightlyId line = split_nightly_id(ids_[place]);
     if (line.nights.empty()) continue;
+    if (line.is_unlisted()) unlisted_.emplace(line.name, place);
     for (const std::string& key : keys_of(line)) by_line_.emplace(std::pair(key, line.nights), place);
   }
   has_lines_ = true;
+  if (const auto found = unlisted_.find(wanted.name); found != unlisted_.end()) return found->second;
   for (const std::string& key : keys_of(wanted)) {
     const auto later = by_line_.upper_bound({key, wanted.nights});
     if (later != by_line_.begin() && std::prev(later)->first.first == key) return std::prev(later)->second;

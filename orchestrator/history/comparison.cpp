@@ -7,17 +7,10 @@
 #include "history/cell_matcher.hpp"
 #include "history/expectations.hpp"
 #include "history/new_failures.hpp"
+#include "history/timeline.hpp"
 
 namespace matrix {
 namespace {
-
-template <class Cells>
-CellMatcher matcher_of(const Cells& cells) {
-  std::vector<std::string_view> ids;
-  ids.reserve(cells.size());
-  for (const auto& cell : cells) ids.emplace_back(cell.id);
-  return CellMatcher(std::move(ids));
-}
 
 /// The tests that passed before, and have now neither passed nor failed.
 Strings no_longer_run(const PastCell& before, const Cell& now) {
@@ -127,6 +120,12 @@ Diff Comparison::diff() const {
     } else if (cell.state != State::excluded) {
       ++diff.unchanged;
     }
+    // The earlier run may lack a cell whose column was renamed, and then the cell's own dates tell.
+    const std::optional<CellSnapshot>& last = before_[place];
+    if (is_broken(cell) && (last && is_verdict(last->cell.state)
+                                ? is_failure(last->cell.state)
+                                : cell.failing_since && cell.failing_since->run != run_.info.id))
+      diff.still_failing.push_back(cell);
   }
   for (const CellSnapshot& cell : gone_) diff.changes.push_back({"gone", cell});
   std::ranges::stable_sort(diff.changes, {}, [](const Change& one) {

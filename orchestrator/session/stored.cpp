@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "diagnose/diagnose.hpp"
+#include "session/options.hpp"
+#include "store/timelines.hpp"
 #include "system/files/text_file.hpp"
 
 namespace matrix {
@@ -22,13 +24,8 @@ SavedRun load_stored(const fs::path& state, const std::string& name) {
 Run load_for_report(const Store& store, std::int64_t id) {
   Run run = store.load(id);
   add_passing_columns(run);
-  Comparison comparison(run);
-  for (const std::int64_t earlier : store.runs_before(run.info, Store::remembered_runs)) {
-    auto states = comparison.add_earlier_run(store.past(earlier, false));
-    for (std::size_t place = 0; place < states.size(); ++place) {
-      if (auto& state = states[place]) run.cells[place].history.push_back(std::move(*state));
-    }
-  }
+  add_timeline(store, run);
+  if (store.folder() != Directories().state) run.info.state_folder = store.folder();
   return run;
 }
 
@@ -43,7 +40,9 @@ SavedRun load_named(const fs::path& state, const std::string& name) {
   if (fs::is_directory(name)) return load_stored(name, "");
   const std::string text = read_text_file(name);
   try {
-    return parse_run_document(text);
+    SavedRun saved = parse_run_document(text);
+    if (saved.lock) saved.run.info.json_file = name;
+    return saved;
   } catch (const std::exception& failure) {
     throw BadInput(fmt::format("{} is not the JSON of a run: {}", name, failure.what()));
   }

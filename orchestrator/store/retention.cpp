@@ -6,6 +6,7 @@
 
 #include "history/comparison.hpp"
 #include "store/run_files.hpp"
+#include "store/timelines.hpp"
 
 namespace matrix {
 namespace {
@@ -51,6 +52,9 @@ std::size_t keep_newest(Store& store, const fs::path& state, std::size_t keep) {
   }
   std::erase_if(runs,
                 [&](std::int64_t id) { return spared.contains(id) || named.contains(std::to_string(id)); });
+  // The runs that stay must not lose the dates of their failures.
+  for (const std::int64_t id : runs.empty() ? std::set<std::int64_t>() : spared)
+    store_missing_dates(store, id);
   // Files first: if we are killed, the database still knows what is left to drop.
   for (const std::int64_t id : runs) {
     remove_logs(state, id);

@@ -79,6 +79,8 @@ RunResult conclude(Store& store, std::int64_t id, const Baseline& baseline, cons
   for (std::size_t place = 0; place < run.cells.size(); ++place)
     run.cells[place].change = comparison.mark(place);
   store.save_changes(run);
+  // A shard knows only its own folder. The merged run gets its dates from the whole history.
+  if (!run.info.shard) store.save_dates(run);
   if (!baseline.name.empty() && comparison.has_past()) result.diff = comparison.diff();
   if (!baseline.name.empty() && !result.diff)
     listener(Event::note("there is no earlier run to compare with"));
