@@ -29,7 +29,7 @@ bool column_less(const GridColumn& left, const GridColumn& right) {
 
 using ColumnPlaces = std::map<std::pair<std::string, std::string>, std::size_t>;
 
-ColumnPlaces arrange_columns(const Run& run, ReportGrid& grid) {
+ColumnPlaces arrange_columns(const Run& run, VersionOrder order, ReportGrid& grid) {
   std::unordered_map<std::string_view, const ColumnInfo*> described;
   for (const ColumnInfo& info : run.info.columns) described.emplace(info.name, &info);
   ColumnPlaces places;
@@ -40,6 +40,12 @@ ColumnPlaces arrange_columns(const Run& run, ReportGrid& grid) {
         found == described.end() ? ColumnInfo{.name = cell.torch} : *found->second, cell.python));
   }
   std::ranges::stable_sort(grid.columns, column_less);
+  if (order == VersionOrder::newest_first) {
+    // A column that is named after a range, which the index could not list, stays behind the versions.
+    std::ranges::stable_sort(grid.columns, [](const GridColumn& left, const GridColumn& right) {
+      return Version::parse(left.version) > Version::parse(right.version);
+    });
+  }
   for (std::size_t i = 0; i < grid.columns.size(); ++i) {
     const GridColumn& column = grid.columns[i];
     places[{column.torch, column.python}] = i;
@@ -72,9 +78,9 @@ std::string_view release_of(const GridRow& row) {
 
 }  // namespace
 
-ReportGrid arrange(const Run& run) {
+ReportGrid arrange(const Run& run, VersionOrder order) {
   ReportGrid grid;
-  const ColumnPlaces columns = arrange_columns(run, grid);
+  const ColumnPlaces columns = arrange_columns(run, order, grid);
 
   // Published rows come first, then those of each torch in the columns' order.
   std::unordered_map<std::string, std::size_t> builders{{"", 0}};
@@ -92,6 +98,7 @@ ReportGrid arrange(const Run& run) {
                             [](const GridRow& row) { return Version::parse(release_of(row)).has_value(); })) {
       std::ranges::stable_sort(rows, version_less, release_of);
     }
+    if (order == VersionOrder::newest_first) std::ranges::reverse(rows);
     for (GridRow& row : rows) {
       for (const PlacedCell& placed : row.cells) grid.cells.push_back(placed.cell);
       grid.rows.push_back(std::move(row));

@@ -23,7 +23,7 @@ struct GridRow {
   std::vector<PlacedCell> cells;  ///< From left to right, with gaps where the row has none.
 };
 
-/// A run's cells in the order that every report shows them. Columns rise by version, build and Python. Rows
+/// A run's cells in the order that a report shows them. Columns are sorted by version, build and Python. Rows
 /// are grouped by extension and by the torch that built them. The table points into the run.
 struct ReportGrid {
   std::vector<GridColumn> columns;
@@ -33,8 +33,11 @@ struct ReportGrid {
   bool several_pythons = false;
 };
 
+/// Which way the versions of torch, and the releases of each extension, run in a ReportGrid.
+enum class VersionOrder { oldest_first, newest_first };
+
 /// Sorts a run's cells into a ReportGrid.
-ReportGrid arrange(const Run& run);
+ReportGrid arrange(const Run& run, VersionOrder order = VersionOrder::oldest_first);
 
 /// A slice of a table that is too wide to show whole: the columns from `first` to before `end`.
 struct Band {

@@ -7,8 +7,9 @@
 namespace matrix {
 
 /// Returns the text of `matrix diff`: what changed, by kind and by cause, and which torch or commit came in
-/// between.
-std::string diff_report(const Diff& diff, const Terminal& terminal);
+/// between. With `after_run`, it leaves out the details of lasting failures, which the run's report has
+/// given.
+std::string diff_report(const Diff& diff, const Terminal& terminal, bool after_run = false);
 /// Returns the diff report as Markdown, for a CI step's summary or a message.
 std::string diff_markdown(const Diff& diff);
 /// Returns the text of `matrix bisect`: what was tried, the cause at the first bad build, and the answer.

@@ -130,6 +130,8 @@ std::string junit_report(const Run& run) {
     RunInfo info{
         .id = run.info.id, .name = run.info.name, .file = run.info.file, .started = run.info.started};
     info.rows = {row.info};
+    info.state_folder = run.info.state_folder;
+    info.json_file = run.info.json_file;
     pugi::xml_document document;
     pugi::xml_node suite = document.append_child("testsuite");
     set(suite, "name", row.info.name);

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "reports/breaks.hpp"
 #include "reports/covers.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
@@ -11,7 +12,7 @@ namespace matrix {
 namespace {
 
 // GitHub drops a step's summary whole if it passes 1 MiB.
-constexpr std::size_t grid_budget = 650'000;
+constexpr std::size_t grid_budget = 600'000;
 constexpr std::size_t list_budget = 60'000;
 constexpr std::size_t longest_in_summary = 400;
 constexpr std::size_t columns_a_table = 10;
@@ -134,6 +135,22 @@ std::string topic_list(std::string_view title, const std::vector<Topic>& topics,
   return fmt::format("\n### {}\n{}", title, section.text());
 }
 
+std::string break_list(const RunInfo& run, const std::vector<Break>& breaks) {
+  if (breaks.empty()) return "";
+  LimitedText section(list_budget);
+  for (const Break& one : breaks) {
+    const Cell& cell = *one.cells[0];
+    std::string text = fmt::format("\n#### {}: {}\n\n", literal(one.title), cause_word(one.cause));
+    text += trim(fmt::format("- Cell {} {}", code(cell.id), other_cells(one.cells))) + "\n";
+    for (const auto& [label, fact] : one.facts) text += fmt::format("- **{}:** {}\n", label, literal(fact));
+    // Nothing can end an indented block from inside.
+    for (const auto& [label, command] : break_commands(run, cell))
+      text += fmt::format("\n{}:\n\n    {}\n", label, printable_line(command));
+    section.add(text);
+  }
+  return fmt::format("\n### {}\n{}", breaks_title, section.text());
+}
+
 }  // namespace
 
 std::string markdown_report(const Run& run) {
@@ -146,13 +163,19 @@ std::string markdown_report(const Run& run) {
   if (!facts.empty()) {
     for (const std::string& part : summary.caption) facts.push_back(literal(part));
   }
+  const std::vector<Break> breaks =
+      run.info.id != 0 ? breaks_of_run(run.info, grid.cells) : std::vector<Break>();
+  const std::string lead =
+      breaks.empty()
+          ? fmt::format("**{}**", summary.verdict)
+          : fmt::format("**{}**\n\n{}", literal(breaks_headline(run.info, breaks)), summary.verdict);
   LimitedText head(list_budget);
-  head.add(fmt::format("## {}\n\n**{}**\n\n{}\n", literal(run.info.name.empty() ? "matrix" : run.info.name),
-                       summary.verdict, join(facts, " · ")));
+  head.add(fmt::format("## {}\n\n{}\n\n{}\n", literal(run.info.name.empty() ? "matrix" : run.info.name), lead,
+                       join(facts, " · ")));
   for (const std::string& warning : run.info.warnings)
     head.add(fmt::format("\n> **Warning:** {}\n", literal(warning)));
-  return head.text() + tables(grid, summary) + cover_list(run) + topic_list("Causes", summary.causes) +
-         topic_list("Unexpected passes", summary.unexpected_passes) +
+  return head.text() + break_list(run.info, breaks) + tables(grid, summary) + cover_list(run) +
+         topic_list("Causes", summary.causes) + topic_list("Unexpected passes", summary.unexpected_passes) +
          topic_list("Warnings", summary.warnings, false) +
          topic_list("Without a verdict", summary.without_verdict);
 }

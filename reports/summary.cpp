@@ -42,6 +42,8 @@ class Topics {
   std::unordered_map<std::string, const Cell*> last_cells_;
 };
 
+const Cell& cell_at(const Cell* cell) { return *cell; }
+
 bool lacks_verdict(const Cell& cell) { return !is_verdict(cell.state) && cell.state != State::excluded; }
 
 bool is_alarming(const Cell& cell) { return cell.unexpected || (is_failure(cell.state) && !cell.expected); }
@@ -54,14 +56,6 @@ int urgency(const Cell* cell) {
   if (!cell->warnings.empty()) return 4;
   if (lacks_verdict(*cell)) return 5;
   return cell->state == State::excluded ? 7 : 6;
-}
-
-/// Where no rule has explained a failure, the error itself says the most.
-const std::string& failure_text(const Cell& cell) {
-  if (!cell.cause) return cell.detail;
-  const bool explained = cell.state == State::fail && cell.cause->id != CauseId::unknown;
-  return (explained && !cell.cause->summary.empty()) || cell.detail.empty() ? cell.cause->summary
-                                                                            : cell.detail;
 }
 
 void gather_topics(const std::vector<const Cell*>& cells, ReportSummary& summary) {
@@ -88,9 +82,9 @@ void gather_topics(const std::vector<const Cell*>& cells, ReportSummary& summary
   summary.without_verdict = without_verdict.take();
 }
 
-std::string verdict(const Run& run) {
+std::string verdict(const std::vector<const Cell*>& cells) {
   const auto count = [&](auto test) {
-    return static_cast<std::size_t>(std::ranges::count_if(run.cells, test));
+    return static_cast<std::size_t>(std::ranges::count_if(cells, test, cell_at));
   };
   const std::size_t total = count([](const Cell& cell) { return cell.state != State::excluded; });
   const std::size_t passes = count([](const Cell& cell) { return cell.state == State::pass; });
@@ -150,22 +144,22 @@ std::string ReportSummary::signs(const Cell& cell) const {
 }
 
 ReportSummary summarize(const Run& run, const ReportGrid& grid) {
-  ReportSummary summary{.verdict = verdict(run), .caption = caption(run.info, grid)};
+  ReportSummary summary{.verdict = verdict(grid.cells), .caption = caption(run.info, grid)};
   summary.nothing_ran = run.info.id == 0 && std::ranges::all_of(run.cells, [](const Cell& cell) {
                           return cell.probes.empty() && cell.state != State::pass;
                         });
   if (summary.nothing_ran) summary.caption.emplace_back("nothing was run");
   if (std::ranges::any_of(run.cells, lacks_verdict)) summary.outcome = RunOutcome::incomplete;
-  if (std::ranges::any_of(run.cells, is_alarming)) summary.outcome = RunOutcome::unexpected;
+  if (std::ranges::any_of(grid.cells, is_alarming, cell_at)) summary.outcome = RunOutcome::unexpected;
 
   for (const State state : all_states) {
-    if (const auto count = std::ranges::count(run.cells, state, &Cell::state))
+    if (const auto count = std::ranges::count(grid.cells, state, &Cell::state))
       summary.states.emplace_back(state, count);
   }
   for (const Mark& mark : all_marks()) {
-    const auto count = std::ranges::count_if(run.cells, mark.applies);
+    const auto count = std::ranges::count_if(grid.cells, mark.applies, cell_at);
     if (count == 0) continue;
-    if (count == std::ssize(run.cells) && (mark.id == "cached" || mark.id == "new")) {
+    if (count == std::ssize(grid.cells) && (mark.id == "cached" || mark.id == "new")) {
       summary.caption.push_back(fmt::format("all {}", mark.id));
     } else {
       summary.marks.emplace_back(&mark, count);
@@ -185,9 +179,7 @@ std::string cell_count_text(const Topic& topic) {
   return text + (topic.expected == topic.cells ? ", expected" : fmt::format(", {} expected", topic.expected));
 }
 
-std::string other_cells(const Remark& remark) {
-  return remark.cells.size() > 1 ? "and " + counted(remark.cells.size() - 1, "more cell") : "";
-}
+std::string other_cells(const Remark& remark) { return other_cells(remark.cells); }
 
 Strings leading_evidence(const Remark& remark) {
   constexpr std::size_t enough = 4;

@@ -45,6 +45,7 @@ struct ReportSummary {
   std::string signs(const Cell& cell) const;
 };
 
+/// Counts and groups the `cells` of the grid, which may be only some of the run's.
 ReportSummary summarize(const Run& run, const ReportGrid& grid);
 
 /// Returns the count of a topic's cells, such as "7 cells, 2 expected".

@@ -34,6 +34,10 @@ std::string quoted_id(const Cell& cell) {
   return word == cell.id ? fmt::format("'{}'", word) : word;
 }
 
+std::string state_option(const RunInfo& run) {
+  return run.state_folder.empty() ? "" : " --state " + shell_quote(run.state_folder);
+}
+
 }  // namespace
 
 std::string_view shape(State state) { return state_words.at(state).shape; }
@@ -42,6 +46,19 @@ std::string_view state_meaning(State state) { return state_words.at(state).meani
 
 CauseId counted_cause(const Cell& cell) {
   return cell.cause_id().value_or(cell.state == State::build_failed ? CauseId::build : CauseId::unknown);
+}
+
+std::string cause_word(CauseId cause) { return cause == CauseId::unknown ? "unexplained" : to_string(cause); }
+
+const std::string& failure_text(const Cell& cell) {
+  if (!cell.cause) return cell.detail;
+  const bool explained = cell.state == State::fail && cell.cause->id != CauseId::unknown;
+  return (explained && !cell.cause->summary.empty()) || cell.detail.empty() ? cell.cause->summary
+                                                                            : cell.detail;
+}
+
+std::string other_cells(const std::vector<const Cell*>& cells) {
+  return cells.size() > 1 ? "and " + counted(cells.size() - 1, "more cell") : "";
 }
 
 std::string cell_word(const Cell& cell) {
@@ -76,8 +93,17 @@ std::string cell_command(std::string_view verb, const Cell& cell) {
   return fmt::format("matrix {} {}", verb, quoted_id(cell));
 }
 
+std::string lock_options(const RunInfo& run) {
+  if (!run.json_file.empty()) return "--lock " + shell_quote(run.json_file);
+  return fmt::format("--lock {}{}", run.id, state_option(run));
+}
+
+std::string run_options(const RunInfo& run) { return fmt::format("--run {}{}", run.id, state_option(run)); }
+
 std::string reproduce_command(const RunInfo& run, const Cell& cell) {
-  return run.file.empty() ? "" : cell_command(fmt::format("run {} --only", shell_quote(run.file)), cell);
+  if (run.file.empty()) return "";
+  return fmt::format("{} {}", cell_command(fmt::format("run {} --only", shell_quote(run.file)), cell),
+                     lock_options(run));
 }
 
 std::string time_text(std::string_view iso_time) {

@@ -12,6 +12,12 @@ std::string_view state_meaning(State state);
 /// Returns the cause that a failing cell is counted under. With no cause of its own, that is `build` or
 /// `unknown`.
 CauseId counted_cause(const Cell& cell);
+/// A cause's id in a sentence. The id `unknown` is also the name of a state, so that cause is "unexplained".
+std::string cause_word(CauseId cause);
+/// What went wrong in a failing cell. Where no rule has explained the failure, this is the error itself.
+const std::string& failure_text(const Cell& cell);
+/// "and 3 more cells" for all but the first of these, or nothing if there is only one.
+std::string other_cells(const std::vector<const Cell*>& cells);
 /// Returns the one word that a grid shows in a cell: the cause of a `fail`, and otherwise the state.
 std::string cell_word(const Cell& cell);
 
@@ -28,7 +34,11 @@ const std::vector<Mark>& all_marks();
 
 /// `matrix VERB 'CELL'`
 std::string cell_command(std::string_view verb, const Cell& cell);
-/// The command that runs this cell alone; empty if the run came from no file.
+/// The options with which `matrix run` takes the very files and commits of this stored run.
+std::string lock_options(const RunInfo& run);
+/// The options with which `matrix shell` finds this stored run.
+std::string run_options(const RunInfo& run);
+/// The command that runs this cell alone, as it was in this run; empty if the run came from no file.
 std::string reproduce_command(const RunInfo& run, const Cell& cell);
 
 /// "2022-07-21 03:04 UTC" of an ISO 8601 time.

@@ -25,9 +25,9 @@ function cellLink({ row, place }) {
 
 const listed = (items) => items.flatMap((item, i) => (i > 0 ? [", ", item] : [item]));
 
-/** Sorts the working cells, best first. Rows rise by version, so reversing puts the newest first among equals. */
+/** Sorts the working cells, best first. The rows come newest first, and equals stay in that order. */
 const ranked = (tried, gpu) =>
-  tried.filter(({ cell }) => works(cell, gpu)).reverse().sort((a, b) => merit(b.cell, b.row) - merit(a.cell, a.row));
+  tried.filter(({ cell }) => works(cell, gpu)).sort((a, b) => merit(b.cell, b.row) - merit(a.cell, a.row));
 
 function recommendation(extension, tried, gpu) {
   const [best, ...others] = ranked(tried, gpu);

@@ -106,6 +106,16 @@ Cell packed(Cell cell, LinePool& pool) {
   }
   cell.seconds = std::round(cell.seconds * 100) / 100;
   for (PastState& past : cell.history) pool.pack(past.started);
+  for (std::optional<DatedResult>* dated : {&cell.failing_since, &cell.last_pass, &cell.last_failure}) {
+    if (!*dated) continue;
+    DatedResult& one = **dated;
+    for (std::string* text :
+         {&one.torch, &one.date, &one.torch_version, &one.torch_commit, &one.extension, &one.commit})
+      pool.pack(*text);
+  }
+  for (std::string& command : cell.bisect) pool.pack(command);
+  // The table of nights is drawn already.
+  cell.periods.clear();
   return cell;
 }
 

@@ -1,14 +1,17 @@
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <kainjow/mustache.hpp>
 #include <ranges>
+#include <set>
 
 #include "gpu/drivers.hpp"
 #include "gpu/names.hpp"
+#include "reports/breaks.hpp"
 #include "reports/coverage.hpp"
 #include "reports/covers.hpp"
 #include "reports/gpu_table.hpp"
 #include "reports/page/details.hpp"
+#include "reports/page/nights.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
 #include "reports/summary.hpp"
@@ -18,24 +21,20 @@ namespace matrix {
 
 const EmbeddedFiles& page_files();
 
+namespace page {
 namespace {
 
-using Data = kainjow::mustache::data;
-using List = kainjow::mustache::list;
-using Object = kainjow::mustache::object;
 using Template = kainjow::mustache::mustache;
+using CellSet = std::unordered_set<const Cell*>;
 
 constexpr std::size_t remarks_on_page = 4;
 constexpr std::size_t longest_on_page = 600;
-/// Browsers take no larger `colspan`.
-constexpr std::size_t widest_span = 1000;
+constexpr std::size_t breaks_on_page = 12;
+constexpr std::size_t open_breaks = 2;
+/// In a grid of more columns, an undeclared failure shows only its shape.
+constexpr std::size_t columns_with_room = 8;
 
 std::string file(std::string_view name) { return std::string(page_files().at(name)); }
-
-/// Makes a template value, which is false for an empty text so that a template can test for it.
-Data text(std::string_view bytes) { return bytes.empty() ? Data(false) : Data(printable_line(bytes)); }
-
-Data number(std::size_t value) { return {std::to_string(value)}; }
 
 Data text_list(const Strings& texts) {
   List list;
@@ -43,8 +42,29 @@ Data text_list(const Strings& texts) {
   return list;
 }
 
-/// The address of the page with this cell open.
-Data link(const Cell& cell) { return "#cell=" + percent_encoded(printable_line(cell.id), "-._~/@="); }
+/// The failures on a torch that the package rules out, which surprise nobody. A failure is not among them if
+/// it turns a run red, or if the grid has no torch that the package allows.
+CellSet undeclared_failures(const Run& run, const ReportGrid& grid) {
+  const auto package_of = [](const GridRow& row) {
+    return row.info.recipe.empty() ? row.info.name : row.info.recipe;
+  };
+  std::set<std::string> allowed_somewhere;
+  for (const GridRow& row : grid.rows) {
+    for (const auto& [column, cell] : row.cells) {
+      if (cell->declared && (is_verdict(cell->state) || cell->state == State::unknown))
+        allowed_somewhere.insert(package_of(row));
+    }
+  }
+  CellSet cells;
+  for (const GridRow& row : grid.rows) {
+    if (!allowed_somewhere.contains(package_of(row))) continue;
+    for (const auto& [column, cell] : row.cells) {
+      if (cell->state == State::fail && !cell->declared && (run.info.id == 0 || cell->expected))
+        cells.insert(cell);
+    }
+  }
+  return cells;
+}
 
 /// One heading for each stretch of columns that agree in this level and in those above it.
 Data heading_row(const ReportGrid& grid, std::string GridColumn::* level, std::string_view label) {
@@ -68,14 +88,28 @@ Data heading_rows(const ReportGrid& grid) {
   return rows;
 }
 
-Data cell_data(const Cell& cell, const ReportSummary& summary) {
+List marks_of(const Cell& cell, const ReportSummary& summary) {
   List marks;
   for (const auto& [mark, count] : summary.marks) {
-    if (mark->applies(cell)) marks.emplace_back(Object{{"mark", text(mark->id)}});
+    if (!mark->applies(cell)) continue;
+    Strings words;
+    if (mark->id == "warning") {
+      for (const Cause& warning : cell.warnings) append_once(words, cause_word(warning.id));
+    } else {
+      words.emplace_back(mark->id);
+    }
+    for (const std::string& word : words)
+      marks.emplace_back(Object{{"mark", text(mark->id)}, {"label", text(word)}});
   }
-  return Object{{"state", text(to_string(cell.state))},
+  return marks;
+}
+
+Data cell_data(const Cell& cell, const ReportSummary& summary, bool is_undeclared) {
+  const List marks = is_undeclared ? List() : marks_of(cell, summary);
+  return Object{{"state", text(is_undeclared ? "undeclared" : to_string(cell.state))},
+                {"undeclared", is_undeclared},
                 {"shape", text(shape(cell.state))},
-                {"word", text(cell_word(cell))},
+                {"word", text(cell.state == State::fail ? cause_word(counted_cause(cell)) : cell_word(cell))},
                 {"cause", is_failure(cell.state) ? text(to_string(counted_cause(cell))) : Data(false)},
                 {"link", link(cell)},
                 {"marked", !marks.empty()},
@@ -98,7 +132,7 @@ bool same_group(const GridRow& left, const GridRow& right) {
 }
 
 /// Rendered a row at a time, since a template's data takes many times the memory of its text.
-std::string table_body(const ReportGrid& grid, const ReportSummary& summary) {
+std::string table_body(const ReportGrid& grid, const ReportSummary& summary, const CellSet& undeclared) {
   Template row_template(file("row.mustache"));
   std::string html;
   for (std::size_t i = 0; i < grid.rows.size(); ++i) {
@@ -113,7 +147,7 @@ std::string table_body(const ReportGrid& grid, const ReportSummary& summary) {
     };
     for (const auto& [column, cell] : row.cells) {
       skip_to(column);
-      cells.push_back(cell_data(*cell, summary));
+      cells.push_back(cell_data(*cell, summary, undeclared.contains(cell)));
       ++next;
     }
     skip_to(grid.columns.size());
@@ -157,14 +191,18 @@ void add_section(List& sections, std::string_view title, Heading heading, const 
       remarks.push_back(remark_data(remark, remarks.empty()));
     }
     const bool warning = heading == Heading::warning;
-    cards.emplace_back(Object{{"id", text(topic.id)},
-                              {"filterable", heading == Heading::cause},
-                              {"state", text(warning ? "warning" : to_string(topic.state))},
-                              {"shape", text(warning ? "!" : shape(topic.state))},
-                              {"tally", text(cell_count_text(topic))},
-                              {"meaning", text(warning ? "" : topic.meaning)},
-                              {"remarks", remarks},
-                              {"rest", text(cells_beyond(topic, remarks_on_page))}});
+    cards.emplace_back(Object{
+        {"id", text(topic.id)},
+        {"word",
+         text(heading == Heading::state ? topic.id
+                                        : cause_word(parse_cause_id(topic.id).value_or(CauseId::unknown)))},
+        {"filterable", heading == Heading::cause},
+        {"state", text(warning ? "warning" : to_string(topic.state))},
+        {"shape", text(warning ? "!" : shape(topic.state))},
+        {"tally", text(cell_count_text(topic))},
+        {"meaning", text(warning ? "" : topic.meaning)},
+        {"remarks", remarks},
+        {"rest", text(cells_beyond(topic, remarks_on_page))}});
   }
   if (!cards.empty()) sections.emplace_back(Object{{"title", text(title)}, {"topics", cards}});
 }
@@ -179,7 +217,7 @@ Data sections(const ReportSummary& summary) {
 }
 
 /// Every state, since a cell's history may hold one that the grid does not.
-Data states(const ReportSummary& summary) {
+Data states(const ReportSummary& summary, std::size_t undeclared) {
   const std::map<State, std::size_t> counts(summary.states.begin(), summary.states.end());
   List list;
   for (const State state : all_states) {
@@ -188,14 +226,48 @@ Data states(const ReportSummary& summary) {
                              {"meaning", text(state_meaning(state))},
                              {"count", counts.contains(state) ? number(counts.at(state)) : Data(false)}});
   }
+  list.emplace_back(Object{{"state", "undeclared"},
+                           {"shape", text(shape(State::fail))},
+                           {"meaning", "It fails, on a torch that the package's metadata rules out."},
+                           {"count", undeclared > 0 ? number(undeclared) : Data(false)}});
   return list;
+}
+
+List labelled(const std::vector<LabelledText>& texts) {
+  List list;
+  for (const auto& [label, value] : texts)
+    list.emplace_back(Object{{"label", text(label)}, {"value", text(value)}});
+  return list;
+}
+
+Data break_list(const RunInfo& run, const std::vector<Break>& breaks) {
+  if (breaks.empty()) return {false};
+  List items;
+  for (const Break& one : breaks | std::views::take(breaks_on_page)) {
+    const Cell& cell = *one.cells[0];
+    items.emplace_back(Object{{"title", text(one.title)},
+                              {"word", text(cause_word(one.cause))},
+                              {"open", items.size() < open_breaks && run.id != 0 && !one.facts.empty()},
+                              {"cell", text(cell.id)},
+                              {"link", link(cell)},
+                              {"others", text(other_cells(one.cells))},
+                              {"why", text(shortened(printable_line(failure_text(cell)), longest_on_page))},
+                              {"facts", labelled(one.facts)},
+                              {"commands", labelled(break_commands(run, cell))}});
+  }
+  const std::size_t rest = breaks.size() - items.size();
+  return Object{{"heading", text(breaks_title)},
+                {"items", items},
+                {"rest", text(rest == 0 ? "" : fmt::format("and {} more, which the grid shows", rest))}};
 }
 
 Data marks(const ReportSummary& summary) {
   List list;
   for (const auto& [mark, count] : summary.marks) {
-    list.emplace_back(
-        Object{{"mark", text(mark->id)}, {"meaning", text(mark->meaning)}, {"count", number(count)}});
+    list.emplace_back(Object{
+        {"mark", text(mark->id)},
+        {"meaning", text(mark->id == "warning" ? "It has a warning, which its cell names." : mark->meaning)},
+        {"count", number(count)}});
   }
   return list;
 }
@@ -258,16 +330,34 @@ Data torches(const ReportGrid& grid) {
   return list;
 }
 
-}  // namespace
+/// The summary of all cells but the `undeclared` ones, which get a sentence of their own.
+ReportSummary summary_without(const Run& run, ReportGrid grid, const CellSet& undeclared) {
+  std::erase_if(grid.cells, [&](const Cell* cell) { return undeclared.contains(cell); });
+  return summarize(run, grid);
+}
 
-std::string html_report(const Run& run) {
-  const ReportGrid grid = arrange(run);
-  const ReportSummary summary = summarize(run, grid);
+std::string render(const Run& run) {
+  const ReportGrid grid = arrange(run, VersionOrder::newest_first);
+  const CellSet undeclared = undeclared_failures(run, grid);
+  const ReportSummary summary = summary_without(run, grid, undeclared);
+  const std::vector<Break> breaks =
+      run.info.id == 0 ? breaks_of_check(grid, undeclared) : breaks_of_run(run.info, grid.cells);
+  std::string counts = breaks.empty() ? "" : summary.verdict;
+  if (!undeclared.empty()) {
+    counts += fmt::format(" {} more {} on a torch that the package rules out.", undeclared.size(),
+                          undeclared.size() == 1 ? "fails" : "fail");
+  }
   const char* outcome = summary.outcome == RunOutcome::unexpected   ? "unexpected"
                         : summary.outcome == RunOutcome::incomplete ? "incomplete"
                                                                     : "as-expected";
   Object page{{"name", text(run.info.name)},
-              {"verdict", text(summary.verdict)},
+              {"verdict", text(breaks.empty() ? summary.verdict : breaks_headline(run.info, breaks))},
+              {"counts", text(trim(counts))},
+              {"breaks", break_list(run.info, breaks)},
+              {"nights", nights_table(run, grid)},
+              {"crowded", grid.columns.size() > columns_with_room},
+              {"lock_options", text(lock_options(run.info))},
+              {"run_options", text(run_options(run.info))},
               {"outcome", outcome},
               {"columns", number(grid.columns.size())},
               {"static", summary.nothing_ran},
@@ -275,7 +365,7 @@ std::string html_report(const Run& run) {
               {"host", text(run.info.host)},
               {"version", text(run.info.version)},
               {"run_warnings", text_list(run.info.warnings)},
-              {"states", states(summary)},
+              {"states", states(summary, undeclared.size())},
               {"marks", marks(summary)},
               {"torches", torches(grid)},
               {"gpus", gpus(run)},
@@ -285,12 +375,18 @@ std::string html_report(const Run& run) {
               {"by_gpu", packages_by_gpu(run)},
               {"machine", text(run.info.machine.text())},
               {"sections", sections(summary)},
-              {"styles", file("theme.css") + file("page.css") + file("grid.css") + file("panel.css")},
+              {"styles", file("theme.css") + file("page.css") + file("grid.css") + file("nights.css") +
+                             file("panel.css")},
               {"script", file("details.js") + file("panel.js") + file("advice.js") + file("grid.js") +
                              file("page.js")}};
-  page.emplace("body", table_body(grid, summary));
+  page.emplace("body", table_body(grid, summary, undeclared));
   page.emplace("details", packed_details(run, grid));
   return Template(file("page.mustache")).render(page);
 }
+
+}  // namespace
+}  // namespace page
+
+std::string html_report(const Run& run) { return page::render(run); }
 
 }  // namespace matrix

@@ -56,14 +56,31 @@ function probePart(probe) {
     probe.failed_tests.length > 0 && scrolling("div.evidence", probe.failed_tests.map((test) => element("p.fact.test", test))));
 }
 
+/** Lists the facts that have a value. */
+function factList(facts) {
+  const known = Object.entries(facts).filter(([, value]) => value);
+  return known.length > 0 && element("dl", known.map(([name, value]) => [element("dt", name), element("dd", value)]));
+}
+
 function historyPart(history) {
   return history.length > 0 && element("ul.history", history.map((past) =>
     element(`li.${past.state}`, shapeOf(past.state), ` ${past.state} ${past.cause}`,
       element("small", `run ${past.run} · ${timeText(past.started)}`))));
 }
 
+function datesPart(cell) {
+  const at = (commit) => commit && ` at ${commit.slice(0, 12)}`;
+  const told = (one) => one && `${one.date.slice(0, 10)} (run ${one.run}), torch ${one.torch_version}${at(one.torch_commit)}` +
+    (one.commit && `, the extension${at(one.commit)}`);
+  return factList({
+    "failing since": told(cell.failing_since),
+    "last failure": told(cell.last_failure),
+    "last pass": told(cell.last_pass) || (cell.failing_since && "none is on record"),
+  });
+}
+
 function originPart(cell, row, column) {
-  const facts = {
+  return factList({
     commit: row.uncommitted ? `${row.commit}, with uncommitted changes` : row.commit,
     "built against": row.built_with,
     toolchain: row.toolchain,
@@ -71,9 +88,7 @@ function originPart(cell, row, column) {
     "SHA-256": cell.binary,
     "torch commit": column?.commit,
     log: cell.log,
-  };
-  const known = Object.entries(facts).filter(([, value]) => value);
-  return known.length > 0 && element("dl", known.map(([name, value]) => [element("dt", name), element("dd", value)]));
+  });
 }
 
 /** Says how the verdict was reached: statically, by running, or by running on a GPU too. */
@@ -90,6 +105,7 @@ function panelContent(info, cell, place, close) {
   closer.addEventListener("click", close);
   const column = info.columns.find(({ name }) => name === cell.torch);
   const marks = [...place.link.querySelectorAll("small")].map((mark) => mark.cloneNode(true));
+  const { lockOptions, runOptions } = document.getElementById("panel").dataset;
   const repeatable = info.id !== 0 && cell.state !== "excluded";
   return element("div",
     element("header",
@@ -99,15 +115,17 @@ function panelContent(info, cell, place, close) {
       closer),
     element(`p.state.${cell.state}`, element("b", shapeOf(cell.state), ` ${cell.state}`), marks),
     element("p.meaning", methodText(cell, place.isStatic)),
+    !cell.declared && element("p.meaning", "The package's metadata rules this torch out."),
     cell.reason && element("p.meaning", `Expected to fail: ${cell.reason}`),
     cell.detail && element("pre.detail", cell.detail),
+    part("Since when", datesPart(cell), cell.bisect.map(commandBox)),
     cell.cause && causePart("Cause", "fail", cell.cause),
     cell.also.map((cause) => causePart("Also", "fail", cause)),
     cell.warnings.map((warning) => causePart("Warning", "warning", warning)),
     part("Probes", cell.probes.map(probePart)),
     part("Reproduce",
-      repeatable && info.file && commandBox(`matrix run ${shellWord(info.file)} --only ${quoted(cell.id)}`),
-      repeatable && commandBox(`matrix shell ${quoted(cell.id)}`)),
+      repeatable && info.file && commandBox(`matrix run ${shellWord(info.file)} --only ${quoted(cell.id)} ${lockOptions}`),
+      repeatable && commandBox(`matrix shell ${quoted(cell.id)} ${runOptions}`)),
     part("End of the log", cell.excerpt && scrolling("pre.log", cell.excerpt)),
     part("History", historyPart(cell.history)),
     part("What was tested", originPart(cell, info.rows[place.row], column)),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reports/coverage.hpp"
+#include "reports/terminal/breaks_report.hpp"
 #include "reports/terminal/screen.hpp"
 #include "reports/words.hpp"
 
@@ -85,6 +86,7 @@ std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& te
                   {"  " + join(notes, ", "), TextStyle::faint}});
   screen.paragraph(2, {cell.detail.empty() ? std::string(state_meaning(cell.state)) : cell.detail});
   screen.paragraph(2, {cell.reason}, {"expected to fail: ", TextStyle::faint});
+  write_labelled(screen, dated_facts(cell));
 
   if (cell.cause) screen.cause({"Cause: " + to_string(cell.cause->id), TextStyle::bold_red}, *cell.cause);
   for (const Cause& cause : cell.also) screen.cause({"Also: " + to_string(cause.id), TextStyle::red}, cause);
@@ -97,10 +99,12 @@ std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& te
   if (!cell.excerpt.empty() || !cell.log.empty()) write_heading(screen, "Log");
   screen.paragraph(2, {cell.excerpt, TextStyle::faint});
   screen.path(2, "", cell.log);
+  if (!cell.bisect.empty()) write_heading(screen, "To find where it began");
+  for (const std::string& command : cell.bisect) screen.whole(2, command);
   if (run.id != 0 && !run.file.empty() && cell.state != State::excluded) {
     write_heading(screen, "To run it again, and to enter its environment");
     screen.command(2, reproduce_command(run, cell));
-    screen.command(2, cell_command("shell", cell));
+    screen.command(2, cell_command("shell", cell) + " " + run_options(run));
   }
   return screen.take();
 }

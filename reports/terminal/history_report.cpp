@@ -5,6 +5,7 @@
 
 #include "reports/history.hpp"
 #include "reports/printable.hpp"
+#include "reports/terminal/breaks_report.hpp"
 #include "reports/terminal/screen.hpp"
 #include "reports/words.hpp"
 
@@ -23,7 +24,14 @@ std::string run_name(const RunInfo& info) {
   return fmt::format("run {} ({})", info.id, join(about, ", "));
 }
 
-std::string headline(const Diff& diff) {
+std::vector<Break> lasting_breaks(const Diff& diff) {
+  std::vector<const Cell*> cells;
+  cells.reserve(diff.still_failing.size());
+  for (const Cell& cell : diff.still_failing) cells.push_back(&cell);
+  return breaks_of_run(diff.after, cells);
+}
+
+std::string changes_text(const Diff& diff) {
   Strings counts;
   for (const std::string_view kind : change_kinds) {
     if (const auto count = std::ranges::count(diff.changes, kind, &Change::change))
@@ -31,6 +39,14 @@ std::string headline(const Diff& diff) {
   }
   if (counts.empty()) return fmt::format("No change in {}.", counted(diff.unchanged, "cell"));
   return fmt::format("{}; {} unchanged.", join(counts, ", "), diff.unchanged);
+}
+
+/// A failure that lasts comes first, so that no reader takes "No change" for good news.
+std::string headline(const Diff& diff) {
+  const std::vector<Break> breaks = lasting_breaks(diff);
+  if (breaks.empty()) return changes_text(diff);
+  return fmt::format("{}. {}", lasting_failures(breaks),
+                     diff.changes.empty() ? "Nothing else is new." : changes_text(diff));
 }
 
 std::string outcome(const PastCell& cell) {
@@ -128,18 +144,21 @@ void write_changes(Screen& screen, const Diff& diff) {
 
 }  // namespace
 
-std::string diff_report(const Diff& diff, const Terminal& terminal) {
+std::string diff_report(const Diff& diff, const Terminal& terminal, bool after_run) {
   Screen screen(terminal);
-  screen.paragraph(
-      0, {headline(diff),
-          std::ranges::any_of(diff.changes, &Change::unexpected) ? TextStyle::bold_red : TextStyle::bold});
+  screen.paragraph(0, {headline(diff),
+                       std::ranges::any_of(diff.changes, &Change::unexpected) || !diff.still_failing.empty()
+                           ? TextStyle::bold_red
+                           : TextStyle::bold});
   write_changes(screen, diff);
+  if (!after_run) write_breaks(screen, diff.after, lasting_breaks(diff));
   return screen.take();
 }
 
 std::string diff_markdown(const Diff& diff) {
   Screen screen({.width = 110});
   write_changes(screen, diff);
+  write_breaks(screen, diff.after, lasting_breaks(diff));
   // Nothing can end an indented block from inside.
   std::string text = fmt::format("## Changes\n\n**{}**\n\n", headline(diff));
   for (const std::string& line : lines(screen.take())) text += line.empty() ? "\n" : "    " + line + "\n";

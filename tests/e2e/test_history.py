@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import shlex
 
 import pytest
 from support.standin import Extension, Torch, holds, recipe
@@ -59,6 +60,19 @@ def test_a_good_a_broken_and_a_mended_night(matrix, index):
     runs = matrix("runs", "--json").json["runs"]
     assert [(one["id"], one["states"]) for one in runs[-2:]] == [(2, {"fail": 1}), (1, {"pass": 1})]
     assert len(matrix("runs", "-n", "2", "--json").json["runs"]) == 2
+
+
+def test_the_commands_of_a_report_work_after_later_nights(matrix, index):
+    good, broken = night(2), night(1, **BROKEN)
+    for torch in good, broken, night(0):
+        index.publish(torch)
+        matrix.run(NIGHTLY, "--state", "my state")
+    report = matrix("report", "2", "--state", "my state", "--format", "markdown").stdout
+    bisect, again = [shlex.split(line)[1:] for line in report.splitlines() if line.startswith("    matrix")]
+    assert matrix(*bisect, "--json").json["first_bad"] == broken.name
+    cell = matrix(*again, "--json").cell()
+    assert (cell["torch"], cell["state"]) == (broken.name, "fail")
+    assert (cell["failing_since"]["run"], cell["last_pass"]["torch"]) == (2, good.name)
 
 
 def test_a_baseline_may_be_a_file_but_not_a_plan(matrix, index):

@@ -1,9 +1,6 @@
 """The reports of a real run, as a browser, an XML parser and GitHub's Markdown renderer see them."""
 
-import contextlib
-import json
 import shlex
-import sqlite3
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from support.gpus import cuda_torch, kernels
 from support.product import PYTHON
+from support.shapes import night, published
 from support.standin import GCC7, IMPORTS, Extension, Torch, recipe
 
 MARKUP = '</script><img src=x onerror="alert(1)">]]> &amp; {{name}} `a` *b* [c](d) \\| www.example.invalid'
@@ -21,7 +19,7 @@ RAISES_MARKUP = f"{IMPORTS}print('log: \\x07', {MARKUP!r})\nraise ValueError({MA
 GOOD = f"ext==1.1/1.12.0+cpu/{PYTHON}"
 WRONG_EXCEPTION = f"ext==1.1/1.12.0+cu102/{PYTHON}"
 ODD = f"{NAME}/1.12.0+cpu/{PYTHON}"
-ROWS = ["1.0", "1.1", "2.0", f"{NAME} 3.0"]
+ROWS = [f"{NAME} 3.0", "2.0", "1.1", "1.0"]
 
 
 @dataclass
@@ -44,17 +42,6 @@ def save_page(matrix, folder):
     return page
 
 
-def give_a_past(matrix, cell):
-    """Writes an earlier failure into a stored cell, which is quicker than running a night that has one."""
-    past = json.dumps([{"run": 7, "started": "2024-05-06T07:08:09Z", "state": "fail", "cause": "crash"}])
-    with contextlib.closing(sqlite3.connect(matrix.folder / ".matrix/matrix.db")) as store, store:
-        store.execute(
-            "UPDATE texts SET text = json_set(text, '$.history', json(?))"
-            " WHERE digest IN (SELECT cell FROM results WHERE id = ?)",
-            (past, cell),
-        )
-
-
 def make_reports(matrix, index, folder):
     """ext 1.0 and 1.1 suit torch 1.12.0+cpu, 2.0 suits 1.9.0+cpu, and 3.0 raises markup everywhere."""
     old = Torch("1.9.0", "cpu")
@@ -74,7 +61,6 @@ def make_reports(matrix, index, folder):
         "expect": [{"extension": "ext==1.*", "torch": "1.9.0+cpu", "reason": MARKUP}],
     }
     cells = {cell["id"]: cell for cell in matrix.run(spec).cells}
-    give_a_past(matrix, GOOD)
     return Reports(cells, save_page(matrix, folder), report(matrix, "junit"), report(matrix, "markdown"))
 
 
@@ -113,12 +99,15 @@ def click_cell(tab, cell):
 
 def test_the_table_reads_without_javascript(reports, visit):
     tab = visit(reports.page, scripts=False)
-    assert tab.text("h1").startswith("3 of 16 cells pass, 2 fail as expected")
-    assert tab.texts("#grid thead th") == ["1.9.0", "1.12.0", "cpu", "cpu", "cu102", "cu116"]
+    assert tab.text("h1").startswith("ext fails on torch 1.12.0+")
+    assert tab.text(".counts").startswith("3 of 16 cells pass, 2 fail as expected")
+    assert tab.texts("#grid thead th") == ["1.12.0", "1.9.0", "cpu", "cu102", "cu116", "cpu"]
     assert tab.texts("#grid .row th") == ROWS
     for cell, text in tab.each("#grid a", f"[{ID}, node.textContent]"):
         result = reports.cells[cell]
-        assert text.split()[1] == (result["cause"]["id"] if result["state"] == "fail" else result["state"])
+        word = result["cause"]["id"] if result["state"] == "fail" else result["state"]
+        assert text.split()[1] == word.replace("unknown", "unexplained")
+        assert all(warning["id"] in text for warning in result["warnings"])
     assert shown(tab) == set(reports.cells)
     assert reports.cells[WRONG_EXCEPTION]["cause"]["id"] in " ".join(tab.texts(".card h3"))
     assert tab.texts("input, select") == []
@@ -158,12 +147,10 @@ def test_a_cell_opens_and_a_link_leads_to_it(reports, visit):
         assert cause["summary"] in page.text("#panel")
         assert page.texts("#panel .fact") == [fact.strip() for fact in cause["evidence"]]
         assert page.texts("#panel .command pre") == [
-            f"matrix run matrix.yaml --only '{WRONG_EXCEPTION}'",
-            f"matrix shell '{WRONG_EXCEPTION}'",
+            f"matrix run matrix.yaml --only '{WRONG_EXCEPTION}' --lock 1",
+            f"matrix shell '{WRONG_EXCEPTION}' --run 1",
         ]
     click_cell(tab, GOOD)
-    assert tab.text("#panel .history").startswith("✗ fail crash")
-    assert tab.text("#panel .history small") == "run 7 · 2024-05-06 07:08 UTC"
     tab.evaluate("history.back()")
     tab.wait("document.getElementById('panel').hidden")
 
@@ -176,13 +163,13 @@ def test_an_address_that_names_nothing_does_no_harm(reports, visit):
 
 def test_the_keyboard_moves_opens_and_closes(reports, visit):
     tab = visit(reports.page)
-    tab.press("/", "Tab", "ArrowRight", "ArrowDown")
+    tab.press("/", "Tab", "ArrowDown", "ArrowDown")
     assert focused(tab) == [GOOD]
     tab.press("Enter")
     assert tab.text("#panel:focus h2") == "ext==1.1"
     tab.press("Escape")
     tab.wait("document.getElementById('panel').hidden")
-    tab.press("End", "ArrowRight", "ArrowLeft")
+    tab.press("End", "ArrowRight", "ArrowLeft", "ArrowLeft")
     assert focused(tab) == [WRONG_EXCEPTION]
 
 
@@ -220,7 +207,7 @@ def test_markup_stays_text_in_the_page(reports, visit):
     assert tab.text(".name") == MARKUP
     assert MARKUP in tab.text("#panel .probe.fail")
     assert f"log: ␇ {MARKUP}" in tab.text("#panel .log")
-    assert shlex.split(tab.texts("#panel .command pre")[-1]) == ["matrix", "shell", ODD]
+    assert shlex.split(tab.texts("#panel .command pre")[-1]) == ["matrix", "shell", ODD, "--run", "1"]
     assert tab.evaluate("document.images.length") == 0
 
 
@@ -245,6 +232,28 @@ def test_markup_stays_text_in_markdown(reports):
     assert [row[0] for row in table] == ["ext==1.0", "ext==1.1", "ext==2.0", NAME]
     assert table[1][2].startswith("✓ pass")
     assert any(MARKUP in "".join(item.itertext()) for item in root.iter("li"))
+
+
+def test_the_page_leads_with_a_break_and_shows_the_nights(matrix, index, visit):
+    index.publish(Extension())
+    good, broken, still = night(2), night(1, cxx11_abi=True), night(0, cxx11_abi=True)
+    for torch in good, broken, still:
+        index.publish(torch)
+        run = matrix.run({"torch": {"nightly": {"last": 1}}, "extensions": published()})
+    (matrix.folder / "run.json").write_text(run.stdout)
+    matrix("report", "run.json", "-o", "page.html")
+    since = run.cell()["failing_since"]["date"][:10]
+
+    tab = visit(matrix.folder / "page.html", width=360)
+    assert tab.text("h1") == f"ext==1.0 has failed since {since}, first on torch {broken.name}: cxx11-abi."
+    assert all(part in tab.text("#breaks") for part in (good.name, good.commit[:12], "--lock run.json"))
+    boxes = tab.each("#nights tbody td", "[node.colSpan, node.firstChild.className]")
+    assert boxes == [[2, "fail"], [1, "pass"]]
+    assert tab.each("html", "node.scrollWidth - node.clientWidth") == [0]
+    tab.click("#nights tbody a")
+    assert tab.text("#panel .history").startswith("✗ fail cxx11-abi")
+    assert tab.text("#panel .history small").startswith(f"run 2 · {since}")
+    assert tab.text("#panel .command pre").endswith(f"--good {good.name} --bad {broken.name}")
 
 
 def test_a_page_of_five_thousand_cells_filters(matrix, visit):

@@ -70,6 +70,8 @@ Run run_holding(const std::string& text) {
   Run run{.info = {1, text, text, text, text, 1, text, text, {text}}};
   run.info.rows = {{text, text, text, text, text, text, text, text}};
   run.info.columns = {{text + "0", text, text, text, text}};
+  run.info.state_folder = text;
+  run.nights = {{1, text}, {0, text}};
   const Cause cause{CauseId::crash, text, {text}, text};
   for (const State state : all_states) {
     Cell& cell = add(run, text, text + std::to_string(run.cells.size()), state,
@@ -80,6 +82,8 @@ Run run_holding(const std::string& text) {
     cell.also = cell.warnings = {cause};
     cell.probes = {{text, State::fail, text + ".", text, text}};
     cell.history = {{1, text, State::fail, CauseId::crash}};
+    cell.failing_since = cell.last_pass = cell.last_failure = {1, text, text, text, text, text, text};
+    cell.periods = {{0, 1, state, CauseId::crash, text, text}};
   }
   return run;
 }
@@ -295,14 +299,17 @@ TEST(CellReport, HoldsAllThatIsKnown) {
         "run 3, 2024-05-05 01:02 UTC  ✓ pass\n", "  last line\n"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
-  EXPECT_THAT(text, EndsWith("  matrix run 'my matrix.yaml' --only 'ext==1.0/2.10.0/3.10'\n  matrix shell "
-                             "'ext==1.0/2.10.0/3.10'\n"));
+  EXPECT_THAT(text,
+              EndsWith("  matrix run 'my matrix.yaml' --only 'ext==1.0/2.10.0/3.10' --lock 4\n  matrix shell "
+                       "'ext==1.0/2.10.0/3.10' --run 4\n"));
   EXPECT_EQ(cause_report({CauseId::crash, "It crashed.", {"SIGSEGV"}, "Rebuild it."}, {}),
             "crash\n  It crashed.\n  - SIGSEGV\n  fix: Rebuild it.\n");
 }
 
 RC_GTEST_PROP(TextReport, FitsAnyWidthWhateverTheBytes, ()) {
-  const Results run = run_holding(*any_text());
+  Results run = run_holding(*any_text());
+  // The commands under a break are never cut into lines.
+  run.nights.clear();
   const Terminal terminal{.width = *rc::gen::inRange(20, 130)};
   const std::string text = text_report(run, terminal) + cell_report(run.info, run.cells[2], terminal);
   RC_ASSERT(printable(text) == text);
@@ -363,6 +370,34 @@ TEST(Markdown, FitsAStepSummary) {
   EXPECT_LT(text.size(), 1U << 20U);
   EXPECT_THAT(text, HasSubstr("Cut short"));
   EXPECT_THAT(text, HasSubstr("### Causes"));
+}
+
+TEST(Page, OfACheckLeadsWithWhatTheNewestTorchesBreak) {
+  Results run;
+  run.info.columns = {{"2.8"}, {"2.9"}, {"2.10"}};
+  run.info.rows = {{"pinned==1", "pinned", "1"}, {"pinned==2", "pinned", "2"}, {"wide==1", "wide", "1"}};
+  const auto set = [&](const std::string& row, const std::string& results) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const std::string& torch = run.info.columns[i].name;
+      Cell& cell = results[i] == '+' ? add(run, row, torch, State::links)
+                                     : add_failure(run, row, torch, CauseId::torch_version, false);
+      cell.declared = results[i] != '.';
+    }
+  };
+  set("pinned==1", "+..");
+  EXPECT_THAT(html_report(run), HasSubstr("<h1>The one cell links.</h1>"));
+  set("pinned==2", ".+.");
+  set("wide==1", "+xx");
+  const std::string page = html_report(run);
+  EXPECT_THAT(page, HasSubstr("<h1>wide==1 fails from torch 2.9 on: torch-version.</h1>"));
+  EXPECT_THAT(page,
+              HasSubstr("3 of 5 cells link and 2 fail. 4 more fail on a torch that the package rules out."));
+  EXPECT_EQ(occurrences(page, R"(<a class="undeclared")"), 4);
+
+  // A pair that was asked for by itself is the answer, whatever the package declares.
+  run.cells.clear();
+  set("pinned==2", ".");
+  EXPECT_THAT(html_report(run), HasSubstr("<h1>pinned==2 fails on torch 2.8: torch-version.</h1>"));
 }
 
 TEST(Page, FiveThousandCellsTakeUnderFiveMegabytes) {
