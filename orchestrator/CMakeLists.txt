@@ -42,6 +42,7 @@ matrix_layer(spec USES text packages model gpu system/files OUTSIDE yaml-cpp)
 matrix_embed(matrix_spec shipped_recipes "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
 matrix_embed(matrix_spec shipped_matrices "${PROJECT_SOURCE_DIR}/matrices/*.yaml")
 matrix_layer(abi USES text mangling packages model system/binary)
+matrix_embed(matrix_abi abi_tables "${CMAKE_CURRENT_SOURCE_DIR}/abi/*.tsv")
 matrix_layer(torchdb USES text packages model imports system/files system/binary abi)
 matrix_embed(matrix_torchdb shipped_torches "${PROJECT_SOURCE_DIR}/torches/*.torch")
 matrix_layer(diagnose USES text mangling packages model gpu fixes abi)
@@ -88,6 +89,7 @@ matrix_layer(analysis/environment USES model imports diagnose engine services/to
              analysis/analyzer)
 matrix_layer(analysis/search USES packages model system/signals gpu fixes abi torchdb diagnose engine services/tools
              services/resolve services/scan services/trees analysis/check)
+matrix_layer(analysis/compare USES packages model imports system/parser gpu abi diagnose services/scan analysis/check)
 matrix_layer(session USES text model system/files system/signals spec diagnose history store services/host
              services/project_files services/pythons services/axes services/execute analysis/check)
 
@@ -96,6 +98,8 @@ matrix_layer(commands/bisect USES packages model system/git torchdb engine histo
              analysis/check session)
 matrix_layer(commands/cache USES model system/signals system/cache services/tools session)
 matrix_layer(commands/check USES packages model spec diagnose history services/trees analysis/check analysis/search
+             session)
+matrix_layer(commands/compare USES packages model spec diagnose engine services/axes analysis/check analysis/compare
              session)
 matrix_layer(commands/doctor USES packages model system/signals fixes spec torchdb diagnose services/tools services/host
              services/project_files services/trees services/scan analysis/check analysis/environment analysis/search session)
@@ -113,8 +117,8 @@ matrix_layer(commands/torchdb USES packages model torchdb services/scan services
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")
 matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store
              services/host services/mirrors services/build session commands/bisect commands/cache commands/check
-             commands/doctor commands/export commands/find commands/init commands/plan commands/run commands/shell
-             commands/torchdb reports OUTSIDE CLI11::CLI11)
+             commands/compare commands/doctor commands/export commands/find commands/init commands/plan commands/run
+             commands/shell commands/torchdb reports OUTSIDE CLI11::CLI11)
 # Each command has an `Arguments` and an `execute` of its own.
 set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")

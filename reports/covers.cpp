@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "cover/cover.hpp"
@@ -23,6 +24,7 @@ std::string listed(Strings columns) {
 std::vector<CoverText> describe_covers(const Run& run) {
   std::set<std::string> pythons;
   for (const Cell& cell : run.cells) pythons.insert(cell.python);
+  const bool is_static = std::ranges::count(run.cells, State::links, &Cell::state) > 0;
   std::vector<CoverText> texts;
   for (const Cover& cover : find_covers(run)) {
     CoverText& text = texts.emplace_back();
@@ -31,7 +33,8 @@ std::vector<CoverText> describe_covers(const Run& run) {
       covered.insert(build.columns.begin(), build.columns.end());
       text.lines.emplace_back(build.row, listed(build.columns));
     }
-    if (!cover.uncovered.empty()) text.lines.emplace_back("none passes", listed(cover.uncovered));
+    if (!cover.uncovered.empty())
+      text.lines.emplace_back(is_static ? "none links" : "none passes", listed(cover.uncovered));
     if (!cover.undecided.empty()) text.lines.emplace_back("no verdict", listed(cover.undecided));
     const std::size_t all = covered.size() + cover.uncovered.size() + cover.undecided.size();
     text.headline =

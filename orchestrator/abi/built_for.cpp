@@ -156,13 +156,23 @@ TorchReleases releases_with(const std::vector<ImportKeys>& symbols, const TorchR
   return found;
 }
 
-void compare_with_releases(LinkResult& linked, const TorchReleases& releases) {
+bool is_build_of(const TorchSummary& summary, const TorchFacts& torch) {
+  return !torch.commit.empty() && summary.commit == torch.commit &&
+         public_version(summary.version) == public_version(torch.version);
+}
+
+const TorchRelease* find_release(const TorchReleases& releases, const TorchFacts& torch) {
+  const auto found = std::ranges::find_if(
+      releases, [&](const TorchRelease* one) { return is_build_of(*one->summary, torch); });
+  return found == releases.end() ? nullptr : *found;
+}
+
+void compare_with_releases(LinkResult& linked, const TorchReleases& releases,
+                           const TorchReleases& unrecorded) {
   if (releases.empty()) return;
   Evidence& evidence = linked.evidence;
-  const auto here = std::ranges::find_if(releases, [&](const TorchRelease* one) {
-    return !evidence.torch.commit.empty() && one->summary->commit == evidence.torch.commit &&
-           public_version(one->summary->version) == public_version(evidence.torch.version);
-  });
+  const TorchRelease* here = find_release(releases, evidence.torch);
+  if (here == nullptr) here = find_release(unrecorded, evidence.torch);
   const Strings versions = versions_of(releases);
   for (const TorchUse& use : linked.uses) {
     BinaryLinkage& binary = evidence.linkage.binaries[use.binary];
@@ -174,7 +184,7 @@ void compare_with_releases(LinkResult& linked, const TorchReleases& releases) {
     if (!origin.shown) continue;
     binary.built_for = VersionRanges::among(versions_of(origin.releases), versions);
     const bool links = std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) == 0;
-    if (links && here != releases.end()) binary.layout_changes = changes_since(origin, use, **here);
+    if (links && here != nullptr) binary.layout_changes = changes_since(origin, use, *here);
   }
   evidence.linkage.later_torch = find_later_torch(evidence, releases);
 }

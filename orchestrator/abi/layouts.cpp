@@ -101,6 +101,19 @@ TypeLayout layout_of(const SymbolSet& layouts, const std::string& type) {
   return layout;
 }
 
+std::vector<LayoutChange> changes_of_type(const std::string& type, bool looks_into_tensors,
+                                          const TorchRelease& built, const TorchRelease& here) {
+  std::vector<LayoutChange> changes;
+  const TypeLayout after = layout_of(here.layouts, type);
+  for (const auto& [fact, value] : layout_of(built.layouts, type)) {
+    const auto found = after.find(fact);
+    if (found == after.end() || found->second == value) continue;
+    changes.push_back({subject_of(type, fact), value, found->second,
+                       is_certain(looks_into_tensors, type, fact, found->second > value)});
+  }
+  return changes;
+}
+
 std::vector<LayoutChange> layout_changes(const TorchUse& use, const TorchRelease& built,
                                          const TorchRelease& here) {
   std::vector<LayoutChange> changes;
@@ -110,15 +123,8 @@ std::vector<LayoutChange> layout_changes(const TorchUse& use, const TorchRelease
   std::set<std::string> types = use.types;
   if (use.handles_tensors) types.insert({tensor, "c10::StorageImpl"});
   if (types.contains("c10::IValue")) types.insert("c10::IValue::Tag");
-  for (const std::string& type : types) {
-    const TypeLayout after = layout_of(here.layouts, type);
-    for (const auto& [fact, value] : layout_of(built.layouts, type)) {
-      const auto found = after.find(fact);
-      if (found == after.end() || found->second == value) continue;
-      changes.push_back({subject_of(type, fact), value, found->second,
-                         is_certain(looks_into_tensors, type, fact, found->second > value)});
-    }
-  }
+  for (const std::string& type : types)
+    std::ranges::move(changes_of_type(type, looks_into_tensors, built, here), std::back_inserter(changes));
   const auto likely = std::ranges::stable_partition(changes, &LayoutChange::certain);
   changes.resize(changes.size() - likely.size() + std::min(likely.size(), likely_changes_kept));
   return changes;

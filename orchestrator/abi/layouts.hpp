@@ -19,6 +19,11 @@ using TypeLayout = std::map<std::string, std::int64_t>;
 /// Decodes one type's facts from a set of `layout_entries`. Empty if the set lacks the type.
 TypeLayout layout_of(const SymbolSet& layouts, const std::string& type);
 
+/// What differs in one type between two releases. `looks_into_tensors` says that the binary uses torch's
+/// inline accessors of tensors.
+std::vector<LayoutChange> changes_of_type(const std::string& type, bool looks_into_tensors,
+                                          const TorchRelease& built, const TorchRelease& here);
+
 /// What differs, in the types that a binary uses, between the release that the binary was `built` for and the
 /// release that is being checked (`here`). Changes that certainly break the binary come first.
 std::vector<LayoutChange> layout_changes(const TorchUse& use, const TorchRelease& built,

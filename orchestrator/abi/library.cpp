@@ -40,10 +40,12 @@ Library::Library(SharedObject file, CxxAbi abi) : object(std::move(file)) {
             .machine = object.machine,
             .executable_stack = object.executable_stack,
             .static_tls = object.static_tls,
-            .device_code = object.device_code};
+            .device_code = object.device_code,
+            .compiler = object.compiler};
   for (const VersionNeed& need : object.version_needs) {
     keep_newest(traits.glibc, version_in("GLIBC_", need.version));
     keep_newest(traits.glibcxx, version_in("GLIBCXX_", need.version));
+    keep_newest(traits.cxxabi, version_in("CXXABI_", need.version));
   }
   for (const std::string& name : object.needed) {
     // cudart64_12.dll, and before that with the minor version, as in cudart64_110.dll.

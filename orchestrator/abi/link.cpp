@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "abi/copies.hpp"
 #include "abi/library_names.hpp"
+#include "abi/libstdcxx.hpp"
 #include "abi/missing_symbols.hpp"
 #include "abi/package_libraries.hpp"
 #include "abi/set_source.hpp"
@@ -63,6 +65,7 @@ class Process {
       if (module || is_torch_library(library->name)) torch_.push_back(library);
     }
     describe_torch();
+    linkage_.has_own_libstdcxx = has_own_libstdcxx();
     const std::string& processor = linkage_.torch.machine;
     foreign_ = machine.foreign || (!processor.empty() && replace_all(processor, "-", "_") != machine.cpu);
     if (foreign_) loader_.assume_system();
@@ -165,10 +168,35 @@ class Process {
 
   bool is_windows() const { return linkage_.torch.machine.starts_with("Windows"); }
 
-  /// Whether a symbol version belongs to a system library that is not at hand. A stated glibc is compared by
-  /// its version number instead.
+  /// Whether torch finds a libstdc++ before the machine's. A torch whose search path leads to the `lib`
+  /// folder above its own, as conda's does, is installed with one.
+  bool has_own_libstdcxx() {
+    const auto has_it = [&](const std::string& folder) {
+      return !contains(machine_.library_folders, folder) && source_.exists(folder + "/libstdc++.so.6");
+    };
+    const auto is_of_environment = [&](const std::string& folder) {
+      const std::filesystem::path parent =
+          std::filesystem::path(folder + "/").lexically_normal().parent_path();
+      return has_it(folder) ||
+             (parent.filename() == "lib" && is_inside(evidence_.torch.folder, parent.string()));
+    };
+    return std::ranges::any_of(evidence_.library_path, has_it) ||
+           std::ranges::any_of(torch_, [&](const FoundLibrary* library) {
+             return std::ranges::any_of(library->folders, is_of_environment);
+           });
+  }
+
+  /// Whether a stated libstdc++ takes the place of this machine's.
+  bool has_stated_libstdcxx() const {
+    return !machine_.stated.glibcxx.empty() && evidence_.depth == Depth::linked &&
+           !linkage_.has_own_libstdcxx;
+  }
+
+  /// Whether a symbol version belongs to a system library that is not at hand. A stated glibc or libstdc++ is
+  /// compared by its version number instead.
   bool is_elsewhere(const std::string& version) const {
     if (foreign_) return starts_with_any(version, {"GLIBC", "CXXABI_", "GCC_"});
+    if (has_stated_libstdcxx() && starts_with_any(version, {"GLIBCXX_", "CXXABI_"})) return true;
     return !machine_.stated.glibc.empty() && version.starts_with("GLIBC_");
   }
 
@@ -241,6 +269,8 @@ class Process {
       if (traits.machine.empty()) traits.machine = part.machine;
       keep_newest(traits.glibc, part.glibc);
       keep_newest(traits.glibcxx, part.glibcxx);
+      keep_newest(traits.cxxabi, part.cxxabi);
+      if (library->name == "libc10.so") traits.compiler = part.compiler;
       keep_newest(traits.cuda, part.cuda);
       traits.executable_stack = traits.executable_stack || part.executable_stack;
       std::ranges::copy(part.device_code.bundles, std::back_inserter(traits.device_code.bundles));
@@ -340,7 +370,9 @@ class Process {
         if (!from_torch && !foreign_ && provider(rest, import) == nullptr)
           linkage.borrowed.push_back({import.name, lender->name});
       } else if (const FoundLibrary* other = provider(rest, import)) {
-        note_if_borrowed(import, *other, linkage);
+        if (other->name.starts_with("libstdc++")) note_if_borrowed(import, other, linkage);
+      } else if (has_stated_libstdcxx() && !libstdcxx_since(import.name).empty()) {
+        note_if_borrowed(import, nullptr, linkage);
       } else {
         visible.own = own_.about(import.name);
         MissingSymbol missing = trace_symbol(import, binary, visible);
@@ -353,24 +385,30 @@ class Process {
       use.add(import);
       linkage.uses_torch = true;
       only_shims = only_shims && may_be_shim(import.name);
+      if (evidence_.depth == Depth::linked && !may_be_shim(import.name))
+        linkage.unstable_symbols.push_back(import.name);
     }
     linkage.stable_abi = linkage.uses_torch && only_shims;
     if (linkage.uses_torch) result_.uses.push_back(std::move(use));
   }
 
   /// The linker gives a symbol its version unless it found the symbol elsewhere: in the build's torch.
-  void note_if_borrowed(const Import& import, const FoundLibrary& library, BinaryLinkage& linkage) const {
-    if (!library.name.starts_with("libstdc++")) return;
-    std::string since;
-    library.object().exports.scan(import.name + "@GLIBCXX_", [&](const std::string& name) {
-      since = name.substr(name.rfind('_') + 1);
-      return false;
-    });
-    std::string needed_anyway = linkage.traits.glibcxx;
-    keep_newest(needed_anyway, linkage_.torch.glibcxx);
+  /// `library` is this machine's libstdc++, or null if that lacks the symbol and the stated one may have it.
+  void note_if_borrowed(const Import& import, const FoundLibrary* library, BinaryLinkage& linkage) const {
+    std::string since = libstdcxx_since(import.name);
+    if (since.empty() && library != nullptr) {
+      library->object().exports.scan(import.name + "@GLIBCXX_", [&](const std::string& name) {
+        since = name.substr(name.rfind('_') + 1);
+        return false;
+      });
+    }
+    std::string needed_anyway = oldest_libstdcxx(linkage.traits);
+    keep_newest(needed_anyway, oldest_libstdcxx(linkage_.torch));
     std::string newest = needed_anyway;
     keep_newest(newest, since);
-    if (newest != needed_anyway) linkage.borrowed.push_back({import.name, library.name, "GLIBCXX_" + since});
+    if (newest != needed_anyway)
+      linkage.borrowed.push_back(
+          {import.name, library == nullptr ? "libstdc++.so.6" : library->name, "GLIBCXX_" + since});
   }
 
   /// Whether the symbol would still be missing with the libraries that are absent, or only assumed.

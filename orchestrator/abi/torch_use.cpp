@@ -4,33 +4,11 @@
 
 #include "abi/library_names.hpp"
 #include "abi/shims.hpp"
+#include "abi/symbol_names.hpp"
 #include "mangling/msvc_name.hpp"
 #include "mangling/symbol.hpp"
 
 namespace matrix {
-namespace {
-
-/// The identifiers of a symbol's qualified name, outermost first, as far as its first template.
-Strings identifiers_of(const std::string& symbol) {
-  Strings words;
-  if (is_msvc_name(symbol)) {
-    MsvcName name = msvc_name_of(symbol).value_or(MsvcName());
-    if (name.special) name.parts.pop_back();
-    for (const MsvcName::Part& part : name.parts) {
-      words.push_back(part.text.substr(0, part.text.find('<')));
-      if (words.back() != part.text) break;
-    }
-    return words;
-  }
-  std::size_t known = 0;
-  for (const std::string_view scope : scopes_of(symbol).scopes) {
-    words.emplace_back(scope.substr(scope.find_first_not_of("0123456789", known)));
-    known = scope.size();
-  }
-  return words;
-}
-
-}  // namespace
 
 void TorchUse::add(const Import& import) {
   imports.push_back({import.plain_key, import.versioned_key});

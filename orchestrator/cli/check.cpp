@@ -4,13 +4,13 @@
 
 #include <memory>
 
+#include "cli/fail_on_flag.hpp"
 #include "cli/flags.hpp"
 #include "cli/import_flags.hpp"
 #include "cli/machine_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/report_flags.hpp"
-#include "history/expectations.hpp"
 #include "model/json.hpp"
 
 namespace matrix {
@@ -38,12 +38,13 @@ int execute(Arguments& arguments) {
       emit(arguments.report.render(shown.emplace(masked(verdict.result, verdict.secrets)), format));
     };
   }
-  const auto [run, secrets] = check_extensions(arguments, progress.listener());
+  const CheckAnswer answer = check_extensions(arguments, progress.listener());
+  const auto& [run, secrets] = answer.verdicts;
   progress.stop();
   emit(shown ? fixes_report(*shown, masked(run, secrets), output_terminal())
              : arguments.report.render(masked(run, secrets), format),
        arguments.report.output);
-  return exit_status(run.cells);
+  return answer.status;
 }
 
 }  // namespace
@@ -63,11 +64,15 @@ Subcommand check_command() {
                   repeatable("--extra", &arguments->extras, "NAME",
                              "Include this extra or group of the project or the lock"),
                   {"--torch", &arguments->torches, "T",
-                   "Versions, ranges, wheels, libraries or folders; or all for every known release"},
+                   "Versions, ranges, wheels, folders, conda:SPEC, test:VERSION or nightly:latest; or all "
+                   "for every known release"},
                   {"--python", &arguments->python, "X.Y",
                    "The Python to resolve for (default: that of the wheels, or of python3)"},
                   import_option(arguments->imports),
                   code_option(arguments->imports),
+                  fail_on_option(&arguments->fail_on),
+                  {"--baseline", &arguments->baseline, "FILE",
+                   "Fail only on what is new since this JSON of an earlier check, whatever versions moved"},
                   arguments->only_option(),
                   arguments->report.format_option(),
                   arguments->report.output_option(),

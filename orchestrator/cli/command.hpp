@@ -65,6 +65,7 @@ Subcommand report_command();
 Subcommand show_command();
 Subcommand cache_command();
 Subcommand check_command();
+Subcommand compare_command();
 Subcommand find_command();
 Subcommand torchdb_command();
 Subcommand doctor_command();

@@ -7,6 +7,7 @@
 
 #include <memory>
 
+#include "cli/fail_on_flag.hpp"
 #include "cli/flags.hpp"
 #include "cli/import_flags.hpp"
 #include "cli/machine_flags.hpp"
@@ -90,6 +91,7 @@ Subcommand doctor_command() {
                              "Also examine and load this file from outside the environment"),
                   import_option(arguments->imports),
                   code_option(arguments->imports),
+                  fail_on_option(&arguments->fail_on),
                   verbose_option(&arguments->verbose),
               },
               arguments->machine_words)),

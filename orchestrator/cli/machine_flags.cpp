@@ -10,6 +10,8 @@ std::vector<Option> with_machine_options(std::vector<Option> own, MachineFlags& 
       {{"--gpu", &words.gpus, "GPU", "The target GPUs, such as h100, \"RTX 5090\", sm_120, 12.0, gfx942"},
        {"--driver", &words.driver, "VERSION", "The target's NVIDIA driver version, such as 550"},
        {"--glibc", &words.glibc, "VERSION", "The target's glibc, such as 2.28 (default: this machine's)"},
+       {"--glibcxx", &words.glibcxx, "VERSION",
+        "The newest GLIBCXX version of the target's libstdc++, such as 3.4.25 (default: this machine's)"},
        {"--platform", &words.platform, "NAME",
         "linux-x86_64, linux-aarch64 or windows-x86_64 (default: this machine's)"}});
   return own;

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "cli/fail_on_flag.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
@@ -104,6 +105,7 @@ Subcommand run_command() {
                "Give a cell no verdict if a probe needs a GPU and there is none"},
               {"--retries", &arguments->retries, "N",
                "Retry a failing cell up to N times; a pass marks it flaky"},
+              fail_on_option(&arguments->fail_on),
               arguments->baseline_option(),
               verbose_option(&arguments->verbose),
               {"--events", &arguments->events},

@@ -17,6 +17,9 @@ Strings in_version_order(const std::set<std::string>& names) {
   return sorted;
 }
 
+/// Whether the cell's build serves its torch. A build that only links does so unless a fault is likely.
+bool serves(const Cell& cell) { return cell.compatibility() == Compatibility::compatible; }
+
 /// `cells` are those of one extension on one Python. `places` gives the order of rows, which settles ties.
 std::optional<Cover> cover_of(const Cells& cells, const std::map<std::string, std::size_t>& places) {
   std::set<std::string> rows;
@@ -26,8 +29,8 @@ std::optional<Cover> cover_of(const Cells& cells, const std::map<std::string, st
   for (const Cell* cell : cells) {
     rows.insert(cell->extension);
     names.insert(cell->torch);
-    if (cell->state == State::pass) passing.insert(cell->torch);
-    if (cell->state != State::pass && !is_failure(cell->state)) open.insert(cell->torch);
+    if (serves(*cell)) passing.insert(cell->torch);
+    if (!serves(*cell) && !is_failure(cell->state)) open.insert(cell->torch);
   }
   if (rows.size() < 2 || names.size() < 2 || passing.empty()) return std::nullopt;
 
@@ -42,7 +45,7 @@ std::optional<Cover> cover_of(const Cells& cells, const std::map<std::string, st
   // Shards may each have built a row: other bytes are another build.
   std::map<std::tuple<std::size_t, std::string, std::string>, std::vector<std::size_t>> builds;
   for (const Cell* cell : cells) {
-    if (cell->state != State::pass) continue;
+    if (!serves(*cell)) continue;
     builds[{places.at(cell->extension), cell->extension, cell->binary}].push_back(numbers.at(cell->torch));
   }
   Strings labels;

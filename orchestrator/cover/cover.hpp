@@ -17,7 +17,8 @@ SetCover fewest_sets(const std::vector<std::vector<std::size_t>>& sets,
                      std::size_t step_limit = cover_step_limit);
 
 /// Finds the fewest builds that together pass on every torch on which any build passes. There is one Cover
-/// for each extension and Python that has two rows, two columns and a pass. Excluded cells do not count, and
+/// for each extension and Python that has two rows, two columns and a pass. In a static check, a build
+/// that links with no likely fault counts as passing. Excluded cells do not count, and
 /// the order of the run's cells does not matter.
 std::vector<Cover> find_covers(const Run& run);
 

@@ -37,8 +37,14 @@ constexpr std::array rules_in_order{rules::shadowed_install,
                                     rules::slowdown};
 // These rules find what keeps the package from working on the target machine, whatever the probes did on this
 // one.
-constexpr std::array machine_rules{rules::platform,      rules::cuda_libraries, rules::old_glibc,
-                                   rules::cpu_only,      rules::gpu_arch,       rules::gpu_driver,
+constexpr std::array machine_rules{rules::platform,
+                                   rules::cuda_libraries,
+                                   rules::old_glibc,
+                                   rules::old_libstdcxx,
+                                   rules::borrowed_symbol_of_machine,
+                                   rules::cpu_only,
+                                   rules::gpu_arch,
+                                   rules::gpu_driver,
                                    rules::numpy_of_torch};
 constexpr std::array symbol_rules{rules::python_abi, rules::missing_library, rules::cxx_stdlib,
                                   rules::cxx11_abi,  rules::torch_version,   rules::borrowed_symbol,

@@ -62,6 +62,20 @@ Strings list_symbols(const Situation& situation, const std::vector<NeededSymbol>
   return text;
 }
 
+Binaries binaries_for_machine(const Situation& situation) {
+  Binaries found;
+  for (const BinaryLinkage* binary : situation.working) {
+    if (!binary->uses_torch || is_optional(binary->path, situation.evidence)) continue;
+    found.push_back(binary);
+    for (const BinaryLinkage* other : situation.working) {
+      if (!other->uses_torch && contains(binary->siblings, other->path) &&
+          std::ranges::count(found, other) == 0)
+        found.push_back(other);
+    }
+  }
+  return found;
+}
+
 bool shows_string_abi(const MissingSymbol& symbol, const BinaryTraits& torch) {
   if (symbol.difference == SymbolDifference::string_abi) return true;
   if (symbol.owner != Owner::torch || symbol.difference == SymbolDifference::unlinked) return false;

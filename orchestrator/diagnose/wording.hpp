@@ -20,6 +20,10 @@ std::vector<NeededSymbol> missing_symbols(const Situation& situation,
 /// most similar symbol that exists.
 Strings list_symbols(const Situation& situation, const std::vector<NeededSymbol>& symbols);
 
+/// The binaries that must suit the target machine: those that load and use torch, and the siblings that they
+/// link.
+Binaries binaries_for_machine(const Situation& situation);
+
 /// Whether the symbol can only be missing because its _GLIBCXX_USE_CXX11_ABI differs from torch's.
 bool shows_string_abi(const MissingSymbol& symbol, const BinaryTraits& torch);
 /// Whether the symbol can only be missing because one side uses libc++ and the other libstdc++.

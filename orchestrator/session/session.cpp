@@ -2,9 +2,11 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <set>
 
 #include "history/stale.hpp"
+#include "model/fail_on.hpp"
 #include "services/axes/axes.hpp"
 #include "services/execute/install_hints.hpp"
 #include "services/host/capacity.hpp"
@@ -47,6 +49,11 @@ Secrets secrets_of(const MatrixFile& matrix) {
   return secrets;
 }
 
+MatrixFile with_fail_on(MatrixFile matrix, const Strings& words) {
+  std::ranges::copy(read_fail_on(words), std::back_inserter(matrix.fail_on));
+  return matrix;
+}
+
 SavedRun read_lock(const MatrixOptions& options) {
   if (options.lock.empty()) return {};
   SavedRun saved = load_named(options.state, options.lock);
@@ -58,7 +65,7 @@ SavedRun read_lock(const MatrixOptions& options) {
 }  // namespace
 
 Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& unmasked, SavedRun locked)
-    : matrix(std::move(file)),
+    : matrix(with_fail_on(std::move(file), options.fail_on)),
       services(options, secrets_of(matrix), unmasked, locked.lock.value_or(Lock())),
       sources_(services.tools, services.lookups().mirrors, services.lookups().resolver,
                services.lookups().pythons, {options.state, services.tools.cache.root(), matrix.file}),

@@ -44,8 +44,14 @@ MachineSpec with_words(const MachineFlags& words, MachineSpec base) {
   }
   if (!words.glibc.empty())
     base.glibc = read_number(words.glibc, {"2.[0-9]", "2.[0-9][0-9]"}, "a version of glibc, such as 2.28");
+  if (!words.glibcxx.empty()) {
+    base.glibcxx = read_number(replace_all(words.glibcxx, "GLIBCXX_", ""), {"3.4.[0-9]", "3.4.[0-9][0-9]"},
+                               "a symbol version of libstdc++, such as 3.4.25");
+  }
   if (!words.platform.empty()) base.platform = read_platform(words.platform);
   if (base.platform.system == System::windows && !base.glibc.empty()) throw BadInput("Windows has no glibc");
+  if (base.platform.system == System::windows && !base.glibcxx.empty())
+    throw BadInput("Windows has no libstdc++");
   return base;
 }
 
@@ -77,14 +83,14 @@ MachineSpec read_machine(const MachineFlags& words, MachineSpec base) {
 }
 
 MachineSpec read_machine(const Node& map) {
-  map.allow_keys({"gpu", "driver", "glibc", "platform"});
+  map.allow_keys({"gpu", "driver", "glibc", "glibcxx", "platform"});
   MachineSpec spec;
   for (const Node& member : map.members()) {
     const auto text_for = [&](const char* key) {
       return member.key() == key ? member.text() : std::string();
     };
     const MachineFlags words{member.key() == "gpu" ? member.texts() : Strings(), text_for("driver"),
-                             text_for("glibc"), text_for("platform")};
+                             text_for("glibc"), text_for("platform"), text_for("glibcxx")};
     try {
       spec = with_words(words, spec);
     } catch (const BadInput& fault) {

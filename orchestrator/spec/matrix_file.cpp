@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/cause.hpp"
+#include "model/fail_on.hpp"
 #include "model/package.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
@@ -242,7 +243,8 @@ CellPattern read_pattern(const Node& node, const Strings& more_keys) {
 
 MatrixFile read_root(const Node& root, const fs::path& file) {
   if (root.is_null()) root.fail("the file is empty; a matrix needs 'torch' and 'extensions'");
-  Strings keys{"name", "python", "torch", "toolchains", "extensions", "exclude", "expect", "machine"};
+  Strings keys{"name",    "python", "torch",   "toolchains", "extensions",
+               "exclude", "expect", "machine", "fail-on"};
   // "x-" keys are free for anchors, as in Compose files.
   for (const Node& member : root.members()) {
     if (member.key().starts_with("x-")) keys.push_back(member.key());
@@ -251,6 +253,14 @@ MatrixFile read_root(const Node& root, const fs::path& file) {
   const fs::path base = fs::absolute(file).parent_path();
   MatrixFile matrix{.name = root.text_of("name", file.stem()), .file = file};
   if (const Node* machine = root.find("machine")) matrix.machine = read_machine(*machine);
+  if (const Node* fail_on = root.find("fail-on")) {
+    const Strings words = fail_on->texts();
+    try {
+      matrix.fail_on = read_fail_on(words);
+    } catch (const BadInput& fault) {
+      fail_on->fail(fault.what());
+    }
+  }
 
   Strings toolchain_names;
   if (const Node* toolchains = root.find("toolchains")) {
@@ -286,6 +296,10 @@ std::optional<std::string_view> shipped_text(const fs::path& file) {
 }
 
 }  // namespace
+
+bool names_matrix_file(const std::string& argument) {
+  return matches_any({"*.yaml", "*.yml"}, argument) || is_shipped_matrix(argument);
+}
 
 bool is_shipped_matrix(const fs::path& file) { return !fs::exists(file) && shipped_text(file).has_value(); }
 

@@ -11,6 +11,8 @@ const EmbeddedFiles& shipped_matrices();
 /// Whether `file` is not on disk and names a built-in matrix, as "quickstart" or "matrices/quickstart.yaml"
 /// does.
 bool is_shipped_matrix(const fs::path& file);
+/// Whether an argument that may also be a package names a matrix file, or a shipped matrix.
+bool names_matrix_file(const std::string& argument);
 
 /// Reads and checks a matrix file and the recipes that it names. Any fault is a BadInput with its file and
 /// line.

@@ -106,6 +106,7 @@ RecordChain::File RecordChain::open(const std::string& name, std::string_view by
     File file{.name = name, .bytes = bytes, .follows = header.number(), .frame = parts.text()};
     file.bytes.remove_suffix(parts.rest.size());
     if (!parts.rest.empty()) file.names = parts.text();
+    if (!parts.rest.empty()) file.summary.compiler = decompress(parts.text());
     for (std::string* text : texts_of(file.summary)) *text = header.text();
     file.summary.device_code = header.list();
     file.summary.requirements = header.list();
@@ -245,7 +246,10 @@ std::string RecordChain::pack_next(const TorchRecord& record) && {
   whole.number(format);
   whole.text(compress(pack_header(record.summary, files_.empty() ? 0 : symbol_key(files_.back().bytes))));
   whole.text(compress(body.bytes + libraries.bytes));
-  if (!record.python.empty()) whole.text(compress(names().pack_next(record.python)));
+  const std::string& compiler = record.summary.compiler;
+  if (!record.python.empty() || !compiler.empty())
+    whole.text(record.python.empty() ? "" : compress(names().pack_next(record.python)));
+  if (!compiler.empty()) whole.text(compress(compiler));
   return whole.bytes;
 }
 

@@ -132,6 +132,8 @@ std::optional<PackageFacts> TorchDb::facts_of(const std::string& sha256) const {
         std::move(record(*summary).wheels[static_cast<std::size_t>(wheel - summary->wheels.begin())]);
     for (const std::string& text : summary->requirements)
       facts.metadata.requirements.push_back(Requirement::lenient(text));
+    if (const auto core = facts.files.find("torch/lib/libc10.so"); core != facts.files.end())
+      core->second.library.traits.compiler = summary->compiler;
     const auto python = facts.files.find("torch/lib/libtorch_python.so");
     if (python != facts.files.end() && !summary->device_code.empty())
       python->second.library.object.device_code.bundles = {{summary->device_code, 1}};

@@ -18,6 +18,7 @@ class NamePool::View : public SymbolSet::Source {
 
   void scan(std::string_view prefix, const SymbolSet::Visitor& visit) const override {
     if (runs_->empty()) return;
+    if (prefix.empty()) return scan_all(visit);
     const std::shared_ptr<const Matches> matches = pool_.starting_with(prefix);
     for (const auto& [name, entry] : *matches) {
       if (holds(entry) && !visit(name)) return;
@@ -32,6 +33,22 @@ class NamePool::View : public SymbolSet::Source {
   }
 
  private:
+  /// A set has a small part of the pool's names, so only those are sorted.
+  void scan_all(const SymbolSet::Visitor& visit) const {
+    Strings names;
+    for (const auto& list : pool_.lists_) {
+      const auto start = std::ssize(names);
+      list.first.scan("", [&](const std::string& name, std::size_t place) {
+        if (holds(static_cast<std::uint32_t>(list.second + place))) names.push_back(name);
+        return true;
+      });
+      std::inplace_merge(names.begin(), names.begin() + start, names.end());
+    }
+    for (const std::string& name : names) {
+      if (!visit(name)) return;
+    }
+  }
+
   bool holds(std::uint32_t entry) const {
     return (std::ranges::upper_bound(*runs_, entry) - runs_->begin()) % 2 == 1;
   }

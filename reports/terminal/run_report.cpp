@@ -18,6 +18,7 @@ constexpr std::size_t gutter = 2;
 constexpr std::size_t remarks_shown = 3;
 /// More remarks are shown for failed builds and cells without a verdict, since each needs its own fix.
 constexpr std::size_t errors_shown = 12;
+constexpr std::size_t symbols_shown = 40;
 constexpr std::size_t longest_remark = 600;
 
 /// Writes the grid in as many bands of columns as the width calls for.
@@ -200,6 +201,15 @@ void write_needs(Screen& screen, const RunInfo& info) {
     screen.gap();
     screen.paragraph(0, {row.name + " needs:", TextStyle::bold});
     for (const auto& [what, value] : row.needs) screen.paragraph(2, {value}, {fmt::format("{:<13}", what)});
+    for (const auto& [binary, symbols] : row.unstable) {
+      screen.paragraph(2, {fmt::format("{} takes {} from outside the stable ABI:", binary,
+                                       counted(symbols.size(), "symbol"))});
+      for (const std::string& symbol : symbols | std::views::take(symbols_shown))
+        screen.item(4, {symbol, TextStyle::faint});
+      if (symbols.size() > symbols_shown)
+        screen.paragraph(4, {fmt::format("and {} more, which --json has", symbols.size() - symbols_shown),
+                             TextStyle::faint});
+    }
   }
   if (info.not_checked.empty()) return;
   screen.gap();

@@ -63,11 +63,11 @@ Analysis Analyzer::conclude(LinkResult linked, WheelRecords& records) const {
     lacks_symbols =
         lacks_symbols || std::ranges::count(binary.missing, Owner::torch, &MissingSymbol::owner) > 0;
     can_compare = can_compare || binary.stable_abi || !use.fingerprint.landmarks.empty() ||
-                  torches_.has_commit(evidence.torch.commit);
+                  torches_.has_commit(evidence.torch.commit) || !unrecorded_.empty();
   }
   if (evidence.torch.failure.empty() && (lacks_symbols || can_compare)) {
     const TorchReleases releases = torches_.releases(replace_all(evidence.linkage.torch.machine, "-", "_"));
-    compare_with_releases(linked, releases);
+    compare_with_releases(linked, releases, unrecorded_);
     // A cell that was run is kept, and must not change with the torches that other commands have read since.
     static const std::vector<PackageFacts> no_others;
     if (lacks_symbols)

@@ -284,6 +284,25 @@ void locate_column(const CheckServices& services, const Column& column, CheckInp
   }
 }
 
+/// Finds the torch of an argument such as "conda:pytorch=2.6" or "nightly:latest".
+void locate_in_channel(const CheckServices& services, const ColumnEntry& entry, const std::string& python,
+                       CheckInput& input) {
+  Column column = entry.common;
+  column.python = python;
+  if (column.kind == ColumnKind::index) {
+    const ListedVersion found =
+        list_versions(services.resolver, services.pythons,
+                      {"torch", entry.selection, entry.variants, {python}, column.settings})
+            .back();
+    input.obstacle = found.obstacle;
+    column.version = found.version;
+    column.variant = found.variant;
+    column.nightly = !night_of(found.version).empty();
+  }
+  if (!input.obstacle) locate_column(services, column, input);
+  if (input.wheel) input.name = input.wheel->version;
+}
+
 void locate_row(const CheckServices& services, const Row& row, CheckInput& input) {
   if (row.kind == RowKind::conda) {
     input.path = unpack_spec(services, input, row.source, row.python, row.settings.sources.channels);
@@ -295,6 +314,37 @@ void locate_row(const CheckServices& services, const Row& row, CheckInput& input
 }
 
 }  // namespace
+
+void CheckPlan::add_row(CheckInput input, std::optional<std::size_t> column) {
+  run.info.rows.push_back({.name = input.name, .recipe = required_name(input.name)});
+  for (std::size_t torch = column.value_or(0); torch < (column ? *column + 1 : torches.size()); ++torch) {
+    pairs.push_back({extensions.size(), torch, run.cells.size()});
+    run.cells.push_back(Cell::of(input.name, torches[torch].name, python));
+  }
+  extensions.push_back(std::move(input));
+}
+
+void CheckPlan::add_rows_of_torches() {
+  for (std::size_t torch = 0; torch < torches.size(); ++torch)
+    add_row({.name = "torch==" + torches[torch].name, .is_torch_itself = true}, torch);
+}
+
+std::vector<CheckInput> locate_rows(const CheckServices& services, const std::vector<Row>& rows) {
+  std::vector<CheckInput> inputs;
+  inputs.reserve(rows.size());
+  Jobs jobs;
+  for (const Row& row : rows) {
+    CheckInput& input =
+        inputs.emplace_back(CheckInput{.name = row.name, .obstacle = row.obstacle, .row = &row});
+    if (row.is_built()) input.obstacle = {State::unknown, needs_building};
+    if (!row.depends_on.empty())
+      input.obstacle = {State::unknown,
+                        "it depends on other rows, which only `check` and `run` put beside it"};
+    if (!input.obstacle) jobs.emplace_back(&input, [&] { locate_row(services, row, input); });
+  }
+  locate(jobs);
+  return inputs;
+}
 
 CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options, bool with_code) {
   CheckPlan plan;
@@ -332,7 +382,10 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
       if (!is_torch && !is_url(argument) && !is_path(argument) && required_name(argument) == "torch")
         throw BadInput(fmt::format("{} is no extension; name each torch after --torch", argument));
       CheckInput& input = list.emplace_back(input_of(argument, is_torch));
-      if (is_url(argument)) {
+      if (const std::optional<ColumnEntry> entry = is_torch ? channel_entry(argument) : std::nullopt) {
+        resolves = true;
+        jobs.emplace_back(&input, [&, entry = *entry] { locate_in_channel(services, entry, python, input); });
+      } else if (is_url(argument)) {
         jobs.emplace_back(&input, [&] { input.wheel = wheel_at(services, argument); });
       } else if (input.path.empty()) {
         resolves = true;
@@ -356,7 +409,7 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
   }
 
   Run& run = plan.run;
-  if (python.empty()) python = "any";
+  plan.python = python.empty() ? "any" : python;
   for (const CheckInput& torch : plan.torches) {
     run.info.columns.push_back({torch.name, public_version(torch.name), local_version(torch.name)});
   }
@@ -366,7 +419,7 @@ CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& opti
     run.info.rows.push_back({.name = name, .recipe = name.substr(0, name.find("=="))});
     for (std::size_t column = 0; column < plan.torches.size(); ++column) {
       plan.pairs.push_back({row, column, run.cells.size()});
-      run.cells.push_back(Cell::of(name, plan.torches[column].name, python));
+      run.cells.push_back(Cell::of(name, plan.torches[column].name, plan.python));
     }
   }
   return plan;

@@ -69,11 +69,19 @@ struct CheckPlan {
   /// The files of those of `set_wheels` that are no wheels, and so have no URL. Null if all are wheels.
   std::shared_ptr<const InstalledSet> installed;
   bool is_partial = false;  ///< The environment has more packages than `set_wheels`.
+  std::string python;       ///< The Python of the cells that `add_row` makes, or "any".
+
+  /// Adds a row with a cell under each torch, or only under the one at this index.
+  void add_row(CheckInput input, std::optional<std::size_t> column = {});
+  /// Adds for each torch a row that judges it alone.
+  void add_rows_of_torches();
 };
 
 /// Plans to check every extension of the request against every torch. Throws BadInput for a path that does
 /// not exist. `with_code` adds a row for each path of the user's own code.
 CheckPlan pair_arguments(const CheckServices& services, const CheckRequest& options, bool with_code = true);
+/// Finds the packages of a matrix file's rows, which must outlive the result.
+std::vector<CheckInput> locate_rows(const CheckServices& services, const std::vector<Row>& rows);
 /// Plans to check the cells of a grid, which must outlive the plan. `run` must have a cell for each slot of
 /// the grid. The cells of rows that have to be built first stay `unknown`.
 CheckPlan pair_grid(const CheckServices& services, const Grid& grid, Run run);

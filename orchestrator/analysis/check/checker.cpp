@@ -13,6 +13,7 @@
 #include "analysis/check/dependencies.hpp"
 #include "analysis/check/import_check.hpp"
 #include "diagnose/judge.hpp"
+#include "diagnose/wording.hpp"
 #include "engine/workers.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/host/capacity.hpp"
@@ -45,16 +46,16 @@ std::optional<NoVerdict> attempt(const CheckInput& input, const std::function<vo
   }
 }
 
-/// What the binaries of one row ask of any torch and any host, given their linkage with each torch.
-StringMap needs_of(const std::vector<const Linkage*>& linkages) {
+/// What the binaries of one row ask of any torch and any host, given the row's evidence beside each torch.
+StringMap needs_of(const std::vector<const Evidence*>& all) {
   static const std::map<CxxAbi, std::string> abi_names{
       {CxxAbi::old_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=0"},
       {CxxAbi::new_string, "libstdc++, _GLIBCXX_USE_CXX11_ABI=1"},
       {CxxAbi::libcxx, "libc++"}};
   StringMap needs;
   Strings built_for;
-  for (const Linkage* linkage : linkages) {
-    for (const BinaryLinkage& binary : linkage->binaries) {
+  for (const Evidence* evidence : all) {
+    for (const BinaryLinkage& binary : evidence->linkage.binaries) {
       const BinaryTraits& traits = binary.traits;
       keep_newest(needs["glibc"], traits.glibc);
       keep_newest(needs["glibcxx"], traits.glibcxx);
@@ -66,12 +67,31 @@ StringMap needs_of(const std::vector<const Linkage*>& linkages) {
       if (traits.abi != CxxAbi::unknown) needs.emplace("c++", abi_names.at(traits.abi));
       needs["stable-abi"] = binary.stable_abi && needs["stable-abi"] != "no" ? "yes" : "no";
     }
-    if (const VersionRanges ranges = package_built_for(*linkage); !ranges.empty())
+    if (const VersionRanges ranges = package_built_for(evidence->linkage); !ranges.empty())
       append_once(built_for, ranges.text());
   }
   needs["built-for"] = join(built_for, "; ");
   std::erase_if(needs, [](const auto& need) { return need.second.empty(); });
   return needs;
+}
+
+/// What keeps each binary of one row from the stable ABI, given the row's evidence beside each torch.
+std::vector<UnstableUse> unstable_uses(const std::vector<const Evidence*>& all) {
+  std::map<std::string, std::set<std::string>> symbols;
+  for (const Evidence* evidence : all) {
+    for (const BinaryLinkage& binary : evidence->linkage.binaries) {
+      if (!binary.unstable_symbols.empty())
+        symbols[short_path(binary.path, *evidence)].insert(binary.unstable_symbols.begin(),
+                                                           binary.unstable_symbols.end());
+    }
+  }
+  std::vector<UnstableUse> uses;
+  for (const auto& [binary, names] : symbols) {
+    std::set<std::string> declarations;
+    for (const std::string& name : names) declarations.insert(readable(name));
+    uses.push_back({binary, {declarations.begin(), declarations.end()}});
+  }
+  return uses;
 }
 
 /// The tree of files that the plan's packages or its torch lie in; null if there is none.
@@ -110,7 +130,7 @@ class Checker {
 
     std::vector<Evidence> evidence;
     evidence.reserve(results_.size());
-    std::map<std::string, std::vector<const Linkage*>> linkages;
+    std::map<std::string, std::vector<const Evidence*>> by_row;
     std::vector<Analysis> results = services_.analyzer.analyze(std::move(results_), cores);
     ImportCheck imports(services_, plan_, extensions_);
     // Some of the time goes to waiting for files.
@@ -125,10 +145,12 @@ class Checker {
       for (const std::string& line : result.evidence.imports.value_or(ImportEvidence()).not_followed)
         append_once(plan_.run.info.not_checked, "what depends on " + line);
       const Evidence& kept = evidence.emplace_back(std::move(result.evidence));
-      if (kept.torch.failure.empty())
-        linkages[plan_.extensions[pair.extension].name].push_back(&kept.linkage);
+      if (kept.torch.failure.empty()) by_row[plan_.extensions[pair.extension].name].push_back(&kept);
     }
-    for (RowInfo& row : plan_.run.info.rows) row.needs = needs_of(linkages[row.name]);
+    for (RowInfo& row : plan_.run.info.rows) {
+      row.needs = needs_of(by_row[row.name]);
+      row.unstable = unstable_uses(by_row[row.name]);
+    }
     return evidence;
   }
 

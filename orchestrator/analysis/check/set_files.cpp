@@ -36,6 +36,8 @@ void read_installed(const std::string& argument, const CheckRequest& request, co
   const MachineSpec& own = files.installed->machine;
   if (files.installed->is_system && !stated.glibc.empty() && stated.glibc != own.glibc)
     throw BadInput(fmt::format("{} has a glibc of its own, so --glibc does not apply", argument));
+  if (files.installed->is_system && !stated.glibcxx.empty())
+    throw BadInput(fmt::format("{} has a libstdc++ of its own, so --glibcxx does not apply", argument));
   if (!stated.platform.empty() && !own.platform.empty() && stated.platform != own.platform)
     throw BadInput(fmt::format("{} is for {}, and the machine is {}", argument, own.platform.text(),
                                stated.platform.text()));
@@ -80,7 +82,10 @@ MachineSpec with_defaults(MachineSpec stated, const MachineSpec& defaults) {
   // This host's own platform need not be said.
   if (!contains(defaults.detected, "platform") || defaults.platform != detect_machine().platform())
     fill(stated.platform, defaults.platform, "platform");
-  if (stated.platform.system == System::gnu_linux) fill(stated.glibc, defaults.glibc, "glibc");
+  if (stated.platform.system == System::gnu_linux) {
+    fill(stated.glibc, defaults.glibc, "glibc");
+    fill(stated.glibcxx, defaults.glibcxx, "glibcxx");
+  }
   // A listing's driver was that of its own GPUs.
   if (stated.gpus.empty()) fill(stated.driver, defaults.driver, "driver");
   fill(stated.gpus, defaults.gpus, "gpu");

@@ -19,17 +19,6 @@ std::optional<Package> torch_of(const ResolvedSet& set) {
   return torch == nullptr ? std::nullopt : std::optional(*torch);
 }
 
-void add_row(CheckPlan& plan, CheckInput input, const std::vector<std::size_t>& columns,
-             const std::string& python) {
-  Run& run = plan.run;
-  run.info.rows.push_back({.name = input.name, .recipe = required_name(input.name)});
-  for (const std::size_t column : columns) {
-    plan.pairs.push_back({plan.extensions.size(), column, run.cells.size()});
-    run.cells.push_back(Cell::of(input.name, plan.torches[column].name, python));
-  }
-  plan.extensions.push_back(std::move(input));
-}
-
 /// Throws the reason why a set has no torch to judge.
 [[noreturn]] void refuse_without_torch(const CheckServices& services, const SetContents& contents,
                                        const std::string& files) {
@@ -136,11 +125,8 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
   const std::optional<Package> own = torch_of(set);
   std::erase_if(set.wheels, [](const Package& wheel) { return wheel.name == "torch"; });
   plan.run.info.warnings = set.warnings;
-  std::vector<std::size_t> all;
-  for (const CheckInput& torch : std::vector(plan.torches)) {
-    all.push_back(all.size());
-    add_row(plan, {.name = "torch==" + torch.name, .is_torch_itself = true}, {all.back()}, python);
-  }
+  plan.python = python;
+  plan.add_rows_of_torches();
   std::vector<CheckInput> rows;
   if (!set.wheels.empty() || !plan.installed)
     rows = read_set_wheels(services, set.wheels, own, python, plan.set_wheels);
@@ -169,7 +155,7 @@ void add_set(const CheckServices& services, ResolvedSet set, const std::string& 
     return row.obstacle && starts_with_any(row.name, {"nvidia-", "cuda-"});
   });
   for (CheckInput& torch : plan.torches) torch.owns_set = torch.owns_set && !has_gaps;
-  for (CheckInput& row : rows) add_row(plan, std::move(row), all, python);
+  for (CheckInput& row : rows) plan.add_row(std::move(row));
   add_clashes(plan);
 }
 

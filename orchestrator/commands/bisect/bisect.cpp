@@ -5,6 +5,7 @@
 #include "analysis/check/checker.hpp"
 #include "commands/bisect/bisect_plan.hpp"
 #include "history/bisection.hpp"
+#include "model/fail_on.hpp"
 #include "services/scan/wheel_reader.hpp"
 #include "session/session.hpp"
 #include "torchdb/database.hpp"
@@ -20,8 +21,10 @@ std::optional<Trial> check_point(Session& session, const BisectPoint& point) {
     return std::nullopt;
   const CheckServices services = session.services.for_checks();
   CheckPlan plan = pair_grid(services, grid, session.new_run(grid));
-  return Trial{
+  Trial trial{
       .name = point.name, .subject = point.subject, .cell = check_pairs(services, plan).run.cells.front()};
+  apply_fail_on(session.matrix.fail_on, trial.cell);
+  return trial;
 }
 
 bool is_known(Session& session, const BisectPoint& point) {
@@ -41,6 +44,7 @@ Trial run_point(Session& session, const BisectPoint& point, const fs::path& logs
   Executor executor = session.executor(grid, {logs});
   executor.execute(session.services.listener,
                    [&](Cell& cell, const Evidence& /*evidence*/) { trial.cell = cell; });
+  apply_fail_on(session.matrix.fail_on, trial.cell);
   RunInfo info = session.new_run(grid).info;
   executor.annotate(info);
   trial.torch_commit = info.columns.front().commit;

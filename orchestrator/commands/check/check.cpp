@@ -1,23 +1,28 @@
 #include "commands/check/check.hpp"
 
+#include <fmt/format.h>
+
+#include <set>
+
 #include "analysis/check/arguments.hpp"
 #include "analysis/check/checker.hpp"
 #include "analysis/check/whole_set.hpp"
 #include "analysis/search/failed_cells.hpp"
 #include "diagnose/diagnose.hpp"
 #include "history/expectations.hpp"
-#include "packages/wheel_name.hpp"
+#include "history/line_up.hpp"
+#include "model/fail_on.hpp"
 #include "services/trees/installed_set.hpp"
 #include "session/session.hpp"
+#include "session/stored.hpp"
 #include "spec/matrix_file.hpp"
 
 namespace matrix {
 namespace {
 
 bool names_matrix(const CheckOptions& options) {
-  if (options.extensions.size() != 1 || !options.set_files.empty()) return false;
-  const std::string& first = options.extensions.front();
-  return matches_any({"*.yaml", "*.yml"}, first) || is_shipped_matrix(first);
+  return options.extensions.size() == 1 && options.set_files.empty() &&
+         names_matrix_file(options.extensions.front());
 }
 
 void require_sense(const CheckOptions& options, bool is_matrix) {
@@ -25,23 +30,10 @@ void require_sense(const CheckOptions& options, bool is_matrix) {
     throw BadInput(
         "name the extensions to check, a matrix file, or with -r a whole set, such as a requirements file, a "
         "lock or an image");
-  for (const std::string& argument : options.extensions) {
-    if (matches_any({"*.txt", "*.toml", "*.lock"}, argument) && fs::is_regular_file(argument))
-      throw BadInput("to check the packages of a file, put -r before it: -r " + argument);
-  }
+  refuse_set_files(options.extensions);
   if (!is_matrix && options.torches.empty() && options.set_files.empty())
     throw BadInput("name the torch to check against with --torch");
   if (!is_matrix && !options.only.empty()) throw BadInput("--only is for a matrix file");
-}
-
-/// A torch that is given as files says which platform is meant, where nobody else does.
-void take_platform(const Strings& torches, MachineSpec& machine) {
-  std::vector<PlatformName> platforms;
-  for (const std::string& argument : torches) {
-    const auto wheel = WheelName::parse(Url(argument).file());
-    platforms.push_back(wheel ? wheel->tag.platform() : PlatformName());
-  }
-  machine = with_defaults(machine, machine_of_platforms(platforms));
 }
 
 /// A set on its own torch gets one plan, so that its fixes hold together. Other failures get one fix each.
@@ -68,8 +60,12 @@ Strings not_checked(const Machine& machine, bool is_set, bool is_system) {
   } else if (machine.foreign) {
     rest.emplace_back("symbols of that platform's C and C++ libraries");
   } else {
-    rest.emplace_back(machine.stated.glibc.empty() ? "other hosts: glibc and libstdc++ are this machine's"
-                                                   : "other hosts' libstdc++");
+    Strings libraries;
+    if (machine.stated.glibc.empty()) libraries.emplace_back("glibc");
+    if (machine.stated.glibcxx.empty()) libraries.emplace_back("libstdc++");
+    if (!libraries.empty())
+      rest.push_back(fmt::format("other hosts: {} {} this machine's", join(libraries, " and "),
+                                 libraries.size() == 1 ? "is" : "are"));
   }
   if (machine.stated.gpus.empty())
     rest.emplace_back("GPUs: name them with --gpu, and the driver with --driver");
@@ -78,11 +74,14 @@ Strings not_checked(const Machine& machine, bool is_set, bool is_system) {
 
 }  // namespace
 
-Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listener) {
+CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener) {
   CheckOptions options = given;
   const bool is_matrix = names_matrix(options);
   require_sense(options, is_matrix);
   const Stopwatch watch;
+  const std::optional<Run> baseline = options.baseline.empty()
+                                          ? std::nullopt
+                                          : std::optional(load_named(options.state, options.baseline).run);
   MatrixFile matrix = is_matrix ? read_matrix(options.extensions.front()) : MatrixFile{.name = "check"};
   if (is_matrix && !options.torches.empty())
     matrix.columns = column_entries(options.torches, matrix.columns.front());
@@ -96,8 +95,7 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
     options.addresses = set->addresses;
     matrix.machine = set->machine;
   }
-  take_platform(options.torches, matrix.machine);
-  options.machine = matrix.machine;
+  options.machine = matrix.machine = with_platform_of(options.torches, matrix.machine);
   options.missing_python = MissingPython::substitute;
 
   Session session(std::move(matrix), options, listener);
@@ -115,7 +113,16 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
     plan.run.info = std::move(info);
   }
   auto [run, evidence] = check_pairs(services, plan);
-  for (Cell& cell : run.cells) apply_expectations(session.matrix.expect, cell);
+  std::set<const Cause*> counted_warnings;
+  for (Cell& cell : run.cells) {
+    if (apply_fail_on(session.matrix.fail_on, cell) && cell.cause) counted_warnings.insert(&*cell.cause);
+    apply_expectations(session.matrix.expect, cell);
+  }
+  int status = exit_status(run.cells);
+  if (baseline) {
+    run.info.baseline = options.baseline;
+    status = mark_changes_since(*baseline, run);
+  }
   append(run.info.not_checked, not_checked(session.services.machine, set.has_value(),
                                            contents.installed && contents.installed->is_system));
   const auto finished = [&](Run done) -> Unmasked<Run> {
@@ -125,9 +132,12 @@ Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listen
     return {std::move(done), session.services.secrets()};
   };
   const auto show = [&, &so_far = run] { options.show_verdict(finished(so_far)); };
-  add_fixes(services, plan, contents, failed_wheels(plan, run, evidence, contents.indexes), options,
+  // The search would take a release with the same warning for a fix, so a warning keeps its own advice.
+  std::vector<FailedPackage> failures = failed_wheels(plan, run, evidence, contents.indexes);
+  std::erase_if(failures, [&](const FailedPackage& one) { return counted_warnings.contains(one.cause); });
+  add_fixes(services, plan, contents, std::move(failures), options,
             options.show_verdict ? show : std::function<void()>());
-  return finished(std::move(run));
+  return {finished(std::move(run)), status};
 }
 
 }  // namespace matrix

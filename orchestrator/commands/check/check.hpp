@@ -12,11 +12,18 @@ namespace matrix {
 struct CheckOptions : MatrixOptions, CheckRequest {
   MachineFlags machine_words;
   ShowVerdict<Run> show_verdict;
+  std::string baseline;  ///< The JSON of an earlier check, whose failures do not count; empty for none.
+};
+
+/// The verdicts of `matrix check`, and its exit status.
+struct CheckAnswer {
+  Unmasked<Run> verdicts;
+  int status = 0;
 };
 
 /// Judges each extension against each torch without running anything, and reports what each row's binaries
 /// need. An extension or torch that cannot be obtained leaves its cells without a verdict. A local file that
 /// cannot be read throws BadInput.
-Unmasked<Run> check_extensions(const CheckOptions& given, const Listener& listener);
+CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener);
 
 }  // namespace matrix

@@ -5,6 +5,7 @@
 #include "analysis/environment/examination.hpp"
 #include "commands/doctor/compiled_at_run_time.hpp"
 #include "commands/doctor/plan.hpp"
+#include "model/fail_on.hpp"
 #include "services/host/gpus.hpp"
 #include "services/host/machine.hpp"
 #include "session/services.hpp"
@@ -23,6 +24,7 @@ void add_state_of_driver(const DetectedMachine& here, EnvironmentReport& report)
 }  // namespace
 
 Unmasked<Findings> examine_environment(const DoctorOptions& options, const Listener& listener) {
+  const CauseIds fail_on = read_fail_on(options.fail_on);
   MatrixOptions places{{options}};
   places.missing_python = MissingPython::substitute;
   const DetectedMachine here =
@@ -37,7 +39,8 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   add_state_of_driver(here, report);
   std::ranges::move(stale_run_time_builds(services.tools, services.analyzer, report),
                     std::back_inserter(report.findings.warnings));
-  const auto ordered = [](Findings found) {
+  const auto ordered = [&](Findings found) {
+    apply_fail_on(fail_on, found);
     std::ranges::stable_partition(found.findings,
                                   [](const Cause& cause) { return cause.id != CauseId::unknown; });
     return found;

@@ -16,6 +16,7 @@ struct DoctorOptions : Directories {
   MachineFlags machine_words;
   ShowVerdict<Findings> show_verdict;
   ImportRequest imports;
+  Strings fail_on;  ///< The words of --fail-on.
 };
 
 /// Examines an environment under the user's own variables, and writes nothing to it. Every torch extension is

@@ -5,6 +5,7 @@
 #include "commands/run/published_failures.hpp"
 #include "engine/shards.hpp"
 #include "history/expectations.hpp"
+#include "model/fail_on.hpp"
 #include "store/shards.hpp"
 #include "system/signals/signals.hpp"
 
@@ -35,8 +36,9 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
   std::vector<bool> elsewhere;
   if (!options.shard.empty()) {
     Shard shard = parse_shard(options.shard);
-    shard.plan =
-        fingerprint(session, grid, {std::to_string(options.retries), options.require_gpu ? "gpu" : ""});
+    Strings flags{std::to_string(options.retries), options.require_gpu ? "gpu" : ""};
+    append(flags, options.fail_on);
+    shard.plan = fingerprint(session, grid, flags);
     elsewhere = keep_shard(grid, shard);
     run.info.shard = shard;
   }
@@ -54,10 +56,12 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
   session.services.listener({Event::Kind::planned, grid.slots.size()});
   try {
     executor.execute(session.services.listener, [&](Cell& cell, const Evidence& evidence) {
+      // The search for a fix would take a release with the same warning, so a warning keeps its own advice.
+      const bool is_counted_warning = apply_fail_on(session.matrix.fail_on, cell);
       apply_expectations(session.matrix.expect, cell);
       store.save_cell(info.id, cell, evidence);
       session.services.listener(Event::ended(cell.id, cell.state));
-      failures.note(cell, evidence);
+      if (!is_counted_warning) failures.note(cell, evidence);
     });
     const auto show = [&] {
       info.finished = time_now();

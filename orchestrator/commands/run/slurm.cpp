@@ -45,6 +45,7 @@ ArrayJob probing(const Grid& grid, Strings command, const RunOptions& options) {
   }
   append(command, {"--events", fmt::format("--retries={}", options.retries)});
   if (options.fresh) command.emplace_back("--fresh");
+  for (const std::string& words : options.fail_on) command.push_back("--fail-on=" + words);
   if (options.require_gpu) command.emplace_back("--require-gpu");
   ArrayJob stage{
       "probe",

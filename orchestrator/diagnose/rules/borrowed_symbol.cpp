@@ -1,4 +1,6 @@
+#include "abi/library.hpp"
 #include "diagnose/rules/rules.hpp"
+#include "packages/version.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -25,6 +27,33 @@ Finding borrowed_symbol(const Situation& situation) {
   cause.evidence.emplace_back(
       "They carry no version, so the linker did not find them in libstdc++ but in the torch of the build");
   append(cause.evidence, list_symbols(situation, symbols));
+  return cause;
+}
+
+Finding borrowed_symbol_of_machine(const Situation& situation) {
+  const Evidence& evidence = situation.evidence;
+  const std::string& stated = evidence.machine.glibcxx;
+  if (stated.empty() || situation.linkage.has_own_libstdcxx || evidence.binds_lazily) return {};
+  Cause cause{.id = CauseId::borrowed_symbol};
+  std::string needed;
+  for (const BinaryLinkage* binary : binaries_for_machine(situation)) {
+    for (const BorrowedSymbol& symbol : binary->borrowed) {
+      const std::string since = version_in("GLIBCXX_", symbol.since);
+      if (since.empty() || !version_less(stated, since)) continue;
+      keep_newest(needed, since);
+      cause.evidence.push_back(fmt::format("{} wants {} without a version, which libstdc++ has from {}",
+                                           short_path(binary->path, evidence), readable(symbol.name),
+                                           symbol.since));
+    }
+  }
+  if (needed.empty()) return {};
+  cause.summary =
+      fmt::format("It needs {} of the C++ runtime that neither {} nor a libstdc++ with GLIBCXX_{} exports.",
+                  counted(cause.evidence.size(), "symbol"), torch_name(evidence), stated);
+  cause.fix = fmt::format(
+      "Use the torch that it was built against, or a libstdc++ with GLIBCXX_{}. To mend the "
+      "binary: {}.",
+      needed, rebuild_here(evidence));
   return cause;
 }
 

@@ -22,6 +22,8 @@ using Finding = std::optional<Cause>;
 /// Finds that the user's own import statement names a package that the set lacks.
 Finding absent_package(const Situation& situation);
 Finding borrowed_symbol(const Situation& situation);
+/// Finds a borrowed symbol that neither torch nor the target machine's libstdc++ has.
+Finding borrowed_symbol_of_machine(const Situation& situation);
 Finding build(const Situation& situation);
 /// Finds a compile error in an extension that torch builds while a probe runs.
 Finding build_at_import(const Situation& situation);
@@ -44,6 +46,8 @@ Finding numpy_abi(const Situation& situation);
 Finding numpy_of_torch(const Situation& situation);
 /// Finds that the target machine's glibc is too old for the binaries.
 Finding old_glibc(const Situation& situation);
+/// Finds that the target machine's libstdc++ lacks a symbol version that the binaries ask for.
+Finding old_libstdcxx(const Situation& situation);
 Finding own_symbol(const Situation& situation);
 Finding platform(const Situation& situation);
 Finding pybind11_abi(const Situation& situation);

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "abi/library_names.hpp"
+#include "abi/libstdcxx.hpp"
 #include "diagnose/rules/rules.hpp"
 
 namespace matrix::rules {
@@ -21,6 +22,38 @@ Finding executable_stack(const Situation& situation) {
       .summary = "A library asks for an executable stack, which this host refuses, as glibc does from 2.41.",
       .evidence = facts,
       .fix = std::string(clear_stack)};
+}
+
+/// One of the system's libraries, and the version of it that a machine has.
+struct SystemLibrary {
+  std::string_view name;    ///< The words before a version in a sentence.
+  std::string_view family;  ///< The prefix of the library's symbol versions.
+  std::string version;
+  std::string (*needed_by)(const BinaryTraits&);
+};
+
+Finding too_old(const Situation& situation, const SystemLibrary& library) {
+  const Evidence& evidence = situation.evidence;
+  if (library.version.empty()) return {};
+  Cause cause{.id = CauseId::system_runtime};
+  std::string needed;
+  const auto weigh = [&](const std::string& who, const BinaryTraits& traits) {
+    const std::string need = library.needed_by(traits);
+    if (need.empty() || !version_less(library.version, need)) return;
+    cause.evidence.push_back(fmt::format("{} needs {}{}", who, library.family, need));
+    if (version_less(needed, need) || needed.empty()) needed = need;
+  };
+  weigh(torch_name(evidence), situation.linkage.torch);
+  const bool of_torch = !cause.evidence.empty();
+  for (const BinaryLinkage* binary : binaries_for_machine(situation))
+    weigh(short_path(binary->path, evidence), binary->traits);
+  if (cause.evidence.empty()) return {};
+  cause.summary = fmt::format("{} needs {}{}, and the machine has {}.",
+                              of_torch ? torch_name(evidence) : "It", library.name, needed, library.version);
+  cause.fix = of_torch ? "Install an older torch, or run it in a container with a newer system."
+                       : "Build it on that system or in a manylinux image that is no newer, or install an "
+                         "older release of it.";
+  return cause;
 }
 
 }  // namespace
@@ -54,34 +87,14 @@ Finding system_runtime(const Situation& situation) {
 }
 
 Finding old_glibc(const Situation& situation) {
-  const Evidence& evidence = situation.evidence;
-  const std::string& glibc = evidence.machine.glibc;
-  if (glibc.empty()) return {};
-  Cause cause{.id = CauseId::system_runtime};
-  std::string needed;
-  const auto weigh = [&](const std::string& who, const std::string& need) {
-    if (need.empty() || !version_less(glibc, need)) return;
-    cause.evidence.push_back(fmt::format("{} needs GLIBC_{}", who, need));
-    if (version_less(needed, need) || needed.empty()) needed = need;
-  };
-  weigh(torch_name(evidence), situation.linkage.torch.glibc);
-  const bool of_torch = !cause.evidence.empty();
-  for (const BinaryLinkage* binary : situation.working) {
-    if (binary->uses_torch && !is_optional(binary->path, evidence)) {
-      weigh(short_path(binary->path, evidence), binary->traits.glibc);
-      for (const BinaryLinkage* other : situation.working) {
-        if (!other->uses_torch && contains(binary->siblings, other->path))
-          weigh(short_path(other->path, evidence), other->traits.glibc);
-      }
-    }
-  }
-  if (cause.evidence.empty()) return {};
-  cause.summary = fmt::format("{} needs glibc {}, and the machine has {}.",
-                              of_torch ? torch_name(evidence) : "It", needed, glibc);
-  cause.fix = of_torch ? "Install an older torch, or run it in a container with a newer system."
-                       : "Build it on that system or in a manylinux image that is no newer, or install an "
-                         "older release of it.";
-  return cause;
+  return too_old(situation, {"glibc ", "GLIBC_", situation.evidence.machine.glibc,
+                             [](const BinaryTraits& traits) { return traits.glibc; }});
+}
+
+Finding old_libstdcxx(const Situation& situation) {
+  if (situation.linkage.has_own_libstdcxx) return {};
+  return too_old(situation, {"a libstdc++ with GLIBCXX_", "GLIBCXX_", situation.evidence.machine.glibcxx,
+                             oldest_libstdcxx});
 }
 
 Finding warn_of_runtime_needs(const Situation& situation) {

@@ -15,7 +15,7 @@ namespace matrix {
 namespace {
 
 /// Raise it when the layout changes, or what `read_elf` or `symbol_key` give.
-constexpr int format = 11;
+constexpr int format = 12;
 constexpr std::string_view magic = "matrix record";
 constexpr const char* record_file = "record";
 
@@ -45,6 +45,8 @@ void write_record(const fs::path& folder, const PackageFacts& record) {
     packer.list(file.device_code);
     packer.number(file.library.unread ? 1 : 0);
     pack(file.library.object, packer);
+    packer.text(file.library.object.compiler);
+    packer.list(file.library.object.runtime_exports);
   }
   write_file(folder / record_file, packer.bytes);
 }
@@ -78,7 +80,10 @@ PackageFacts read_record(const fs::path& folder) {
     member.unreadable = unpacker.text();
     member.device_code = unpacker.list();
     const bool unread = unpacker.number() != 0;
-    member.library = Library(unpack_object(unpacker, owner));
+    SharedObject object = unpack_object(unpacker, owner);
+    object.compiler = unpacker.text();
+    object.runtime_exports = unpacker.list();
+    member.library = Library(std::move(object));
     member.library.unread = unread;
   }
   return record;

@@ -41,6 +41,7 @@ void summarize(TorchRecord& record) {
   summary.cpu = replace_all(core.machine, "-", "_");
   summary.commit = first.commit;
   summary.cuda = first.cuda;
+  summary.compiler = core.compiler;
   summary.string_abi = core.abi == CxxAbi::old_string ? "0" : core.abi == CxxAbi::new_string ? "1" : "";
   for (const PackageFacts& wheel : record.wheels) {
     if (wheel.commit != first.commit || wheel.cuda != first.cuda)
@@ -124,6 +125,28 @@ TorchRecord TorchRecorder::of_folder(const fs::path& path, const TorchDb& known)
   return record;
 }
 
+TorchRecord TorchRecorder::headers_of_wheel(TorchSummary summary, const Package& wheel) const {
+  summary.wheels = {{wheel.url.file(), reader_.identity_of(wheel)}};
+  TorchRecord record{.summary = std::move(summary)};
+  const Entry scratch = tools_.cache.scratch();
+  add_headers(record, [&] {
+    unpack_headers(wheel, scratch.path);
+    return scratch.path / "torch/include";
+  });
+  return record;
+}
+
+TorchRecord TorchRecorder::headers_of_folder(TorchSummary summary, const fs::path& folder) const {
+  const fs::path include = folder / "include";
+  std::string hashes = summary.cpu;
+  for (const std::string& name : fs::exists(include) ? list_files(include) : Strings())
+    hashes += name + sha256(read_file(include / name));
+  summary.wheels = {{"", sha256(hashes)}};
+  TorchRecord record{.summary = std::move(summary)};
+  add_headers(record, [&] { return fs::path(include); });
+  return record;
+}
+
 void TorchRecorder::add_names(TorchRecord& record, const TorchDb& known,
                               const std::function<std::shared_ptr<const imports::PythonFiles>()>& files,
                               const std::function<std::string()>& import) const {
@@ -178,7 +201,8 @@ void TorchRecorder::add_headers(TorchRecord& record, const std::function<fs::pat
       tools_.cache.write_note(key("layouts"), *layouts);
     } catch (const InfrastructureError& trouble) {
       if (require_layouts_) throw;
-      listener_(Event::note(fmt::format("warning: the record will have no layouts: {}", trouble.what())));
+      listener_(Event::note(
+          fmt::format("warning: torch {} will have no layouts: {}", summary.version, trouble.what())));
     }
   }
   record.landmarks = SymbolSet(lines(*landmarks));

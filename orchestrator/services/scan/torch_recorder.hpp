@@ -23,6 +23,9 @@ class TorchRecorder {
   TorchRecord of_wheels(const Packages& wheels, const TorchDb& known) const;
   /// Makes the record of an installed torch. `path` is anything that `scan_torch` accepts.
   TorchRecord of_folder(const fs::path& path, const TorchDb& known) const;
+  /// Each of these makes a record that has only the summary, the landmarks and the layouts. Nothing is run.
+  TorchRecord headers_of_wheel(TorchSummary summary, const Package& wheel) const;
+  TorchRecord headers_of_folder(TorchSummary summary, const fs::path& folder) const;
 
  private:
   /// Gives the record the landmarks and layouts of the headers that `fetch` puts in place.

@@ -5,6 +5,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <unordered_map>
 
@@ -17,6 +18,25 @@ namespace {
 constexpr unsigned hidden_version = 0x8000;
 // Only a crafted file, whose names overlap in the string table, comes near this.
 constexpr std::size_t name_bytes_limit = 400'000'000;
+
+/// The newest compiler that a .comment section names. The C library's start-up code adds an older GCC, also
+/// to a file that Clang has compiled.
+std::string compiler_in(std::string_view comments) {
+  std::string gcc;
+  std::string clang;
+  for (const std::string& comment : split(comments, '\0')) {
+    const bool is_gcc = comment.starts_with("GCC: (");
+    const std::string_view lead = is_gcc ? ") " : "clang version ";
+    const std::size_t at = comment.find(lead);
+    if (at == std::string::npos) continue;
+    const std::string rest = comment.substr(at + lead.size(), 20);
+    const std::string version = rest.substr(0, rest.find_first_not_of("0123456789."));
+    std::string& newest = is_gcc ? gcc : clang;
+    if (strverscmp(newest.c_str(), version.c_str()) < 0) newest = version;
+  }
+  if (!clang.empty()) return "Clang " + clang;
+  return gcc.empty() ? gcc : "GCC " + gcc;
+}
 
 class ElfReader {
  public:
@@ -46,6 +66,7 @@ class ElfReader {
     read_version_needs();
     read_version_definitions();
     read_symbols(depth);
+    result_.compiler = compiler_in(contents(".comment").substr(0, 100'000));
     if (std::ranges::any_of(result_.imports, is_python_symbol, &Import::name))
       result_.pybind11 = pybind11_key_in(contents(".rodata"));
     const auto of_torch = [](const Import& one) {
@@ -232,6 +253,8 @@ class ElfReader {
                  (visibility == STV_DEFAULT || visibility == STV_PROTECTED)) {
         const std::string_view name = text(section, symbol.st_name);
         scopes.add(name, binding == STB_GLOBAL);
+        if (binding == STB_GLOBAL && version.empty() && starts_with_any(name, {"_ZS", "_ZNS", "_ZNKS"}))
+          result_.runtime_exports.emplace_back(name);
         exports.push_back(version.empty() ? name
                                           : versioned.emplace_back(fmt::format("{}@{}", name, version)));
         // A reference without a version takes the default one, or the oldest.
