@@ -32,6 +32,10 @@ int main(int count, char** words) {
     // a sanitizer's search for leaks, which does not work under the build's tracer.
     if (count > 4 && std::string_view(words[1]) == compile_command)
       std::_Exit(compile_step(words[2], words[3], {words + 4, words + count}));
+    if (count == 3 && std::string_view(words[1]) == await_command) {
+      await_same_compile(words[2]);
+      std::_Exit(0);
+    }
     if (count == 2 && std::string_view(words[1]) == cuda_devices_command) return print_cuda_devices();
     std::vector<Subcommand> commands{
         run_command(),   plan_command(),    report_command(),  show_command(),     shell_subcommand(),

@@ -9,6 +9,8 @@
 #include <numeric>
 #include <set>
 
+#include "packages/version.hpp"
+
 namespace matrix {
 namespace {
 
@@ -28,8 +30,22 @@ Piece runnable(const Grid& grid) {
   return piece;
 }
 
-/// Splits a piece into those that share no torch and no build.
-std::vector<Piece> independent_parts(const Grid& grid, const Piece& piece) {
+/// What the columns that are kept in one shard have in common, from the most columns to the fewest.
+enum class Kinship {
+  headers,  ///< They build against one minor version of torch, so they compile nearly the same files.
+  torch,    ///< They have one torch on several Pythons, so they download nearly the same wheels.
+  column,   ///< Each column stands alone.
+};
+
+/// A name that is equal for the columns which have that much in common.
+std::string kin_of(const Column& column, bool builds, Kinship kinship) {
+  if (kinship == Kinship::column) return column.name + "/" + column.python;
+  if (kinship == Kinship::torch || !builds || column.version.empty()) return column.name;
+  return "built on " + (column.nightly ? column.version : minor_version(column.version));
+}
+
+/// Splits a piece into those that share no torch and no build, and whose columns are no kin.
+std::vector<Piece> independent_parts(const Grid& grid, const Piece& piece, Kinship kinship) {
   std::vector<std::size_t> leaders(grid.columns.size());
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto leader = [&](ColumnId id) {
@@ -37,11 +53,15 @@ std::vector<Piece> independent_parts(const Grid& grid, const Piece& piece) {
     while (leaders[column] != column) column = leaders[column] = leaders[leaders[column]];
     return column;
   };
+  std::map<std::string, ColumnId> first_of_kin;
   // The cells of a build all need the column that builds it, so joining columns joins builds too.
   for (const std::size_t place : piece) {
     const Slot& slot = grid.slots[place];
     const std::size_t builder = leader(slot.builder.value_or(slot.column));
     leaders[leader(slot.column)] = builder;
+    const std::string kin = kin_of(grid.columns[slot.column], slot.builder == slot.column, kinship);
+    const std::size_t first = leader(first_of_kin.emplace(kin, slot.column).first->second);
+    leaders[leader(slot.column)] = first;
   }
   std::map<std::size_t, Piece> groups;
   for (const std::size_t place : piece) groups[leader(grid.slots[place].column)].push_back(place);
@@ -61,7 +81,10 @@ class ShardAssigner {
       for (const std::size_t place : piece) shards_[place] = first;
       return;
     }
-    std::vector<Piece> parts = independent_parts(grid_, piece);
+    std::vector<Piece> parts;
+    for (const Kinship kinship : {Kinship::headers, Kinship::torch, Kinship::column}) {
+      if (parts.size() <= 1) parts = independent_parts(grid_, piece, kinship);
+    }
     if (std::ssize(parts) >= count) {
       pack(parts, first, count);
       return;
@@ -170,7 +193,7 @@ std::vector<int> assign_shards(const Grid& grid, int count) {
 }
 
 int independent_shard_count(const Grid& grid) {
-  return std::max(1, static_cast<int>(independent_parts(grid, runnable(grid)).size()));
+  return std::max(1, static_cast<int>(independent_parts(grid, runnable(grid), Kinship::headers).size()));
 }
 
 }  // namespace matrix

@@ -12,11 +12,12 @@ Shard parse_shard(const std::string& text);
 
 /// Returns the shard, from 1 to `count`, of each slot. The result depends on the grid alone, so all machines
 /// agree on it. Cells that share a torch or a build stay together while there are enough such groups for
-/// every shard. Past that, groups are cut by rows or by columns, whichever repeats less work.
+/// every shard. So do the builds against one minor version of torch, and one torch's Pythons. Past that,
+/// groups are cut by rows or by columns, whichever repeats less work.
 std::vector<int> assign_shards(const Grid& grid, int count);
 
-/// Returns the largest number of shards with which no torch is installed twice and no build is made twice. It
-/// is at least 1.
+/// Returns the largest number of shards with which no torch is downloaded twice and no file is compiled
+/// twice. It is at least 1.
 int independent_shard_count(const Grid& grid);
 
 }  // namespace matrix

@@ -94,6 +94,22 @@ TEST(Shards, KeepTogetherTheCellsThatShareATorchOrABuild) {
   EXPECT_EQ(independent_shard_count(built_with({"1.12.0"})), 1);
 }
 
+TEST(Shards, KeepTogetherTheBuildsAgainstOneMinorVersionAndThenOneTorchsPythons) {
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  for (const char* python : {"3.10", "3.11"}) {
+    for (const char* version : {"1.12.0", "1.13.0", "1.12.1"})
+      columns.push_back({.name = version, .version = version, .python = python});
+    rows.push_back({.name = "ext@main", .python = python});
+  }
+  const Grid grid = lay_out({}, columns, rows, {});
+  EXPECT_EQ(independent_shard_count(grid), 2);
+  EXPECT_EQ(assign_shards(grid, 2), (std::vector{1, 2, 1, 1, 2, 1}));
+  const std::vector<int> three = assign_shards(grid, 3);
+  EXPECT_EQ(std::set(three.begin(), three.end()).size(), 3);
+  EXPECT_TRUE(std::equal(three.begin(), three.begin() + 3, three.begin() + 3));
+}
+
 }  // namespace
 
 }  // namespace matrix

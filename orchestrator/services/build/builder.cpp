@@ -14,10 +14,13 @@
 #include "services/build/commands.hpp"
 #include "services/build/compile_step.hpp"
 #include "services/build/first_error.hpp"
+#include "services/build/fixed_paths.hpp"
 #include "services/build/product.hpp"
+#include "services/build/pure_wheel.hpp"
 #include "services/build/variants.hpp"
 #include "services/build/without_cuda.hpp"
 #include "services/tools/shortage.hpp"
+#include "system/binary/archive_edit.hpp"
 
 namespace matrix {
 namespace {
@@ -33,7 +36,10 @@ constexpr const char* inputs_file = "inputs";
 constexpr const char* run_file = "run";
 
 /// Thrown to stop the cache from storing a failed build.
-struct BuildFailed : std::exception {};
+struct BuildFailed : std::exception {
+  explicit BuildFailed(BuildEvidence evidence) : evidence(std::move(evidence)) {}
+  BuildEvidence evidence;
+};
 
 std::string searched_part(const fs::path& log, std::uintmax_t start, const std::string& tail) {
   std::string text(searched_output, '\0');
@@ -150,7 +156,30 @@ Key build_folder_key(const PinnedBuild& build, const ReadyColumn& ready) {
 
 /// The key of the note that tells a build's newest output from its earlier ones. Other runs may be using
 /// those, so they stay until they are pruned.
-Key generation_note(const PinnedBuild& build) { return Key("notes", 1).add("generation of", build.key); }
+Key generation_note(const Key& build) { return Key("builds", 1).add("generation of", build); }
+
+/// The keys under which a pure wheel may serve this build: one for all Pythons, then one for this Python.
+std::vector<Key> pure_keys(const PinnedBuild& build) {
+  if (!build.pure_key) return {};
+  return {*build.pure_key, Key(*build.pure_key).add("Python", build.python)};
+}
+
+/// Adds to a pure wheel's key the releases of the packages that the build names, wherever they come from.
+void add_build_tools(Key& key, const Strings& requirements, const Packages& added, const ReadyColumn& ready) {
+  for (const std::string& requirement : requirements) {
+    const Package* tool = find_package(added, required_name(requirement));
+    if (tool == nullptr) tool = find_package(ready.packages, required_name(requirement));
+    key.add("build requirements", tool == nullptr ? ready.base.key.hash()
+                                                  : join({tool->url.file(), tool->sha256, tool->stamp}, " "));
+  }
+}
+
+BuildEvidence evidence_before_build(const PinnedBuild& build, const ReadyColumn& ready) {
+  return {.compiler = build.compiler.version,
+          .torch = ready.torch.version,
+          .cuda = ready.torch.cuda,
+          .nvcc = build.compiler.nvcc_version};
+}
 
 std::string build_name(const PinnedBuild& build) { return build.row.name + "/" + build.row.builder_python(); }
 
@@ -206,7 +235,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
         default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
   }
 
-  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 3)};
+  PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 4)};
   pinned.indexes = ready.indexes.after(settings.sources);
   pinned.dependencies = dependencies;
   pinned.without_cuda = (!ready.torch.cuda.empty() || !toolchain.cuda) && compiler.nvcc.empty();
@@ -218,9 +247,8 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   for (const Artifact* other : dependencies) pinned.key.add("depends on", other->sha256);
 
   const Toolchain& tools = compiler.toolchain;
-  pinned.key.add("torch environment", ready.base.key)
-      .add("compiler", compiler.identity)
-      .add("nvcc", pinned.without_cuda ? "hidden" : compiler.nvcc_version)
+  pinned.key.add("compiler", compiler.identity)
+      .add("nvcc", compiler.nvcc_version)
       .add("GPUs", gpus)
       .add("flags",
            Strings{shell_command(tools.cflags), shell_command(tools.cxxflags), shell_command(tools.ldflags)})
@@ -232,14 +260,37 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
                              shell_command(build.produces), shell_command(build.device_code)})
       .add("repair",
            Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
-  wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
   pinned.key.add("source", sources_.pin(row).identity);
+  pinned.python = ready.base.facts.executable + " " + ready.python.version;
+  if (build.kind == BuildKind::wheel && compiler.shell.wrapper.empty())
+    add_build_tools(pinned.pure_key.emplace(pinned.key), requirements, pinned.requirements, ready);
+  pinned.key.add("torch environment", ready.base.key).add("nvcc", pinned.without_cuda ? "hidden" : "seen");
+  wheels_.add_to_key(pinned.key, "build requirements", pinned.requirements, pinned.indexes);
   return pinned;
 }
 
-Key Builder::current_key(const PinnedBuild& build) const {
+Key Builder::current_key(const Key& build) const {
   const auto generation = tools_.cache.read_note(generation_note(build));
-  return generation ? Key(build.key).add("generation", *generation) : build.key;
+  return generation ? Key(build).add("generation", *generation) : build;
+}
+
+Entry Builder::obtain_current(const Key& build, const std::function<void(const fs::path&)>& fill) const {
+  for (Key key = current_key(build);;) {
+    Entry output = tools_.cache.obtain(key, fill);
+    if (why_stale(output).empty()) return output;
+    // Runs that find the same output stale agree on the next key, so only one of them builds.
+    const std::string generation = key.hash();
+    tools_.cache.write_note(generation_note(build), generation);
+    key = Key(build).add("generation", generation);
+  }
+}
+
+std::optional<Entry> Builder::find_pure_wheel(const PinnedBuild& build) const {
+  for (const Key& key : pure_keys(build)) {
+    std::optional<Entry> output = tools_.cache.find(current_key(key));
+    if (output && why_stale(*output).empty()) return output;
+  }
+  return std::nullopt;
 }
 
 std::string Builder::why_stale(const Entry& output) const {
@@ -249,12 +300,14 @@ std::string Builder::why_stale(const Entry& output) const {
 }
 
 std::string Builder::why_missing(const PinnedBuild& build) const {
-  const std::optional<Entry> output = tools_.cache.find(current_key(build));
+  if (find_pure_wheel(build)) return {};
+  const std::optional<Entry> output = tools_.cache.find(current_key(build.key));
   return output ? why_stale(*output) : tools_.cache.why_missing(build_name(build), build.key);
 }
 
 void Builder::discard(const PinnedBuild& build) const {
-  tools_.cache.write_note(generation_note(build), run_id(tools_));
+  tools_.cache.write_note(generation_note(build.key), run_id(tools_));
+  for (const Key& key : pure_keys(build)) tools_.cache.write_note(generation_note(key), run_id(tools_));
 }
 
 void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, const BuildOptions& options,
@@ -269,12 +322,13 @@ void Builder::add_compilers(const PinnedBuild& build, const Compiler& compiler, 
       make_job_slots(folder.path, job_slot_count_);
       return folder;
     });
-    launcher = {own_program(), compile_command, job_slots.path, scratch / "tally"};
+    launcher = {own_program(), compile_command, job_slots.path, scratch};
     // A command of the user's may call its compiler by name, and so take no job slot.
     if (build.recipe.kind != BuildKind::command) jobs = job_slot_count_;
   }
   if (ccache_.serves(compiler)) {
     launcher.push_back(ccache_.program());
+    FixedPaths::prepare(scratch, site.environment.set().python.site_packages);
     site.env = overlaid(site.env, ccache_.variables(compiler, scratch, site.environment.prefix() / "bin"));
     if (options.recache) site.env["CCACHE_RECACHE"] = "1";
   }
@@ -307,7 +361,6 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
                            const BuildOptions& options, const fs::path& log) {
   const Clone& clone = site.environment;
   const fs::path scratch = site.source.parent_path();
-  sources_.copy_out(build.row, site.source);
   fs::create_directory(site.out);
 
   site.values = overlaid(build.values, {{"source", site.source}, {"out", site.out}});
@@ -322,71 +375,106 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
     write_file(site.env["DIST_EXTRA_CONFIG"] = scratch / "setup.cfg",
                "[bdist_wheel]\ncompression = stored\n");
   add_compilers(build, compiler, options, site);
-  const CompileCounter counter(tools_.cache, build_folder_key(build, ready), scratch / "tally", site.source,
-                               !compiler.nvcc.empty(), options.on_progress);
+  const CompileCounter counter(tools_.cache, build_folder_key(build, ready), scratch / compile_count_file,
+                               site.source, !compiler.nvcc.empty(), options.on_progress);
 
   Attempt attempt{tools_, build, ready, site, scratch, log};
   BuildEvidence& evidence = attempt.evidence;
-  evidence = {.compiler = compiler.version,
-              .torch = ready.torch.version,
-              .cuda = ready.torch.cuda,
-              .nvcc = compiler.nvcc_version};
+  evidence = evidence_before_build(build, ready);
   evidence.failed = !attempt.compile() || !attempt.repair();
-  if (!evidence.failed) counter.finish();
+  if (evidence.failed) return evidence;
+  counter.finish();
+  // A wheel builder dates each file by the clock, unless it is given a date.
+  const fs::path wheel = wheel_in(site.out);
+  if (!wheel.empty() && build.recipe.kind == BuildKind::wheel && !build.env.contains("SOURCE_DATE_EPOCH"))
+    edit_archive(wheel, {.fixes_dates = true});
   return evidence;
+}
+
+std::optional<Key> Builder::build_into(const fs::path& folder, const PinnedBuild& build,
+                                       const ReadyColumn& ready, const BuildOptions& options,
+                                       const fs::path& log, Entry& turn) {
+  const Entry build_folder = tools_.cache.scratch(build_folder_key(build, ready));
+  const fs::path scratch = build_folder.path / "build";
+  const auto create = [&](const Clone& clone) {
+    clone.create(tools_, wheels_, build.requirements, build.indexes, build.dependencies, log);
+    if (build.without_cuda) hide_cuda_from_python(clone.locate(ready.python.site_packages));
+    if (build.without_cuda && !ready.torch.cuda.empty() &&
+        is_inside(ready.torch.folder, ready.python.site_packages))
+      confine_cmake_to_cpu(clone.locate(ready.torch.folder));
+  };
+  SandboxRequest request{.column = ready,
+                         .create = create,
+                         .may_mount = build.compiler.shell.wrapper.empty(),
+                         .home = build_folder.path / "home",
+                         .no_inputs = ccache_.storage(build.env)};
+  request.no_inputs.push_back(uv_command(tools_, {}).env.at("UV_CACHE_DIR"));
+  BuildEvidence evidence;
+  bool serves_any_torch = false;
+  bool serves_any_python = false;
+  const Inputs inputs =
+      sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay, FileTrace* trace) {
+        fs::remove_all(scratch);
+        fs::create_directory(scratch);
+        const BuildSite site{.environment = clone,
+                             .overlay = overlay,
+                             .torch_folder = clone.locate(ready.torch.folder),
+                             .source = scratch / "source",
+                             .work = scratch / "work",
+                             .out = scratch / "out",
+                             .trace = trace};
+        sources_.copy_out(build.row, site.source);
+        serves_any_torch = build.pure_key && trace != nullptr && !has_compiled_sources(site.source);
+        serves_any_python = serves_any_torch && !asks_for_python_version(site.source / build.recipe.folder);
+        if (serves_any_torch) {
+          trace->ignores = [&serves_any_torch, ignores = trace->ignores, torch = site.torch_folder,
+                            packages = clone.locate(ready.python.site_packages)](const std::string& path) {
+            serves_any_torch = serves_any_torch && !tells_of_torch(path, packages, torch);
+            return ignores(path);
+          };
+        } else {
+          turn = {};
+        }
+        evidence = run(build, ready, site, options, log);
+        serves_any_torch = serves_any_torch && trace->incomplete.empty();
+      });
+  if (evidence.failed) throw BuildFailed(evidence);
+  keep_product(scratch / "out", folder, evidence);
+  fs::copy_file(log, folder / "build.log");
+  write_file(folder / inputs_file, inputs.text());
+  write_file(folder / run_file, run_id(tools_));
+  tools_.cache.remember(build_name(build), build.key);
+  if (!serves_any_torch || fs::exists(scratch / compile_count_file) ||
+      !is_pure_wheel(wheel_in(folder / "wheel")))
+    return std::nullopt;
+  return pure_keys(build).at(serves_any_python ? 0 : 1);
 }
 
 Artifact Builder::build(const PinnedBuild& build, const ReadyColumn& ready, const BuildOptions& options,
                         const fs::path& log) {
-  BuildEvidence evidence;
-  const auto fill = [&](const fs::path& folder) {
-    const Entry build_folder = tools_.cache.scratch(build_folder_key(build, ready));
-    const fs::path scratch = build_folder.path / "build";
-    const auto create = [&](const Clone& clone) {
-      clone.create(tools_, wheels_, build.requirements, build.indexes, build.dependencies, log);
-      if (build.without_cuda) hide_cuda_from_python(clone.locate(ready.python.site_packages));
-      if (build.without_cuda && !ready.torch.cuda.empty() &&
-          is_inside(ready.torch.folder, ready.python.site_packages))
-        confine_cmake_to_cpu(clone.locate(ready.torch.folder));
-    };
-    SandboxRequest request{.column = ready,
-                           .create = create,
-                           .may_mount = build.compiler.shell.wrapper.empty(),
-                           .home = build_folder.path / "home",
-                           .no_inputs = ccache_.storage(build.env)};
-    request.no_inputs.push_back(uv_command(tools_, {}).env.at("UV_CACHE_DIR"));
-    const Inputs inputs =
-        sandboxes_.use(request, [&](const Clone& clone, const Overlay& overlay, FileTrace* trace) {
-          fs::remove_all(scratch);
-          fs::create_directory(scratch);
-          evidence = run(build, ready,
-                         {.environment = clone,
-                          .overlay = overlay,
-                          .torch_folder = clone.locate(ready.torch.folder),
-                          .source = scratch / "source",
-                          .work = scratch / "work",
-                          .out = scratch / "out",
-                          .trace = trace},
-                         options, log);
-        });
-    if (evidence.failed) throw BuildFailed();
-    keep_product(scratch / "out", folder, evidence);
-    fs::copy_file(log, folder / "build.log");
-    write_file(folder / inputs_file, inputs.text());
-    write_file(folder / run_file, run_id(tools_));
-    tools_.cache.remember(build_name(build), build.key);
-  };
+  const std::string& package = build.row.recipe->package;
+  // Builds that may give the same pure wheel take turns, so that the later ones find it.
+  Entry turn =
+      build.pure_key && !why_missing(build).empty() ? tools_.cache.scratch(*build.pure_key) : Entry();
+  if (const std::optional<Entry> pure = find_pure_wheel(build)) {
+    Artifact artifact = read_product(*pure, package);
+    artifact.build = evidence_before_build(build, ready);
+    return artifact;
+  }
   try {
-    for (Key key = current_key(build);;) {
-      const Entry output = tools_.cache.obtain(key, fill);
-      if (why_stale(output).empty()) return read_product(output, build.row.recipe->package);
-      // Runs that find the same output stale agree on the next key, so only one of them builds.
-      const std::string generation = key.hash();
-      tools_.cache.write_note(generation_note(build), generation);
-      key = Key(build.key).add("generation", generation);
+    std::optional<Key> pure_key;
+    const Entry output = obtain_current(build.key, [&](const fs::path& folder) {
+      pure_key = build_into(folder, build, ready, options, log, turn);
+    });
+    if (pure_key) {
+      Strings files = list_files(output.path);
+      // The cache's own marks are hidden files.
+      std::erase_if(files, [](const std::string& name) { return name.starts_with('.'); });
+      obtain_current(*pure_key, [&](const fs::path& folder) { copy_files(output.path, files, folder); });
     }
-  } catch (const BuildFailed&) {
-    return {.metadata = {build.row.recipe->package}, .build = evidence};
+    return read_product(output, package);
+  } catch (const BuildFailed& failure) {
+    return {.metadata = {package}, .build = failure.evidence};
   }
 }
 

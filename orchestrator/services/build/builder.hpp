@@ -31,6 +31,11 @@ struct PinnedBuild {
   /// True if the row is built for the CPU only, though the torch has CUDA or the toolchain says `cuda:
   /// false`.
   bool without_cuda = false;
+  /// The cache key for a pure wheel, which leaves out the torch and the Python. Empty if the build is not
+  /// made by a wheel builder.
+  std::optional<Key> pure_key;
+  /// The identity of the Python that builds.
+  std::string python;
 };
 
 /// The settings of a build that do not change its output.
@@ -46,7 +51,8 @@ struct BuildOptions {
 /// Builds a row (an extension) against exactly one column's torch. The build runs in a clone of the column's
 /// environment that is moved away afterwards, so an RPATH into the clone leads nowhere, as on a user's
 /// machine. All builds of one project against one torch take turns at the same path, so that they give the
-/// same bytes and share ccache's entries.
+/// same bytes. Their compilers get FixedPaths, so all builds share ccache's entries. A pure wheel whose build
+/// never looked at torch serves every torch.
 class Builder {
  public:
   /// All builds together compile no more than `job_slots` files at once.
@@ -73,11 +79,19 @@ class Builder {
   std::string advice(const Artifact& made) const;
 
  private:
-  /// The key of the cache entry that has, or is to have, the newest output of this build.
-  Key current_key(const PinnedBuild& build) const;
+  /// The key of the cache entry that has, or is to have, the newest output of the build with this key.
+  Key current_key(const Key& build) const;
+  /// The newest output of the build with this key. `fill` makes it if it is missing or stale.
+  Entry obtain_current(const Key& build, const std::function<void(const fs::path&)>& fill) const;
+  /// The pure wheel that a build for another column has left, if this run may use it.
+  std::optional<Entry> find_pure_wheel(const PinnedBuild& build) const;
+  /// Builds into the cache's `folder`, and returns the key under which the wheel serves other columns, if it
+  /// does. `turn` is released as soon as the source shows that it will not. Throws BuildFailed.
+  std::optional<Key> build_into(const fs::path& folder, const PinnedBuild& build, const ReadyColumn& ready,
+                                const BuildOptions& options, const fs::path& log, Entry& turn);
   /// Why this run may not use an output that is in the cache; empty if it may.
   std::string why_stale(const Entry& output) const;
-  /// Copies the source to `site`, builds it, and runs the recipe's repair step.
+  /// Builds the source that lies at `site`, and runs the recipe's repair step.
   BuildEvidence run(const PinnedBuild& build, const ReadyColumn& ready, BuildSite site,
                     const BuildOptions& options, const fs::path& log);
   /// Sets the variables that say which compilers to call, through what, and how many at once.

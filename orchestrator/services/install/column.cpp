@@ -231,6 +231,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   const Column& column = pinned.column;
   const Key environment = key_of(pinned);
   ReadyColumn ready{.base = {.name = label_of(column), .key = environment, .facts = pinned.python.facts},
+                    .packages = pinned.packages,
                     .indexes = pinned.indexes,
                     .env = column.settings.env,
                     .key = Key("notes", 1)};

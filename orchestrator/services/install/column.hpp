@@ -26,6 +26,7 @@ struct ReadyColumn {
   BaseEnvironment base;
   PythonFacts python;
   TorchFacts torch;
+  Packages packages;  ///< The resolved packages; empty for an existing installation.
   Indexes indexes;
   StringMap env;        ///< The column's own variables.
   std::string runtime;  ///< The folder of the libraries that replace the host's, if any.

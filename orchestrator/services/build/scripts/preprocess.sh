@@ -1,12 +1,18 @@
 #!/bin/sh
 # preprocess.sh WORD...: runs a compiler's preprocessor for ccache. It fails if the assembler would read a further
 # file, whose bytes ccache would not hash. ccache then runs the compiler and keeps nothing.
+# Otherwise it waits for any other build that is compiling the same text.
 
 directive='\.(include|incbin)([[:space:]]|\\t|"[[:space:]]*")*\\?"'
+accept() {
+  ! LC_ALL=C grep -aqE "$directive" "$1" || return
+  [ -z "${MATRIX_AWAIT_COMPILE-}" ] || "$MATRIX_AWAIT_COMPILE" await-compile "$1"
+}
+
 previous=
 for word; do
   if [ "$previous" = -o ]; then
-    "$@" && ! LC_ALL=C grep -aqE "$directive" "$word"
+    "$@" && accept "$word"
     exit
   fi
   previous=$word
@@ -15,4 +21,4 @@ done
 # Some versions of ccache take the result from standard output.
 output=$(mktemp) || exit
 trap 'rm -f "$output"' EXIT
-"$@" >"$output" && ! LC_ALL=C grep -aqE "$directive" "$output" && cat "$output"
+"$@" >"$output" && accept "$output" && cat "$output"
