@@ -70,6 +70,9 @@ struct CheckPlan {
   std::shared_ptr<const InstalledSet> installed;
   bool is_partial = false;  ///< The environment has more packages than `set_wheels`.
   std::string python;       ///< The Python of the cells that `add_row` makes, or "any".
+  /// Whether imports are followed. `with_all_dependencies` resolves those of local wheels too, and notes the
+  /// extensions among them.
+  enum class Imports { none, usual, with_all_dependencies } imports = Imports::usual;
 
   /// Adds a row with a cell under each torch, or only under the one at this index.
   void add_row(CheckInput input, std::optional<std::size_t> column = {});

@@ -116,7 +116,7 @@ class Checker {
         sets_(plan.torches.size()),
         results_(plan.pairs.size()) {}
 
-  std::vector<Evidence> run(int cores) {
+  CheckResult run(int cores) {
     std::vector<std::vector<std::size_t>> columns(torches_.size());
     for (std::size_t i = 0; i < results_.size(); ++i) columns[plan_.pairs[i].torch].push_back(i);
     for_each_index(torches_.size() + extensions_.size(), wheels_at_once, [this](std::size_t i) {
@@ -133,11 +133,12 @@ class Checker {
     std::map<std::string, std::vector<const Evidence*>> by_row;
     std::vector<Analysis> results = services_.analyzer.analyze(std::move(results_), cores);
     ImportCheck imports(services_, plan_, extensions_);
+    std::vector<Packages> dependencies(results.size());
     // Some of the time goes to waiting for files.
     for_each_index(results.size(), cores + 1, [&](std::size_t i) {
       check_interrupt();
       withhold_if_unsure(plan_.pairs[i], results[i]);
-      imports.judge_pair(plan_.pairs[i], set_of(plan_.pairs[i]), results[i]);
+      dependencies[i] = imports.judge_pair(plan_.pairs[i], set_of(plan_.pairs[i]), results[i]);
     });
     for (Analysis& result : results) {
       const Pair& pair = plan_.pairs[evidence.size()];
@@ -151,7 +152,7 @@ class Checker {
       row.needs = needs_of(by_row[row.name]);
       row.unstable = unstable_uses(by_row[row.name]);
     }
-    return evidence;
+    return {std::move(plan_.run), std::move(evidence), std::move(dependencies)};
   }
 
  private:
@@ -367,8 +368,7 @@ class Checker {
 }  // namespace
 
 CheckResult check_pairs(const CheckServices& services, CheckPlan& plan) {
-  std::vector<Evidence> evidence = Checker(services, plan).run(machine_capacity(0).cores);
-  return {std::move(plan.run), std::move(evidence)};
+  return Checker(services, plan).run(machine_capacity(0).cores);
 }
 
 }  // namespace matrix

@@ -133,15 +133,25 @@ ImportCheck::Dependencies ImportCheck::resolve(const CheckPlan::Pair& pair, cons
   try {
     resolved = services_.resolver.resolve(file, python);
   } catch (const NotPublished&) {
-    return Dependencies(1);
+    return {std::vector<PackageFacts>(1)};
   }
   Packages& wheels = resolved.wheels;
   std::erase_if(wheels, [](const Package& wheel) {
     return wheel.name == "torch" || starts_with_any(wheel.name, {"nvidia-", "cuda-"});
   });
-  Dependencies found(wheels.size() + resolved.unpublished.size() + resolved.unreadable.size());
-  for_each_index(wheels.size(), Capacity().connections,
-                 [&](std::size_t i) { found[i] = services_.analyzer.wheels().python_outline(wheels[i]); });
+  Dependencies found;
+  found.packages.resize(wheels.size() + resolved.unpublished.size() + resolved.unreadable.size());
+  for_each_index(wheels.size(), Capacity().connections, [&](std::size_t i) {
+    found.packages[i] = services_.analyzer.wheels().python_outline(wheels[i]);
+  });
+  if (plan_.imports != CheckPlan::Imports::with_all_dependencies) return found;
+  for_each_index(wheels.size(), Capacity().connections, [&](std::size_t i) {
+    const PackageFacts& facts = found.packages[i];
+    const bool uses_torch = facts.python.uses_torch || facts.metadata.needs("torch", {});
+    if (!uses_torch || !services_.analyzer.wheels().outline(wheels[i], false).may_use_torch) wheels[i] = {};
+  });
+  std::ranges::copy_if(wheels, std::back_inserter(found.extensions),
+                       [](const Package& one) { return !one.name.empty(); });
   return found;
 }
 
@@ -156,20 +166,20 @@ const ImportCheck::Dependencies& ImportCheck::dependencies(const CheckPlan::Pair
   const auto fits = [&](const PackageFacts& one) {
     return allows_torch(one.metadata.declared_torch(platform), set.torch.version);
   };
-  return std::ranges::all_of(newest, fits) ? newest : resolved(public_version(set.torch.version));
+  return std::ranges::all_of(newest.packages, fits) ? newest : resolved(public_version(set.torch.version));
 }
 
-void ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analysis& result) {
+Packages ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analysis& result) {
   const ImportAnalyzer& analyzer = services_.analyzer.imports();
   const CheckInput& row = plan_.extensions[pair.extension];
   const PackageFacts& package = packages_[pair.extension];
   const std::vector<imports::Statement> statements = statements_for(pair.extension);
   const bool has_python = row.is_torch_itself ? !statements.empty() : package.python.files != nullptr;
-  if (!has_python || result.evidence.obstacle ||
+  if (!has_python || plan_.imports == CheckPlan::Imports::none || result.evidence.obstacle ||
       result.verdict.compatibility() == Compatibility::incompatible)
-    return;
+    return {};
   // A prelude may change anything before the import.
-  if (row.row != nullptr && !row.row->recipe->prelude.empty()) return;
+  if (row.row != nullptr && !row.row->recipe->prelude.empty()) return {};
   const Platform platform = services_.machine().with_python(set.python.version);
   Strings variables;
   if (const Column* column = plan_.torches[pair.torch].column; column != nullptr && row.row != nullptr)
@@ -193,9 +203,14 @@ void ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analys
       trouble = current_obstacle();
     }
   };
-  if (row.wheel && !row.wheel->url.is_local() && !statements.empty()) {
+  Packages extensions;
+  const bool resolves =
+      row.wheel && (!row.wheel->url.is_local() || plan_.imports == CheckPlan::Imports::with_all_dependencies);
+  if (resolves && !statements.empty()) {
     attempt([&] {
-      for (const PackageFacts& dependency : dependencies(pair, set)) set.packages.push_back(&dependency);
+      const Dependencies& found = dependencies(pair, set);
+      extensions = found.extensions;
+      for (const PackageFacts& dependency : found.packages) set.packages.push_back(&dependency);
       set.complete = !package.python.is_source || !package.metadata.requirements.empty();
     });
   }
@@ -208,6 +223,7 @@ void ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analys
       !(result.evidence.imports && has_certain_fault(*result.evidence.imports)))
     result.evidence.obstacle = {trouble->state, "its imports could not be followed: " + trouble->reason};
   result.verdict = judge(result.evidence);
+  return extensions;
 }
 
 }  // namespace matrix

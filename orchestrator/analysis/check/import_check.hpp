@@ -19,11 +19,15 @@ class ImportCheck {
               const std::vector<PackageFacts>& packages);
 
   /// Follows the imports of the pair's row through `set`, and judges the result anew. A row that is no part
-  /// of a whole set gets the dependencies that an installer would take beside that torch.
-  void judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analysis& result);
+  /// of a whole set gets the dependencies that an installer would take beside that torch. Returns the
+  /// extensions among those, if the plan asks for all dependencies.
+  Packages judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analysis& result);
 
  private:
-  using Dependencies = std::vector<PackageFacts>;
+  struct Dependencies {
+    std::vector<PackageFacts> packages;
+    Packages extensions;  ///< The wheels among them whose binaries may use torch.
+  };
 
   std::vector<imports::Statement> statements_for(std::size_t row) const;
   /// The Python files of a torch that is a folder on this machine. They are null for any other torch.

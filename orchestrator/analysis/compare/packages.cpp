@@ -16,6 +16,7 @@ namespace {
 struct JudgedPair {
   const Cell* cell = nullptr;
   const Evidence* evidence = nullptr;
+  const Packages* dependencies = nullptr;
 
   /// Whether torch leaves the package nothing to miss. A library that the host must bring is not torch's.
   bool links() const {
@@ -90,10 +91,42 @@ std::vector<AffectedPackage> by_shared_change(std::vector<Suspects> all) {
   return packages;
 }
 
+/// The binaries of the dependencies that were resolved for each torch, linked with that torch.
+class DependencyCheck {
+ public:
+  DependencyCheck(const CheckServices& services, const CheckPlan& rows, const CheckResult& checked)
+      : plan_{.torches = rows.torches, .python = rows.python, .imports = CheckPlan::Imports::none} {
+    std::map<std::pair<std::string, std::size_t>, const Package*> wanted;
+    for (std::size_t place = 0; place < rows.pairs.size(); ++place) {
+      for (const Package& wheel : checked.dependencies[place])
+        wanted.emplace(std::pair(wheel.url.text(), rows.pairs[place].torch), &wheel);
+    }
+    for (const auto& [key, wheel] : wanted)
+      plan_.add_row({fmt::format("{}=={}", wheel->name, wheel->version), *wheel}, key.second);
+    if (!plan_.pairs.empty()) result_ = check_pairs(services, plan_);
+  }
+
+  /// The verdict on the dependency of this name that a pair has. Empty if it has none with such a binary.
+  std::optional<JudgedPair> find(const JudgedPair& pair, const std::string& name) const {
+    const Package* wheel = find_package(*pair.dependencies, name);
+    for (std::size_t place = 0; wheel != nullptr && place < plan_.pairs.size(); ++place) {
+      const Cell& cell = result_.run.cells[place];
+      if (cell.torch == pair.cell->torch &&
+          cell.extension == fmt::format("{}=={}", wheel->name, wheel->version))
+        return JudgedPair{&cell, &result_.evidence[place]};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  CheckPlan plan_;
+  CheckResult result_;
+};
+
 class PackageSorter {
  public:
-  PackageSorter(const CauseIds& fail_on, TorchComparison& comparison)
-      : fail_on_(fail_on), result_(comparison) {}
+  PackageSorter(const DependencyCheck& dependencies, const CauseIds& fail_on, TorchComparison& comparison)
+      : dependencies_(dependencies), fail_on_(fail_on), result_(comparison) {}
 
   /// `pairs` has the package on each torch, in their order.
   void add(const std::string& name, const std::vector<JudgedPair>& pairs, bool is_torch) {
@@ -104,11 +137,12 @@ class PackageSorter {
     for (const JudgedPair& later : std::span(pairs).subspan(1)) {
       if (later.links()) {
         is_unbroken = add_new_warnings(name, first, later) && is_unbroken;
+        is_unbroken = add_dependencies(name, first, later) && is_unbroken;
         continue;
       }
       is_unbroken = false;
       if (later.fails() && first.links()) {
-        broken_.push_back(suspects_of(name, later, later.cell->cause.value_or(Cause())));
+        add_broken(name, later, later.cell->cause.value_or(Cause()));
       } else {
         note_unjudged(name, later.fails() ? first : later);
       }
@@ -126,6 +160,37 @@ class PackageSorter {
     append_once(result_.not_judged, fmt::format("{} on {}: {}", name, pair.cell->torch, pair.cell->detail));
   }
 
+  void add_broken(const std::string& name, const JudgedPair& pair, const Cause& cause) {
+    const auto is_same = [&](const Suspects& one) {
+      return one.package.extension == name && one.package.torch == pair.cell->torch;
+    };
+    if (std::ranges::none_of(broken_, is_same)) broken_.push_back(suspects_of(name, pair, cause));
+  }
+
+  /// A package may never import a dependency, so it only gets a warning where that is broken. Returns whether
+  /// all its dependencies are unbroken.
+  bool add_dependencies(const std::string& name, const JudgedPair& first, const JudgedPair& later) {
+    bool are_unbroken = true;
+    for (const Package& wheel : *later.dependencies) {
+      const std::optional<JudgedPair> before = dependencies_.find(first, wheel.name);
+      const std::optional<JudgedPair> now = dependencies_.find(later, wheel.name);
+      if (!now || now->links() || (before && before->fails())) continue;
+      are_unbroken = false;
+      const std::string& dependency = now->cell->extension;
+      if (!now->fails() || (before && !before->links())) {
+        note_unjudged(fmt::format("{}, which {} requires,", dependency, name),
+                      now->fails() && before ? *before : *now);
+        continue;
+      }
+      Cause cause = now->cell->cause.value_or(Cause());
+      add_broken(dependency, *now, cause);
+      cause.summary = fmt::format("It requires {}: {}", dependency, cause.summary);
+      warned_.push_back(suspects_of(name, later, cause));
+      warned_.back().changes = {fmt::format("Its dependency {} is broken", dependency)};
+    }
+    return are_unbroken;
+  }
+
   /// Returns whether the package is still unbroken.
   bool add_new_warnings(const std::string& name, const JudgedPair& first, const JudgedPair& later) {
     Cell cell = *later.cell;
@@ -138,13 +203,14 @@ class PackageSorter {
     }
     apply_fail_on(fail_on_, cell);
     if (cell.cause) {
-      broken_.push_back(suspects_of(name, later, *cell.cause));
+      add_broken(name, later, *cell.cause);
       return false;
     }
     for (const Cause& warning : cell.warnings) warned_.push_back(suspects_of(name, later, warning));
     return true;
   }
 
+  const DependencyCheck& dependencies_;
   const CauseIds& fail_on_;
   TorchComparison& result_;
   std::vector<Suspects> broken_;
@@ -153,8 +219,8 @@ class PackageSorter {
 
 }  // namespace
 
-void sort_packages(const CheckPlan& plan, const CheckResult& checked, const CauseIds& fail_on,
-                   TorchComparison& comparison) {
+void sort_packages(const CheckServices& services, const CheckPlan& plan, const CheckResult& checked,
+                   const CauseIds& fail_on, TorchComparison& comparison) {
   // Each torch has a row of its own, and those rows are one package here.
   std::vector<std::vector<JudgedPair>> rows(plan.extensions.size() + 1);
   for (std::size_t place = 0; place < plan.pairs.size(); ++place) {
@@ -162,9 +228,10 @@ void sort_packages(const CheckPlan& plan, const CheckResult& checked, const Caus
     std::vector<JudgedPair>& row =
         rows[plan.extensions[pair.extension].is_torch_itself ? 0 : pair.extension + 1];
     row.resize(plan.torches.size());
-    row[pair.torch] = {&checked.run.cells[pair.cell], &checked.evidence[place]};
+    row[pair.torch] = {&checked.run.cells[pair.cell], &checked.evidence[place], &checked.dependencies[place]};
   }
-  PackageSorter sorter(fail_on, comparison);
+  const DependencyCheck dependencies(services, plan, checked);
+  PackageSorter sorter(dependencies, fail_on, comparison);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     if (!rows[row].empty())
       sorter.add(row == 0 ? "torch" : plan.extensions[row - 1].name, rows[row], row == 0);

@@ -56,9 +56,8 @@ Differences compare_python(const imports::Distribution& first, const Strings& mo
       if (contains(name, "._") == is_private) details.emplace_back(python_group(name), name);
     }
     if (details.empty()) continue;
-    std::string summary =
-        fmt::format("It lacks {} of modules and their members.",
-                    counted(details.size(), is_private ? "private Python name" : "Python name"));
+    std::string summary = fmt::format(
+        "It lacks {}.", counted(details.size(), is_private ? "private Python name" : "public Python name"));
     found.push_back(grouped_difference(CauseId::python_api, std::move(summary), std::move(details), true));
   }
   return found;

@@ -274,6 +274,7 @@ void refer_to_find(Cause& cause, Strings words, const std::string& python, const
   };
   add("platform", machine.platform.empty() ? "" : machine.platform.text());
   add("glibc", machine.glibc);
+  add("glibcxx", machine.glibcxx);
   for (const Gpu& gpu : machine.gpus) add("gpu", gpu.architecture);
   add("driver", machine.driver);
   for (const std::string& url : indexes.urls) add("index", Url(url).anonymous());

@@ -112,7 +112,8 @@ CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener
     info.warnings = std::move(plan.run.info.warnings);
     plan.run.info = std::move(info);
   }
-  auto [run, evidence] = check_pairs(services, plan);
+  CheckResult checked = check_pairs(services, plan);
+  Run& run = checked.run;
   std::set<const Cause*> counted_warnings;
   for (Cell& cell : run.cells) {
     if (apply_fail_on(session.matrix.fail_on, cell) && cell.cause) counted_warnings.insert(&*cell.cause);
@@ -131,9 +132,9 @@ CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener
     done.info.seconds = watch.seconds();
     return {std::move(done), session.services.secrets()};
   };
-  const auto show = [&, &so_far = run] { options.show_verdict(finished(so_far)); };
+  const auto show = [&] { options.show_verdict(finished(run)); };
   // The search would take a release with the same warning for a fix, so a warning keeps its own advice.
-  std::vector<FailedPackage> failures = failed_wheels(plan, run, evidence, contents.indexes);
+  std::vector<FailedPackage> failures = failed_wheels(plan, run, checked.evidence, contents.indexes);
   std::erase_if(failures, [&](const FailedPackage& one) { return counted_warnings.contains(one.cause); });
   add_fixes(services, plan, contents, std::move(failures), options,
             options.show_verdict ? show : std::function<void()>());

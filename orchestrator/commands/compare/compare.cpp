@@ -112,7 +112,7 @@ class Comparer {
       if (i > 0 && alone[i] != nullptr && alone.front() != nullptr)
         compare({*builds_.front(), *alone.front()}, {*builds_[i], *alone[i]});
     }
-    sort_packages(plan_, checked, fail_on, result_);
+    sort_packages(services_, plan_, checked, fail_on, result_);
     result_.warnings = checked.run.info.warnings;
     append(result_.not_checked, checked.run.info.not_checked);
   }
@@ -239,6 +239,7 @@ Unmasked<TorchComparison> compare_torches(const CompareOptions& given, const Lis
   if (plan.torches.size() < 2 && options.torches.size() < 2 && !plan.torches.front().obstacle)
     throw BadInput(too_few);
   if (!set) plan.add_rows_of_torches();
+  plan.imports = CheckPlan::Imports::with_all_dependencies;
 
   Comparer comparer(services, plan, result);
   std::optional<ListedPackages> listed;
