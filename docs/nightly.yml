@@ -1,4 +1,5 @@
 # Copy to .github/workflows/nightly.yml, beside a matrix.yaml, and set Pages to be deployed by Actions.
+# It is red, with one issue open, for as long as a cell fails that the matrix file does not expect to.
 name: nightly
 on:
   schedule:
@@ -18,11 +19,14 @@ env:
 jobs:
   plan:
     runs-on: ubuntu-24.04
+    timeout-minutes: 30
     outputs:
       shards: ${{ steps.plan.outputs.shards }}
     steps:
+      # Builds need the submodules, and many take their version from the tags.
       - uses: actions/checkout@v4
-      - run: pipx install "$MATRIX_WHEEL"
+        with: { submodules: recursive, fetch-depth: 0, persist-credentials: false }
+      - run: pipx install "${MATRIX_WHEEL:?set this variable of the repository to a wheel of matrix}"
       # One lock for all shards, so that a nightly that appears meanwhile does not split them.
       - id: plan
         run: |
@@ -36,11 +40,13 @@ jobs:
     needs: plan
     name: ${{ matrix.shard }} ${{ matrix.torch }}
     runs-on: ubuntu-24.04
+    timeout-minutes: 180
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.shards) }}
     steps:
       - uses: actions/checkout@v4
+        with: { submodules: recursive, fetch-depth: 0, persist-credentials: false }
       - run: pipx install "$MATRIX_WHEEL"
       - run: sudo apt-get update && sudo apt-get install -y ccache
       # Ubuntu forbids the mounts without which each torch takes twice the disk.
@@ -63,17 +69,22 @@ jobs:
         if: ${{ !cancelled() }}
         with: { name: "shard-${{ strategy.job-index }}", path: "${{ runner.temp }}/shard", overwrite: true }
 
+  # This job runs none of the code under test, so it may hold the right to write issues.
   report:
     needs: [plan, shard]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ubuntu-24.04
-    permissions: { actions: read, contents: read, pages: write, id-token: write }
-    environment: { name: github-pages, url: "${{ steps.pages.outputs.page_url }}" }
+    timeout-minutes: 30
+    permissions: { actions: read, contents: read, issues: write }
+    outputs:
+      site: ${{ steps.site.outcome }}
+      attempt: ${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v4
+        with: { persist-credentials: false }
       - run: pipx install "$MATRIX_WHEEL"
       - uses: actions/download-artifact@v4
-        with: { pattern: shard-*, path: shards }
+        with: { pattern: shard-*, path: "${{ runner.temp }}/shards" }
       # The history is an artifact of the last scheduled run before this one, since the cache may drop it any day.
       # So a second attempt starts from the same past as the first, and a fork's pull request cannot supply one.
       - id: past
@@ -89,30 +100,61 @@ jobs:
           fi
       - id: merge
         run: |
-          mapfile -t states < <(find shards -name matrix.db -printf '%h\n')
+          mapfile -t states < <(find "$RUNNER_TEMP/shards" -name matrix.db -printf '%h\n')
+          mkdir -p "$RUNNER_TEMP/report/logs"
           status=0
-          matrix merge "${states[@]}" --baseline || status=$?
+          matrix merge "${states[@]}" --json > "$RUNNER_TEMP/report/run.json" || status=$?
           echo "status=$status" >> "$GITHUB_OUTPUT"
-          [ "$status" -ne 2 ]
-          # The first night has nothing to differ from.
-          { matrix diff --format markdown || true; matrix report --format markdown; } >> "$GITHUB_STEP_SUMMARY"
-          matrix report -o site/index.html
-          matrix report -o site/run.json
-          matrix report -o site/junit.xml
-          matrix runs --keep 90 > /dev/null
+          [ -s "$RUNNER_TEMP/report/run.json" ]
+      # Made from run.json, the reports name that file in the commands that run a cell again.
+      - working-directory: ${{ runner.temp }}/report
+        run: |
+          matrix report run.json
+          matrix report run.json --format markdown >> "$GITHUB_STEP_SUMMARY"
+          matrix report run.json -o index.html
+          matrix report run.json -o junit.xml
+          jq -j '.cells[].log | select(. != "") + "\u0000"' run.json | sort -zu | xargs -0r cp --backup=numbered -t logs
+      # The first night has nothing to differ from.
+      - run: matrix diff --format markdown >> "$GITHUB_STEP_SUMMARY" || true
       - id: history
-        if: ${{ github.event_name == 'schedule' }}
-        run: tar -cf "$RUNNER_TEMP/history.tar" .matrix
+        if: ${{ !cancelled() && github.event_name == 'schedule' && steps.merge.outcome == 'success' }}
+        run: |
+          matrix runs --keep 90 > /dev/null
+          tar -cf "$RUNNER_TEMP/history.tar" .matrix
       - if: ${{ !cancelled() && steps.history.outcome == 'success' }}
         uses: actions/upload-artifact@v4
-        with: { name: nightly-history, path: "${{ runner.temp }}/history.tar", retention-days: 30, overwrite: true }
-      - uses: actions/upload-pages-artifact@v3
-        with: { path: site, name: "pages-${{ github.run_attempt }}" }
-      - id: pages
-        uses: actions/deploy-pages@v4
-        with: { artifact_name: "pages-${{ github.run_attempt }}" }
-      - name: Fail on a change for the worse, or a missing verdict
+        with: { name: nightly-history, path: "${{ runner.temp }}/history.tar", retention-days: 90, overwrite: true }
+      - if: ${{ !cancelled() && steps.merge.outcome == 'success' }}
+        uses: actions/upload-artifact@v4
+        with: { name: report, path: "${{ runner.temp }}/report", overwrite: true }
+      - if: ${{ !cancelled() && github.event_name == 'schedule' && steps.merge.outcome == 'success' }}
+        working-directory: ${{ runner.temp }}/report
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: matrix issue run.json
+      - id: site
+        if: ${{ !cancelled() && steps.merge.outcome == 'success' }}
+        run: |
+          mkdir "$RUNNER_TEMP/site"
+          cp "$RUNNER_TEMP"/report/{index.html,run.json,junit.xml} "$RUNNER_TEMP/site"
+      - if: ${{ !cancelled() && steps.site.outcome == 'success' }}
+        uses: actions/upload-pages-artifact@v3
+        with: { path: "${{ runner.temp }}/site", name: "pages-${{ github.run_attempt }}" }
+      - name: Fail until every cell has a verdict, and every failure is mended or expected
         if: ${{ !cancelled() && steps.merge.outcome == 'success' }}
         env:
           STATUS: ${{ steps.merge.outputs.status }}
         run: exit "$STATUS"
+
+  # A job of its own, so that a repository without Pages still has its history and its issue.
+  pages:
+    needs: report
+    if: ${{ !cancelled() && needs.report.outputs.site == 'success' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions: { pages: write, id-token: write }
+    environment: { name: github-pages, url: "${{ steps.pages.outputs.page_url }}" }
+    steps:
+      - id: pages
+        uses: actions/deploy-pages@v4
+        with: { artifact_name: "pages-${{ needs.report.outputs.attempt }}" }

@@ -22,7 +22,7 @@ extensions:
   - {recipe: {name: intel-extension-for-pytorch}, releases: ">=2.6"}
   - {recipe: {name: fairseq2n}, releases: ">=0.3", latest: 6}
   - {recipe: {name: metatensor-torch, probes: {name: import, import: metatensor.torch}}, releases: ">=0.7", latest: 4}
-  - {recipe: {name: vesin-torch, probes: {name: import, import: vesin.torch}}, releases: ">=0.3", latest: 4}
+  - {recipe: {name: vesin-torch, probes: {name: import, import: vesin_torch}}, releases: ">=0.6.2", latest: 4}
   - {recipe: {name: sphericart-torch, probes: {name: import, import: sphericart.torch}}, releases: ">=1", latest: 4}
   # These have no binaries. What breaks them is a Python name that a release of torch lacks.
   - {recipe: {name: torch-geometric, probes: {name: import, import: torch_geometric}}, releases: ">=2.4", latest: 4}

@@ -107,8 +107,10 @@ matrix_layer(commands/export USES packages model system/files system/signals sys
              torchdb diagnose services/tools services/scan services/install session)
 matrix_layer(commands/find USES model gpu fixes spec torchdb diagnose services/tools services/host
              services/project_files analysis/check analysis/environment analysis/search session)
-matrix_layer(commands/init USES packages model system/files fixes spec services/project_files services/resolve
+matrix_layer(commands/init USES text packages model system/files fixes spec services/project_files services/resolve
              services/build session)
+matrix_embed(matrix_commands_init workflow_files "${CMAKE_CURRENT_SOURCE_DIR}/commands/init/workflow.yml")
+matrix_layer(commands/issue USES text model system/fetch)
 matrix_layer(commands/plan USES model engine session)
 matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
              analysis/search session)
@@ -118,7 +120,7 @@ add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports"
 matrix_layer(cli USES text model system/files system/signals system/process system/git gpu spec history store
              services/host services/mirrors services/build session commands/bisect commands/cache commands/check
              commands/compare commands/doctor commands/export commands/find commands/init commands/plan commands/run
-             commands/shell commands/torchdb reports OUTSIDE CLI11::CLI11)
+             commands/shell commands/issue commands/torchdb reports OUTSIDE CLI11::CLI11)
 # Each command has an `Arguments` and an `execute` of its own.
 set_target_properties(matrix_cli PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(matrix_cli PRIVATE MATRIX_VERSION="${PROJECT_VERSION}")

@@ -214,8 +214,11 @@ std::string breaks_headline(const RunInfo& run, const std::vector<Break>& breaks
   const Strings names = RowNames(run).of(cells);
   const bool is_one = names.size() == 1;
   if (run.id == 0 && run.columns.size() > 1) {
-    return fmt::format("The newest {} of {} {}.", is_one ? "release" : "releases", first_few(names),
-                       is_one ? "fails" : "fail");
+    std::vector<const Cell*> newest;
+    newest.reserve(breaks.size());
+    for (const Break& one : breaks) newest.push_back(one.cells.back());
+    return fmt::format("The newest {} of {} {} on torch {}.", is_one ? "release" : "releases",
+                       first_few(names), is_one ? "fails" : "fail", torches_text(newest));
   }
   const Cell& oldest = *breaks.back().cells[0];
   if (!has_earlier_result(run, oldest))

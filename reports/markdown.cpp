@@ -4,6 +4,7 @@
 
 #include "reports/breaks.hpp"
 #include "reports/covers.hpp"
+#include "reports/markdown_text.hpp"
 #include "reports/printable.hpp"
 #include "reports/reports.hpp"
 #include "reports/summary.hpp"
@@ -11,59 +12,15 @@
 namespace matrix {
 namespace {
 
+using markdown::code;
+using markdown::LimitedText;
+using markdown::literal;
+
 // GitHub drops a step's summary whole if it passes 1 MiB.
 constexpr std::size_t grid_budget = 600'000;
 constexpr std::size_t list_budget = 60'000;
-constexpr std::size_t longest_in_summary = 400;
 constexpr std::size_t columns_a_table = 10;
 constexpr std::size_t remarks_in_summary = 5;
-
-/// Escapes a user's text for a paragraph or a table. The result is not safe at the start of a line.
-std::string literal(std::string_view bytes) {
-  const std::string text = shortened(printable_line(bytes), longest_in_summary);
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view letter = std::string_view(text).substr(i, 1);
-    const bool starts_link =
-        text.compare(i, 3, "://") == 0 ||
-        (letter == "." &&
-         lower(result.substr(result.size() - std::min<std::size_t>(result.size(), 3))) == "www");
-    if (letter == "<") {
-      result += "&lt;";
-    } else {
-      if (starts_link || contains("\\`*_[]>&|~$#", letter)) result += '\\';
-      result += letter;
-    }
-  }
-  return result;
-}
-
-/// A name as code, where GitHub makes no link or mention of an `@` in it. Code has no escapes, so a name
-/// that could end the span or the table's cell stays plain text.
-std::string code(std::string_view bytes) {
-  const std::string text = shortened(printable_line(bytes), longest_in_summary);
-  return text.empty() || text.find_first_of("`|<") != std::string::npos ? literal(text) : "`" + text + "`";
-}
-
-/// Takes pieces until they pass a size, and then says that there were more.
-class LimitedText {
- public:
-  explicit LimitedText(std::size_t budget) : budget_(budget) {}
-
-  void add(const std::string& piece) {
-    cut_ = cut_ || text_.size() + piece.size() > budget_;
-    if (!cut_) text_ += piece;
-  }
-
-  std::string text() const {
-    return cut_ ? text_ + "\n*Cut short here; the HTML report has it all.*\n" : text_;
-  }
-
- private:
-  std::size_t budget_;
-  std::string text_;
-  bool cut_ = false;
-};
 
 std::string table_head(const ReportGrid& grid, const Band& band) {
   std::string head = "\n| torch |";

@@ -74,6 +74,7 @@ Subcommand bisect_command();
 Subcommand export_command();
 Subcommand runs_command();
 Subcommand diff_command();
+Subcommand issue_command();
 Subcommand merge_command();
 Subcommand shell_subcommand();
 Subcommand init_command();

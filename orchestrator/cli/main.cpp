@@ -38,10 +38,11 @@ int main(int count, char** words) {
     }
     if (count == 2 && std::string_view(words[1]) == cuda_devices_command) return print_cuda_devices();
     std::vector<Subcommand> commands{
-        run_command(),   plan_command(),    report_command(),  show_command(),    shell_subcommand(),
-        check_command(), compare_command(), find_command(),    doctor_command(),  explain_command(),
-        runs_command(),  diff_command(),    bisect_command(),  merge_command(),   export_command(),
-        init_command(),  cache_command(),   torchdb_command(), prepare_command(), git_fetch_command()};
+        run_command(),      plan_command(),    report_command(), show_command(),    shell_subcommand(),
+        check_command(),    compare_command(), find_command(),   doctor_command(),  explain_command(),
+        runs_command(),     diff_command(),    issue_command(),  bisect_command(),  merge_command(),
+        export_command(),   init_command(),    cache_command(),  torchdb_command(), prepare_command(),
+        git_fetch_command()};
     commands.push_back(completion_command(commands));
     commands.push_back(manual_command(commands));
     return dispatch(commands, count, words);

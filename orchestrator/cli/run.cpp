@@ -45,7 +45,8 @@ int present(const RunResult& result, const Arguments& arguments, const std::opti
   emit(arguments.json ? json_report(result.run, &result.lock)
        : shown        ? fixes_report(*shown, result.run, output_terminal())
                       : text_report(result.run, output_terminal(arguments.verbose)));
-  if (!arguments.json && result.diff) emit("\n" + diff_report(*result.diff, output_terminal()));
+  if (!arguments.json && result.diff)
+    emit("\n" + diff_report(*result.diff, output_terminal(), result.run.nights.size() > 1));
   return result.status;
 }
 

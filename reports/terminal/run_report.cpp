@@ -8,6 +8,7 @@
 #include "reports/covers.hpp"
 #include "reports/printable.hpp"
 #include "reports/summary.hpp"
+#include "reports/terminal/breaks_report.hpp"
 #include "reports/terminal/gpu_report.hpp"
 #include "reports/terminal/screen.hpp"
 
@@ -267,6 +268,7 @@ std::string text_report(const Run& run, const Terminal& terminal) {
   write_head(screen, run.info, summary);
   GridWriter(screen, grid, summary).write();
   write_legend(screen, summary);
+  if (run.nights.size() > 1) write_breaks(screen, run.info, breaks_of_run(run.info, grid.cells));
   write_gpu_table(screen, run);
   write_covers(screen, run);
   for (const Topic& topic : summary.causes) {

@@ -9,39 +9,32 @@ from pathlib import Path
 import pytest
 import yaml
 from support import ROOT
+from support.github import GitHub
 from support.product import BINARY, PYTHON, actionlint
 from support.programs import stand_in_programs
 from support.shapes import grid, published
 from support.standin import Extension, Torch
-from support.wheels import Wheel, write_files
+from support.wheels import write_files
+from support.workflows import Actions
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
 @pytest.fixture
-def act(matrix, tmp_path):
-    """Gives the status, the step summary and the JSON. The default wheel starts the binary under test."""
-    files = {
-        "launcher.py": f"import os, sys\ndef main(): os.execv({str(BINARY)!r}, sys.argv)\n",
-        "launcher-1.0.dist-info/entry_points.txt": "[console_scripts]\nmatrix = launcher:main\n",
-    }
-    wheel = Wheel("launcher", "1.0", files)
+def actions(matrix, tmp_path):
+    with GitHub() as github:
+        yield Actions(tmp_path / "actions", matrix, github)
 
-    def one(**given):
-        inputs = {name: entry.get("default", "") for name, entry in ACTION["inputs"].items()}
-        inputs.update({"wheel": str(wheel.save(tmp_path)), **given})
-        files = {name: tmp_path / name for name in ("GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
-        write_files(tmp_path, dict.fromkeys(files, ""))
-        for step in ACTION["runs"]["steps"]:
-            env = {**matrix.env, **files, "RUNNER_TEMP": tmp_path, "PIP_NO_INDEX": "1"}
-            env["PATH"] = ":".join([*files["GITHUB_PATH"].read_text().split(), env["PATH"]])
-            env.update(
-                {key: inputs[re.search(r"inputs\.(\w+)", text)[1]] for key, text in step["env"].items()}
-            )
-            words = [*matrix.prefix, "bash", "-eo", "pipefail", "-c", step["run"]]
-            done = subprocess.run(words, cwd=matrix.folder, env=env)
-        result = Path(files["GITHUB_OUTPUT"].read_text().strip().removeprefix("json="))
-        return done.returncode, files["GITHUB_STEP_SUMMARY"].read_text(), json.loads(result.read_text())
+
+@pytest.fixture
+def act(actions):
+    """Gives the status, the step summary and the JSON."""
+
+    def one(event="push", permissions=None, **inputs):
+        run = actions.run(actions.workflow_of_action(permissions or {"actions": "read"}, **inputs), event)
+        (report,) = run.artifacts.glob("matrix-report-*")
+        assert "<table" in (report / "index.html").read_text()
+        return run.statuses["test"][0], run.summary, json.loads((report / "run.json").read_text())
 
     return one
 
@@ -55,6 +48,15 @@ def test_it_runs_a_matrix_or_checks_a_lock(act, matrix, index):
     matrix.write("torch==1.13.0\next", "my $(set).txt")
     status, summary, _ = act(requirements="my $(set).txt", arguments=f"--python {PYTHON}")
     assert status == 1 and "torch-version" in summary
+
+
+@pytest.mark.slow("stand-in", reads=["action.yml"])
+def test_only_the_default_branch_adds_to_the_history(act, matrix, stocked):
+    matrix.write(grid(published()))
+    assert [act(event)[2]["run"]["id"] for event in ("push", "pull_request", "schedule")] == [1, 2, 2]
+    # A job that may not read the history still runs, and leaves the history as it is.
+    status, _, result = act(permissions={"contents": "read"})
+    assert (status, result["run"]["id"], act()[2]["run"]["id"]) == (0, 1, 3)
 
 
 # A project that the real `dev` builds in a moment. Its program starts the binary under test.
@@ -102,7 +104,9 @@ def test_it_passes_actionlint_and_shellcheck(tmp_path):
     (sample,) = re.findall(r"```yaml\n(steps:.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
     job = {"runs-on": "ubuntu-24.04", **yaml.safe_load(sample.replace("OWNER/matrix@main", "./"))}
     # actionlint reads a local action's inputs, but only a workflow's scripts.
-    steps = [{key: step[key] for key in ("shell", "run")} for step in ACTION["runs"]["steps"]]
+    steps = [
+        {key: step[key] for key in ("shell", "run")} for step in ACTION["runs"]["steps"] if "run" in step
+    ]
     workflow = {"on": "push", "jobs": {"sample": job, "scripts": {**job, "steps": steps}}}
     files = {".github/workflows/ci.yml": yaml.dump(workflow), "action.yml": (ROOT / "action.yml").read_text()}
     write_files(tmp_path, {**files, ".git/HEAD": ""})

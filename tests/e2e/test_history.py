@@ -5,6 +5,7 @@ import json
 import shlex
 
 import pytest
+from support.shapes import from_git
 from support.standin import Extension, Torch, holds, recipe
 
 NIGHTLY = {
@@ -73,6 +74,19 @@ def test_the_commands_of_a_report_work_after_later_nights(matrix, index):
     cell = matrix(*again, "--json").cell()
     assert (cell["torch"], cell["state"]) == (broken.name, "fail")
     assert (cell["failing_since"]["run"], cell["last_pass"]["torch"]) == (2, good.name)
+
+
+@pytest.mark.slow("stand-in")
+def test_a_line_that_searches_commits_works_after_its_nightly_is_replaced(matrix, index, repository):
+    tree = Extension().wheel().files
+    spec = {**NIGHTLY, "extensions": from_git(repository, "main", holds("not hasattr(ext, 'broken')"))}
+    index.publish(night(1))
+    repository.commit(tree)
+    matrix.run(spec)
+    bad = repository.commit({"ext/__init__.py": tree["ext/__init__.py"] + "broken = 1\n"})
+    (line,) = matrix.run(spec).cell()["bisect"]
+    index.publish(night(0))
+    assert matrix(*shlex.split(line)[1:], "--json").json["first_bad"] == bad
 
 
 def test_a_baseline_may_be_a_file_but_not_a_plan(matrix, index):

@@ -32,7 +32,8 @@ def test_the_history_comes_from_the_last_earlier_run_of_this_repository(steps, t
     by_id = {step.get("id"): step for step in steps}
     for run in (5, 7):
         night = write_files(tmp_path / str(run), {".matrix/matrix.db": f"after run {run}"})
-        assert run_step(by_id["history"], night, {"RUNNER_TEMP": night}) == 0
+        env = stand_in_programs(tmp_path / "bin", {"matrix": ""}, os.environ)
+        assert run_step(by_id["history"], night, {**env, "RUNNER_TEMP": night}) == 0
     listed = [
         {"expired": run == 8, "workflow_run": {"id": run, "repository_id": 1, "head_repository_id": origin}}
         for run, origin in [(11, 1), (10, 1), (9, 2), (8, 1), (7, 1), (5, 1)]

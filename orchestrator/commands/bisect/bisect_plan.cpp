@@ -91,6 +91,10 @@ class BisectPlanner {
   BisectPlanner(const MatrixFile& matrix, const BisectOptions& question, const Lookups& lookups, Axes axes)
       : matrix_(matrix), question_(question), lookups_(lookups), axes_(std::move(axes)) {
     choose_python(axes_, question_, plan_.notes);
+    if (std::ranges::count(axes_.columns, question_.torch, &Column::name) == 0) {
+      if (auto past = past_nightly(matrix_, question_.torch, axes_.sources.front().python, lookups_))
+        axes_.columns.insert(axes_.columns.begin(), std::move(*past));
+    }
     std::ranges::copy_if(axes_.columns, std::back_inserter(columns_),
                          [&](const Column& column) { return column.python == axes_.sources.front().python; });
     choices_ = find_rows(matrix_, axes_, question_.extension, row_names_);

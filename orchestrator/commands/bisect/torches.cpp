@@ -108,6 +108,20 @@ std::vector<Column> listed_between(const Column* good, const Column* bad) {
 
 }  // namespace
 
+std::optional<Column> past_nightly(const MatrixFile& matrix, const std::string& name,
+                                   const std::string& python, const Lookups& lookups) {
+  if (!Version::parse(name) || night_of(name).empty()) return std::nullopt;
+  const End end = read_end(name, {});
+  ColumnEntry entry = likest_entry(matrix, end, end.variant);
+  if (!entry.selection.night_range) return std::nullopt;
+  entry.pythons = {python};
+  const std::vector<Column> found = list(entry, {.nights = {end.point}}, lookups);
+  if (found.empty())
+    throw NotPublished(
+        fmt::format("the index no longer has torch {}; it keeps only the newest nightlies", name));
+  return found.front();
+}
+
 std::vector<Column> torches_between(const MatrixFile& matrix, const std::vector<Column>& own,
                                     const BisectOptions& question, const Row& row, const Lookups& lookups,
                                     Strings& notes) {

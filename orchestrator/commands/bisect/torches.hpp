@@ -12,4 +12,9 @@ std::vector<Column> torches_between(const MatrixFile& matrix, const std::vector<
                                     const BisectOptions& question, const Row& row, const Lookups& lookups,
                                     Strings& notes);
 
+/// The nightly of this name from the index, where the matrix follows the newest nightlies and has moved past
+/// it. Empty if the name is no nightly's, or the matrix has no such entry.
+std::optional<Column> past_nightly(const MatrixFile& matrix, const std::string& name,
+                                   const std::string& python, const Lookups& lookups);
+
 }  // namespace matrix

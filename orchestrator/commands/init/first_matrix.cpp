@@ -7,8 +7,12 @@
 #include "fixes/torch_needs.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "text/embedded.hpp"
 
 namespace matrix {
+
+const EmbeddedFiles& workflow_files();
+
 namespace {
 
 std::string scalar(const std::string& text) {
@@ -132,67 +136,7 @@ extensions:
 }
 
 std::string first_workflow(const std::string& matrix) {
-  return fmt::format(R"yaml(name: matrix
-on:
-  pull_request:
-  schedule:
-    - cron: "17 13 * * *"
-  workflow_dispatch:
-
-permissions:
-  actions: read
-  contents: read
-env:
-  MATRIX_FILE: {}
-  # What pip installs matrix from: set this variable of the repository to the URL of its wheel.
-  MATRIX_WHEEL: ${{{{ vars.MATRIX_WHEEL }}}}
-  CCACHE_MAXSIZE: 1G
-
-jobs:
-  matrix:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-        with: {{ submodules: recursive }}
-      - run: pipx install "$MATRIX_WHEEL"
-      - run: sudo apt-get update && sudo apt-get install -y ccache
-      # Ubuntu forbids the mounts without which each torch takes twice the disk.
-      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - uses: actions/cache/restore@v4
-        with:
-          path: ~/.cache/ccache
-          key: ccache-${{{{ github.run_id }}}}
-          restore-keys: ccache-
-      # The history is an artifact of the last scheduled run before this one, since the cache may drop it any day.
-      # So a second attempt starts from the same past as the first, and a fork's pull request cannot supply one.
-      - id: past
-        env:
-          GH_TOKEN: ${{{{ github.token }}}}
-        run: |
-          artifacts=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=matrix-history&per_page=100")
-          run=$(jq --argjson now "$GITHUB_RUN_ID" '[.artifacts[] | select(.expired | not) | .workflow_run
-            | select(.head_repository_id == .repository_id and .id < $now) | .id] | max // empty' <<< "$artifacts")
-          if [ -n "$run" ]; then
-            gh run download "$run" --repo "$GITHUB_REPOSITORY" --name matrix-history --dir "$RUNNER_TEMP/past"
-            tar -xf "$RUNNER_TEMP/past/history.tar"
-          fi
-      # A run fails only on what is worse than it was last night.
-      - run: matrix run "$MATRIX_FILE" --baseline
-      - id: history
-        if: ${{{{ !cancelled() && github.event_name == 'schedule' && steps.past.outcome == 'success' }}}}
-        run: tar -cf "$RUNNER_TEMP/history.tar" .matrix
-      - if: ${{{{ !cancelled() && steps.history.outcome == 'success' }}}}
-        uses: actions/upload-artifact@v4
-        with: {{ name: matrix-history, path: "${{{{ runner.temp }}}}/history.tar", retention-days: 30, overwrite: true }}
-      - if: ${{{{ !cancelled() && github.event_name == 'schedule' }}}}
-        uses: actions/cache/save@v4
-        with:
-          path: ~/.cache/ccache
-          key: ccache-${{{{ github.run_id }}}}
-      - if: ${{{{ !cancelled() }}}}
-        run: matrix report --format markdown >> "$GITHUB_STEP_SUMMARY"
-)yaml",
-                     workflow_path(matrix));
+  return expand(workflow_files().at("workflow.yml"), {{"file", workflow_path(matrix)}});
 }
 
 }  // namespace matrix
