@@ -1,5 +1,16 @@
 # pytorch/pytorch#80489. torch 1.12.0 for CUDA 10.2 was compiled with gcc 7 and its other variants with gcc 9,
 # so no one binary of an extension worked with all of them.
+#
+# The torches alone show both faults, another pybind11 key and a leaked symbol of the C++ runtime:
+#
+#   matrix compare 1.12.0+cpu 1.12.0+cu102 --python 3.10
+#
+# Both are warnings for a wheel that links. These make a gate of them, the second for RHEL 8's libstdc++:
+#
+#   matrix check functorch==0.2.0 --torch 1.12.0 --python 3.10 --fail-on pybind11-abi,borrowed-symbol
+#   matrix check functorch==0.2.0 --torch 1.12.0 --python 3.10 --glibcxx 3.4.25
+#
+# `matrix run functorch-1.12` builds and runs every pair, and so shows what the faults do.
 name: functorch-1.12
 python: 3.10
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <tuple>
 
+#include "abi/library_names.hpp"
 #include "diagnose/wording.hpp"
 
 namespace matrix {
@@ -33,9 +34,9 @@ struct Suspects {
 
 /// The symbols, layouts or names behind a cause. If there are none, the cause's meaning stands for them.
 Strings changes_behind(const Cause& cause, const Evidence& evidence) {
+  const Situation situation(evidence);
   Strings changes;
   if (cause.id == CauseId::torch_version) {
-    const Situation situation(evidence);
     const auto of_torch = [](const MissingSymbol& symbol) { return symbol.owner == Owner::torch; };
     for (const NeededSymbol& needed : missing_symbols(situation, of_torch))
       changes.push_back(readable(needed.symbol->name) + " is gone");
@@ -43,6 +44,12 @@ Strings changes_behind(const Cause& cause, const Evidence& evidence) {
       if (!binary->copies_for.empty()) return {"It has a library for each torch, and none for this one"};
     }
     if (changes.empty()) return {"Its requirement leaves this torch out"};
+  } else if (cause.id == CauseId::missing_library) {
+    for (const BinaryLinkage* binary : situation.blocking) {
+      for (const std::string& library : binary->missing_libraries) {
+        if (is_expected_library(library)) append_once(changes, library + " does not come with this torch");
+      }
+    }
   } else if (cause.id == CauseId::torch_layout) {
     for (const BinaryLinkage& binary : evidence.linkage.binaries) {
       for (const LayoutChange& change : binary.layout_changes) {
