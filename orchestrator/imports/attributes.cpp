@@ -107,6 +107,10 @@ Value Interpreter::listed_attribute(Module& module, std::string_view name) {
     return value;
   }
   if (is_listed) return unknown(is_certain ? no_risk : library_risk);
+  // torch's C code adds the legacy tensor types, such as torch.cuda.FloatTensor, to modules that have a
+  // source.
+  if (owner.name == "torch" && !names->imported && name.ends_with("Tensor") && set_.some_torch_has(path))
+    return unknown(any_risk);
   if (names->open || (names->compiled && !owner.same_build) || may_inherit(*names, name, 0))
     return unknown(any_risk);
   return missing(module, name);

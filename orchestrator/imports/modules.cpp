@@ -142,10 +142,12 @@ Value Interpreter::import_new(std::string_view name, std::string_view parent) {
                               (path.type != Type::list || path.text != "unchanged" || path.object->open ||
                                path.object->slots.size() != 1);
   // `torch` itself makes a few modules, but none that a release has had as a file. Its subpackages do, to
-  // keep old names alive.
-  const bool is_made = names != nullptr &&
-                       (names->compiled || (names->makes_modules &&
-                                            (parent != "torch" || !set_.some_torch_has(std::string(name)))));
+  // keep old names alive. Where torch was not imported, a name that it binds may be such a module.
+  const bool is_made =
+      names != nullptr &&
+      (names->compiled || (names->makes_modules &&
+                           (parent != "torch" || !set_.some_torch_has(std::string(name)) ||
+                            (!names->imported && names->names.contains(name.substr(parent.size() + 1))))));
   const bool is_shared = outer->file.form == Form::folder && !set_.complete;
   // Code that was not followed may have set the package's `__path__`.
   if (outer->makes_modules || outer->escaped || outer->file.form == Form::compiled ||

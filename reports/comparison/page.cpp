@@ -21,11 +21,12 @@ using kainjow::mustache::object;
 
 constexpr std::size_t groups_listed = 40;
 constexpr std::size_t details_listed = 50;
+constexpr std::size_t longest_line = 400;
 
 /// A list that the template can test for being empty, apart from going through it.
 data lines_of(std::span<const std::string> texts) {
   list items;
-  for (const std::string& text : texts) items.emplace_back(printable_line(text));
+  for (const std::string& text : texts) items.emplace_back(shortened(printable_line(text), longest_line));
   return items.empty() ? data(false) : data(object{{"lines", items}});
 }
 

@@ -104,6 +104,16 @@ def test_only_what_linked_before_is_broken_and_declared_packages_come_first(matr
     assert compare(matrix, "1.12.0", "1.13.0", "--with", "never", "fine").status == 0
 
 
+def test_names_that_only_an_import_shows_are_not_gone_from_a_torch_that_was_only_read(matrix, index):
+    fills = "import sys, types\nops = sys.modules['torch.ops'] = types.ModuleType('torch.ops')\n"
+    fills += "from . import cuda\nvars(cuda).update({'Float' + 'Tensor': int})\n"
+    index.publish(*(Torch(one, init=fills, files={"torch/cuda.py": ""}) for one in ("7.1.0", "7.1.1")))
+    assert matrix("torchdb", "add", "7.1.0").status == 0
+    write_files(matrix.folder, {"train.py": "import torch.ops\nfrom torch.cuda import FloatTensor\n"})
+    outcome = compare(matrix, "7.1.0", "7.1.1", "--code", "train.py")
+    assert (outcome.status, causes(outcome)) == (0, set())
+
+
 def test_dependencies_are_resolved_and_linked_for_each_torch(matrix, index):
     index.publish(OLD, NEW, Extension("stuck"))
     for version, torch in ("1.0", OLD), ("2.0", NEW):

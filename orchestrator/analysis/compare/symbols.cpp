@@ -122,7 +122,8 @@ GroupedDetails leaked_symbols(const JudgedBuild& lender, const JudgedBuild& othe
         weigh(name, since);
     }
     for (const std::string& name : library->object().runtime_exports) {
-      if (libstdcxx_since(name).empty()) weigh(name, "");
+      // torch has a few overloads for its own types in `std`.
+      if (libstdcxx_since(name).empty() && !contains_any(name, {"N5torch", "N3c10", "N2at"})) weigh(name, "");
     }
   }
   return {leaked.begin(), leaked.end()};
