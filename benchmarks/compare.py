@@ -63,9 +63,7 @@ def main() -> None:
             "--cache",
             folder / "cache",
         ]
-        # A proxy that refuses connections would turn any request into status 3.
-        offline = ["env", "https_proxy=http://127.0.0.1:1", "http_proxy=http://127.0.0.1:1", "UV_OFFLINE=1"]
-        recorded = median(options.rounds, *offline, *compare)
+        recorded = median(options.rounds, "env", "UV_OFFLINE=1", *compare)
         judged = measure(*compare, "--with", *packages, allowed=(0, 1, 3)).seconds
         installed = 0.0
         for torch in options.torches:

@@ -50,7 +50,7 @@ std::string common_python(const CheckServices& services, const CompareOptions& o
       std::ranges::any_of(options.extensions, tells_python))
     return {};
   const bool is_stated = !file.columns.empty() && !file.columns.front().pythons.empty();
-  const std::string preferred =
+  std::string preferred =
       is_stated ? file.columns.front().pythons.front() : services.pythons.default_version();
   for (const std::string& python : Strings{preferred, "3.13", "3.12", "3.11", "3.10"}) {
     const Platform platform = services.machine().with_python(python);
