@@ -14,12 +14,14 @@ namespace {
 
 struct Arguments : Flags<Directories> {
   std::string limit;
+  std::string nightlies;
 };
 
 std::string as_text(const CacheUsage& usage, bool pruned) {
   const StringMap meanings{{"columns", "torch environments"},
                            {"cells", "cell environments, beyond their columns"},
                            {"spares", "copies of columns, where mounts are not allowed"},
+                           {"unpacked", "wheels of a run that was short of disk"},
                            {"builds", "extensions built from source"},
                            {"wheels", "extensions and nightlies, kept whole"},
                            {"torch-records", "what `check` read of torch builds"},
@@ -45,7 +47,10 @@ int execute(const Arguments& arguments) {
   const auto limit = parse_size(arguments.limit);
   if (!limit && !arguments.limit.empty())
     throw BadInput(fmt::format("--prune takes a size such as 20GB, not '{}'", arguments.limit));
-  const CacheUsage usage = measure_cache(arguments, limit);
+  const auto nightlies = parse_size(arguments.nightlies);
+  if (!arguments.nightlies.empty() && (!nightlies || !limit))
+    throw BadInput("--nightlies takes a size such as 10GB, and goes with --prune");
+  const CacheUsage usage = measure_cache(arguments, limit, nightlies);
   emit(arguments.json ? to_json_text(usage, JsonLayout::indented) + "\n" : as_text(usage, limit.has_value()));
   return 0;
 }
@@ -56,7 +61,9 @@ Subcommand cache_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"cache", "Show the cache's size, or prune it", "matrix cache --prune 20GB",
           arguments->options({{"--prune", &arguments->limit, "SIZE",
-                               "Remove the least recently used entries, down to this size"}}),
+                               "Remove the least recently used entries, down to this size"},
+                              {"--nightlies", &arguments->nightlies, "SIZE",
+                               "With --prune: the most of stored runs' nightlies to spare (default: 10GB)"}}),
           [arguments] { return execute(*arguments); }};
 }
 

@@ -26,8 +26,8 @@ struct Flags : Options {
                       "Use only cells whose id, row or column matches this shell pattern");
   }
 
-  /// Returns the options of a command that reads a matrix file: the file, --only, --lock, --fresh, --rebuild
-  /// and --refresh, then `own`, then --json, --state and --cache.
+  /// Returns the options of a command that reads a matrix file: the file, --only, --lock, --fresh, --rebuild,
+  /// --refresh and --disk, then `own`, then --json, --state and --cache.
   std::vector<Option> matrix_options(std::vector<Option> own) {
     own.insert(
         own.begin(),
@@ -38,7 +38,9 @@ struct Flags : Options {
          {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
          {"--rebuild", &this->rebuild, "", "Build again, even where the build is cached"},
          {"--refresh", &this->refresh, "",
-          "Ask the index again, ignoring answers cached in the last ten minutes"}});
+          "Ask the index again, ignoring answers cached in the last ten minutes"},
+         {"--disk", &this->disk, "SIZE",
+          "The most that the run may add to the disk (default: what is free, less a tenth or 2GB)"}});
     return options(std::move(own));
   }
 };

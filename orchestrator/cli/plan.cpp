@@ -20,9 +20,7 @@ struct Arguments : Flags<MatrixOptions> {
 
 std::string as_text(const DryRun& plan) {
   std::string body;
-  std::uint64_t bytes = 0;
   for (const DryRun::Missing& action : plan.missing) {
-    bytes += action.bytes;
     body += fmt::format("{:<12}{}: {}{}\n", action.kind, action.name, action.reason,
                         action.bytes > 0 ? fmt::format(" ({})", byte_size(action.bytes)) : "");
   }
@@ -35,8 +33,22 @@ std::string as_text(const DryRun& plan) {
   }
   std::string head = fmt::format("{}: {}", plan.run.info.name, counted(plan.run.cells.size(), "cell"));
   for (const auto& [word, count] : counts) head += fmt::format(", {} {}", count, word);
-  if (bytes > 0) head += fmt::format("; at most {} to download", byte_size(bytes));
+  if (plan.peak > 0)
+    head += fmt::format("; {} to download, {} on disk at the peak", byte_size(plan.download),
+                        byte_size(plan.peak));
+  if (plan.is_short)
+    head +=
+        fmt::format("\nNot all torches fit in {}, so each is removed after its use.", byte_size(plan.limit));
   return head + "\n\n" + body;
+}
+
+/// The JSON of the run that is planned, with one more key.
+std::string as_json(const DryRun& plan) {
+  std::string text = json_report(plan.run, &plan.lock);
+  return text.insert(
+      text.rfind('}'),
+      fmt::format(",\n\"disk\": {{\"download\": {}, \"peak\": {}, \"limit\": {}, \"short\": {}}}",
+                  plan.download, plan.peak, plan.limit, plan.is_short));
 }
 
 int execute(const Arguments& arguments) {
@@ -49,7 +61,7 @@ int execute(const Arguments& arguments) {
   }
   const auto [plan, secrets] = plan_matrix(arguments, Progress().listener());
   const bool json = arguments.json || arguments.format == "json";
-  emit(json ? mask_json(secrets, json_report(plan.run, &plan.lock)) : secrets.mask(as_text(plan)));
+  emit(json ? mask_json(secrets, as_json(plan)) : secrets.mask(as_text(plan)));
   return 0;
 }
 
@@ -59,6 +71,7 @@ Subcommand plan_command() {
   auto arguments = std::make_shared<Arguments>();
   return {"plan", "Say what a run would download, build and probe, and why", "matrix plan matrix.yaml",
           arguments->matrix_options({
+
               one_of("--format", &arguments->format, {"text", "json", "github"},
                      "The output format; github is a job matrix of shards (default: text)"),
               {"--shards", &arguments->shards, "N",

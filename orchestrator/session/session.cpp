@@ -6,6 +6,7 @@
 #include <set>
 
 #include "history/stale.hpp"
+#include "model/cache_usage.hpp"
 #include "model/fail_on.hpp"
 #include "services/axes/axes.hpp"
 #include "services/execute/install_hints.hpp"
@@ -54,6 +55,13 @@ MatrixFile with_fail_on(MatrixFile matrix, const Strings& words) {
   return matrix;
 }
 
+std::optional<std::uint64_t> read_disk_limit(const MatrixOptions& options) {
+  const std::optional<std::uint64_t> limit = parse_size(options.disk);
+  if (!limit && !options.disk.empty())
+    throw BadInput(fmt::format("--disk takes a size such as 12GB, not '{}'", options.disk));
+  return limit;
+}
+
 SavedRun read_lock(const MatrixOptions& options) {
   if (options.lock.empty()) return {};
   SavedRun saved = load_named(options.state, options.lock);
@@ -70,6 +78,7 @@ Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& 
       sources_(services.tools, services.lookups().mirrors, services.lookups().resolver,
                services.lookups().pythons, {options.state, services.tools.cache.root(), matrix.file}),
       options_(options),
+      disk_limit_(read_disk_limit(options)),
       locked_(std::move(locked.run.info)) {}
 
 Session::Session(const MatrixOptions& options, const Listener& unmasked)
@@ -85,6 +94,7 @@ Executor Session::executor(const Grid& grid, ExecutorOptions options) {
   options.machine = matrix.machine;
   options.fresh = options_.fresh;
   options.rebuild = options_.rebuild;
+  options.disk = disk_limit_;
   const CheckServices parts = services.for_checks();
   return {parts.tools, parts.resolver, parts.pythons, parts.analyzer, sources_, grid, std::move(options)};
 }

@@ -32,6 +32,7 @@ class Session {
  private:
   SourceTrees sources_;
   const MatrixOptions options_;
+  const std::optional<std::uint64_t> disk_limit_;
   const RunInfo locked_;
 };
 

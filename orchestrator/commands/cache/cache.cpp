@@ -7,11 +7,12 @@
 
 namespace matrix {
 
-CacheUsage measure_cache(const Directories& places, std::optional<std::uint64_t> limit) {
+CacheUsage measure_cache(const Directories& places, std::optional<std::uint64_t> limit,
+                         std::optional<std::uint64_t> nightlies) {
   catch_interrupts();
   const Toolbox tools(places.cache);
   if (!limit) return measure(tools.cache);
-  return prune(tools.cache, *limit, [&] {
+  return prune(tools.cache, *limit, nightlies.value_or(default_nightlies_budget), [&] {
     clear_uv_cache(tools);
     clear_conda_cache(tools);
   });

@@ -18,6 +18,10 @@ Unmasked<DryRun> plan_matrix(const MatrixOptions& options, const Listener& liste
 
   DryRun plan{{}, session.new_run(grid), session.services.recorder().lock()};
   executor.annotate(plan.run.info);
+  plan.download = executor.disk_plan().download;
+  plan.peak = executor.disk_plan().peak;
+  plan.limit = executor.disk_limit();
+  plan.is_short = executor.disk_plan().is_short;
   auto cell = plan.run.cells.begin();
   for (const ActionId id : executor.graph().ids()) {
     const Action& action = executor.graph()[id];

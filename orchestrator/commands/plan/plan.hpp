@@ -14,12 +14,16 @@ struct DryRun {
     std::string_view kind;
     std::string name;
     std::string reason;       ///< Why the cache cannot supply it.
-    std::uint64_t bytes = 0;  ///< The most bytes that would be downloaded.
+    std::uint64_t bytes = 0;  ///< The bytes that it would download, less those of the earlier ones.
   };
 
   std::vector<Missing> missing;
   Run run;
-  Lock lock;  ///< The answers that indexes and repositories gave.
+  Lock lock;                   ///< The answers that indexes and repositories gave.
+  std::uint64_t download = 0;  ///< The bytes that the run would download for its columns and published rows.
+  std::uint64_t peak = 0;      ///< The most bytes that those would take on the disk at any time.
+  std::uint64_t limit = 0;     ///< The most bytes that the run may add to the disk.
+  bool is_short = false;       ///< Whether each torch would be removed after its use.
 };
 
 /// Resolves the grid's actions and looks in the cache. It installs no torch, and builds and probes nothing.

@@ -40,14 +40,21 @@ PublishedFailures::Cells PublishedFailures::with_new_fixes(Session& session, con
     const Column& column = grid_.columns[action.slot.column];
     before[cell.id] = cell.cause->fix;
     Indexes indexes = executor.input(action.inputs.binary).pinned_row->indexes.after(column.settings.sources);
-    cases.push_back(
-        {.cause = &*cell.cause,
-         .evidence = &evidence,
-         .torch = {.name = column.name, .path = executor.input(action.inputs.torch).column->torch.folder},
-         .python = cell.python,
-         .indexes = std::move(indexes),
-         .torch_stays = column.kind == ColumnKind::conda,
-         .searched = searches && !cell.expected});
+    const ReadyColumn& ready = *executor.input(action.inputs.torch).column;
+    CheckInput torch{.name = column.name, .path = ready.torch.folder};
+    // A torch that was never installed, or has been removed, is read from its index.
+    if (const Package* wheel = find_package(ready.packages, "torch");
+        wheel != nullptr && !ready.is_installed) {
+      torch = {.name = column.name, .wheel = *wheel};
+      torch.wheel->url = session.services.lookups().resolver.authorize(wheel->url, ready.indexes);
+    }
+    cases.push_back({.cause = &*cell.cause,
+                     .evidence = &evidence,
+                     .torch = std::move(torch),
+                     .python = cell.python,
+                     .indexes = std::move(indexes),
+                     .torch_stays = column.kind == ColumnKind::conda,
+                     .searched = searches && !cell.expected});
   }
   // A fix has to suit the machine that the matrix is meant for, and its search is no part of the run's lock.
   const CheckServices own = session.services.for_checks();

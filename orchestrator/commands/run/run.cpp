@@ -65,6 +65,34 @@ void keep_lock(const Toolbox& tools, const fs::path& state, const Store& store, 
   }
 }
 
+/// Makes pruning spare, before all other nightlies, the last good and the first bad one of each new break.
+void keep_breaks_first(const Toolbox& tools, const fs::path& state, const Store& store, const Run& run) {
+  std::set<std::pair<std::int64_t, std::string>> torches;
+  for (const Cell& cell : run.cells) {
+    if (!cell.failing_since || !cell.last_pass || cell.failing_since->run != run.info.id) continue;
+    for (const DatedResult* side : {&*cell.last_pass, &*cell.failing_since}) {
+      if (!night_of(side->torch_version).empty()) torches.emplace(side->run, side->torch_version);
+    }
+  }
+  const std::vector<std::int64_t> kept = torches.empty() ? std::vector<std::int64_t>() : store.newest_runs();
+  for (const auto& [id, version] : torches) {
+    if (std::ranges::count(kept, id) == 0) continue;
+    for (const auto& [question, pin] : store.lock(id).pins) {
+      for (const Package& package : unmasked(pin, tools.runner.secrets()).packages) {
+        // The nightlies of torch's family have its date and variant, and versions of their own.
+        if (night_of(package.version) != night_of(version) ||
+            local_version(package.version) != local_version(version))
+          continue;
+        try {
+          tools.cache.keep_for(wheel_key(package), lock_file_of(state, id), Cache::keep_first_mark);
+        } catch (const std::system_error&) {
+          return;  // The cache is full, of which `keep_lock` has warned.
+        }
+      }
+    }
+  }
+}
+
 RunResult conclude(Store& store, std::int64_t id, const Baseline& baseline, const Listener& listener) {
   RunResult result{load_for_report(store, id), store.lock(id)};
   Run& run = result.run;
@@ -107,7 +135,9 @@ RunResult run_matrix(const RunOptions& options, const Listener& listener) {
           ? run_on_slurm(session, store, options)
           : run_locally(session, store, options, options.show_verdict ? show : VerdictsStored());
   keep_lock(session.services.tools, options.state, store, id, listener);
-  return conclude(store, id, baseline, listener);
+  RunResult result = conclude(store, id, baseline, listener);
+  keep_breaks_first(session.services.tools, options.state, store, result.run);
+  return result;
 }
 
 RunResult merge_runs(const Strings& folders, const std::string& baseline, const Directories& places,
@@ -123,8 +153,11 @@ RunResult merge_runs(const Strings& folders, const std::string& baseline, const 
   for (const std::string& warning : merger.info.warnings) listener(Event::note("warning: " + warning));
   Store store(places.state, Store::Open::create);
   const std::int64_t id = store_merged(merger, store, places.state).id;
-  keep_lock(Toolbox(places.cache), places.state, store, id, listener);
-  return conclude(store, id, before, listener);
+  const Toolbox tools(places.cache);
+  keep_lock(tools, places.state, store, id, listener);
+  RunResult result = conclude(store, id, before, listener);
+  keep_breaks_first(tools, places.state, store, result.run);
+  return result;
 }
 
 }  // namespace matrix

@@ -58,6 +58,8 @@ ArrayJob probing(const Grid& grid, Strings command, const RunOptions& options) {
 }  // namespace
 
 std::int64_t run_on_slurm(Session& session, Store& store, const RunOptions& options) {
+  if (!options.disk.empty())
+    throw BadInput("--disk does not go with --executor slurm, whose tasks share one cache");
   const Grid grid = session.lay_out();
   SlurmJobs jobs(session.services.tools.runner,
                  overlaid(session.services.tools.own, {{run_id_variable, run_id(session.services.tools)}}),

@@ -11,6 +11,7 @@
 #include "model/json.hpp"
 #include "services/execute/executor.hpp"
 #include "services/execute/install_hints.hpp"
+#include "system/cache/hash.hpp"
 #include "system/signals/signals.hpp"
 
 namespace matrix {
@@ -66,20 +67,23 @@ Evidence Executor::probe_and_keep(const Action& action, const PinnedCell& cell) 
   ProbeRecord record;
   Evidence evidence;
   Inputs inputs;
+  std::set<std::string> libraries;
   Verdict verdict{State::fail};
   for (int tries = 1; verdict.state == State::fail && tries <= 1 + options_.retries; ++tries) {
     record = probe_undisturbed(prober_, cell, inputs);
     record.evidence.tries = tries;
-    evidence = prober_.link(cell, record);
+    evidence = prober_.link(cell, record, libraries);
     verdict = judge(evidence);
   }
   if (!is_repeatable(evidence, verdict)) return evidence;
   record.failed = verdict.state == State::fail;
   record.evidence =
       from_json_text<Evidence>(mask_json(tools_.runner.secrets(), to_json_text(record.evidence)));
+  const std::string probes = to_json_text(record);
+  note_evidence(cell, evidence, probes, libraries);
   const std::scoped_lock lock(mutex_);
   probed_.insert(cell.key.hash());
-  NotedResult{to_json_text(record), inputs}.write(tools_.cache, cell.key);
+  NotedResult{probes, inputs}.write(tools_.cache, cell.key);
   tools_.cache.remember(action.name, cell.key);
   return evidence;
 }
@@ -94,20 +98,62 @@ std::optional<Evidence> Executor::cached_evidence(const PinnedCell& cell, std::s
   const auto record = from_json_text<ProbeRecord>(note->text);
   // A failure that was tried less often than is asked now may yet be flaky.
   if (record.failed && record.evidence.tries <= options_.retries) return std::nullopt;
+  const std::optional<std::string> noted = noted_evidence(cell, note->text);
+  if (!cell.column.is_installed) {
+    if (noted && prober_.knows_additions_to_run(cell)) return from_json_text<Evidence>(*noted);
+    why_stale = "its libraries are to be checked again, for which its torch is needed";
+    return std::nullopt;
+  }
   if (options_.dry) return record.evidence;
-  Evidence evidence = prober_.link(cell, record);
+  std::set<std::string> libraries;
+  Evidence evidence = prober_.link(cell, record, libraries);
   const Verdict verdict = judge(evidence);
   // Today's linker may give a verdict that would not have been kept.
   if (!is_repeatable(evidence, verdict)) return std::nullopt;
   // A library that was deleted from the cache is our trouble, and not the extension's.
   if (verdict.state == State::fail && !record.failed)
     std::ranges::for_each(cell.column.holds, &Entry::require_intact);
+  if (!noted) note_evidence(cell, evidence, note->text, libraries);
   return evidence;
+}
+
+// The cell's key covers this program, and so its linker and the torch records that ship in it.
+Key Executor::evidence_key(const PinnedCell& cell) {
+  const std::string& records = own_records_.get(0, [&] {
+    const fs::path folder = TorchDb::user_folder();
+    return sha256_of_files(folder, fs::is_directory(folder) ? list_files(folder) : Strings());
+  });
+  return Key("verdicts", 1).add("evidence of", cell.key).add("torch records", records);
+}
+
+void Executor::note_evidence(const PinnedCell& cell, const Evidence& evidence, const std::string& probes,
+                             const std::set<std::string>& libraries) {
+  FileTrace trace = start_trace(tools_);
+  for (const std::string& path : libraries) {
+    std::error_code unreadable;
+    const fs::path folder = fs::weakly_canonical(fs::path(path).parent_path(), unreadable);
+    for (const std::string file : {folder / file_name(path), fs::weakly_canonical(path, unreadable)}) {
+      if (file.starts_with('/') && !trace.ignores(file)) trace.files[file] = {file_stamp(file), true};
+    }
+  }
+  NotedResult{sha256(probes) + mask_json(tools_.runner.secrets(), to_json_text(evidence)),
+              Inputs(tools_, trace)}
+      .write(tools_.cache, evidence_key(cell));
+}
+
+std::optional<std::string> Executor::noted_evidence(const PinnedCell& cell, const std::string& probes) {
+  const auto note = NotedResult::read(tools_.cache, evidence_key(cell));
+  const std::string opening = sha256(probes);
+  if (!note || !note->text.starts_with(opening) || !note->inputs.why_stale(tools_).empty())
+    return std::nullopt;
+  return note->text.substr(opening.size());
 }
 
 std::string Executor::awaited_by(const Action& probe) const {
   // Each input is asked, since the trouble of any of them ends the cell.
-  const auto is_new = [&](std::optional<ActionId> id) { return id && !input(id).to_do.empty(); };
+  const auto is_new = [&](std::optional<ActionId> id) {
+    return id && !input(id).artifact && !input(id).column;
+  };
   const bool extension = is_new(probe.inputs.binary);
   const bool torch = is_new(probe.inputs.torch);
   const bool baseline_extension = is_new(probe.baseline.binary);
@@ -120,9 +166,9 @@ std::string Executor::awaited_by(const Action& probe) const {
 
 bool Executor::gather_evidence(const Action& action, ActionResult& result, bool may_probe, Cell& cell,
                                Evidence& evidence) {
-  evidence.obstacle = action.slot.obstacle;
+  evidence.obstacle = action.slot.obstacle ? action.slot.obstacle : result.obstacle;
   if (evidence.obstacle) return true;
-  if (options_.dry) result.to_do = awaited_by(action);
+  if (options_.dry || is_surveying_) result.to_do = awaited_by(action);
   if (!result.to_do.empty()) return false;
 
   cell.log = log_of(graph_[required_input(action.inputs.binary)]);

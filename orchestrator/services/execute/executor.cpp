@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <utility>
 
 #include "engine/workers.hpp"
 #include "services/execute/install_hints.hpp"
@@ -61,16 +62,50 @@ Executor::Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, A
       builder_(tools_, resolver_, wheels_, sources_, sandboxes_, job_slots_of(options_.capacity)) {}
 
 void Executor::execute(const Listener& listener, const CellSink& sink, const Goal& is_goal) {
+  const auto may_run = [this](const Action&) { return !options_.dry; };
+  if (is_goal) return run_steps(steps_for(is_goal), listener, sink, may_run);
+  fit_to_disk(listener, sink);
+  if (!options_.dry) run_steps(disk_plan_.steps, listener, sink, may_run);
+}
+
+std::vector<Step> Executor::steps_for(const Goal& is_goal, bool alone) const {
+  std::vector<Step> steps;
+  for (const ActionId id : needed_for(graph_, is_goal)) {
+    if (!alone || is_goal(graph_[id])) steps.push_back({id});
+  }
+  return steps;
+}
+
+void Executor::run_steps(const std::vector<Step>& steps, const Listener& listener, const CellSink& sink,
+                         const Goal& may_run) {
   std::vector<Task> tasks;
-  Table<TaskId, Action> last_task(graph_.size());
-  for (const ActionId id : is_goal ? needed_for(graph_, is_goal) : graph_.ids()) {
+  std::map<ActionId, TaskId> last_task;
+  // For each install, its own last task and those of the actions that use its column.
+  std::map<ActionId, std::vector<TaskId>> users;
+  std::optional<TaskId> last_turn;
+  for (const Step& planned : steps) {
+    const ActionId id = planned.action;
     const Action& action = graph_[id];
     const ActionTraits& traits = action_traits(action.kind);
-    Task& look =
-        tasks.emplace_back(Task{.cost = 0.1, .work = [&, id](int /*cores*/) { return step(id, 0, sink); }});
-    if (action.kind != Kind::probe || options_.dry) look.label = "resolving " + action.name;
-    for (const ActionId input : action.all_inputs()) look.after.push_back(last_task[input]);
-    if (!options_.dry) {
+    Task& first = tasks.emplace_back(Task{.cost = 0.1});
+    if (planned.takes_turns && last_turn) first.after.push_back(*last_turn);
+    if (planned.removes) {
+      std::ranges::move(std::exchange(users[id], {}), std::back_inserter(first.after));
+      first.label = "removing " + action.name;
+      first.work = [this, &planned](int /*cores*/) {
+        remove_column(planned);
+        return std::string();
+      };
+      last_turn = tasks.size() - 1;
+      continue;
+    }
+    first.needed = [this, id] { return !results_[id].is_done; };
+    first.work = [&, id](int /*cores*/) { return step(id, 0, sink); };
+    if (action.kind != Kind::probe || options_.dry) first.label = "resolving " + action.name;
+    for (const ActionId input : action.all_inputs()) {
+      if (last_task.contains(input)) first.after.push_back(last_task[input]);
+    }
+    if (may_run(action)) {
       const Pool on_cores = action.slot.baseline ? Pool::alone : Pool::core;
       tasks.push_back({.label = fmt::format("{} {}", traits.doing, action.name),
                        .pool = traits.memory > 0 ? on_cores : Pool::network,
@@ -78,7 +113,7 @@ void Executor::execute(const Listener& listener, const CellSink& sink, const Goa
                        .cost = traits.seconds,
                        .memory = traits.memory,
                        .multi_core = action.kind == Kind::build,
-                       .needed = [this, id] { return !results_[id].to_do.empty(); },
+                       .needed = [this, id] { return !results_[id].is_done; },
                        .work =
                            [&, id, task = tasks.size()](int cores) {
                              return step(id, cores, sink, [&](const std::string& text) {
@@ -87,6 +122,11 @@ void Executor::execute(const Listener& listener, const CellSink& sink, const Goa
                            }});
     }
     last_task[id] = tasks.size() - 1;
+    if (planned.takes_turns) last_turn = last_task[id];
+    for (const std::optional<ActionId>& torch :
+         {std::optional(id), action.inputs.torch, action.baseline.torch}) {
+      if (torch) users[*torch].push_back(last_task[id]);
+    }
   }
   run_tasks(tasks, options_.capacity, listener);
 }
@@ -95,15 +135,22 @@ std::string Executor::step(ActionId id, int cores, const CellSink& sink, const B
   const Action& action = graph_[id];
   ActionResult& result = results_[id];
   result.to_do.clear();
-  if (action.kind == Kind::probe) return step_cell(action, result, cores > 0, sink);
+  if (action.kind == Kind::probe) {
+    std::string line = step_cell(action, result, cores > 0, sink);
+    result.is_done = result.to_do.empty();
+    return line;
+  }
   const Stopwatch watch;
   try {
     if (cores == 0) look_up(action, result);
     // What the cache has is only opened.
-    if (result.to_do.empty()) make(action, result, {std::max(cores, 1), options_.rebuild, on_progress});
+    if (!result.to_do.empty()) return {};
+    make(action, result, {std::max(cores, 1), options_.rebuild, on_progress});
+    result.is_done = true;
   } catch (...) {
     const NoVerdict& obstacle = result.obstacle.emplace(current_obstacle());
     result.to_do.clear();
+    result.is_done = true;
     // A failed fetch is reported by the builds that need the source.
     if (options_.dry || action.kind == Kind::fetch) return {};
     return fmt::format("{} {}: {}", to_string(obstacle.state), action.name, obstacle.reason);
@@ -124,16 +171,21 @@ void Executor::look_up(const Action& action, ActionResult& result) {
   const Column& column = grid_.columns[action.slot.column];
   const Row& row = grid_.rows[action.slot.row];
   if (action.kind == Kind::install) {
-    result.pinned_column = share(columns_.pin(column));
+    if (!result.pinned_column) result.pinned_column = share(columns_.pin(column));
     result.to_do = columns_.why_missing(*result.pinned_column);
-    for (const Package& package : result.pinned_column->packages) result.bytes += package.size;
+    if (result.to_do.empty() || !is_surveying_) return;
+    const std::optional<ReadyColumn> known = columns_.recall(*result.pinned_column, log_of(action));
+    result.column = known ? share(*known) : nullptr;
   } else if (action.kind == Kind::download) {
     const PinnedRow& pinned = *(result.pinned_row = share(pin_row(resolver_, pythons_, row)));
     const bool is_kept =
         row.kind == RowKind::conda ? has_conda(tools_, pinned.environment) : wheels_.is_kept(pinned.package);
-    if (!is_kept) result.to_do = "not in the cache";
-    result.bytes = pinned.package.size;
+    if (is_kept) return;
+    result.to_do = "not in the cache";
+    if (const auto known = options_.dry ? recall_row(tools_, pinned) : std::nullopt)
+      result.artifact = share(*known);
   } else if (action.kind == Kind::build) {
+    result.pinned_build = nullptr;
     input(action.inputs.source);
     const ReadyColumn* ready = input(action.inputs.torch).column.get();
     if (ready == nullptr || !builder_.missing_packages(row.toolchain, column, *ready).empty()) {
@@ -154,7 +206,8 @@ void Executor::make(const Action& action, ActionResult& result, const BuildOptio
   const Row& row = grid_.rows[action.slot.row];
   const fs::path log = log_of(action);
   if (action.kind == Kind::install) {
-    result.column = share(columns_.install(*result.pinned_column, log));
+    result.column = share(
+        columns_.install(*result.pinned_column, log, estimate_ ? estimate_->storage() : WheelStorage()));
   } else if (action.kind == Kind::fetch) {
     sources_.pin(row);
   } else if (action.kind == Kind::download) {
@@ -183,7 +236,7 @@ const ActionResult& Executor::input(std::optional<ActionId> id) const {
 }
 
 bool Executor::awaits_dependency(const Action& action) const {
-  const auto is_awaited = [&](ActionId id) { return !results_[id].to_do.empty(); };
+  const auto is_awaited = [&](ActionId id) { return !results_[id].is_done && !results_[id].artifact; };
   return std::ranges::any_of(action.inputs.dependencies, is_awaited) ||
          std::ranges::any_of(action.baseline.dependencies, is_awaited);
 }

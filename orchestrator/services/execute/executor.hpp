@@ -7,9 +7,11 @@
 #include <set>
 
 #include "engine/actions.hpp"
+#include "engine/disk_plan.hpp"
 #include "engine/scheduler.hpp"
 #include "model/event.hpp"
 #include "services/build/builder.hpp"
+#include "services/execute/disk_estimate.hpp"
 #include "services/execute/prober.hpp"
 #include "services/install/rows.hpp"
 
@@ -30,6 +32,8 @@ struct ExecutorOptions {
   int retries = 0;  ///< How often a failing cell is probed again. If it then passes, it is flaky.
   /// The target machine that every row must also support.
   MachineSpec machine;
+  /// The most bytes that the run may add to the disk; empty for what is free, less a margin.
+  std::optional<std::uint64_t> disk;
 };
 
 /// The state and the output of one action. A pointer is null unless the action's kind produces that value and
@@ -37,7 +41,9 @@ struct ExecutorOptions {
 struct ActionResult {
   /// Why the action still has to run; empty once it is done or has failed.
   std::string to_do;
-  /// The most that running the action would download.
+  /// Whether the action has its result, or has failed.
+  bool is_done = false;
+  /// The bytes that the action would download, less those that an earlier action downloads too.
   std::uint64_t bytes = 0;
   /// The trouble that stopped the action, if any.
   std::optional<NoVerdict> obstacle;
@@ -55,14 +61,21 @@ using CellSink = std::function<void(Cell&, const Evidence&)>;
 /// Carries out the installs, downloads, builds and probes of one grid of extensions (rows) and torches
 /// (columns). Each action is first resolved and looked up in the cache, and runs only if its result is
 /// missing. An error stops the actions that depend on the failed one, and the rest go on.
+///
+/// Before anything is installed, the cells whose verdicts are known are finished, and the other actions are
+/// ordered so that they fit the disk.
 class Executor {
  public:
   Executor(const Toolbox& tools, Resolver& resolver, Pythons& pythons, Analyzer& analyzer,
            SourceTrees& sources, const Grid& grid, ExecutorOptions options);
 
-  /// Runs the actions that `is_goal` selects, by default all, and the actions that they need.
+  /// Runs the actions that `is_goal` selects, by default all, and the actions that they need. With a
+  /// goal, every column is installed and stays.
   void execute(const Listener& listener, const CellSink& sink = {}, const Goal& is_goal = {});
 
+  /// What `execute` has planned for the disk, and the most that it may add.
+  const DiskPlan& disk_plan() const { return disk_plan_; }
+  std::uint64_t disk_limit() const { return disk_limit_; }
   const ActionGraph& graph() const { return graph_; }
   const ActionResult& result(ActionId id) const { return results_[id]; }
   /// The result of one of an action's inputs. `id` must not be empty. Throws InfrastructureError if that
@@ -76,6 +89,23 @@ class Executor {
   void enter(const Action& probe, const std::function<void(const Python&)>& work);
 
  private:
+  /// A step for each action that `is_goal` picks and, unless `alone` is set, for all that those need.
+  std::vector<Step> steps_for(const Goal& is_goal, bool alone = false) const;
+  /// Looks up each action that is not done, and runs it if its result is missing and `may_run` picks it.
+  void run_steps(const std::vector<Step>& steps, const Listener& listener, const CellSink& sink,
+                 const Goal& may_run);
+  /// Resolves the columns and the published rows. For a column that is not installed but whose facts are
+  /// known, it also finishes the builds and cells that the cache has. A dry run looks up every action.
+  void survey(const Listener& listener, const CellSink& sink);
+  /// For each install, how many unfinished actions need its column.
+  std::map<ActionId, std::size_t> count_users() const;
+  /// Surveys the actions, plans them within the disk's limit, and refuses those that cannot fit.
+  void fit_to_disk(const Listener& listener, const CellSink& sink);
+  void plan_within(std::uint64_t limit);
+  void refuse(ActionId id, std::uint64_t bytes, const Listener& listener);
+  /// Gives up this run's hold on the install's environment, so that it can be removed.
+  void release_column(ActionId install);
+  void remove_column(const Step& step);
   /// Looks the action up if `cores` is 0, and otherwise runs it. Returns a progress line, which may be empty.
   std::string step(ActionId id, int cores, const CellSink& sink, const BuildProgress& on_progress = {});
   void look_up(const Action& action, ActionResult& result);
@@ -91,6 +121,14 @@ class Executor {
   /// The evidence from the probes that an earlier run cached; empty if there is none to use. The linkage is
   /// checked again unless this run is dry. If the probes' inputs have changed, `why_stale` says how.
   std::optional<Evidence> cached_evidence(const PinnedCell& cell, std::string& why_stale);
+  /// Keeps a cell's whole evidence for runs in which its column is not installed. `probes` is the cached
+  /// record that it was made from, and `libraries` are the paths at which libraries were looked for.
+  void note_evidence(const PinnedCell& cell, const Evidence& evidence, const std::string& probes,
+                     const std::set<std::string>& libraries);
+  /// The JSON of the evidence that `note_evidence` kept, if it is that of `probes` and its libraries are
+  /// unchanged.
+  std::optional<std::string> noted_evidence(const PinnedCell& cell, const std::string& probes);
+  Key evidence_key(const PinnedCell& cell);
   /// The artifacts of the rows that an action depends on. Throws InfrastructureError if one of them failed.
   std::vector<const Artifact*> dependencies(const ActionInputs& inputs) const;
   bool awaits_dependency(const Action& action) const;
@@ -121,6 +159,12 @@ class Executor {
   /// The builds that `rebuild` has discarded. Two rows with the same inputs share a build, which is redone
   /// only once.
   Memo<std::string, bool> discarded_;
+  /// The hash of the user's own torch records, on which the linkage depends.
+  Memo<int, std::string> own_records_;
+  bool is_surveying_ = false;
+  std::optional<DiskEstimate> estimate_;
+  DiskPlan disk_plan_;
+  std::uint64_t disk_limit_ = 0;
 };
 
 }  // namespace matrix

@@ -88,6 +88,11 @@ std::set<std::string> needed_by(Strings requirements, const fs::path& site, cons
   return names;
 }
 
+/// The key of the note with the names that `needed_by` gave for a cell.
+Key needed_note(const PinnedCell& cell) {
+  return Key("verdicts", 1).add("needed in", cell.environment).add("requirements", cell.needs_to_run);
+}
+
 }  // namespace
 
 void PinnedCell::compare_with(PinnedCell other) {
@@ -185,7 +190,7 @@ ProbeRecord Prober::probe(const PinnedCell& cell, Inputs& inputs) {
   return record;
 }
 
-Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
+Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record, std::set<std::string>& libraries) {
   const Clone clone = sandboxes_.kept(request_for(cell));
   Entry scratch;
   std::string source;
@@ -204,17 +209,29 @@ Evidence Prober::link(const PinnedCell& cell, const ProbeRecord& record) {
   const Evidence& evidence = record.evidence;
   const PackageFacts package{cell.artifact.metadata, evidence.roots, evidence.binaries, evidence.optional};
   const PackageSet set{evidence.python, evidence.torch, {&package}, evidence.library_path};
-  return analyzer_.analyze(set, package, resolver_.machine(), evidence, std::move(moved)).evidence;
+  return analyzer_.analyze(set, package, resolver_.machine(), evidence, std::move(moved), &libraries)
+      .evidence;
+}
+
+bool Prober::knows_additions_to_run(const PinnedCell& cell) const {
+  return std::ranges::none_of(cell.additions->packages, is_test_tool, &Package::name) ||
+         tools_.cache.read_note(needed_note(cell));
 }
 
 Packages Prober::additions_to_run(const PinnedCell& cell) {
   Packages packages = cell.additions->packages;
   if (std::ranges::none_of(packages, is_test_tool, &Package::name)) return packages;
-  const Clone clone = sandboxes_.kept(request_for(cell));
-  const std::set<std::string> needed =
-      needed_by(cell.needs_to_run, clone.locate(cell.column.python.site_packages),
-                resolver_.machine().with_python(cell.column.python.version));
-  std::erase_if(packages, [&](const Package& one) { return !needed.contains(normal_name(one.name)); });
+  std::optional<std::string> note = tools_.cache.read_note(needed_note(cell));
+  if (!note) {
+    const Clone clone = sandboxes_.kept(request_for(cell));
+    const std::set<std::string> names =
+        needed_by(cell.needs_to_run, clone.locate(cell.column.python.site_packages),
+                  resolver_.machine().with_python(cell.column.python.version));
+    note = join({names.begin(), names.end()}, "\n") + "\n";
+    tools_.cache.write_note(needed_note(cell), *note);
+  }
+  const Strings needed = lines(*note);
+  std::erase_if(packages, [&](const Package& one) { return !contains(needed, normal_name(one.name)); });
   return packages;
 }
 

@@ -63,10 +63,13 @@ class Prober {
   /// Adds a static check of the binaries' linkage to the results of probes from this run or an earlier one.
   /// The binaries are read in the environment that the cache keeps for the cell, which is installed only if
   /// it is missing.
-  Evidence link(const PinnedCell& cell, const ProbeRecord& record);
+  /// `libraries` gets the paths at which libraries were looked for.
+  Evidence link(const PinnedCell& cell, const ProbeRecord& record, std::set<std::string>& libraries);
   /// The cell's `additions`, without pytest, its plug-ins and what only those need. What the row itself
   /// declares stays.
   Packages additions_to_run(const PinnedCell& cell);
+  /// Whether `additions_to_run` can do without the cell's environment.
+  bool knows_additions_to_run(const PinnedCell& cell) const;
   /// The evidence for every cell of a column whose torch does not import.
   Evidence broken_torch_evidence(const ReadyColumn& column);
   /// Calls `work` once, with the interpreter of the cell's environment as the probes get it.

@@ -15,6 +15,7 @@
 #include "services/tools/inputs.hpp"
 #include "system/binary/archive.hpp"
 #include "system/binary/elf.hpp"
+#include "system/cache/file_count.hpp"
 #include "system/cache/hash.hpp"
 
 namespace matrix {
@@ -93,8 +94,7 @@ bool is_refused_stack(const Machine& machine, const fs::path& library) {
 
 /// What ran must be what the column's name says.
 void require_as_named(const Column& column, const TorchFacts& torch) {
-  if (column.kind != ColumnKind::index && column.kind != ColumnKind::wheel) return;
-  if (!torch.failure.empty()) return;
+  if (!is_made_of_wheels(column) || !torch.failure.empty()) return;
   // A build's own idea of its version may have another suffix than its wheel's.
   const auto release = [](const std::string& version) {
     return Version::parse(
@@ -112,7 +112,67 @@ void require_as_named(const Column& column, const TorchFacts& torch) {
                   torch.cuda.empty() ? "without CUDA" : "for CUDA " + torch.cuda));
 }
 
+Key environment_key(const PinnedColumn& pinned, Wheels& wheels) {
+  Key key("columns", 2);
+  key.add("Python", pinned.python.identity);
+  if (pinned.column.kind == ColumnKind::conda) return key.add("packages", conda_key(pinned.packages));
+  if (pinned.column.kind == ColumnKind::installed) {
+    return key.add("installation", pinned.column.source)
+        .add("installed files", pinned.content)
+        .add("requires", pinned.column.settings.requirements);
+  }
+  wheels.add_to_key(key, "packages", pinned.packages, pinned.indexes);
+  return key;
+}
+
+/// Fills in what the resolver needs to add packages to the environment `prefix`.
+void describe_base(const Column& column, const fs::path& prefix, ReadyColumn& ready) {
+  ready.base.python = prefix / "bin/python";
+  ready.base.torch_version = ready.torch.version;
+  ready.base.pinned = ready.torch.requirements;
+  for (const std::string& requirement : column.settings.requirements) {
+    // A conda spec such as "numpy=1.26" is no requirement to uv.
+    const bool conda_only =
+        column.kind == ColumnKind::conda && !matches("*[<>!~=]=*", requirement) && contains(requirement, "=");
+    if (!conda_only && !contains(requirement, "::")) ready.base.pinned.push_back(requirement);
+  }
+}
+
+/// What importing a column's torch showed. The note lies beside the verdicts, which cannot be found without
+/// it.
+struct NotedTorch {
+  fs::path folder;  ///< The cache entry that had the environment.
+  bool needs_execstack = false;
+  TorchFacts facts;
+};
+
+Key torch_note_key(const ReadyColumn& ready) { return Key("verdicts", 1).add("torch of", ready.key); }
+
+std::optional<NotedTorch> read_torch_note(const Toolbox& tools, const ReadyColumn& ready) {
+  const auto note = NotedResult::read(tools.cache, torch_note_key(ready));
+  const Strings parts = note ? lines(note->text) : Strings();
+  if (!note || parts.size() != 3 || !note->inputs.why_stale(tools).empty()) return std::nullopt;
+  return NotedTorch{parts[0], parts[1] == "true", from_json_text<TorchFacts>(parts[2])};
+}
+
+/// The key of the folder that has the facts of a column's Python, and the metadata of its packages.
+Key metadata_key(const ReadyColumn& ready) { return Key("verdicts", 1).add("metadata of", ready.base.key); }
+
+void copy_metadata(const ReadyColumn& ready, const fs::path& folder) {
+  write_file(folder / "python.json", to_json_text(ready.python));
+  for (const auto& entry : fs::directory_iterator(ready.python.site_packages)) {
+    if (entry.path().extension() != ".dist-info") continue;
+    Strings names{"METADATA", "WHEEL", "INSTALLER", "direct_url.json", "uv_cache.json"};
+    std::erase_if(names, [&](const std::string& name) { return !fs::exists(entry.path() / name); });
+    copy_files(entry, names, folder / "site-packages" / entry.path().filename());
+  }
+}
+
 }  // namespace
+
+bool is_made_of_wheels(const Column& column) {
+  return column.kind == ColumnKind::index || column.kind == ColumnKind::wheel;
+}
 
 StringMap ReadyColumn::with_runtime(StringMap result) const {
   if (!runtime.empty()) {
@@ -178,36 +238,31 @@ PinnedColumn Columns::pin(const Column& column) {
   return pinned;
 }
 
-Key Columns::key_of(const PinnedColumn& pinned) {
-  Key key("columns", 2);
-  key.add("Python", pinned.python.identity);
-  if (pinned.column.kind == ColumnKind::conda) return key.add("packages", conda_key(pinned.packages));
-  if (pinned.column.kind == ColumnKind::installed) {
-    return key.add("installation", pinned.column.source)
-        .add("installed files", pinned.content)
-        .add("requires", pinned.column.settings.requirements);
-  }
-  wheels_.add_to_key(key, "packages", pinned.packages, pinned.indexes);
-  return key;
+bool Columns::has_new_wheel(const PinnedColumn& pinned) const {
+  const auto is_new = [&](const Package& package) { return wheels_.known_hash(package).empty(); };
+  return pinned.column.kind != ColumnKind::conda && std::ranges::any_of(pinned.packages, is_new);
 }
 
 std::string Columns::why_missing(const PinnedColumn& pinned) {
-  const auto is_new = [&](const Package& package) { return wheels_.known_hash(package).empty(); };
-  if (pinned.column.kind != ColumnKind::conda && std::ranges::any_of(pinned.packages, is_new))
-    return "a new wheel";
+  if (has_new_wheel(pinned)) return "a new wheel";
   if (!pinned.runtime.empty() && !has_conda(tools_, pinned.runtime)) return "a new runtime";
-  const Key key = tools_.cache.with_cache_path(key_of(pinned));
+  const Key key = tools_.cache.with_cache_path(environment_key(pinned, wheels_));
   return tools_.cache.find(key) ? "" : tools_.cache.why_missing(label_of(pinned.column), key);
 }
 
-void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs::path& log) {
+void Columns::remove(const Key& environment) const {
+  tools_.cache.remove(tools_.cache.with_cache_path(environment));
+}
+
+void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, Wheels& wheels,
+                   const WheelStorage& storage, const fs::path& log) {
   const Column& column = pinned.column;
   if (column.kind == ColumnKind::conda) {
     create_conda(tools_, prefix, pinned.packages, column.settings.sources.channels, log);
     return;
   }
   create_venv(tools_, pinned.python.facts.executable, prefix, log);
-  Packages wheels = pinned.packages;
+  Packages packages = pinned.packages;
   if (column.kind == ColumnKind::installed) {
     // Copies, not links: nothing that a probe does may reach the user's own files.
     const auto& found = pythons_.installation(column.source, column.settings.env);
@@ -216,20 +271,17 @@ void Columns::fill(const PinnedColumn& pinned, const fs::path& prefix, const fs:
     link_prefix(found.facts.prefix, found.facts.prefix, prefix, Sharing::copy);
     if (content_of(tools_.cache, found) != pinned.content)
       throw InfrastructureError(State::error, found.facts.prefix + " changed during the run");
-    const BaseEnvironment own{label_of(column) + " as installed",
-                              prefix / "bin/python",
-                              key_of(pinned),
-                              found.torch.version,
-                              found.torch.requirements,
-                              found.facts};
-    wheels = resolver_.additions(column.settings.requirements, pinned.indexes, own).packages;
+    const BaseEnvironment own{label_of(column) + " as installed", prefix / "bin/python",
+                              environment_key(pinned, wheels),    found.torch.version,
+                              found.torch.requirements,           found.facts};
+    packages = resolver_.additions(column.settings.requirements, pinned.indexes, own).packages;
   }
-  wheels_.install(prefix / "bin/python", wheels, pinned.indexes, Sharing::link, log);
+  wheels.install(prefix / "bin/python", packages, pinned.indexes, Sharing::link, log, storage);
 }
 
-ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
+ReadyColumn Columns::outline(const PinnedColumn& pinned, Wheels& wheels, const fs::path& log) {
   const Column& column = pinned.column;
-  const Key environment = key_of(pinned);
+  const Key environment = environment_key(pinned, wheels);
   ReadyColumn ready{.base = {.name = label_of(column), .key = environment, .facts = pinned.python.facts},
                     .packages = pinned.packages,
                     .indexes = pinned.indexes,
@@ -249,6 +301,40 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
       .add("env", ready.env)
       .add("agent", agent_.key())
       .add("host", host_.get(0, [&] { return host_key(tools_); }));
+  return ready;
+}
+
+std::optional<ReadyColumn> Columns::recall(const PinnedColumn& pinned, const fs::path& log) {
+  if (!is_made_of_wheels(pinned.column) || has_new_wheel(pinned) ||
+      (!pinned.runtime.empty() && !has_conda(tools_, pinned.runtime)))
+    return std::nullopt;
+  ReadyColumn ready = outline(pinned, wheels_, log);
+  const std::optional<Entry> metadata = tools_.cache.find(metadata_key(ready));
+  const std::optional<NotedTorch> noted = metadata ? read_torch_note(tools_, ready) : std::nullopt;
+  if (!metadata || !noted || !FileCount::holds(metadata->path)) return std::nullopt;
+  ready.is_installed = false;
+  ready.needs_execstack = noted->needs_execstack;
+  ready.torch = noted->facts;
+  // The noted folder is gone, and may have lain in another cache.
+  ready.torch.folder = tools_.cache.root();
+  require_as_named(pinned.column, ready.torch);
+  ready.python = from_json_text<PythonFacts>(read_file(metadata->path / "python.json"));
+  // To tell what a row would add, uv needs an environment, and reads only its packages' metadata.
+  const fs::path prefix = ready.holds.emplace_back(tools_.cache.scratch()).path / "env";
+  create_venv(tools_, pinned.python.facts.executable, prefix, {});
+  link_tree(metadata->path / "site-packages", site_packages_of(prefix, ready.python.release()),
+            Sharing::link);
+  describe_base(pinned.column, prefix, ready);
+  return ready;
+}
+
+ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log, const WheelStorage& storage) {
+  const Column& column = pinned.column;
+  // The run's own `Wheels` holds each file that it has fetched until the run ends.
+  Wheels brief(tools_, resolver_);
+  Wheels& wheels = storage.apart.empty() ? wheels_ : brief;
+  ReadyColumn ready = outline(pinned, wheels, log);
+  const Key environment = ready.base.key;
 
   const auto python_in = [&](const fs::path& folder, bool writes_bytecode) {
     const fs::path site = site_packages_of(folder / "env", pinned.python.wanted);
@@ -267,7 +353,7 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
   };
   const Entry entry =
       tools_.cache.obtain(tools_.cache.with_cache_path(environment), [&](const fs::path& folder) {
-        fill(pinned, folder / "env", log);
+        fill(pinned, folder / "env", wheels, storage, log);
         // One import compiles just the bytecode that imports need, for every cell to come.
         const bool in_place = column.kind == ColumnKind::installed &&
                               !is_inside(pythons_.installation(column.source, ready.env).torch.folder,
@@ -278,30 +364,28 @@ ReadyColumn Columns::install(const PinnedColumn& pinned, const fs::path& log) {
         tools_.cache.remember(ready.base.name, tools_.cache.with_cache_path(environment));
       });
   const Python python = python_in(entry.path, false);
-  const Key facts_key = tools_.cache.with_cache_path(ready.key);
-  const auto noted = torch ? std::nullopt : NotedResult::read(tools_.cache, facts_key);
-  if (noted && noted->inputs.why_stale(tools_).empty()) {
-    ready.torch = from_json_text<TorchFacts>(noted->text);
+  const std::optional<NotedTorch> noted = torch ? std::nullopt : read_torch_note(tools_, ready);
+  if (noted && noted->folder == entry.path) {
+    ready.torch = noted->facts;
   } else {
     if (!torch) import_torch(python);
     ready.torch = torch.value_or(TorchFacts());
-    if (ready.torch.failure.empty())
-      NotedResult{to_json_text(ready.torch), inputs}.write(tools_.cache, facts_key);
+    const std::string note =
+        fmt::format("{}\n{}\n{}", entry.path.string(), ready.needs_execstack, to_json_text(ready.torch));
+    if (ready.torch.failure.empty()) NotedResult{note, inputs}.write(tools_.cache, torch_note_key(ready));
   }
   require_as_named(column, ready.torch);
   ready.python = from_json_text<PythonFacts>(read_file(entry.path / "python.json"));
   ready.made_now = entry.made_now;
   ready.holds.push_back(entry);
   if (!ready.torch.failure.empty()) std::ranges::for_each(ready.holds, &Entry::require_intact);
-  ready.base.python = entry.path / "env/bin/python";
-  ready.base.torch_version = ready.torch.version;
-  ready.base.pinned = ready.torch.requirements;
-  for (const std::string& requirement : column.settings.requirements) {
-    // A conda spec such as "numpy=1.26" is no requirement to uv.
-    const bool conda_only =
-        column.kind == ColumnKind::conda && !matches("*[<>!~=]=*", requirement) && contains(requirement, "=");
-    if (!conda_only && !contains(requirement, "::")) ready.base.pinned.push_back(requirement);
+  if (is_made_of_wheels(column)) {
+    tools_.cache.obtain(metadata_key(ready), [&](const fs::path& folder) {
+      copy_metadata(ready, folder);
+      entry.require_intact();
+    });
   }
+  describe_base(column, entry.path / "env", ready);
   return ready;
 }
 

@@ -38,6 +38,9 @@ struct ReadyColumn {
   Key key;
   /// True if this run installed the environment, and false if the cache had it.
   bool made_now = false;
+  /// False if only the facts of an earlier install are known. They serve to look results up, and nothing
+  /// runs.
+  bool is_installed = true;
   /// The cache entries of the environment, the runtime and the driver. Holding them keeps them from being
   /// pruned.
   std::vector<Entry> holds;
@@ -58,11 +61,19 @@ class Columns {
   /// Empty if the environment is in the cache; otherwise why it is not. Downloads nothing.
   std::string why_missing(const PinnedColumn& pinned);
   /// Installs the environment unless the cache has it, and gathers the facts of its Python and torch.
-  ReadyColumn install(const PinnedColumn& pinned, const fs::path& log);
+  ReadyColumn install(const PinnedColumn& pinned, const fs::path& log, const WheelStorage& storage = {});
+  /// The facts that an earlier install of the same packages left beside the verdicts, if they still hold.
+  /// Downloads nothing.
+  std::optional<ReadyColumn> recall(const PinnedColumn& pinned, const fs::path& log);
+  /// Removes the environment with this key, unless a run uses it.
+  void remove(const Key& environment) const;
 
  private:
-  Key key_of(const PinnedColumn& pinned);
-  void fill(const PinnedColumn& pinned, const fs::path& prefix, const fs::path& log);
+  /// The column with all that is known before its environment is there.
+  ReadyColumn outline(const PinnedColumn& pinned, Wheels& wheels, const fs::path& log);
+  bool has_new_wheel(const PinnedColumn& pinned) const;
+  void fill(const PinnedColumn& pinned, const fs::path& prefix, Wheels& wheels, const WheelStorage& storage,
+            const fs::path& log);
 
   const Toolbox& tools_;
   Resolver& resolver_;
@@ -76,6 +87,9 @@ class Columns {
 /// The torch wheel of a column that names a wheel file or a version on an index, and the indexes for its
 /// requirements.
 std::pair<Package, Indexes> find_torch(Resolver& resolver, Pythons& pythons, const Column& column);
+
+/// Whether the column's packages are wheels that uv installs, and not conda's or an existing installation.
+bool is_made_of_wheels(const Column& column);
 
 /// Makes an empty virtual environment.
 void create_venv(const Toolbox& tools, const fs::path& python, const fs::path& prefix, const fs::path& log);

@@ -26,6 +26,8 @@ PinnedRow pin_conda(Resolver& resolver, const Row& row) {
   return pinned;
 }
 
+Key row_note(const PinnedRow& pinned) { return Key("verdicts", 1).add("row", wheel_key(pinned.package)); }
+
 }  // namespace
 
 std::vector<Indexes> places_of(const Resolver& resolver, const Row& row) {
@@ -51,7 +53,19 @@ Artifact fetch_row(const Toolbox& tools, Wheels& wheels, const Row& row, const P
     const LocalWheel& wheel = wheels.fetch(pinned.package, pinned.indexes);
     artifact = wheel_artifact(wheel.path, wheel.sha256);
     artifact.hold = wheel.hold;
+    Strings facts{artifact.sha256, artifact.metadata.name, artifact.metadata.version};
+    for (const Requirement& one : artifact.metadata.requirements) facts.push_back(one.text);
+    if (wheel.hold.made_now) tools.cache.write_note(row_note(pinned), join(facts, "\n"));
   }
+  return artifact;
+}
+
+std::optional<Artifact> recall_row(const Toolbox& tools, const PinnedRow& pinned) {
+  const Strings facts = lines(tools.cache.read_note(row_note(pinned)).value_or(""));
+  if (facts.size() < 3) return std::nullopt;
+  Artifact artifact{.path = pinned.package.url.file(), .sha256 = facts[0], .metadata = {facts[1], facts[2]}};
+  for (std::size_t i = 3; i < facts.size(); ++i)
+    artifact.metadata.requirements.push_back(Requirement::lenient(facts[i]));
   return artifact;
 }
 

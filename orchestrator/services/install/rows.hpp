@@ -26,4 +26,8 @@ PinnedRow pin_row(Resolver& resolver, Pythons& pythons, const Row& row);
 Artifact fetch_row(const Toolbox& tools, Wheels& wheels, const Row& row, const PinnedRow& pinned,
                    const fs::path& log);
 
+/// The hash and the metadata of a row's wheel that an earlier run downloaded. They serve only to look results
+/// up.
+std::optional<Artifact> recall_row(const Toolbox& tools, const PinnedRow& pinned);
+
 }  // namespace matrix

@@ -61,14 +61,18 @@ Inputs Sandboxes::use(const SandboxRequest& request, const Work& work) {
         use_mounted(request, editable, once);
       } else if (!shares || (!traced && !editable.empty())) {
         use_private_copy(request, editable, !traced, once);
-      } else if (!use_shared_copy(request, editable, once)) {
+      } else if (!use_shared_copy(request, editable, traced && request.may_mount ? &trace : nullptr, once)) {
         shares = false;
         continue;
       }
       return traced ? Inputs(tools_, trace) : Inputs::unknown(why_untraced);
     } catch (const TraceStopped& stop) {
       mounts = false;
-      if (stop.reason() != TraceStopped::Reason::mounts) why_untraced = stop.what();
+      if (stop.reason() == TraceStopped::Reason::shared_file) {
+        shares = false;
+      } else if (stop.reason() != TraceStopped::Reason::mounts) {
+        why_untraced = stop.what();
+      }
     }
   }
 }
@@ -80,6 +84,10 @@ Clone Sandboxes::kept(const SandboxRequest& request) const {
 Clone Sandboxes::kept(const SandboxRequest& request, const CloneSource& origin) const {
   if (!request.key) throw std::logic_error("an environment without a key cannot be kept");
   const Key key = tools_.cache.with_cache_path(*request.key);
+  {
+    const std::scoped_lock lock(mutex_);
+    kept_[request.column.python.prefix].push_back(key);
+  }
   const auto obtain = [&] {
     return tools_.cache.obtain(
         key, [&](const fs::path& folder) { request.create(Clone(request.column, {folder}, origin)); });
@@ -92,6 +100,13 @@ Clone Sandboxes::kept(const SandboxRequest& request, const CloneSource& origin) 
     entry = obtain();
   }
   return {request.column, entry, origin};
+}
+
+std::vector<Key> Sandboxes::entries_of(const ReadyColumn& column) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Key> keys = kept_[column.python.prefix];
+  for (const bool is_traced : {false, true}) keys.push_back(ColumnCopy::key_of(column, is_traced));
+  return keys;
 }
 
 void Sandboxes::use_mounted(const SandboxRequest& request, const Strings& editable,
@@ -117,9 +132,10 @@ void Sandboxes::use_mounted(const SandboxRequest& request, const Strings& editab
   work(clone, overlay);
 }
 
-bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Strings& editable,
+bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Strings& editable, FileTrace* trace,
                                 const TracedWork& work) const {
-  const ColumnCopy shared_copy(tools_.cache, request.column);
+  const ColumnCopy shared_copy(tools_, request.column, trace != nullptr);
+  if (trace != nullptr) shared_copy.protect_large_files(*trace);
   Entry scratch = home_for(request);
   const Clone clone(request.column, {scratch.path},
                     {shared_copy.prefix(), Sharing::link, Sharing::copy, editable, false,
@@ -128,7 +144,11 @@ bool Sandboxes::use_shared_copy(const SandboxRequest& request, const Strings& ed
     if (!request.home.empty()) fs::remove_all(request.home);
     scratch = {};
   };
-  if (!shared_copy.while_untouched([&] { request.create(clone); })) return false;
+  const auto create = [&] {
+    request.create(clone);
+    shared_copy.link_large_files(clone);
+  };
+  if (!shared_copy.while_untouched(create)) return false;
   try {
     work(clone, {});
   } catch (const std::runtime_error&) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <mutex>
 #include <optional>
 
 #include "services/install/clone.hpp"
@@ -50,22 +52,30 @@ class Sandboxes {
   /// The environment that the cache keeps under the request's key, made now if it is missing. Its files
   /// belong to the cache, so a program may run in it only under a copy-on-write mount.
   Clone kept(const SandboxRequest& request) const;
+  /// The keys of the cache entries that this object has made from the column, and that link to its files.
+  std::vector<Key> entries_of(const ReadyColumn& column) const;
+  /// Whether this system allows copy-on-write mounts.
+  bool can_mount();
 
  private:
   /// The work, with its trace filled in.
   using TracedWork = std::function<void(const Clone&, const Overlay&)>;
 
-  bool can_mount();
   Entry home_for(const SandboxRequest& request) const;
   Clone kept(const SandboxRequest& request, const CloneSource& origin) const;
   void use_mounted(const SandboxRequest& request, const Strings& editable, const TracedWork& work) const;
   /// Runs the work on links to the column's shared copy. Returns false if anyone wrote to that copy.
-  bool use_shared_copy(const SandboxRequest& request, const Strings& editable, const TracedWork& work) const;
+  /// `trace` is null unless it sees all that the work does.
+  bool use_shared_copy(const SandboxRequest& request, const Strings& editable, FileTrace* trace,
+                       const TracedWork& work) const;
   void use_private_copy(const SandboxRequest& request, const Strings& editable, bool copies_editable,
                         const TracedWork& work) const;
 
   const Toolbox& tools_;
   Memo<int, bool> can_mount_;
+  mutable std::mutex mutex_;
+  /// The keys of the kept environments, by the prefix of their column.
+  mutable std::map<std::string, std::vector<Key>> kept_;
 };
 
 }  // namespace matrix

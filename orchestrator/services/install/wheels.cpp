@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "engine/workers.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
 #include "services/install/record.hpp"
@@ -14,8 +15,9 @@
 namespace matrix {
 namespace {
 
-/// The note that keeps the hash of a wheel whose index gives none, even after the wheel is pruned.
-Key hash_note(const Package& package) { return Key("notes", 1).add("hash of", wheel_key(package)); }
+/// The note that keeps the hash of a wheel whose index gives none, even after the wheel is pruned. A
+/// verdict cannot be found without it.
+Key hash_note(const Package& package) { return Key("verdicts", 1).add("hash of", wheel_key(package)); }
 
 void require_sound(const fs::path& wheel, bool lacks_hash) {
   const Archive whole(wheel);
@@ -33,6 +35,18 @@ Key wheel_key(const Package& package) {
   return package.sha256.empty() ? key.add("url", package.url.text()).add("stamp", package.stamp)
                                 : key.add("sha256", package.sha256);
 }
+
+Key unpacked_key(const Package& package) { return Key("unpacked", 1).add("wheel", wheel_key(package)); }
+
+bool Wheels::is_kept_whole(const Package& package) {
+  return package.url.is_local() || package.sha256.empty() || !night_of(package.version).empty();
+}
+
+fs::path Wheels::unpacked_mark(const Package& package) const {
+  return tools_.cache.downloads("uv") / "matrix-unpacked" / wheel_key(package).hash();
+}
+
+bool Wheels::is_unpacked(const Package& package) const { return fs::exists(unpacked_mark(package)); }
 
 std::string Wheels::known_hash(const Package& package) const {
   return package.sha256.empty() ? tools_.cache.read_note(hash_note(package)).value_or("") : package.sha256;
@@ -92,8 +106,41 @@ void Wheels::add_to_key(Key& key, std::string_view label, const Packages& packag
 }
 
 void Wheels::install(const fs::path& python, const Packages& packages, const Indexes& indexes,
-                     Sharing sharing, const fs::path& log) {
+                     Sharing sharing, const fs::path& log, const WheelStorage& storage) {
+  Packages together;
+  Packages apart;
+  for (const Package& package : packages)
+    (storage.apart.contains(unpacked_key(package).hash()) ? apart : together).push_back(package);
+  std::ranges::stable_sort(apart, std::greater(), &Package::size);
+  // Calls of uv for one environment take turns, so each wheel is first downloaded for a folder of its own.
+  std::vector<Entry> caches(apart.size());
+  constexpr int at_once = 8;
+  const auto fetch_one = [&](std::size_t i) {
+    if (i == apart.size())
+      return install_at({python, sharing, {}, {}, storage.copies_from_user}, together, indexes, log);
+    caches[i] = tools_.cache.obtain(unpacked_key(apart[i]), [&](const fs::path& folder) {
+      const Entry target = tools_.cache.scratch();
+      install_at({python, Sharing::link, folder / "uv", target.path}, {apart[i]}, indexes, {});
+    });
+  };
+  apart.empty() ? fetch_one(0) : for_each_index(apart.size() + 1, at_once, fetch_one);
+  for (std::size_t i = 0; i < apart.size(); ++i) {
+    Destination place{
+        .python = python, .sharing = sharing, .uv_cache = caches[i].path / "uv", .offline = true};
+    try {
+      install_at(place, {apart[i]}, indexes, log);
+    } catch (const InfrastructureError&) {
+      // uv keeps no copy of a page whose server forbids that.
+      place.offline = false;
+      install_at(place, {apart[i]}, indexes, log);
+    }
+  }
+}
+
+void Wheels::install_at(const Destination& place, const Packages& packages, const Indexes& indexes,
+                        const fs::path& log) {
   if (packages.empty()) return;
+  const fs::path& python = place.python;
   const ScratchFolder folder;
   const auto command_for = [&](const std::string& list, Sharing how) {
     write_file(folder / "wheels.txt", list);
@@ -101,13 +148,18 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
                                           how == Sharing::link ? "--link-mode=hardlink" : "--link-mode=copy",
                                           "--requirements", folder / "wheels.txt"});
     append(command.words, indexes.arguments());
+    if (!place.target.empty()) append(command.words, {"--target", place.target});
+    if (!place.uv_cache.empty()) command.env["UV_CACHE_DIR"] = place.uv_cache;
+    if (place.offline) command.env["UV_OFFLINE"] = "1";
     command.timeout = 4 * 3600;
     return command;
   };
   // The user may have edited these files through any environment that links to them, or may do so later.
   Strings edited;
   const auto take_from_user = [&](const Package& package, const std::string& line) {
-    if (!matches_any({"torch", "triton", "nvidia-*"}, package.name) || users_cache().empty()) return false;
+    if (!place.copies_from_user || !matches_any({"torch", "triton", "nvidia-*"}, package.name) ||
+        users_cache().empty())
+      return false;
     Command command = command_for(line, Sharing::copy);
     command.env["UV_CACHE_DIR"] = users_cache();
     command.env["UV_OFFLINE"] = "1";
@@ -125,7 +177,7 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
   };
   StringMap line_of;
   for (const Package& package : packages) {
-    if (package.url.is_local() || package.sha256.empty() || !night_of(package.version).empty()) {
+    if (is_kept_whole(package)) {
       line_of[package.name] = from_own_cache(package);
     } else if (package.direct) {
       line_of[package.name] = fmt::format("{} @ {} --hash=sha256:{}\n", package.name,
@@ -149,11 +201,14 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
   while (!line_of.empty()) {
     std::string list;
     for (const auto& [name, line] : line_of) list += line;
-    Command command = command_for(list, sharing);
+    Command command = command_for(list, place.sharing);
     append(command.words, edited);
     command.log = log;
     try {
       run_uv(tools_, command);
+      for (const Package& package : packages) {
+        if (place.uv_cache.empty() && line_of.contains(package.name)) write_file(unpacked_mark(package), "");
+      }
       return;
     } catch (const HashMismatch& mismatch) {
       // uv's cache may hold an earlier file of this name, such as a release candidate, and uv never replaces
@@ -161,7 +216,7 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
       if (!download_here({mismatch.package})) throw;
     } catch (const NoSolution& missing) {
       // The file's URL is known, so a page that uv misses need not stop the install.
-      if (!download_here(missing.packages())) throw;
+      if (place.offline || !download_here(missing.packages())) throw;
     }
   }
 }

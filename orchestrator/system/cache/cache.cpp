@@ -147,17 +147,11 @@ void Cache::keep_for(const Key& key, const fs::path& owner, std::string_view mar
   if (!contains(lines(read_file(entry->path / mark)), line)) list.write(line + "\n");
 }
 
-bool Cache::has_owner(const fs::path& folder, std::string_view mark) {
-  std::error_code ignored;
-  const auto exists = [&](const std::string& owner) { return fs::exists(owner, ignored); };
-  return fs::exists(folder / mark) && std::ranges::any_of(lines(read_file(folder / mark)), exists);
-}
-
 void Cache::remove(const Key& key) const {
   const fs::path folder = place(key);
   if (!is_ours(folder)) return;
   FileLock lock(lock_of(folder));
-  if (lock.try_lock(FileLock::Mode::exclusive) && !has_owner(folder)) remove_marked(folder);
+  if (lock.try_lock(FileLock::Mode::exclusive) && !fs::exists(folder / keep_mark)) remove_marked(folder);
 }
 
 Entry Cache::scratch() const {

@@ -55,10 +55,8 @@ class Cache {
   Entry obtain(const Key& key, const std::function<void(const fs::path&)>& fill) const;
   /// Protects the folder, if the cache has it, from pruning for as long as the file `owner` exists.
   void keep_for(const Key& key, const fs::path& owner, std::string_view mark = keep_mark) const;
-  /// Removes the key's folder, unless it is in use or `keep_for` protects it.
+  /// Removes the key's folder, unless it is in use or `keep_for` has been called for it.
   void remove(const Key& key) const;
-  /// Whether an owner that is listed in this `mark` of a folder still exists.
-  static bool has_owner(const fs::path& folder, std::string_view mark = keep_mark);
   /// Makes a temporary folder that is removed with the last copy of the Entry. If this process is killed
   /// first, the next `sweep` removes it.
   Entry scratch() const;

@@ -10,7 +10,6 @@
 #include <map>
 #include <memory>
 #include <stdexcept>
-#include <utility>
 
 #include "system/signals/signals.hpp"
 
@@ -49,8 +48,7 @@ std::string sha256_of_file(const fs::path& path) {
   return hasher.finish();
 }
 
-TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out, std::size_t limit,
-                        std::uint64_t linked_from) {
+TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out, std::size_t limit) {
   std::map<std::string, std::string> stamps;
   std::error_code error;
   for (fs::recursive_directory_iterator item(folder, error), end; !error && item != end;
@@ -60,7 +58,6 @@ TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out, std::
       item.disable_recursion_pending();
     } else if (lstat(item->path().c_str(), &status) == 0) {
       if (S_ISDIR(status.st_mode)) status = {.st_mode = status.st_mode};
-      if (std::cmp_greater_equal(status.st_size, linked_from)) status.st_ctim = {};
       stamps.emplace(fmt::format("{} {} {} {}.{}\n", item->path().string(), status.st_mode, status.st_size,
                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
                      fmt::format("{}.{}\n", status.st_ctim.tv_sec, status.st_ctim.tv_nsec));

@@ -30,9 +30,8 @@ struct TreeStamp {
   std::string changed;   ///< The hash that adds status change times (ctime), which a new hard link also sets.
 };
 /// Hashes a folder, skipping subfolders called `left_out`. Both hashes are empty if there are more than
-/// `limit` entries. The status change time of a file with `linked_from` bytes or more does not count.
-TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out = {}, std::size_t limit = SIZE_MAX,
-                        std::uint64_t linked_from = UINT64_MAX);
+/// `limit` entries.
+TreeStamp stamp_of_tree(const fs::path& folder, std::string_view left_out = {}, std::size_t limit = SIZE_MAX);
 /// One hash of the named files under `folder`: their names, bytes, link targets and executable bits.
 std::string sha256_of_files(const fs::path& folder, const Strings& names);
 

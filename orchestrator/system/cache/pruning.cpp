@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "system/signals/signals.hpp"
@@ -18,7 +19,8 @@ struct Item {
   std::string kind;
   fs::path path;
   bool is_folder = false;
-  double last_use = 0;  ///< 0 for a folder that is not complete.
+  double last_use = 0;   ///< 0 for a folder that is not complete.
+  bool is_kept = false;  ///< Whether a stored run protects the item, within the budget.
 };
 
 /// Calls `visit` with the status of `path` and of all below it. What vanishes meanwhile is passed over.
@@ -79,12 +81,40 @@ class DiskUsage {
   std::uint64_t bytes_ = 0;
 };
 
+/// When the newest of the owners in a folder's `mark` was written; empty if none exists.
+std::optional<fs::file_time_type> newest_owner(const fs::path& folder, std::string_view mark) {
+  std::optional<fs::file_time_type> newest;
+  for (const std::string& owner : fs::exists(folder / mark) ? lines(read_file(folder / mark)) : Strings()) {
+    std::error_code gone;
+    const fs::file_time_type written = fs::last_write_time(owner, gone);
+    if (!gone) newest = std::max(newest, std::optional(written));
+  }
+  return newest;
+}
+
+/// The items that pruning may look at, with `is_kept` set.
+std::vector<Item> prunable_items(const Cache& cache, std::uint64_t budget) {
+  std::vector<Item> items = list_items(cache);
+  std::erase_if(items, [](const Item& item) { return is_downloads(item.kind); });
+  using Time = std::optional<fs::file_time_type>;
+  std::multimap<std::pair<Time, Time>, Item*, std::greater<>> by_rank;
+  for (Item& item : items) {
+    if (const Time newest = item.is_folder ? newest_owner(item.path, Cache::keep_mark) : Time())
+      by_rank.emplace(std::pair(newest_owner(item.path, Cache::keep_first_mark), newest), &item);
+  }
+  DiskUsage kept;
+  for (const auto& [rank, item] : by_rank) {
+    kept.add(*item);
+    item->is_kept = kept.bytes() <= budget;
+  }
+  return items;
+}
+
 /// Deletes an item. Returns false if the item is in use or protected.
 bool discard(const Item& item, DiskUsage& disk) {
   std::optional<FileLock> lock;
   if (item.is_folder) {
-    if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) ||
-        Cache::has_owner(item.path))
+    if (!lock.emplace(item.path.string() + ".lock").try_lock(FileLock::Mode::exclusive) || item.is_kept)
       return false;
     // It was being filled when it was listed, and is new.
     if (item.last_use == 0 && fs::exists(item.path / Cache::complete_mark)) return false;
@@ -118,11 +148,18 @@ CacheUsage measure(const Cache& cache) {
   return usage;
 }
 
-CacheUsage prune(const Cache& cache, std::uint64_t limit, const std::function<void()>& clear_downloads) {
+void remove_unused(const Cache& cache, const Strings& kinds) {
+  DiskUsage uncounted;
+  for (const Item& item : prunable_items(cache, default_nightlies_budget)) {
+    if (contains(kinds, item.kind)) discard(item, uncounted);
+  }
+}
+
+CacheUsage prune(const Cache& cache, std::uint64_t limit, std::uint64_t nightlies_budget,
+                 const std::function<void()>& clear_downloads) {
   cache.sweep();
   const std::uint64_t before = measure(cache).bytes;
-  std::vector<Item> items = list_items(cache);
-  std::erase_if(items, [](const Item& item) { return is_downloads(item.kind); });
+  std::vector<Item> items = prunable_items(cache, nightlies_budget);
   std::ranges::sort(items, {}, &Item::last_use);
   DiskUsage disk;
   for (const Item& item : items) disk.add(item);
