@@ -22,6 +22,7 @@ class Measured:
     megabytes: float  # the peak of its largest process
     stdout: str
     stderr: str
+    cpu_seconds: float  # of the command, and of all its children that were waited for
 
 
 def measure(*command: object, allowed: tuple[int, ...] = (0,)) -> Measured:
@@ -33,7 +34,8 @@ def measure(*command: object, allowed: tuple[int, ...] = (0,)) -> Measured:
         seconds = time.perf_counter() - start
         stdout.seek(0)
         stderr.seek(0)
-        result = Measured(seconds, usage.ru_maxrss / 1000, stdout.read(), stderr.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        result = Measured(seconds, usage.ru_maxrss / 1000, stdout.read(), stderr.read(), cpu_seconds)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in allowed:
         sys.exit(f"{command} ended with {process.returncode}:\n{result.stderr}{result.stdout[:2000]}")

@@ -113,7 +113,7 @@ matrix_embed(matrix_commands_init workflow_files "${CMAKE_CURRENT_SOURCE_DIR}/co
 matrix_layer(commands/issue USES text model system/fetch)
 matrix_layer(commands/plan USES model engine session)
 matrix_layer(commands/run USES model system/signals system/cache engine history store cluster services/tools
-             analysis/search session)
+             services/install analysis/search session)
 matrix_layer(commands/shell USES model system/process spec session)
 matrix_layer(commands/torchdb USES packages model torchdb services/scan services/install analysis/check session)
 add_subdirectory("${PROJECT_SOURCE_DIR}/reports" "${PROJECT_BINARY_DIR}/reports")

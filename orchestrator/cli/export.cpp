@@ -44,6 +44,9 @@ int execute(const Arguments& arguments) {
     for (const ExportedIndex& index : manifest.indexes)
       emit(fmt::format("\n{}/ has {} for torch {}:\n  {}\n", index.folder,
                        counted(index.wheels.size(), "wheel"), index.torch, index.install));
+    if (!manifest.index.empty())
+      emit(fmt::format("\n{}/ has the stamped wheels of all torches; name the torch beside the package.\n",
+                       manifest.index));
   }
   return manifest.builds.empty() ? 1 : 0;
 }

@@ -15,7 +15,7 @@ BuildVariant read_variant(const Node& node, const fs::path& base) {
 
 Build read_build(const Node& node, const fs::path& base) {
   node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout",
-                   "produces", "device-code", "min-gpu-arch", "repair", "variants"});
+                   "produces", "device-code", "min-gpu-arch", "repair", "stamp", "variants"});
   Build build{
       .requirements = read_requirements(node, base), .args = read_words(node, "args"), .env = read_env(node)};
   const Node* command = node.find("command");
@@ -46,6 +46,11 @@ Build read_build(const Node& node, const fs::path& base) {
   }
   if (const Node* repair = node.find("repair"))
     read_command(*repair, build.repair_command, build.repair_script);
+  if (const Node* stamp = node.find("stamp")) {
+    build.stamp = stamp->flag();
+    if (build.stamp && build.kind == BuildKind::cmake && node.find("repair") == nullptr)
+      stamp->fail("'stamp' needs a wheel, and 'kind: cmake' makes none");
+  }
   if (const Node* variants = node.find("variants")) {
     for (const Node& member : variants->members()) build.variants.push_back(read_variant(member, base));
   }

@@ -100,6 +100,8 @@ def test_a_missing_or_mismatched_nvcc_says_which_is_needed(matrix, tree, tmp_pat
         run = matrix.run(grid(build, variants=["cpu", "cu130"], env=env))
         assert run.by("torch") == {CPU.name: "pass", CU130.name: "unavailable"}
         assert all(part in run.cell(column=CU130.name)["detail"] for part in ("needs nvcc 13.0", found))
+        assert "toolchains: {cuda: {conda: [gxx=13, cuda-toolkit=13.0]}}" in run.stderr
+        assert CU130.name not in run.tasks("installed")
     assert matrix.run(grid(build, variants="cu130", cuda=False)).status == 0
 
 

@@ -173,7 +173,7 @@ Strings write_install_line(const Store& store, const Run& run, const std::vector
     });
     const ExportedFile* file = build == builds.end() ? nullptr : wheel_of(*build);
     // A marker does not tell a free-threaded Python from the usual one.
-    if (file != nullptr)
+    if (file != nullptr && contains(index.wheels, file_name(file->path)))
       by_python[cell.python.substr(0, cell.python.find('t'))].push_back(
           {WheelName::parse(file_name(file->path)).value_or(WheelName()), &cell});
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/state.hpp"
+#include "packages/metadata.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
 #include "system/binary/archive.hpp"
@@ -74,6 +75,35 @@ std::string publish(const fs::path& top, const ExportedFile& wheel, const fs::pa
       percent_encoded(name, "._-+!"));
 }
 
+void write_pages(const fs::path& folder, const StringMap& links) {
+  std::string projects;
+  for (const auto& [project, its_links] : links) {
+    write_file(folder / project / "index.html", page(its_links));
+    projects += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", project);
+  }
+  write_file(folder / "index.html", page(projects));
+}
+
+/// The pin on torch of a stamped wheel, which is one with a local version and such a pin; otherwise empty.
+std::optional<Specifier> stamped_pin(const fs::path& wheel) {
+  const Metadata metadata = Metadata::parse(metadata_of(wheel));
+  for (const Requirement& one : metadata.requirements) {
+    if (one.name == "torch" && !one.specifier.pinned().empty() && !contains(one.text, ";") &&
+        !local_version(metadata.version).empty())
+      return one.specifier;
+  }
+  return std::nullopt;
+}
+
+/// Whether an installer would replace this torch to install the build's wheel, though the wheel passed on it.
+bool is_stamped_for_another(const fs::path& wheel, const ExportedBuild& build, const Run& run,
+                            const std::string& torch) {
+  if (build.origin.built_with.empty() || build.origin.built_with == torch) return false;
+  const ColumnInfo& column = *std::ranges::find(run.info.columns, torch, &ColumnInfo::name);
+  const std::optional<Specifier> pin = stamped_pin(wheel);
+  return pin && !pin->admits(column.variant.empty() ? column.version : column.version + "+" + column.variant);
+}
+
 }  // namespace
 
 const ExportedFile* wheel_of(const ExportedBuild& build) {
@@ -88,7 +118,9 @@ Strings write_index(const fs::path& top, const std::vector<ExportedBuild>& build
   Strings warnings;
   for (const ExportedBuild& build : builds) {
     const ExportedFile* wheel = wheel_of(build);
-    if (wheel == nullptr || !contains(build.passed, index.torch)) continue;
+    if (wheel == nullptr || !contains(build.passed, index.torch) ||
+        is_stamped_for_another(top / wheel->path, build, run, index.torch))
+      continue;
     const std::string file = file_name(wheel->path);
     const auto [first, is_new] = by_file.emplace(file, &build);
     if (first->second->binary != build.binary) {
@@ -108,13 +140,37 @@ Strings write_index(const fs::path& top, const std::vector<ExportedBuild>& build
     }
     index.wheels.push_back(file);
   }
-  if (links.empty()) return warnings;
-  std::string projects;
-  for (const auto& [project, its_links] : links) {
-    write_file(top / index.folder / project / "index.html", page(its_links));
-    projects += fmt::format("<a href=\"{0}/\">{0}</a><br>\n", project);
+  if (!links.empty()) write_pages(top / index.folder, links);
+  return warnings;
+}
+
+Strings write_joint_index(const fs::path& top, const Run& run, ExportManifest& manifest) {
+  if (manifest.indexes.empty()) return {};
+  const fs::path folder = fs::path(manifest.indexes.front().folder).parent_path();
+  std::map<std::string, const ExportedBuild*> by_file;
+  StringMap links;
+  Strings warnings;
+  for (const ExportedBuild& build : manifest.builds) {
+    const ExportedFile* wheel = wheel_of(build);
+    const std::string& torch = build.origin.built_with;
+    if (wheel == nullptr || !contains(build.passed, torch) || !stamped_pin(top / wheel->path)) continue;
+    const std::string file = file_name(wheel->path);
+    const WheelName name = WheelName::parse(file).value_or(WheelName());
+    const std::string project = percent_encoded(name.name);
+    const auto [first, is_new] = by_file.emplace(file, &build);
+    const bool is_a_torch =
+        std::ranges::count(manifest.indexes, (folder / project).string(), &ExportedIndex::folder) > 0;
+    if (is_a_torch || first->second->binary != build.binary) {
+      warnings.push_back(fmt::format("{} is only in the index of {}, since the name {} is taken in {}/",
+                                     build.row, torch, is_a_torch ? project : file, folder.string()));
+    } else if (is_new) {
+      links[project] +=
+          publish(top, *wheel, top / folder / project, failing_pythons(run, build, torch, name.tag));
+    }
   }
-  write_file(top / index.folder / "index.html", page(projects));
+  if (links.empty()) return warnings;
+  write_pages(top / folder, links);
+  manifest.index = folder;
   return warnings;
 }
 

@@ -14,4 +14,9 @@ const ExportedFile* wheel_of(const ExportedBuild& build);
 Strings write_index(const fs::path& top, const std::vector<ExportedBuild>& builds, const Run& run,
                     ExportedIndex& index);
 
+/// Writes one index for the stamped wheels of all torches, in the folder that holds the torches' own indexes,
+/// and names it in `manifest`. An installer picks from it by each wheel's requirement on torch. Returns
+/// warnings.
+Strings write_joint_index(const fs::path& top, const Run& run, ExportManifest& manifest);
+
 }  // namespace matrix

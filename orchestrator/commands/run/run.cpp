@@ -6,6 +6,7 @@
 #include "engine/shards.hpp"
 #include "history/expectations.hpp"
 #include "history/merge.hpp"
+#include "services/install/carried_builds.hpp"
 #include "session/stored.hpp"
 #include "store/shards.hpp"
 
@@ -135,6 +136,17 @@ RunResult run_matrix(const RunOptions& options, const Listener& listener) {
           ? run_on_slurm(session, store, options)
           : run_locally(session, store, options, options.show_verdict ? show : VerdictsStored());
   keep_lock(session.services.tools, options.state, store, id, listener);
+  // Slurm's tasks share the cache with the process that merges them.
+  if (!options.shard.empty() && !session.services.tools.own.contains(run_id_variable)) {
+    std::vector<Cell> cells;
+    for (ShardRun& shard : read_shards(options.state))
+      std::ranges::move(shard.cells, std::back_inserter(cells));
+    try {
+      carry_builds(session.services.tools.cache, cells, options.state);
+    } catch (const std::system_error& failure) {
+      listener(Event::note(fmt::format("warning: this shard does not carry its builds: {}", failure.what())));
+    }
+  }
   RunResult result = conclude(store, id, baseline, listener);
   keep_breaks_first(session.services.tools, options.state, store, result.run);
   return result;
@@ -154,6 +166,15 @@ RunResult merge_runs(const Strings& folders, const std::string& baseline, const 
   Store store(places.state, Store::Open::create);
   const std::int64_t id = store_merged(merger, store, places.state).id;
   const Toolbox tools(places.cache);
+  for (const ShardRun* shard : merger.shards) {
+    try {
+      for (const std::string& warning : adopt_builds(tools.cache, shard->cells, shard->place))
+        listener(Event::note("warning: " + warning));
+    } catch (const std::system_error& failure) {
+      listener(
+          Event::note(fmt::format("warning: the builds of a shard cannot be exported: {}", failure.what())));
+    }
+  }
   keep_lock(tools, places.state, store, id, listener);
   RunResult result = conclude(store, id, before, listener);
   keep_breaks_first(tools, places.state, store, result.run);

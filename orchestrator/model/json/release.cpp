@@ -17,7 +17,8 @@ MATRIX_JSON(ExportedIndex, {"torch", it.torch}, {"folder", it.folder}, {"wheels"
             {"install", it.install})
 MATRIX_JSON(LeftOut, {"row", it.row}, {"reason", it.reason})
 MATRIX_JSON(ExportManifest, {"schema", it.schema}, {"name", it.name}, {"run", it.run}, {"builds", it.builds},
-            {"left_out", it.left_out}, {"indexes", it.indexes}, {"warnings", it.warnings})
+            {"left_out", it.left_out}, {"indexes", it.indexes}, {"warnings", it.warnings},
+            {"index", it.index})
 
 MATRIX_JSON_DOCUMENT(std::vector<Cover>);
 MATRIX_JSON_DOCUMENT(ExportManifest);

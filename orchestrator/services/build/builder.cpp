@@ -17,9 +17,11 @@
 #include "services/build/fixed_paths.hpp"
 #include "services/build/product.hpp"
 #include "services/build/pure_wheel.hpp"
+#include "services/build/stamp.hpp"
 #include "services/build/variants.hpp"
 #include "services/build/without_cuda.hpp"
 #include "services/tools/shortage.hpp"
+#include "system/binary/archive.hpp"
 #include "system/binary/archive_edit.hpp"
 
 namespace matrix {
@@ -111,6 +113,19 @@ struct Attempt {
     return check_product(build.recipe, site.out, "the repair", scratch, evidence);
   }
 
+  bool stamp() {
+    if (!build.recipe.stamp) return true;
+    try {
+      const fs::path wheel = wheel_in(site.out);
+      if (wheel.empty()) throw BadBinary("the build left no wheel");
+      stamp_wheel(wheel, column.torch.version);
+      return true;
+    } catch (const BadBinary& fault) {
+      evidence.first_error = fmt::format("nothing could be stamped: {}", fault.what());
+      return false;
+    }
+  }
+
   bool run(Command command) {
     command.log = log;
     command.overlay = site.overlay;
@@ -186,8 +201,32 @@ std::string build_name(const PinnedBuild& build) { return build.row.name + "/" +
 StringMap build_values(const Column& column, const ReadyColumn& ready) {
   StringMap values = placeholders(column.variant, column.python, ready.torch.cuda);
   const Strings numbers = split(ready.python.version, '.');
+  values["torch"] = public_version(ready.torch.version);
   values["cp"] = "cp" + numbers.at(0) + numbers.at(1);
   return values;
+}
+
+StringMap build_variables(const Row& row, const Build& build, const ReadyColumn& ready,
+                          const StringMap& values) {
+  const StringMap env = overlaid(overlaid(ready.env, row.recipe->env), build.env);
+  return expand(overlaid(overlaid(env, row.toolchain.env), row.settings.env), values);
+}
+
+void require_nvcc(const Build& build, const Compiler& compiler) {
+  if (!build.device_code.empty() && !compiler.no_nvcc.empty())
+    throw InfrastructureError(State::unavailable, compiler.no_nvcc);
+}
+
+/// The version of a torch that is not installed yet, and its CUDA as far as its variant or its wheels tell.
+TorchFacts expected_torch(const PinnedColumn& pinned) {
+  const Package* torch = find_package(pinned.packages, "torch");
+  TorchFacts facts{.version = torch == nullptr ? "" : torch->version,
+                   .cuda = placeholders(pinned.column.variant, "").at("cuda")};
+  for (const Package& package : pinned.packages) {
+    if (pinned.column.variant.empty() && matches("nvidia-cuda-runtime*", normal_name(package.name)))
+      facts.cuda = minor_version(package.version);
+  }
+  return facts;
 }
 
 }  // namespace
@@ -207,6 +246,21 @@ Packages Builder::missing_packages(const Toolchain& toolchain, const Column& col
   return compilers_.missing_packages(expand(toolchain, build_values(column, ready)));
 }
 
+void Builder::check_toolchain(const Row& row, const PinnedColumn& pinned, const fs::path& log) {
+  // These would have to be installed, or be shown the column's files.
+  if (!row.toolchain.conda.empty() || !row.toolchain.wrapper.empty() || !is_made_of_wheels(pinned.column))
+    return;
+  const Column& column = pinned.column;
+  const ReadyColumn expected{
+      .base = {.key = Key("notes", 1)}, .python = pinned.python.facts, .torch = expected_torch(pinned), .env = column.settings.env, .key = Key("notes", 1)};
+  const Build build =
+      for_variant(row.recipe->build, variant_names(column.variant, expected.torch, row.toolchain.cuda));
+  const StringMap values = build_values(column, expected);
+  const Compiler compiler = compilers_.find(expand(row.toolchain, values),
+                                            build_variables(row, build, expected, values), expected, log);
+  require_nvcc(build, compiler);
+}
+
 PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn& ready,
                          const std::vector<const Artifact*>& dependencies, const fs::path& log) {
   const Toolchain& toolchain = row.toolchain;
@@ -219,12 +273,10 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
       for_variant(row.recipe->build, variant_names(column.variant, ready.torch, toolchain.cuda));
   const StringMap values = build_values(column, ready);
   const Settings settings = expand(row.settings, values);
-  StringMap env = overlaid(overlaid(ready.env, row.recipe->env), build.env);
-  env = expand(overlaid(overlaid(env, toolchain.env), settings.env), values);
+  StringMap env = build_variables(row, build, ready, values);
   if (ready.needs_execstack) env["GLIBC_TUNABLES"] = ready.with_runtime(env).at("GLIBC_TUNABLES");
   const Compiler compiler = compilers_.find(expand(toolchain, values), env, ready, log);
-  if (!build.device_code.empty() && !compiler.no_nvcc.empty())
-    throw InfrastructureError(State::unavailable, compiler.no_nvcc);
+  require_nvcc(build, compiler);
   // A setup.py may build its kernels only where torch sees a GPU.
   if (compiler.shell.wrapper.empty()) env = ready.with_driver(env);
   const bool picks_gpus = !compiler.nvcc.empty() && !env.contains("TORCH_CUDA_ARCH_LIST");
@@ -261,6 +313,7 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
       .add("repair",
            Strings{shell_command(expand(build.repair_command, values)), expand(build.repair_script, values)});
   pinned.key.add("source", sources_.pin(row).identity);
+  if (build.stamp) pinned.key.add("stamp", ready.torch.version);
   pinned.python = ready.base.facts.executable + " " + ready.python.version;
   if (build.kind == BuildKind::wheel && compiler.shell.wrapper.empty())
     add_build_tools(pinned.pure_key.emplace(pinned.key), requirements, pinned.requirements, ready);
@@ -381,7 +434,7 @@ BuildEvidence Builder::run(const PinnedBuild& build, const ReadyColumn& ready, B
   Attempt attempt{tools_, build, ready, site, scratch, log};
   BuildEvidence& evidence = attempt.evidence;
   evidence = evidence_before_build(build, ready);
-  evidence.failed = !attempt.compile() || !attempt.repair();
+  evidence.failed = !attempt.compile() || !attempt.repair() || !attempt.stamp();
   if (evidence.failed) return evidence;
   counter.finish();
   // A wheel builder dates each file by the clock, unless it is given a date.

@@ -61,6 +61,9 @@ class Builder {
 
   /// The conda packages that `pin` would have to install.
   Packages missing_packages(const Toolchain& toolchain, const Column& column, const ReadyColumn& ready);
+  /// Throws the InfrastructureError that `pin` would, if the toolchain can be seen not to fit before the
+  /// column is installed.
+  void check_toolchain(const Row& row, const PinnedColumn& pinned, const fs::path& log);
   /// Resolves the inputs of a build and computes its cache key. The toolchain is installed if it is missing,
   /// because the key depends on the real compilers.
   PinnedBuild pin(const Row& row, const Column& column, const ReadyColumn& ready,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "packages/version.hpp"
 #include "services/tools/conda.hpp"
 
 namespace matrix {
@@ -59,6 +60,18 @@ Strings needed_paths(const Toolbox& tools, const ReadyColumn& column, bool with_
   return paths;
 }
 
+/// The line of a matrix file that defines a toolchain with this CUDA, and a g++ that its nvcc accepts.
+std::string cuda_toolchain_line(const std::string& cuda) {
+  // conda-forge's toolkit starts at CUDA 12.
+  if (version_less(cuda, "12"))
+    return fmt::format(
+        "toolchains: {{cuda: {{conda: [gxx=10, cuda-toolkit], channels: [nvidia/label/cuda-{}.0, "
+        "conda-forge]}}}}",
+        cuda);
+  return fmt::format("toolchains: {{cuda: {{conda: [gxx={}, cuda-toolkit={}]}}}}",
+                     version_less(cuda, "12.6") ? 12 : 13, cuda);
+}
+
 /// torch itself refuses another major version, and allows another minor one.
 void choose_nvcc(const std::string& survey, const TorchFacts& torch, Compiler& compiler) {
   const std::string home = fact(survey, "home");
@@ -78,9 +91,10 @@ void choose_nvcc(const std::string& survey, const TorchFacts& torch, Compiler& c
   }
   if (!compiler.nvcc.empty()) return;
   compiler.no_nvcc = fmt::format(
-      "a CUDA build against torch {} needs nvcc {}, and {}; give it a toolchain that has one, or build "
-      "against a CPU torch (`variants: [cpu]`)",
-      torch.version, torch.cuda, found);
+      "a CUDA build against torch {} needs nvcc {}, and {}; build against a CPU torch (`variants: [cpu]`), "
+      "or "
+      "give this torch `toolchain: cuda` and add the line `{}`",
+      torch.version, torch.cuda, found, cuda_toolchain_line(torch.cuda));
 }
 
 }  // namespace

@@ -24,11 +24,14 @@ void Executor::survey(const Listener& listener, const CellSink& sink) {
   };
   is_surveying_ = true;
   run_steps(steps_for(is_install_or_download), listener, sink, [](const Action&) { return false; });
+  check_toolchains(listener);
   const auto is_recalled = [&](std::optional<ActionId> torch) {
     return torch && results_[*torch].column && !results_[*torch].column->is_installed;
   };
   const auto may_be_known = [&](const Action& action) {
-    return options_.dry || is_recalled(action.inputs.torch) || is_recalled(action.baseline.torch);
+    const bool has_no_binary = action.inputs.binary && results_[*action.inputs.binary].obstacle;
+    return options_.dry || has_no_binary || is_recalled(action.inputs.torch) ||
+           is_recalled(action.baseline.torch);
   };
   std::vector<Step> steps = steps_for(may_be_known);
   // These have been looked up, and only a download is made now.
@@ -44,6 +47,24 @@ void Executor::survey(const Listener& listener, const CellSink& sink) {
     if (graph_[id].kind != Action::Kind::install || users.contains(id)) continue;
     results_[id].to_do.clear();
     results_[id].is_done = true;
+  }
+}
+
+void Executor::check_toolchains(const Listener& listener) {
+  for (const ActionId id : graph_.ids()) {
+    const Action& action = graph_[id];
+    if (action.kind != Action::Kind::build || results_[id].is_done) continue;
+    const ActionResult& torch = results_[required_input(action.inputs.torch)];
+    if (torch.is_done || torch.column) continue;
+    try {
+      builder_.check_toolchain(grid_.rows[action.slot.row], *torch.pinned_column, log_of(action));
+    } catch (...) {
+      const NoVerdict& obstacle = results_[id].obstacle.emplace(current_obstacle());
+      results_[id].is_done = true;
+      if (!options_.dry)
+        listener(
+            Event::note(fmt::format("{} {}: {}", to_string(obstacle.state), action.name, obstacle.reason)));
+    }
   }
 }
 

@@ -97,6 +97,8 @@ class Executor {
   /// Resolves the columns and the published rows. For a column that is not installed but whose facts are
   /// known, it also finishes the builds and cells that the cache has. A dry run looks up every action.
   void survey(const Listener& listener, const CellSink& sink);
+  /// Ends each build whose toolchain does not fit a column that is not installed yet.
+  void check_toolchains(const Listener& listener);
   /// For each install, how many unfinished actions need its column.
   std::map<ActionId, std::size_t> count_users() const;
   /// Surveys the actions, plans them within the disk's limit, and refuses those that cannot fit.

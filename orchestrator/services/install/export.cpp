@@ -99,6 +99,11 @@ void record_artifact_path(const Cache& cache, const std::string& row, const Arti
   if (!place.empty() && cache.read_note(key) != place) cache.write_note(key, place);
 }
 
+fs::path artifact_path(const Cache& cache, const std::string& row, const std::string& hash) {
+  const auto noted = cache.read_note(whereabouts(row, hash));
+  return noted && fs::exists(cache.root() / *noted) ? cache.root() / *noted : fs::path();
+}
+
 void write_export(const Cache& cache, ExportManifest& manifest, const fs::path& folder,
                   const std::function<void(const fs::path&)>& finish) {
   std::error_code error;

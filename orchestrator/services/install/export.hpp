@@ -10,6 +10,9 @@ namespace matrix {
 /// Records in the cache where a row's files lie, so that `write_export` can find them by their hash.
 void record_artifact_path(const Cache& cache, const std::string& row, const Artifact& artifact);
 
+/// Where the row's files with this hash lie; empty if the cache does not know, or they are gone.
+fs::path artifact_path(const Cache& cache, const std::string& row, const std::string& hash);
+
 /// Copies the manifest's builds to `folder`, which must be new or empty, with manifest.json and SHA256SUMS,
 /// and fills in each build's `files`. If the hash of a copy differs from that of the tested build, this
 /// throws an `unavailable` InfrastructureError and writes nothing. `finish` gets the temporary folder of the

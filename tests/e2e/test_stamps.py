@@ -1,0 +1,94 @@
+"""A release from shards: stamped wheels, and one index."""
+
+import base64
+import csv
+import hashlib
+import shutil
+import subprocess
+import zipfile
+
+from support.product import INTERPRETER, UV
+from support.shapes import COPY, built, finished_tree, grid, passes, published, told
+from support.standin import Extension, Torch, holds, recipe
+from support.wheels import Wheel, write_files
+
+
+def shards_merged(matrix, spec):
+    """Runs two shards, each with a cache that is gone before they are merged."""
+    for part in "12":
+        run = matrix.run(spec, "--shard", f"{part}/2", "--state", f"shard-{part}", "--cache", "own-cache")
+        assert passes(run), told(run)
+        shutil.rmtree(matrix.folder / "own-cache")
+    return matrix("merge", "shard-1", "shard-2")
+
+
+def assert_record_holds(file):
+    with zipfile.ZipFile(file) as wheel:
+        (record,) = (name for name in wheel.namelist() if name.endswith("/RECORD"))
+        assert record == "-".join(file.name.split("-")[:2]) + ".dist-info/RECORD"
+        rows = list(csv.reader(wheel.read(record).decode().splitlines()))
+        assert sorted(row[0] for row in rows) == sorted(wheel.namelist())
+        for name, digest, size in rows:
+            content = wheel.read(name)
+            own = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+            assert name == record or (digest, int(size)) == (f"sha256={own}", len(content))
+
+
+def test_two_shards_end_in_one_index_that_serves_each_torch(matrix, index, tmp_path):
+    versions = ["1.9.0", "1.10.0"]
+    index.publish(*map(Torch, versions))
+    write_files(matrix.folder / "tree", Extension(requires=("torch>=1",)).tree())
+    stamp = "__import__('importlib.metadata').metadata.version('ext') == '1.0+torch.' + torch.__version__"
+    row = {"recipe": recipe(holds(stamp), build={"kind": "wheel", "stamp": True}), "path": "tree"}
+    assert shards_merged(matrix, grid(row, torch={"version": versions})).status == 0
+    manifest = matrix("export", "--index", "-o", "site", "--json").json
+    assert manifest["warnings"] == []
+    folder = matrix.folder / "site" / manifest["index"]
+    for file in folder.glob("ext/*.whl"):
+        assert_record_holds(file)
+    subprocess.run([INTERPRETER, "-m", "venv", tmp_path / "env"], check=True)
+    python = tmp_path / "env/bin/python"
+    env = {**matrix.env, "PIP_INDEX_URL": index.default, "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    for installer in [python, "-m", "pip", "install"], [UV, "pip", "install", "--python", python]:
+        for torch in versions:
+            wanted = ["ext", f"torch=={torch}", "--extra-index-url", folder.as_uri()]
+            subprocess.run([*installer, *wanted], check=True, env=env)
+            code = f"import torch, ext\nassert ext.built_against == torch.__version__ == {torch!r}"
+            subprocess.run([python, "-c", code], check=True)
+
+
+def test_a_variants_index_has_only_the_wheel_that_is_stamped_for_it(matrix, index):
+    index.publish(Torch(variant="cpu"), Torch(variant="rocm5"))
+    files = {**Extension().wheel().files, "ext-1.0+own.data/data/note": ""}
+    wheel = Wheel("ext", "1.0+own", files, tag=Extension().tag).save(matrix.folder / "tree")
+    row = built(f"test {{torch}} = 1.12.0; cp {wheel.name} {{out}}", holds("True"))
+    row["recipe"]["build"]["stamp"] = True
+    run = matrix.run(grid(row, torch={"version": "1.12.0", "variants": ["cpu", "rocm5"]}))
+    assert passes(run) and len(run.cells) == 4, told(run)
+    for one in matrix("export", "--index", "-o", "site", "--json").json["indexes"]:
+        version = "1.0+own.torch." + one["torch"].replace("+", ".")
+        assert (
+            one["wheels"] == [f"ext-{version}-{Extension().tag}.whl"] and f"ext=={version}" in one["install"]
+        )
+        assert_record_holds(matrix.folder / "site" / one["folder"] / "ext" / one["wheels"][0])
+
+
+def test_a_stamp_needs_a_wheel(matrix, stocked):
+    finished_tree(matrix.folder / "tree")
+    row = built(COPY)
+    row["recipe"]["build"]["stamp"] = True
+    cell = matrix.run(grid(row)).cell()
+    assert cell["state"] == "build-failed" and "no wheel" in cell["detail"]
+
+
+def test_shards_carry_plain_files_and_export_fetches_what_is_published(matrix, stocked, index):
+    index.publish(Torch("1.12.1"))
+    finished_tree(matrix.folder / "tree")
+    spec = grid(built(COPY, holds("True")), published(holds("True")), torch={"version": ["1.12.0", "1.12.1"]})
+    assert shards_merged(matrix, spec).status == 0
+    assert len(matrix("export", "-o", "dist", "--json").json["builds"]) == 3
+    for file in matrix.folder.glob("shard-*/builds/*/files/ext/__init__.py"):
+        file.write_text("changed")
+    merged = matrix("merge", "shard-1", "shard-2", "--cache", "another")
+    assert "no longer the build" in merged.stderr
+    assert matrix("export", "-o", "changed", "--cache", "another").status == 3
