@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "text/secrets.hpp"
 
 namespace matrix {
 namespace {
@@ -17,6 +18,7 @@ int execute(const Arguments& arguments) {
     emit(text, file);
     names.push_back(file);
   }
+  for (const std::string& phrase : initial.left_out) tell("left out " + mask_urls(phrase));
   if (initial.matrix == "-") return 0;
   tell(fmt::format("wrote {} for {}. Next:\n  matrix run {}", join(names, " and "), initial.package,
                    shell_quote(initial.matrix.string())));
@@ -39,6 +41,8 @@ Subcommand init_command() {
           {"folder", &arguments->folder, "DIR",
            "The extension's checkout or source package (default: this folder)"},
           {"--torch", &arguments->torches, "VERSION", "Torch versions or a range (default: the two newest)"},
+          {"--python", &arguments->pythons, "VERSION",
+           "Python versions (default: cibuildwheel's, or one that the project allows)"},
           {"-o,--output", &arguments->output, "PATH",
            "The file to write, or - for standard output (default: DIR/matrix.yaml)"},
           {"--workflow", &arguments->workflow, "",

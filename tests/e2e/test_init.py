@@ -163,3 +163,45 @@ def test_a_torch_without_a_wheel_for_python3_gets_another_python(matrix, index, 
         project = "[project]\nname = 'ext'\ndependencies = ['torch<2']"
         torches = written(matrix, {"pyproject.toml": project, "ext/__init__.py": ""})["torch"]
     assert torches[0]["python"] == float(older)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": "[project]\nname = 'x'\nrequires-python = '{}'"},
+        {"setup.py": "setup(name='x', python_requires = '{}')"},
+        {"setup.py": "", "setup.cfg": "[options]\npython_requires = {}\n"},
+    ],
+)
+def test_it_takes_a_python_that_the_project_allows(matrix, files):
+    newer = f"3.{sys.version_info.minor + 1}"
+    write_files(matrix.folder, {name: text.format(f"=={newer}.*") for name, text in files.items()})
+    assert f"python: [{newer}]" in matrix("init", "-o", "-").stdout
+    refusal = matrix("init", "--python", "3.8")
+    assert refusal.status == 2 and f"requires Python =={newer}.*" in refusal.stderr
+
+
+def test_it_prefers_the_suite_proposes_a_repair_and_says_what_it_left_out(matrix, index):
+    index.publish(pure("auditwheel", "6.5"), pure("patchelf"))
+    text = """[project]\nname = "x"\n[build-system]\nrequires = ["scikit-build-core"]
+        [dependency-groups]
+        cli = ["typer", "rich"]
+        dev = ["black", "pytest-benchmark", "scipy>=1"]
+        [tool.cibuildwheel]
+        build = "cp310-* cp312-*"
+        before-all = "dnf install -y sox"
+        test-command = "python -c 'import x'"
+        repair-wheel-command = "auditwheel repair -w {dest_dir} {wheel} --exclude libsox.so" """
+    write_files(matrix.folder, {"pyproject.toml": text, "tests/test_a.py": "import scipy\nimport typer\n"})
+    done = matrix("init", "--python", "3.12", "-o", "-")
+    spec = yaml.safe_load(done.stdout)
+    recipe = spec["extensions"][0]["recipe"]
+    assert spec["python"] == [3.12]
+    assert [probe["name"] for probe in recipe["probes"]] == ["import", "smoke", "tests"]
+    assert recipe["requires"] == ["pytest-benchmark", "scipy>=1", "typer", "rich", "numpy", "setuptools"]
+    assert recipe["build"]["requires"] == ["scikit-build-core", "auditwheel", "patchelf"]
+    assert recipe["build"]["repair"].endswith('--exclude "libsox.so"')
+    assert done.stderr.splitlines() == [
+        "left out cibuildwheel's before-all: dnf install -y sox",
+        "left out cibuildwheel's Python 3.10",
+    ]

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fixes/torch_needs.hpp"
+#include "packages/requirement.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
 #include "text/embedded.hpp"
@@ -62,13 +63,34 @@ std::string torch_entries(const Project& project, const Proposal& proposal) {
   return text;
 }
 
-std::string build_entry(const Project& project) {
-  if (project.module.empty()) return "{kind: cmake}";
+/// The command that gives the wheel a tag which indexes take. torch brings what it leaves out.
+std::string repair_entry(const Project& project) {
+  Strings excluded{"libtorch*", "libc10*", "libgomp*", "libcu*", "libnv*", "libamdhip*"};
+  for (const std::string& name : project.unbundled) {
+    if (!matches_any(excluded, name)) excluded.push_back(name);
+  }
+  std::string command = "auditwheel repair -w {out} {wheel} --allow-pure-python-wheel";
+  for (const std::string& name : excluded) command += fmt::format(" --exclude \"{}\"", name);
+  return "repair: " + scalar(command);
+}
+
+std::string build_entry(const Project& project, const Proposal& proposal) {
+  if (project.module.empty()) return " {kind: cmake}";
+  Strings requirements = project.build_requirements;
+  for (const char* tool : {"auditwheel", "patchelf"}) {
+    if (proposal.repairs && std::ranges::count(requirements, tool, required_name) == 0)
+      requirements.emplace_back(tool);
+  }
+  Strings keys{"kind: wheel", "requires: " + list(requirements)};
   Strings variables;
   for (const auto& [name, value] : project.build_env)
     variables.push_back(scalar(name) + ": " + scalar(value));
-  return fmt::format("{{kind: wheel, requires: {}{}}}", list(project.build_requirements),
-                     variables.empty() ? "" : ", env: {" + join(variables, ", ") + "}");
+  if (!variables.empty()) keys.push_back("env: {" + join(variables, ", ") + "}");
+  if (project.compiles) {
+    keys.push_back((proposal.repairs ? "" : "# ") + repair_entry(project));
+    keys.emplace_back("# stamp: true  # for a release: the wheel names its torch, and requires that torch");
+  }
+  return "\n        " + join(keys, "\n        ");
 }
 
 std::string probe_entries(const Project& project) {
@@ -93,6 +115,8 @@ std::string probe_entries(const Project& project) {
   const ProjectTests& tests = *project.tests;
   if (!tests.command.empty())
     return text + fmt::format("        - {{name: tests, command: {}}}\n", scalar(tests.command));
+  if (!tests.smoke.empty())
+    text += fmt::format("        - {{name: smoke, command: {}}}\n", scalar(tests.smoke));
   if (!tests.without.empty())
     text += "        # No index has what `without` names, so the tests that call it are skipped.\n";
   return text + fmt::format("        - {{name: tests, pytest: {}{}}}\n", list(tests.arguments),
@@ -115,20 +139,20 @@ extensions:
     # build-with: '*'  # run every build on every torch, not only on its own version
     recipe:
       name: {name}
-      build: {build}
+      build:{build}
 {needs}      probes:
 {probes})",
       fmt::arg("name", scalar(project.package)), fmt::arg("torch", torch_entries(project, proposal)),
-      fmt::arg("python", project.pythons.empty()
+      fmt::arg("python", proposal.matrix_pythons.empty()
                              ? "# python: [3.10, 3.12]  # without it, that of python3"
-                             : fmt::format("python: {}  # as for cibuildwheel", list(project.pythons))),
+                             : "python: " + list(proposal.matrix_pythons)),
       fmt::arg("source",
                sdist_version(file_name(proposal.path))
                    ? "sdists: " + list({proposal.path})
                    : fmt::format(
                          "path: {}  # the working tree as it is; or `git:` with `commits:`, or `releases:`",
                          scalar(proposal.path))),
-      fmt::arg("build", build_entry(project)),
+      fmt::arg("build", build_entry(project, proposal)),
       fmt::arg("needs", project.tests ? fmt::format("      requires: {}  # for its tests\n",
                                                     list(project.tests->requirements))
                                       : ""),

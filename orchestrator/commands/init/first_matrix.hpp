@@ -11,6 +11,8 @@ struct Proposal {
   bool for_cpu = false;  ///< Whether to ask for CPU builds, which needs PyTorch's index to answer.
   /// The Python for each torch that has no wheel for the matrix's own. The key "" is for the project's range.
   StringMap pythons;
+  Strings matrix_pythons;  ///< The Pythons of the whole matrix; if empty, that of python3.
+  bool repairs = false;    ///< Whether the index has auditwheel and patchelf for the repair.
 };
 
 /// The text of a starting matrix file for the project, with comments.

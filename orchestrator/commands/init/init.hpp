@@ -9,6 +9,7 @@ struct InitOptions {
   std::string folder = ".";  ///< The project's folder, or a source package.
   std::string output;        ///< The matrix file to write.
   Strings torches;
+  Strings pythons;
   bool workflow = false;  ///< Whether to write a GitHub workflow too.
 };
 
@@ -18,6 +19,7 @@ struct InitFiles {
   fs::path matrix;  ///< The path of the matrix file.
   /// The path and text of each file that does not exist yet.
   std::vector<std::pair<fs::path, std::string>> files;
+  Strings left_out;  ///< What the matrix does not do, a phrase each.
 };
 
 /// Reads the project and returns the files to create, without writing any. Throws BadInput.

@@ -1,5 +1,7 @@
 #include "commands/init/project.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "commands/init/text_of.hpp"
@@ -46,12 +48,12 @@ std::string name_in_setup(const std::string& code) {
   return {};
 }
 
-std::string name_in_setup_cfg(const std::string& text) {
+std::string value_in_setup_cfg(const std::string& text, const std::string& wanted, const std::string& key) {
   std::string section;
   for (const std::string& whole : lines(text)) {
     const std::string line = squeezed(whole);
     if (line.starts_with('[')) section = line;
-    if (section == "[metadata]" && line.starts_with("name=")) return line.substr(5);
+    if (section == wanted && line.starts_with(key + "=")) return line.substr(key.size() + 1);
   }
   return {};
 }
@@ -101,8 +103,50 @@ Strings pythons_of(const Strings& built, const Strings& skipped) {
   return pythons;
 }
 
+Specifier python_range(const fs::path& folder, const Pyproject& declared, const std::string& setup) {
+  Strings ranges{declared.requires_python};
+  constexpr std::string_view field = "Requires-Python:";
+  for (const std::string& line : lines(text_of(folder / "PKG-INFO"))) {
+    if (line.starts_with(field)) ranges.push_back(line.substr(field.size()));
+  }
+  for (const std::string opening : {"python_requires='", "python_requires=\""}) {
+    if (!contains(setup, opening)) continue;
+    const std::size_t start = setup.find(opening) + opening.size();
+    ranges.push_back(setup.substr(start, setup.find(opening.back(), start) - start));
+  }
+  ranges.push_back(value_in_setup_cfg(text_of(folder / "setup.cfg"), "[options]", "python_requires"));
+  for (const std::string& text : ranges) {
+    if (const auto range = Specifier::parse(text); range && !range->text().empty()) return *range;
+  }
+  return {};
+}
+
+/// Takes the libraries that cibuildwheel's repair command leaves out of the wheel.
+void take_repair(const std::string& command, Project& project) {
+  Strings words = split(
+      replace_all(replace_all(replace_all(command, "'", ""), "\"", ""), "--exclude=", "--exclude "), ' ');
+  std::erase(words, "");
+  bool is_plain = true;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i > 0 && words[i - 1] == "--exclude") {
+      project.unbundled.push_back(words[i]);
+    } else if (!contains(
+                   Strings{"auditwheel", "repair", "-w", "--wheel-dir", "{dest_dir}", "{wheel}", "--exclude"},
+                   words[i])) {
+      is_plain = false;
+    }
+  }
+  if (!is_plain)
+    project.left_out.push_back("cibuildwheel's repair-wheel-command, but for what it excludes: " + command);
+}
+
 void take_cibuildwheel(std::map<std::string, Strings> settings, Project& project) {
   project.pythons = pythons_of(settings["build"], settings["skip"]);
+  take_repair(join(settings["repair-wheel-command"], " && "), project);
+  for (const char* key : {"before-all", "before-test", "config-settings", "test-environment"}) {
+    if (!settings[key].empty())
+      project.left_out.push_back(fmt::format("cibuildwheel's {}: {}", key, join(settings[key], "; ")));
+  }
   Strings variables = settings["environment"];
   if (variables.size() == 1 && !contains_any(variables.front(), {"\"", "'"}) &&
       std::ranges::count(variables.front(), '=') > 1)
@@ -111,13 +155,20 @@ void take_cibuildwheel(std::map<std::string, Strings> settings, Project& project
     const std::size_t equals = variable.find('=');
     // What a shell has to work out, or that leads to an index of its own, is for cibuildwheel's container.
     if (equals != std::string::npos && !contains_any(variable, {"$", "\"", "'"}) &&
-        !starts_with_any(variable, {"PIP_", "UV_"}))
+        !starts_with_any(variable, {"PIP_", "UV_"})) {
       project.build_env[variable.substr(0, equals)] = variable.substr(equals + 1);
+    } else {
+      project.left_out.push_back(
+          fmt::format("cibuildwheel's variable {}, which is for its container", variable.substr(0, equals)));
+    }
   }
   for (const std::string& command : split(replace_all(join(settings["before-build"], ";"), "&&", ";"), ';')) {
     const Strings words = split(trim(replace_all(replace_all(command, "'", ""), "\"", "")), ' ');
     auto word = std::ranges::find(words, "install");
-    if (word == words.end() || word == words.begin() || !word[-1].starts_with("pip")) continue;
+    if (word == words.end() || word == words.begin() || !word[-1].starts_with("pip")) {
+      if (!trim(command).empty()) project.left_out.push_back("cibuildwheel's before-build: " + trim(command));
+      continue;
+    }
     while (++word != words.end()) {
       const bool is_value = word[-1].starts_with('-') && word[-1] != "-U" && word[-1] != "--upgrade";
       if (!is_value && Requirement::parse(*word) &&
@@ -145,7 +196,7 @@ Project read_project(const fs::path& folder) {
   const Strings names{declared.name,
                       metadata.name,
                       name_in_setup(setup),
-                      name_in_setup_cfg(text_of(folder / "setup.cfg")),
+                      value_in_setup_cfg(text_of(folder / "setup.cfg"), "[metadata]", "name"),
                       packages.empty() ? "" : packages.front(),
                       own,
                       "extension"};
@@ -163,8 +214,17 @@ Project read_project(const fs::path& folder) {
     if (std::ranges::find(wanted, name, required_name) == wanted.end()) wanted.push_back(name);
   }
   take_cibuildwheel(declared.cibuildwheel, project);
+  project.requires_python = python_range(folder, declared, setup);
+  const auto is_compiling_backend = [](const std::string& one) {
+    return matches_any({"scikit-build*", "meson-python", "py-build-cmake"}, required_name(one));
+  };
+  project.compiles = contains(setup, "ext_modules") || std::ranges::any_of(wanted, is_compiling_backend);
   std::erase_if(wanted, [](const std::string& one) { return required_name(one) == "torch"; });
   project.tests = find_tests(folder, declared, project.package);
+  if (!project.tests) project.left_out.emplace_back("a test, since the project has none that can be found");
+  if (project.tests && !project.tests->without.empty())
+    project.left_out.push_back(
+        fmt::format("the tests that call {}, which no index has", join(project.tests->without, " or ")));
   if (!declared.requirements.empty()) metadata.requirements.clear();
   for (const std::string& text : declared.requirements)
     metadata.requirements.push_back(Requirement::lenient(text));

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "commands/init/project_tests.hpp"
+#include "packages/version.hpp"
 
 namespace matrix {
 
@@ -15,6 +16,10 @@ struct Project {
   Strings pythons;      ///< The Python versions that its cibuildwheel settings build for.
   StringMap build_env;  ///< The environment variables to build with.
   std::optional<ProjectTests> tests;
+  Specifier requires_python;  ///< The Pythons that the project allows.
+  bool compiles = false;      ///< Whether the project builds a wheel with binaries.
+  Strings unbundled;          ///< The libraries that its own repair command keeps out of the wheel.
+  Strings left_out;  ///< What the project's files ask for and a first matrix does not do, a phrase each.
 };
 
 /// Reads the project in `folder`. Throws BadInput if the folder holds nothing that builds.

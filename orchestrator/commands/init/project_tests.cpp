@@ -110,6 +110,35 @@ Strings imports_of(const fs::path& folder) {
   return modules;
 }
 
+/// Adds to `wanted` what the tests' imports need of the project's other extras and dependency groups.
+void add_from_groups(const Pyproject& declared, const Strings& imported, Strings& wanted) {
+  static const StringMap projects{
+      {"sklearn", "scikit-learn"}, {"skimage", "scikit-image"}, {"yaml", "pyyaml"}, {"PIL", "pillow"}};
+  const auto is_missing_import = [&](const std::string& text) {
+    const std::string name = required_name(text);
+    const auto gives = [&](const std::string& module) {
+      return lookup(projects, module, normal_name(module)) == name;
+    };
+    return std::ranges::any_of(imported, gives) && name != "torch" && name != "numpy" && name != "pytest" &&
+           std::ranges::count(wanted, name, required_name) == 0 &&
+           std::ranges::count(declared.requirements, name, required_name) == 0;
+  };
+  // A group for developers has much that tests do not need. Any other group is one feature, which needs all
+  // of it.
+  for (const bool for_developers : {true, false}) {
+    for (const auto& [group, items] : declared.extras) {
+      if (matches_any({"dev*", "all", "full", "doc*", "bench*", "lint*", "example*"}, group) !=
+          for_developers)
+        continue;
+      const bool is_feature = !for_developers && std::ranges::any_of(items, is_missing_import);
+      for (const std::string& text : items) {
+        const bool is_plugin = group.starts_with("dev") && required_name(text).starts_with("pytest-");
+        if (is_feature || is_plugin || is_missing_import(text)) wanted.push_back(text);
+      }
+    }
+  }
+}
+
 /// What cibuildwheel is told to run, if anything.
 void take_command(const Strings& commands, ProjectTests& tests) {
   Strings trimmed;
@@ -140,12 +169,16 @@ std::optional<ProjectTests> find_tests(const fs::path& folder, const Pyproject& 
   ProjectTests tests;
   if (const auto command = declared.cibuildwheel.find("test-command"); command != declared.cibuildwheel.end())
     take_command(command->second, tests);
+  // cibuildwheel's command is often only a smoke test, and the suite tells more.
+  if (!places.empty() && !contains_any(tests.command, {"pytest", "unittest"}))
+    std::swap(tests.smoke, tests.command);
   if (tests.arguments.empty()) tests.arguments = places;
   if (tests.arguments.empty() && tests.command.empty()) return std::nullopt;
 
   Strings imported;
   for (const std::string& place : places) append(imported, imports_of(folder / place));
   Strings wanted = declared_requirements(folder, declared);
+  add_from_groups(declared, imported, wanted);
   // Tests take these packages for granted.
   for (const char* name : {"scipy", "expecttest", "hypothesis", "parameterized", "einops", "packaging"}) {
     if (contains(imported, name)) wanted.emplace_back(name);

@@ -11,6 +11,7 @@ struct ProjectTests {
   Strings arguments;     ///< The arguments for pytest.
   std::string command;   ///< The project's own test command, if that is run in place of pytest.
   Strings requirements;  ///< What the tests need besides pytest and torch.
+  std::string smoke;     ///< A command of the project's that is run besides its suite.
   Strings without;       ///< Modules that the tests need and that no index has.
 };
 
