@@ -68,6 +68,7 @@ def test_each_command_prints_what_its_schema_says_and_no_more(matrix, index, tmp
         ("found_document", ["find", "ext", "--python", PYTHON]),
         ("found_document", ["find", "ext", "torch==1.13.0", "--python", PYTHON]),
         ("bisect_document", ["bisect", file, "--extension", "ext", "--good", "1.12.0", "--bad", "1.13.0"]),
+        ("comparison_document", ["compare", "1.12.0", "1.13.0", "--with", "ext", "--python", PYTHON]),
         ("diff_document", ["diff"]),
         ("runs_document", ["runs"]),
         ("export_document", ["export", "--index", "-o", "site"]),
