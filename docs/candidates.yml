@@ -20,7 +20,7 @@ env:
   VARIANT: cu130
   # The builds that must be able to share a CPU extension with that one.
   OTHER_VARIANTS: cpu
-  # The packages that are known to break, with spaces between them.
+  # The packages that are known to break, or that cannot be judged on a runner, with spaces between them.
   EXPECTED: ""
 
 jobs:

@@ -30,7 +30,7 @@ std::string since_text(const Cell& cell) {
 }
 
 /// "a", "a and b", "a, b and c", or "a, b, c and 4 more".
-std::string first_few(Strings names) {
+std::string first_few(Strings names, std::string_view conjunction = "and") {
   constexpr std::size_t shown = 3;
   if (names.size() > shown + 1) {
     const std::string rest = fmt::format("{} more", names.size() - shown);
@@ -40,7 +40,7 @@ std::string first_few(Strings names) {
   if (names.size() < 2) return join(names, "");
   const std::string last = names.back();
   names.pop_back();
-  return join(names, ", ") + " and " + last;
+  return fmt::format("{} {} {}", join(names, ", "), conjunction, last);
 }
 
 /// The distinct texts, in the order in which they first come.
@@ -78,10 +78,10 @@ class RowNames {
   StringMap extensions_;
 };
 
-std::string torches_text(const std::vector<const Cell*>& cells) {
+std::string torches_text(const std::vector<const Cell*>& cells, std::string_view conjunction = "and") {
   Strings torches = distinct_texts(cells, [](const Cell* cell) { return cell->torch; });
   std::ranges::sort(torches | std::views::reverse, version_less);
-  return first_few(torches);
+  return first_few(torches, conjunction);
 }
 
 bool has_earlier_result(const RunInfo& run, const Cell& cell) {
@@ -192,8 +192,7 @@ std::vector<Break> breaks_of_check(const ReportGrid& grid, const std::unordered_
     for (const auto& [failing, working] : newest_failures(grid, row, ignored)) {
       const PlacedCell& first = failing.back();
       Break found{.cause = counted_cause(*first.cell)};
-      for (auto placed = failing.rbegin(); placed != failing.rend(); ++placed)
-        found.cells.push_back(placed->cell);
+      for (const PlacedCell& placed : failing | std::views::reverse) found.cells.push_back(placed.cell);
       found.title = working != nullptr && failing.size() > 1
                         ? fmt::format("{} fails from torch {} on", row.info.name, first.cell->torch)
                         : fmt::format("{} fails on torch {}", row.info.name, torches_text(found.cells));
@@ -218,12 +217,12 @@ std::string breaks_headline(const RunInfo& run, const std::vector<Break>& breaks
     newest.reserve(breaks.size());
     for (const Break& one : breaks) newest.push_back(one.cells.back());
     return fmt::format("The newest {} of {} {} on torch {}.", is_one ? "release" : "releases",
-                       first_few(names), is_one ? "fails" : "fail", torches_text(newest));
+                       first_few(names), is_one ? "fails" : "fail", torches_text(newest, "or"));
   }
   const Cell& oldest = *breaks.back().cells[0];
   if (!has_earlier_result(run, oldest))
     return fmt::format("{} {} on torch {}.", first_few(names), is_one ? "fails" : "fail",
-                       torches_text(cells));
+                       torches_text(cells, is_one ? "and" : "or"));
   return fmt::format("{} {} in {}, the first since {}.", first_few(names), is_one ? "fails" : "fail",
                      counted(cells.size(), "cell"), since_text(oldest));
 }

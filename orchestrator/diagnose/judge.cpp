@@ -238,10 +238,17 @@ Evidence as_if_only_linked(Evidence evidence) {
   return evidence;
 }
 
+/// A rebuild of a release, such as conda-forge's 1.12.0.post2, counts as that release.
+bool declares_its_torch(const Evidence& evidence) {
+  const std::string& version = evidence.torch.version;
+  return allows_torch(evidence.declared_torch, version) ||
+         allows_torch(evidence.declared_torch, version.substr(0, version.find(".post")));
+}
+
 /// The verdict for a machine like the one that the evidence is from, even if that lacks a GPU driver.
 Verdict judge_as_seen(const Evidence& evidence) {
   Verdict verdict{.excerpt = last_lines(evidence.output, excerpt_lines),
-                  .declared = allows_torch(evidence.declared_torch, evidence.torch.version)};
+                  .declared = declares_its_torch(evidence)};
   std::ranges::transform(evidence.probes, std::back_inserter(verdict.probes), result_of);
   if (const auto obstacle = find_obstacle(evidence)) {
     verdict.state = obstacle->state;

@@ -16,10 +16,17 @@ constexpr std::size_t steady_rows = 200;
 
 std::string day_of_run(const RunDate& night) { return night.date.substr(0, night.date.find('T')); }
 
+/// "Jan 2027", which still names the month where only its start has room.
+std::string month_of_run(const RunDate& night) {
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const auto month = static_cast<std::size_t>(std::clamp(number_after(night.date, "-"), 1, 12));
+  return fmt::format("{} {}", months.substr(3 * (month - 1), 3), night.date.substr(0, 4));
+}
+
 /// Nightly runs are headed by month and day. Where a day has several runs, they are headed by day and number.
 Data night_headings(const std::vector<RunDate>& nights) {
   const bool is_daily = std::ranges::adjacent_find(nights, {}, day_of_run) == nights.end();
-  const auto group_of = [&](const RunDate& night) { return night.date.substr(0, is_daily ? 7 : 10); };
+  const auto group_of = is_daily ? month_of_run : day_of_run;
   List groups;
   List each;
   std::size_t span = 0;

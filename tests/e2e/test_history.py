@@ -180,5 +180,7 @@ def test_a_real_run_is_replayed_compared_and_entered(real):
     first = real("run", "quickstart", "--json")
     again = real("run", "quickstart", "--json", "--lock", "1", "--baseline", "1")
     assert (again.status, again.states, again.json["run"]["warnings"]) == (0, first.states, [])
+    failing = again.cell("functorch==0.1.1")
+    assert (failing["failing_since"]["run"], failing["last_pass"], failing["declared"]) == (1, None, False)
     entered = real("shell", "functorch==0.1.1/*", "--", "python", "-c", "import functorch")
     assert entered.status == 1 and "undefined symbol" in entered.stderr

@@ -149,6 +149,18 @@ Cell probed_cell(std::vector<ProbeEvidence> probes) {
   return cell;
 }
 
+TEST(Cell, DeclaresATorchThatItsRangeAllowsAndARebuildOfOne) {
+  for (const auto& [torch, declared] :
+       std::map<std::string, bool>{{"1.12.0+cpu", true}, {"1.12.0.post2", true}, {"1.12.1", false}}) {
+    Evidence evidence;
+    evidence.declared_torch = "==1.12.0";
+    evidence.torch.version = torch;
+    Cell cell;
+    record(judge(evidence), cell);
+    EXPECT_EQ(cell.declared, declared) << torch;
+  }
+}
+
 TEST(Comparison, SeesANewFailureInACellThatFailedBefore) {
   struct Case {
     std::vector<ProbeEvidence> before;
