@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -45,6 +46,8 @@ class PythonFiles {
 
   /// Parses a source file anew, and keeps nothing of it.
   std::shared_ptr<const Syntax> parse(const std::string& path) const { return parse_(path); }
+  /// Notes that a file will be needed, and says whether this is the first such note.
+  bool announce(const std::string& path) const { return !file_at(path).is_announced.exchange(true); }
   /// The tree of a source file, which is parsed once.
   const Syntax& syntax(const std::string& path) const;
   /// The names that a source file binds.
@@ -52,6 +55,7 @@ class PythonFiles {
 
  private:
   struct File {
+    std::atomic<bool> is_announced = false;
     std::mutex mutex;
     std::shared_ptr<const Syntax> syntax;
     std::optional<ModuleNames> names;

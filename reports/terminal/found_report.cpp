@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/found.hpp"
+#include "packages/version.hpp"
 #include "reports/printable.hpp"
 #include "reports/terminal/screen.hpp"
 
@@ -11,23 +12,36 @@ namespace {
 
 constexpr std::size_t lines_shown = 10;
 
-/// Whether two rejections differ only in their torch, so that one line can report both.
-bool is_alike(const Rejection& left, const Rejection& right) {
-  return left.cause.id == right.cause.id && left.packages.front() != right.packages.front() &&
-         std::equal(left.packages.begin() + 1, left.packages.end(), right.packages.begin() + 1,
-                    right.packages.end());
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == '.' || (letter >= '0' && letter <= '9'); });
+  return text;
 }
 
-/// A line for each stretch of torches that were passed over for one reason, with the words of the oldest.
+/// Whether one line can report both rejections: they differ only in their torch, or only in numbers.
+bool is_alike(const Rejection& left, const Rejection& right) {
+  if (left.cause.id != right.cause.id || left.packages.size() != right.packages.size() ||
+      left.packages == right.packages)
+    return false;
+  return std::equal(left.packages.begin() + 1, left.packages.end(), right.packages.begin() + 1,
+                    right.packages.end()) ||
+         without_digits(left.text()) == without_digits(right.text());
+}
+
+/// A line for each stretch of releases that were passed over for one reason, with the words of the oldest.
 Strings reasons(const std::vector<Rejection>& rejected) {
   Strings lines;
   for (std::size_t first = 0, end = 0; first < rejected.size(); first = end) {
     for (end = first + 1; end < rejected.size() && is_alike(rejected[first], rejected[end]);) ++end;
-    const Rejection& last = rejected[end - 1];
-    Rejection stretch = last;
-    if (end - first > 1)
-      stretch.packages.front() +=
-          " to " + rejected[first].packages.front().substr(std::string_view("torch==").size());
+    Rejection stretch = rejected[end - 1];
+    for (std::size_t place = 0; place < stretch.packages.size(); ++place) {
+      const std::string& pin = stretch.packages[place];
+      const std::size_t start = pin.find("==") + 2;
+      Strings versions;
+      for (std::size_t i = first; i < end; ++i) versions.push_back(rejected[i].packages[place].substr(start));
+      const auto [oldest, newest] = std::ranges::minmax(versions, version_less);
+      if (oldest != newest)
+        stretch.packages[place] = fmt::format("{}{} to {}", pin.substr(0, start), oldest, newest);
+    }
     append_once(lines, stretch.text());
   }
   return lines;

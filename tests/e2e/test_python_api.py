@@ -249,3 +249,34 @@ def test_a_package_that_a_pth_file_brings_is_not_absent(matrix, index):
     guarded = "import torch\ntry:\n    import deep\nexcept ImportError:\n    torch.jit.script"
     index.publish(Wheel("tool", "1.0", {"tool.py": guarded}, ("kit",)))
     assert check_set(matrix, "torch==1.12.1", "tool").cell("tool==1.0")["state"] == "links"
+
+
+@pytest.mark.parametrize(
+    ("having", "limit", "answer"),
+    [(range(3, 8), "lib", "lib==7"), (range(4, 31), "lib", "lib==30"), (range(4, 31), "lib<4", None)],
+)
+def test_the_last_release_with_a_name_is_found_from_a_few(matrix, index, having, limit, answer):
+    for n in range(1, 31):
+        lib = Wheel("lib", str(n), {"lib.py": "name = 1" if n in having else ""})
+        index.publish(lib)
+        index.uploaded[lib.filename] = f"2024-01-{n:02}"
+    tool = Wheel("tool", "1.0", {"tool.py": "import torch\nfrom lib import name"}, ("lib", "torch"))
+    index.publish(tool)
+    index.uploaded[tool.filename] = "2024-01-05"
+    found = matrix("find", "tool", limit, "torch==1.12.1", "--python", PYTHON, "--json").json
+    assert answer in found["packages"] if answer else not found["found"]
+    read = {one.path for one in index.requests if "/lib-" in one.path and one.path.endswith(".whl")}
+    assert len(read) <= 8
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "File ~/env/site-packages/kit/nets.py:12\n     11 import torch\n---> 12 from torch._six import inf",
+        "/env/dist-packages/kit/nets.py in <module>\n     11\n---> 12 from torch._six import inf",
+    ],
+)
+def test_explain_finds_the_place_in_a_notebooks_traceback(matrix, frame):
+    error = f"----> 1 import kit\n\n{frame}\n\nModuleNotFoundError: No module named 'torch._six'"
+    finding = matrix("explain", error, "--json").json["findings"][0]
+    assert any(line.endswith("kit/nets.py:12") for line in finding["evidence"])

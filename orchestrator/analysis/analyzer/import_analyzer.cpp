@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/analyzer/read_ahead.hpp"
 #include "diagnose/missing_names.hpp"
 #include "services/scan/python_folders.hpp"
 #include "system/parser/python_parser.hpp"
@@ -188,6 +189,7 @@ ImportEvidence ImportAnalyzer::follow(const PackageSet& set, const PackageFacts&
     if (std::ranges::count(all.packages, name, &Distribution::name) == 0)
       append(all.maybe_present, {replace_all(name, "-", "_"), name.substr(0, name.find('-'))});
   }
+  const ImportReadAhead reading(all, statements);
   ImportEvidence evidence = package.python.is_users_code ? follow_code(all, all.packages.front())
                                                          : follow_statements(all, statements);
   for (ImportFault& fault : evidence.faults) {

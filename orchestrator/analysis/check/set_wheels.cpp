@@ -76,7 +76,6 @@ std::vector<CheckInput> read_set_wheels(const CheckServices& services, const Pac
                                         const std::optional<Package>& torch, const std::string& python,
                                         std::vector<SetWheel>& set_wheels) {
   const WheelReader& reader = services.analyzer.wheels();
-  services.listener(Event::note("looking into " + counted(wheels.size(), "wheel")));
   Metadata of_torch;
   try {
     if (torch) of_torch = reader.torch(*torch, services.analyzer.torches()).metadata;

@@ -117,6 +117,8 @@ CheckPlan pair_set(const CheckServices& services, SetContents contents, const Ch
   CheckPlan plan = columns_of(services, options, contents);
   plan.installed = contents.installed;
   plan.is_partial = contents.is_partial;
+  if (const std::size_t wheels = contents.resolved.wheels.size(); wheels > 0)
+    services.listener(Event::note("looking into " + counted(wheels, "wheel")));
   add_set(services, std::move(contents.resolved), contents.python, plan);
   return plan;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/search/name_history.hpp"
 #include "engine/workers.hpp"
 #include "fixes/torch_needs.hpp"
 
@@ -94,6 +95,26 @@ void ReleaseRules::skip_by_extra(const Package& release, const std::string& extr
   } catch (const NotPublished&) {
     return;
   }
+}
+
+void ReleaseRules::skip_by_name(const Packages& set, const Blame& blame, const Evidence& evidence,
+                                FaultList& found) {
+  const Package* user = find_package(set, blame.package);
+  const Package* provider = find_package(set, blame.provider);
+  if (!evidence.imports || user == nullptr || provider == nullptr || provider->direct) return;
+  const Requirement* named = request_.named(provider->name);
+  if (named != nullptr && !named->specifier.pinned().empty()) return;
+  const auto fault = std::ranges::find_if(evidence.imports->faults, [&](const ImportFault& one) {
+    return one.reach == ImportFault::Reach::certain && one.provider == provider->name &&
+           one.kind != ImportFault::Kind::version_guard && contains(one.name, ".");
+  });
+  if (fault == evidence.imports->faults.end()) return;
+  const std::string requirement =
+      NameHistory(services_, resolver_, *fault, evidence.python.version).requirement(*user, *provider);
+  if (requirement.empty()) return;
+  found.add(ReleaseFault{user->name, user->version, requirement, "", Severity::unread});
+  found.reasons.back().cause.evidence.push_back("Going by the releases that were read, it needs " +
+                                                requirement);
 }
 
 void ReleaseRules::after_check(const Packages& set, const std::vector<Cell>& cells, FaultList& found) {

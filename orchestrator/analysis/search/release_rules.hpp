@@ -21,6 +21,9 @@ class ReleaseRules {
   /// dates put on the same side of this torch.
   void presume(const Package& wheel, Direction direction, FaultList& found);
 
+  /// Given that one package of the set lacks a Python name that another uses, rules out the releases of the
+  /// first that lack it too, going by a few that are read.
+  void skip_by_name(const Packages& set, const Blame& blame, const Evidence& evidence, FaultList& found);
   /// Given that the release's `extra` rules out the torch that the request limits, has uv find in one step
   /// the newest release whose extra allows it, and rules out all that are newer.
   void skip_by_extra(const Package& release, const std::string& extra, FaultList& found);

@@ -13,13 +13,6 @@ constexpr std::uint64_t free_wheel = 1'000'000;
 
 }  // namespace
 
-bool SetChecker::is_recorded(const Package& torch) const {
-  return !torch.sha256.empty() &&
-         std::ranges::any_of(services_.analyzer.torches().summaries(), [&](const TorchSummary* summary) {
-           return std::ranges::count(summary->wheels, torch.sha256, &KnownWheel::sha256) > 0;
-         });
-}
-
 void SetChecker::pay_for(const Packages& set) {
   if (budget_.bytes == Budget::unlimited) return;
   const WheelReader& reader = services_.analyzer.wheels();

@@ -30,7 +30,9 @@ class SetChecker {
  private:
   CheckedSet check(Packages set, const CheckServices& services, bool is_whole);
   void pay_for(const Packages& set);
-  bool is_recorded(const Package& torch) const;
+  bool is_recorded(const Package& torch) const {
+    return services_.analyzer.torches().has_wheel(torch.sha256);
+  }
   /// Newest first, the torches that are older than this one and that the request and the package allow.
   std::vector<CheckInput> older_torches(const Package& torch, const std::string& declared) const;
 

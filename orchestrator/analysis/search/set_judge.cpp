@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnose/wording.hpp"
 #include "gpu/drivers.hpp"
 
 namespace matrix {
@@ -42,6 +43,8 @@ void SetJudge::add_faults(const Packages& set, CheckedSet& checked, FaultList& f
         blame->provider == "torch" || (blame->package == "torch" && blame->provider.empty());
     found.add(*blame, is_about_torch ? checker_.also_failing(checked, place, *blame)
                                      : std::vector<std::pair<std::string, Cause>>());
+    if (blame->cause.between && !is_about_torch)
+      rules_.skip_by_name(set, *blame, checked.result.evidence[place], found);
     const Package* wheel = find_package(set, blame->package);
     if (wheel == nullptr || blame->provider != "torch") continue;
     rules_.presume(*wheel, blame->direction, found);
@@ -71,6 +74,21 @@ void SetJudge::judge_torch(const Packages& set, FaultList& found) {
     found.add(ReleaseFault{"torch", version, "", "torch>=" + public_version(version)});
 }
 
+void SetJudge::announce(const Versions& set) {
+  Strings changed;
+  for (const auto& [name, version] : set) {
+    if (last_checked_.empty() ? name == "torch" || request_.named(name) != nullptr
+                              : lookup(last_checked_, name, version) != version)
+      changed.push_back(name + ' ' + version);
+  }
+  std::ranges::stable_partition(changed, [&](const std::string& one) {
+    return one.starts_with("torch ") || request_.named(required_name(one)) != nullptr;
+  });
+  last_checked_ = set;
+  services_.listener(Event::note(fmt::format("checking a set of {}{}", counted(set.size(), "package"),
+                                             changed.empty() ? "" : " with " + listed(changed, 3))));
+}
+
 ReleaseFaults SetJudge::judge(const Packages& set, const Versions& versions) {
   FaultList found(request_, versions);
   try {
@@ -82,6 +100,7 @@ ReleaseFaults SetJudge::judge(const Packages& set, const Versions& versions) {
       std::erase_if(readable, [&](const Package& one) {
         return is_source(one) && !resolver_.source(one).unreadable.empty();
       });
+      announce(versions);
       CheckedSet checked = checker_.check(readable);
       Judgement judgement{checked.result.run.cells, checked.result.evidence.front().torch.cuda,
                           checked.result.run.info.warnings};

@@ -37,6 +37,8 @@ class SetJudge {
   const std::string& torch_without_gpu() const { return torch_without_gpu_; }
 
  private:
+  /// Tells the listener how the set differs from the last one that was checked.
+  void announce(const Versions& set);
   void judge_torch(const Packages& set, FaultList& found);
   void add_faults(const Packages& set, CheckedSet& checked, FaultList& found);
 
@@ -46,6 +48,7 @@ class SetJudge {
   ReleaseRules rules_;
   SetChecker checker_;
   std::set<std::string> checked_torches_;
+  Versions last_checked_;
   std::set<std::string> doubted_;
   std::map<Versions, Judgement> judgements_;
   std::vector<Rejection> reasons_;

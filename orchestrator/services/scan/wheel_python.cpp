@@ -9,6 +9,7 @@
 
 #include "abi/library_names.hpp"
 #include "services/scan/python_use.hpp"
+#include "system/cache/hash.hpp"
 #include "system/parser/python_parser.hpp"
 
 namespace matrix {
@@ -24,6 +25,18 @@ std::uint64_t span_of(const Archive::Member& member) { return member.packed + me
 std::uint64_t kept_size(std::uint64_t size) { return std::min<std::uint64_t>(size, python_file_limit + 1); }
 
 }  // namespace
+
+std::shared_ptr<const imports::Syntax> SharedTrees::parse(std::string source) {
+  const std::string hash = sha256(source);
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<const imports::Syntax> tree = trees_[hash].lock();
+  if (tree) return tree;
+  lock.unlock();
+  tree = parse_python(std::move(source));
+  lock.lock();
+  trees_[hash] = tree;
+  return tree;
+}
 
 WheelPython::WheelPython(Package wheel, const PackageFacts& facts, Cache cache, Network network)
     : wheel_(std::move(wheel)),

@@ -5,6 +5,17 @@
 
 namespace matrix {
 
+/// Parses Python source, and gives the same tree for the same text for as long as someone holds that tree.
+/// Most files of a release are those of the release before. Safe for many threads.
+class SharedTrees {
+ public:
+  std::shared_ptr<const imports::Syntax> parse(std::string source);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::weak_ptr<const imports::Syntax>> trees_;  ///< By the hash of the text.
+};
+
 /// The Python files of one wheel. They are fetched in batches of files that lie side by side in the wheel,
 /// when one of them is first needed, and each batch is kept in the cache. Safe for many threads.
 class WheelPython {

@@ -7,7 +7,6 @@
 #include "services/scan/source_python.hpp"
 #include "services/scan/wheel_python.hpp"
 #include "system/cache/hash.hpp"
-#include "system/parser/python_parser.hpp"
 #include "torchdb/database.hpp"
 
 namespace matrix {
@@ -66,9 +65,10 @@ PackageFacts WheelReader::record_of(Package wheel, const Reading& reading) const
   record.python.files = python_files_.get(identity, [&] {
     Strings paths;
     for (const PackageFacts::Owned& file : record.owned) paths.push_back(file.path);
+    static SharedTrees trees;
     const auto python = std::make_shared<WheelPython>(wheel, record, cache_, network_);
     return std::make_shared<const imports::PythonFiles>(
-        std::move(paths), [python](const std::string& path) { return parse_python(python->read(path)); });
+        std::move(paths), [python](const std::string& path) { return trees.parse(python->read(path)); });
   });
   return record;
 }
