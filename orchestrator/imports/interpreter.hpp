@@ -200,6 +200,8 @@ class Interpreter {
   Value variable(const Value& name) const;
   /// The paths in a folder of the set's packages, and then `more_items` for files that are no modules.
   Values list_folder(std::string_view folder, const std::string& pattern);
+  /// What `pkgutil.iter_modules` gives or, if it `walks`, `pkgutil.walk_packages`.
+  Result list_modules(const Arguments& given, bool walks);
   Result installed_version(const Value& name);
 
   const ImportSet& set_;

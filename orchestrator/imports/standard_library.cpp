@@ -106,6 +106,35 @@ Values Interpreter::list_folder(std::string_view folder, const std::string& patt
   return paths;
 }
 
+Interpreter::Result Interpreter::list_modules(const Arguments& given, bool walks) {
+  const Values folders = heap_.items_of(given.get(0, "path"));
+  const Value prefix = given.get(1, "prefix", Value::string(""));
+  if (folders.size() != 1 || !is_site_path(folders[0]) || !prefix.is_string()) return std::nullopt;
+  Values modules;
+  const std::function<void(std::string_view, const std::string&)> add = [&](std::string_view folder,
+                                                                            const std::string& lead) {
+    for (const Value& path : list_folder(folder, "*")) {
+      const std::string module =
+          path.maybe ? "" : PythonFiles::module_of(path.text.substr(site_folder.size()));
+      const auto [owner, file] = find_module(module);
+      if (owner == nullptr || file.form == ModuleFile::Form::folder || contains(path.text, "/__init__."))
+        continue;
+      const std::string name = lead + module.substr(module.rfind('.') + 1);
+      const bool is_package = file.path.ends_with("/__init__.py");
+      Value entry = heap_.container(Type::tuple, {{}, heap_.string(name), Value::of(is_package)},
+                                    "module_finder name ispkg");
+      // The walk leaves out the modules of a package that it cannot import.
+      entry.maybe = folder != folders[0].text;
+      modules.push_back(entry);
+      if (walks && is_package && name == module) add(path.text, name + '.');
+    }
+  };
+  add(folders[0].text, std::string(prefix.text));
+  modules.push_back(more_items);
+  if (walks) unknown(any_risk);
+  return heap_.container(Type::list, modules);
+}
+
 Interpreter::Result Interpreter::installed_version(const Value& name) {
   if (!name.is_string()) return std::nullopt;
   if (const Distribution* package = find_package(normal_name(name.text)))
@@ -125,85 +154,69 @@ Interpreter::Models Interpreter::path_functions() {
                ? Result(it.heap_.container(Type::list, it.list_folder(given.get(0).text, "*")))
                : std::nullopt;
   };
-  return {
-      {"os.path.abspath", same},
-      {"os.path.realpath", same},
-      {"os.scandir", list},
-      {"pathlib.Path",
-       [](Interpreter&, const Arguments& given) -> Result {
-         return given.positional.size() == 1 && is_site_path(given.get(0))
-                    ? Result(Value{.type = Type::path, .text = given.get(0).text})
-                    : std::nullopt;
-       }},
-      {"os.path.dirname",
-       [](Interpreter&, const Arguments& given) -> Result {
-         return is_site_path(given.get(0)) ? Result(Value::string(folder_of(given.get(0).text)))
-                                           : std::nullopt;
-       }},
-      {"os.path.basename",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         return given.get(0).is_string() && !given.get(0).text.ends_with('/')
-                    ? Result(it.heap_.string(file_name(given.get(0).text)))
-                    : std::nullopt;
-       }},
-      {"os.path.join",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         if (given.positional.size() != 2 || !is_site_path(given.get(0))) return std::nullopt;
-         const Value path = it.operate({.type = Type::path, .text = given.get(0).text}, "/", given.get(1));
-         return path.is_known() ? Value::string(path.text) : path;
-       }},
-      {"os.path.relpath",
-       [](Interpreter&, const Arguments& given) -> Result {
-         const std::pair paths(given.get(0), given.get(1, "start"));
-         if (!is_site_path(paths.first) || !is_site_path(paths.second) ||
-             !paths.first.text.starts_with(std::string(paths.second.text) + '/'))
-           return std::nullopt;
-         return Value::string(paths.first.text.substr(paths.second.text.size() + 1));
-       }},
-      {"os.path.splitext",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const std::string_view path = given.get(0).text;
-         if (!given.get(0).is_string() || !path.ends_with(".py") || file_name(path).starts_with('.'))
-           return std::nullopt;
-         return it.heap_.container(Type::tuple,
-                                   {Value::string(path.substr(0, path.size() - 3)), Value::string(".py")});
-       }},
-      {"os.listdir",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         if (!is_site_path(given.get(0))) return std::nullopt;
-         Values names = it.list_folder(given.get(0).text, "*");
-         for (Value& name : names) name = name.maybe ? name : it.field(name, "name");
-         return it.heap_.container(Type::list, names);
-       }},
-      {"glob.glob",
-       [](Interpreter& it, const Arguments& given) -> Result {
-         const std::string_view folder = folder_of(given.get(0).text);
-         if (!is_site_path(given.get(0)) || folder.find_first_of("*?[") != std::string_view::npos)
-           return std::nullopt;
-         Values paths = it.list_folder(folder, file_name(given.get(0).text));
-         for (Value& path : paths) path = path.maybe ? path : Value::string(path.text);
-         return it.heap_.container(Type::list, paths);
-       }},
-      {"pkgutil.iter_modules", [](Interpreter& it, const Arguments& given) -> Result {
-         const Values folders = it.heap_.items_of(given.get(0, "path"));
-         const Value prefix = given.get(1, "prefix", Value::string(""));
-         if (folders.size() != 1 || !is_site_path(folders[0]) || !prefix.is_string()) return std::nullopt;
-         Values modules;
-         for (const Value& path : it.list_folder(folders[0].text, "*")) {
-           const std::string module =
-               path.maybe ? "" : PythonFiles::module_of(path.text.substr(site_folder.size()));
-           const auto [owner, file] = it.find_module(module);
-           if (owner == nullptr || file.form == ModuleFile::Form::folder || contains(path.text, "/__init__."))
-             continue;
-           const Value name =
-               it.heap_.string(std::string(prefix.text) + module.substr(module.rfind('.') + 1));
-           modules.push_back(it.heap_.container(Type::tuple,
-                                                {{}, name, Value::of(file.path.ends_with("/__init__.py"))},
-                                                "module_finder name ispkg"));
-         }
-         modules.push_back(more_items);
-         return it.heap_.container(Type::list, modules);
-       }}};
+  return {{"os.path.abspath", same},
+          {"os.path.realpath", same},
+          {"os.scandir", list},
+          {"pathlib.Path",
+           [](Interpreter&, const Arguments& given) -> Result {
+             return given.positional.size() == 1 && is_site_path(given.get(0))
+                        ? Result(Value{.type = Type::path, .text = given.get(0).text})
+                        : std::nullopt;
+           }},
+          {"os.path.dirname",
+           [](Interpreter&, const Arguments& given) -> Result {
+             return is_site_path(given.get(0)) ? Result(Value::string(folder_of(given.get(0).text)))
+                                               : std::nullopt;
+           }},
+          {"os.path.basename",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             return given.get(0).is_string() && !given.get(0).text.ends_with('/')
+                        ? Result(it.heap_.string(file_name(given.get(0).text)))
+                        : std::nullopt;
+           }},
+          {"os.path.join",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             if (given.positional.size() != 2 || !is_site_path(given.get(0))) return std::nullopt;
+             const Value path =
+                 it.operate({.type = Type::path, .text = given.get(0).text}, "/", given.get(1));
+             return path.is_known() ? Value::string(path.text) : path;
+           }},
+          {"os.path.relpath",
+           [](Interpreter&, const Arguments& given) -> Result {
+             const std::pair paths(given.get(0), given.get(1, "start"));
+             if (!is_site_path(paths.first) || !is_site_path(paths.second) ||
+                 !paths.first.text.starts_with(std::string(paths.second.text) + '/'))
+               return std::nullopt;
+             return Value::string(paths.first.text.substr(paths.second.text.size() + 1));
+           }},
+          {"os.path.splitext",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const std::string_view path = given.get(0).text;
+             if (!given.get(0).is_string() || !path.ends_with(".py") || file_name(path).starts_with('.'))
+               return std::nullopt;
+             return it.heap_.container(
+                 Type::tuple, {Value::string(path.substr(0, path.size() - 3)), Value::string(".py")});
+           }},
+          {"os.listdir",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             if (!is_site_path(given.get(0))) return std::nullopt;
+             Values names = it.list_folder(given.get(0).text, "*");
+             for (Value& name : names) name = name.maybe ? name : it.field(name, "name");
+             return it.heap_.container(Type::list, names);
+           }},
+          {"glob.glob",
+           [](Interpreter& it, const Arguments& given) -> Result {
+             const std::string_view folder = folder_of(given.get(0).text);
+             if (!is_site_path(given.get(0)) || folder.find_first_of("*?[") != std::string_view::npos)
+               return std::nullopt;
+             Values paths = it.list_folder(folder, file_name(given.get(0).text));
+             for (Value& path : paths) path = path.maybe ? path : Value::string(path.text);
+             return it.heap_.container(Type::list, paths);
+           }},
+          {"pkgutil.iter_modules",
+           [](Interpreter& it, const Arguments& given) { return it.list_modules(given, false); }},
+          {"pkgutil.walk_packages",
+           [](Interpreter& it, const Arguments& given) { return it.list_modules(given, true); }}};
 }
 
 Interpreter::Models Interpreter::importlib_functions() {

@@ -280,3 +280,14 @@ def test_explain_finds_the_place_in_a_notebooks_traceback(matrix, frame):
     error = f"----> 1 import kit\n\n{frame}\n\nModuleNotFoundError: No module named 'torch._six'"
     finding = matrix("explain", error, "--json").json["findings"][0]
     assert any(line.endswith("kit/nets.py:12") for line in finding["evidence"])
+
+
+def test_find_prefers_a_torch_that_has_a_name_which_may_be_reached(matrix, index, recorded):
+    code = "import random, torch\nif random.random() < 2:\n    torch.jit.script"
+    index.publish(Wheel("tool", "1.0", {"tool.py": ""}), Wheel("tool", "2.0", {"tool.py": code}, ("torch",)))
+    assert matrix("find", "tool", "--python", PYTHON, "--json").json["install"] == [
+        "torch==1.12.0",
+        "tool==2.0",
+    ]
+    pinned = matrix("find", "tool", "torch==1.12.1", "--python", PYTHON, "--json").json
+    assert "tool==2.0" in pinned["install"] and "torch.jit.script" in pinned["warnings"][0]

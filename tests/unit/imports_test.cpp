@@ -259,6 +259,18 @@ sys.modules[__name__] = Lazy(__name__, {"good": ["Good"], "bad": ["Bad"]})
   EXPECT_EQ(outcome_of(set.follow("from app import Other")), "fail app.Other");
 }
 
+TEST(Imports, AWalkOfThePackageIsFollowed) {
+  const std::string init =
+      "import importlib, pkgutil, re\n"
+      "for _, name, _ in pkgutil.walk_packages(__path__, prefix=__name__ + '.'):\n"
+      "  if not re.match('.*test', name): importlib.import_module(name)";
+  EXPECT_EQ(outcome_of(PaperSet({{"app/__init__.py", init},
+                                 {"app/nets/__init__.py", ""},
+                                 {"app/nets/cell.py", "import torch\ntorch.gone"}})
+                           .follow()),
+            "warn torch.gone");
+}
+
 TEST(Imports, AListingOfThePackagesFolderIsFollowed) {
   for (const char* names :
        {"[f[:-3] for f in os.listdir(os.path.dirname(__file__)) if f.endswith('_net.py')]",

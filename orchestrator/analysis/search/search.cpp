@@ -5,6 +5,13 @@
 namespace matrix {
 namespace {
 
+/// Whether the rejection is of nothing but a torch that is older than the set's, which nobody misses.
+bool is_about_older_torch(const Rejection& rejection, const Versions& set) {
+  return rejection.packages.size() == 1 &&
+         version_less(public_version(Requirement::lenient(rejection.packages.front()).specifier.pinned()),
+                      public_version(set.at("torch")));
+}
+
 /// Gives the search the sets that uv resolves on the request's indexes, and their faults.
 class IndexSets : public SetProvider {
  public:
@@ -49,7 +56,9 @@ class IndexSets : public SetProvider {
     if (const std::optional<Versions>& set = result.best.set) {
       resolution.solution =
           solution_of({request_, result, search.faults(), judge_, resolver_, client_}, *set, sets_.at(*set));
-      std::erase_if(resolution.rejected, [&](const Rejection& one) { return is_about(one, *set); });
+      std::erase_if(resolution.rejected, [&](const Rejection& one) {
+        return is_about(one, *set) || (!request_.start && is_about_older_torch(one, *set));
+      });
     }
     return resolution;
   }

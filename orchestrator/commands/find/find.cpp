@@ -21,6 +21,19 @@ namespace {
 
 constexpr int installs_limit = 10;
 
+/// The warnings that the import of a named package may meet a name which only other torches have.
+Strings name_warnings(const Request& request, const Solution& solution) {
+  Strings found;
+  for (const Cell& cell : solution.cells) {
+    for (const Cause& warning : cell.warnings) {
+      if (warning.id == CauseId::python_api && warning.between &&
+          request.named(required_name(cell.extension)) != nullptr)
+        found.push_back(cell.extension + ": " + warning.summary);
+    }
+  }
+  return found;
+}
+
 class Finder {
  public:
   Finder(const CheckServices& services, const FindOptions& options, const std::optional<OldSet>& old,
@@ -68,10 +81,36 @@ class Finder {
     return true;
   }
 
+  /// A named package may use a name that this torch has lost, on a line that its import may not reach. If the
+  /// user has left torch open, a torch that has the name is taken, provided that no named package moves.
+  void prefer_torch_with_names(Request request, Resolution& resolution) {
+    if (!resolution.solution || request.start || request.named("torch") != nullptr) return;
+    const Solution& solution = *resolution.solution;
+    if (name_warnings(request, solution).empty()) return;
+    for (const Requirement& one : request.packages)
+      request.constraints.push_back(one.name + "==" + lookup(solution.versions, one.name));
+    request.constraints.push_back("torch<=" + public_version(solution.torch()));
+    request.refused_warning = CauseId::python_api;
+    request.tolerated = solution.severity;
+    request.gives_reasons = false;
+    Budget budget{.requests = 20, .bytes = 100'000'000, .reads_torches = false};
+    try {
+      Resolution surer = search_indexes(services_, client_, request, budget);
+      append(resolution.unread, surer.unread);
+      if (!surer.solution) return;
+      surer.solution->held_back = solution.held_back;
+      resolution.solution = std::move(surer.solution);
+      std::ranges::move(surer.rejected, std::back_inserter(resolution.rejected));
+    } catch (const OverBudget&) {
+      return;
+    }
+  }
+
   void look(Request request) {
     Budget budget;
     for (int installs = 0; installs < installs_limit; ++installs) {
       Resolution resolution = search_indexes(services_, client_, request, budget);
+      if (!options_.verify) prefer_torch_with_names(request, resolution);
       for (Rejection& one : resolution.rejected) {
         if (std::ranges::count(found_.rejected, one.packages, &Rejection::packages) == 0)
           found_.rejected.push_back(std::move(one));
@@ -131,7 +170,8 @@ class Finder {
       found_.lock = set_file_text(options_.output, whole, solution, found_.python);
     if (old_) found_.lost = lost_support(old_->cells, solution.cells);
     for (const Strings& warnings :
-         {solution.last_resorts, tried ? tried->not_judged : solution.doubts, left_out, solution.warnings}) {
+         {solution.last_resorts, tried ? tried->not_judged : solution.doubts, left_out, solution.warnings,
+          tried ? Strings() : name_warnings(request, solution)}) {
       for (const std::string& warning : warnings) append_once(found_.warnings, warning);
     }
     if (tried) found_.ran = tried->ran;

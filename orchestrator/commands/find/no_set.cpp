@@ -134,6 +134,16 @@ class NoSetExplainer {
     // uv's proof names only what it needs, so there is little to take away.
     if (resolution_.is_declared_conflict && suspects.size() <= 2) return suspects;
     Request core = request_;
+    // torch is no part of a conflict that two other packages have beside any torch.
+    const auto is_between_others = [](const Rejection& one) {
+      return one.cause.between && one.cause.between->provider != "torch";
+    };
+    if (const Request any_torch = without(core, {"", "torch"});
+        !suspects.empty() && suspects.back().name == "torch" && !resolution_.rejected.empty() &&
+        std::ranges::all_of(resolution_.rejected, is_between_others) && !may_have_set(any_torch)) {
+      core = any_torch;
+      suspects.pop_back();
+    }
     std::vector<Criterion> needed;
     for (const Criterion& criterion : suspects) {
       Request fewer = without(core, criterion);
@@ -228,7 +238,9 @@ class NoSetExplainer {
         " As a last resort, a set links if {} {} overridden; nothing was run, and `pip check` will object.",
         listed(pins), pins.size() == 1 ? "is" : "are");
     append(found_.warnings, solution->last_resorts);
-    append(found_.warnings, solution->doubts);
+    for (const std::string& doubt : solution->doubts) {
+      if (!request.overridden.contains(required_name(doubt))) found_.warnings.push_back(doubt);
+    }
     return true;
   }
 

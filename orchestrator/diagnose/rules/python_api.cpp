@@ -115,6 +115,9 @@ std::vector<Cause> warn_of_imports(const Situation& situation) {
     if (id != CauseId::missing_module)
       warning.summary += first.reach == Reach::in_function ? " That line is in a function."
                                                            : " The import may not reach that line.";
+    if (id == CauseId::python_api && first.reach == Reach::possible && !first.releases.empty())
+      warning.between = {first.user.empty() ? normal_name(situation.evidence.package) : first.user,
+                         first.provider};
     Strings others;
     for (const ImportFault* fault : std::span(faults).subspan(1)) {
       others.push_back(
