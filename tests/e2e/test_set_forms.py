@@ -72,6 +72,27 @@ def test_a_listing_as_people_paste_it(check, matrix):
     assert causes(matrix("check", "-r", "-", "--json", stdin=PIP_LIST, env={"MATRIX_NO_SEARCH": 1})) == BROKEN
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[pip3] ext==1.0\n[pip3] old==1.0\n[pip3] torch==1.12.0\n[conda] Could not collect\n",
+        "Name: ext\nVersion: 1.0\n---\nName: old\nVersion: 1.0\n---\nName: torch\nVersion: 1.12.0\n",
+        "ext  1.0  A new one\nold  (!) 1.0  One of long ago\ntorch  1.12.0  Tensors and much more\n",
+    ],
+    ids=["end of collect_env", "pip show", "poetry show"],
+)
+def test_other_listings_that_reports_carry(check, text):
+    assert causes(check(text)) == BROKEN
+
+
+@pytest.mark.parametrize(("numpy", "verdict"), [("1.26", "links"), ("2.0", "numpy-abi")])
+def test_an_old_torch_fails_beside_numpy_2_as_it_does_for_doctor(check, index, matrix, numpy, verdict):
+    index.publish(pure("numpy", "1.26"), pure("numpy", "2.0"))
+    assert causes(check(f"torch==1.12.0\nnumpy=={numpy}\n")) == {"torch==1.12.0": verdict}
+    changes = matrix("find", "--from", "set.txt", "--json").json["changes"]
+    assert ["needs numpy<2" in one["why"] for one in changes] == [True] * (numpy == "2.0")
+
+
 def test_a_listing_gets_no_package_that_it_does_not_have(check, index):
     index.publish(pure("needy", requires=("old",)))
     assert causes(check("Package Version\next 1.0\nneedy 1.0\ntorch 1.12.0\n")) == SOUND
@@ -162,6 +183,7 @@ def channel():
         CondaPackage.of("vision", vision, ("pytorch", "codec")),
         CondaPackage("codec", "1.0", {"lib/libcodec.so": codec}),
         CondaPackage.of("other", pure("other"), suffix=".conda"),
+        CondaPackage.of("pip", pure("pip")),
     ) as served:
         yield served
 
@@ -199,6 +221,16 @@ def test_pip_keeps_condas_torch_unless_a_wheel_needs_another(check, channel, ind
         "early==1.0": "links",
         "vision==1.0": "cxx11-abi",
     }
+
+
+@needs_conda
+def test_beside_condas_torch_the_fix_is_condas_own_build(channel, index, matrix):
+    index.publish(Extension("vision"))
+    text = f"channels: [{channel.address}]\ndependencies:\n  - pytorch\n  - pip:\n    - vision\n"
+    write_files(matrix.folder, {"environment.yml": text})
+    env = {"MATRIX_CONDA": shutil.which("micromamba")}
+    cause = matrix("check", "-r", "environment.yml", "--json", env=env).cell("vision==1.0")["cause"]
+    assert cause["install"][0] == "vision=1.0" and "micromamba install" in cause["command"]
 
 
 @pytest.mark.parametrize("line", ["old 1.0", "old app"])

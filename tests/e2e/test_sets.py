@@ -143,6 +143,30 @@ def test_a_cuda_library_that_is_too_old_is_named(check, matrix, toolkit, tmp_pat
     assert finding["id"] == "cuda-libraries" and planted in text_of(finding)
 
 
+def test_a_missing_cuda_wheel_is_named_also_where_the_host_stands_in(matrix, index, tmp_path):
+    path = "nvidia/cusparselt/lib/libcusparseLt.so.0"
+    light = nvidia("nvidia-cusparselt-cu12", "0.6", path, "")
+    sparse = nvidia("nvidia-cusparse-cu12", "12.3", "nvidia/cusparse/lib/libcusparse.so.12", "")
+    needs = {"libcusparseLt.so.0": light.files[path]}
+    cuda = library("libtorch_cuda.so", "", "-Wl,-rpath,$ORIGIN/../../nvidia/cusparselt/lib", needs=needs)
+    torch = cuda_torch(
+        "1.12.1",
+        "12.4",
+        "sm_80",
+        requires=("nvidia-cusparse-cu12==12.3", "nvidia-cusparselt-cu12==0.6"),
+        files={"torch/lib/libtorch_cuda.so": cuda},
+        init="ctypes.CDLL(__path__[0] + '/lib/libtorch_cuda.so')\n",
+    )
+    index.publish(light, sparse, torch)
+    python = make_venv(tmp_path / "venv", "torch==1.12.1", env=matrix.env)
+    subprocess.run([UV, "pip", "uninstall", "-q", "--python", python, light.name], check=True, env=matrix.env)
+    assert matrix("doctor", python, "--json").json["install"] == ["nvidia-cusparselt-cu12==0.6"]
+
+    host = write_files(tmp_path / "host", needs)
+    warnings = matrix("doctor", python, "--json", env={"LD_LIBRARY_PATH": host}).json["warnings"]
+    assert any(one["id"] == "cuda-libraries" and str(host) in one["summary"] for one in warnings)
+
+
 def test_one_unreadable_library_costs_only_the_cells_that_need_it(check, index):
     helper = library("libhelper.so", "")
     supplier = Wheel("supplier", "1.0", {"supplier/libhelper.so": helper[:100]}, tag=f"py3-none-{PLATFORM}")

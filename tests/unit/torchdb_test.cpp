@@ -26,7 +26,7 @@ TEST(ShippedRecords, HaveEveryReleaseForBothProcessors) {
   for (const TorchSummary* summary : shipped_records().summaries()) {
     const std::string json = to_json_text(TorchListing{{*summary}});
     SCOPED_TRACE(json);
-    versions[summary->cpu].push_back(summary->version);
+    append_once(versions[summary->cpu], summary->version);
     for (const std::string& field :
          {summary->commit, summary->released, summary->string_abi, summary->pybind11})
       EXPECT_FALSE(field.empty());

@@ -43,7 +43,8 @@ Strings nested_packages(const imports::PythonFiles& files) {
 }
 
 /// The ranges under extras that leave out a package of the set. Where several extras name that package, one
-/// that admits it is enough. The extras for a project's own developers do not count.
+/// that admits it is enough. The extras for a project's own developers do not count, nor those such as `all`,
+/// which include them.
 std::vector<ExtraBound> extra_bounds(const PackageFacts& package, const imports::ImportSet& set) {
   std::map<std::string, std::optional<ExtraBound>> found;
   for (const Requirement& one : package.metadata.requirements) {
@@ -55,7 +56,7 @@ std::vector<ExtraBound> extra_bounds(const PackageFacts& package, const imports:
     for (const std::string& extra : one.marker.extras()) {
       const bool is_for_developers = contains_any(lower(extra), {"dev", "test", "doc", "lint", "qual",
                                                                  "bench", "typ", "strict", "example"}) ||
-                                     extra == "ci";
+                                     matches_any({"ci", "all", "full", "complete"}, extra);
       if (is_for_developers || one.marker.holds(set.platform, extra) != true) continue;
       const auto [entry, is_new] =
           found.try_emplace(one.name, ExtraBound{one.name + one.specifier.text(), extra, other->version});

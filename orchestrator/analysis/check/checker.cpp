@@ -249,6 +249,7 @@ class Checker {
     for (const SetWheel& set_wheel : plan_.set_wheels) {
       if (torch.owns_set || !set_wheel.wheel.name.starts_with("nvidia-"))
         set.packages.push_back(&set_wheel.facts);
+      if (set_wheel.wheel.name == "numpy") set.torch.numpy = set_wheel.wheel.version;
     }
   }
 
@@ -267,7 +268,10 @@ class Checker {
       std::erase_if(found.unread,
                     [&](const auto& library) { return !input.wheel || !tried.insert(library).second; });
       if (plan_.is_partial)
-        std::erase_if(found.clashes, [](const Clash& one) { return one.kind == Clash::Kind::absent; });
+        std::erase_if(found.clashes, [](const Clash& one) {
+          // What the listing leaves out is installed, and this host's libraries are not.
+          return one.kind == Clash::Kind::absent || one.package.starts_with('/');
+        });
       if (found.unread.empty()) return std::move(found.clashes);
       for_each_index(found.unread.size(), wheels_at_once, [&](std::size_t i) {
         const auto& [owner, path] = found.unread[i];

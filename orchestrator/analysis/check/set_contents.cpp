@@ -308,6 +308,11 @@ RequirementsFile requirements_of(const CheckServices& services, const SetFiles& 
     alone.requirements = {};
     const SetContents contents = contents_of(services, alone, request);
     file = {.indexes = contents.indexes};
+    if (contents.is_from_conda("torch"))
+      services.listener(
+          Event::note(fmt::format("note: {} has conda's torch, and this set is for pip, whose torch is "
+                                  "another build; --from keeps conda's",
+                                  files.name)));
     for (const Package& package : contents.packages()) {
       const InstalledPackage* own =
           contents.is_from_conda(package.name) ? contents.installed->find(package.name) : nullptr;

@@ -45,7 +45,9 @@ CheckPlan columns_of(const CheckServices& services, CheckRequest options, const 
   options.extensions.clear();
   options.python = contents.python;
   if (options.torches.empty() && !own && !is_installed)
-    refuse_without_torch(services, contents, join(options.set_files, ", "));
+    refuse_without_torch(
+        services, contents,
+        options.set_files == Strings{"-"} ? "the standard input" : join(options.set_files, ", "));
   CheckPlan plan = pair_arguments(services, options, false);
   if (options.torches.empty()) {
     const std::string& name =

@@ -79,6 +79,9 @@ std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evide
   std::vector<Cause> causes = cell.also;
   if (cell.cause) causes.insert(causes.begin(), *cell.cause);
   if (request.any_gpu) std::erase_if(causes, [](const Cause& one) { return traits_of(one.id).about_gpu; });
+  // ReleaseRules gives the limit that torch has on NumPy, which is better than one version to avoid.
+  if (evidence.package == "torch")
+    std::erase_if(causes, [](const Cause& one) { return one.id == CauseId::numpy_abi; });
   if (is_failure(cell.state) && !causes.empty()) return {{Severity::fails, causes.front()}};
 
   causes.insert(causes.end(), cell.warnings.begin(), cell.warnings.end());

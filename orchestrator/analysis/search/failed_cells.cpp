@@ -46,15 +46,21 @@ BrokenSet broken_set(const CheckPlan& plan, const SetContents& contents,
                      std::vector<FailedPackage> failures) {
   BrokenSet set{.packages = {{"torch", failures.front().evidence->torch.version}}};
   for (const SetWheel& member : plan.set_wheels) {
+    if (!Version::parse(member.wheel.version)) continue;
     if (contents.is_from_conda(member.wheel.name)) {
       set.others[member.wheel.name] = member.wheel.version;
-    } else if (Version::parse(member.wheel.version)) {
+    } else {
       set.packages.push_back(member.wheel);
     }
     set.read.insert(pin_of(member.wheel));
   }
   set.read.insert(pin_of(set.packages.front()));
   set.failures = std::move(failures);
+  if (contents.is_from_conda("torch")) {
+    Strings channels = contents.installed->conda_channels;
+    if (channels.size() == 1 && channels.front().ends_with("/conda-forge")) channels.clear();
+    set.conda = {.torch = CondaTorch{contents.installed->conda_torch, channels}};
+  }
   return set;
 }
 

@@ -192,20 +192,14 @@ class Planner {
   Strings unread_;
 };
 
-}  // namespace
-
-Plan find_plan(const CheckServices& services, const Interpreter& python, const BrokenSet& set,
-               const Strings& also, const Installer& installer, const std::function<void()>& show_verdict) {
+Plan plan_for_pip(const CheckServices& services, const Interpreter& python, const BrokenSet& set,
+                  const Strings& also, const Installer& installer) {
   Failures open;
-  std::vector<Cause*> causes;
   for (const FailedPackage& failure : set.failures) {
-    if (!is_matter_of_release(*failure.cause, *failure.evidence)) continue;
-    open.push_back(&failure);
-    causes.push_back(failure.cause);
+    if (is_matter_of_release(*failure.cause, *failure.evidence)) open.push_back(&failure);
   }
   Plan plan;
   if (!open.empty() && may_search(services, *open.front())) {
-    show_without_fixes(causes, show_verdict);
     Planner planner(services, python, set, installer);
     try {
       plan = planner.plan(open, also);
@@ -235,6 +229,27 @@ Plan find_plan(const CheckServices& services, const Interpreter& python, const B
     }
   }
   if (plan.installs.empty() && !also.empty()) plan = {also, {{also}}};
+  return plan;
+}
+
+}  // namespace
+
+Plan find_plan(const CheckServices& services, const Interpreter& python, BrokenSet set, const Strings& also,
+               const Installer& installer, const std::function<void()>& show_verdict) {
+  CondaPlan by_conda;
+  std::vector<Cause*> causes;
+  for (const FailedPackage& failure : set.failures) {
+    if (is_matter_of_release(*failure.cause, *failure.evidence) && may_search(services, failure))
+      causes.push_back(failure.cause);
+  }
+  show_without_fixes(causes, show_verdict);
+  if (set.conda && !set.failures.empty())
+    by_conda = mend_with_conda(services, *set.conda, set.failures, installer);
+  Plan plan = plan_for_pip(services, python, set, also, installer);
+  plan.requirements.insert(plan.requirements.begin(), by_conda.specs.begin(), by_conda.specs.end());
+  Strings commands{by_conda.command, plan.installs.empty() ? "" : installer.command_for_all(plan.installs)};
+  std::erase(commands, "");
+  plan.command = join(commands, " && ");
   return plan;
 }
 

@@ -116,6 +116,10 @@ class SolutionWriter {
     if (priorities_.asked_for.contains(name)) return "It was asked for";
     if (std::string declared = declared_against(name, had, changed); !declared.empty()) return declared;
     if (had.empty()) return "Another package of the set requires it";
+    for (const std::string& limit : needs_of_torch(solution_.torch()).to_run) {
+      if (required_name(limit) == name && !Requirement::lenient(limit).specifier.admits(had))
+        return fmt::format("torch {} needs {}, which it does not declare", solution_.torch(), limit);
+    }
     const auto had_pin = [&](const std::string& pin) { return pin == name + "==" + had; };
     if (const Rejection* known = rejection_with(had_pin)) return known->text();
     const auto file = files_.find(name);

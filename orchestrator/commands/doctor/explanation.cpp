@@ -24,7 +24,9 @@ Findings with_verdicts(Findings from_text, Findings of_set) {
   const bool is_silent = from_text.findings.front().id == CauseId::unknown;
   if (!of_set.findings.empty() && is_silent) return of_set;
   if (std::ranges::any_of(of_set.findings, is_suggested)) return merge_findings(from_text, std::move(of_set));
-  if (!of_set.examined.empty() && of_set.findings.empty())
+  // The code that misses a Python name need not be among the versions in the text.
+  if (!of_set.examined.empty() && of_set.findings.empty() &&
+      from_text.findings.front().id != CauseId::python_api)
     from_text.findings.front().evidence.emplace_back(
         "The published files of the versions in the text fit together");
   if (of_set.findings.empty()) of_set.examined.clear();

@@ -9,7 +9,6 @@
 #include "analysis/check/whole_set.hpp"
 #include "analysis/search/failed_cells.hpp"
 #include "analysis/search/starting_set.hpp"
-#include "commands/doctor/conda_plan.hpp"
 #include "diagnose/stated_versions.hpp"
 #include "diagnose/wording.hpp"
 #include "services/project_files/conda_names.hpp"
@@ -94,26 +93,14 @@ class PasteJudge {
   void mend() {
     std::vector<FailedPackage> failures =
         failed_wheels(plan_, result_.run, result_.evidence, contents_.indexes);
-    const bool from_conda = contents_.is_from_conda("torch");
-    if (!from_conda && fails_torch_itself()) return replace_torch();
+    if (!contents_.is_from_conda("torch") && fails_torch_itself()) return replace_torch();
     if (failures.empty()) return;
     BrokenSet broken = broken_set(plan_, contents_, std::move(failures));
     broken.budget = paste_budget();
-    Strings commands;
-    if (from_conda) {
-      const InstalledSet& installed = *contents_.installed;
-      Strings channels = installed.conda_channels;
-      if (channels.size() == 1 && channels.front().ends_with("/conda-forge")) channels.clear();
-      CondaPlan by_conda = mend_with_conda(services_, {.torch = CondaTorch{installed.conda_torch, channels}},
-                                           broken.failures, installer_);
-      found_.install = std::move(by_conda.specs);
-      if (!by_conda.command.empty()) commands.push_back(by_conda.command);
-    }
     const Plan plan =
-        find_plan(services_, services_.pythons.get(contents_.python), broken, {}, installer_, {});
-    if (!plan.installs.empty()) commands.push_back(installer_.command_for_all(plan.installs));
-    append(found_.install, plan.requirements);
-    found_.command = join(commands, " && ");
+        find_plan(services_, services_.pythons.get(contents_.python), std::move(broken), {}, installer_, {});
+    found_.install = plan.requirements;
+    found_.command = plan.command;
   }
 
   /// Whether torch does not suit the machine, or the packages that it runs on.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "analysis/search/plan.hpp"
-#include "commands/doctor/conda_plan.hpp"
 #include "fixes/torch_needs.hpp"
 #include "services/scan/python_folders.hpp"
 
@@ -63,17 +62,11 @@ class DoctorPlanner {
       for (Cause& cause : *causes) address_advice(cause, installer_);
     }
     BrokenSet set = broken_set();
+    if (report_.torch_from_conda) set.conda = {report_.python.prefix};
     const Strings also = needs_of_the_torch();
-    Strings commands;
-    if (report_.torch_from_conda && !set.failures.empty()) {
-      CondaPlan by_conda = mend_with_conda(services_, {report_.python.prefix}, set.failures, installer_);
-      findings_.install = std::move(by_conda.specs);
-      if (!by_conda.command.empty()) commands.push_back(by_conda.command);
-    }
-    const Plan plan = find_plan(services_, python_, set, also, installer_, show_verdict);
-    if (!plan.installs.empty()) commands.push_back(installer_.command_for_all(plan.installs));
-    append(findings_.install, plan.requirements);
-    findings_.command = join(commands, " && ");
+    const Plan plan = find_plan(services_, python_, std::move(set), also, installer_, show_verdict);
+    findings_.install = plan.requirements;
+    findings_.command = plan.command;
     for (const auto& [cause, advice] : plan.installs.empty() ? decltype(of_torch_)() : of_torch_)
       set_fix(*cause, advice, plan.installs, installer_);
   }

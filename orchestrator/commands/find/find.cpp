@@ -118,8 +118,14 @@ class Finder {
       add_gaps(resolution.unread);
       add_gaps(client_.unreachable());
       for (const std::string& warning : resolution.warnings) append_once(found_.warnings, warning);
-      if (!resolution.solution)
+      if (!resolution.solution) {
+        if (old_ && contains(old_->of_conda, "torch"))
+          found_.warnings.push_back(
+              fmt::format("conda installed this torch, and only pip's packages were searched; `{}` asks "
+                          "conda for its own builds too",
+                          shell_command({"matrix", "check", "-r", options_.from})));
         return explain_no_set(services_, client_, request, resolution, installer_, found_);
+      }
       Solution& solution = *resolution.solution;
       if (!options_.verify) return describe(request, solution, std::nullopt);
       Verification tried = verify(services_, client_.python(), request, solution);
@@ -178,6 +184,10 @@ class Finder {
     found_.cells = std::move(solution.cells);
     found_.held_back = std::move(solution.held_back);
     found_.changes = std::move(solution.changes);
+    // A package that a trimmed listing leaves out is most likely installed.
+    std::erase_if(found_.changes, [&](const PackageChange& one) {
+      return old_ && old_->is_partial && one.from.empty() && request.named(one.package) == nullptr;
+    });
   }
 
   const CheckServices& services_;

@@ -33,6 +33,7 @@ OldSet read_old_set(const CheckServices& services, const SetFiles& files, const 
   CheckPlan plan = pair_set(services, contents, request);
   OldSet old{.python = contents.python,
              .packages = contents.packages(),
+             .is_partial = contents.is_partial,
              .torch = plan.torches.front(),
              .indexes = contents.indexes};
   old.torch.owns_set = false;

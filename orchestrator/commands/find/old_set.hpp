@@ -9,9 +9,10 @@ namespace matrix {
 /// The set that --from names, as `check -r` reads and judges it.
 struct OldSet {
   std::string python;
-  Packages packages;  ///< A package has no URL where the set names no file for it.
-  Strings of_conda;   ///< The names of those that conda installed, which pip must leave alone.
-  Strings unnamed;    ///< A sentence for each package that has no version, and so is in no list.
+  Packages packages;        ///< A package has no URL where the set names no file for it.
+  Strings of_conda;         ///< The names of those that conda installed, which pip must leave alone.
+  Strings unnamed;          ///< A sentence for each package that has no version, and so is in no list.
+  bool is_partial = false;  ///< The environment has more packages than `packages`.
   CheckInput torch;
   Indexes indexes;          ///< Those that the set's own file names.
   std::vector<Cell> cells;  ///< The verdicts of the set as it is.

@@ -34,12 +34,19 @@ Answer read_missing_name(std::string_view text, const ReleasesWith& releases_wit
   }
   if (user != fault->chain.rend()) reading.proves("it is used at " + *user);
   if (releases.empty()) {
+    const std::string place = user == fault->chain.rend() ? "" : replace_all(*user, "\\", "/");
+    const std::size_t site = place.rfind("-packages/");
+    const std::string importer =
+        site == std::string::npos ? ""
+                                  : place.substr(site + 10, place.find_first_of("/.", site + 10) - site - 10);
     return reading.suggests(
         CauseId::python_api,
         fmt::format("The code uses {}, which this release of {} does not have.", fault->name, provider),
-        fmt::format("Install releases of the same age of {} and of the package that uses it; `matrix doctor` "
-                    "names them.",
-                    provider));
+        fmt::format("Install releases of the same age of {} and of the package that uses it; {} names them.",
+                    provider,
+                    importer.empty()
+                        ? "`matrix doctor`"
+                        : fmt::format("`matrix doctor`, or `matrix find {} {}`,", importer, provider)));
   }
   return reading.suggests(
       CauseId::python_api,

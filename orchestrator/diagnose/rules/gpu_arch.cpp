@@ -40,8 +40,13 @@ Finding lack_of_code(const Situation& situation, const std::vector<Gpu>& gpus) {
     if (!own_gaps.empty())
       cause.evidence.push_back(fmt::format("Nor has the extension any for {}: it has {}", listed(own_gaps),
                                            join(own.code.targets(), " ")));
-    cause.fix =
-        fmt::format("Install {}, and the extensions that go with it.", torch_for(gaps.front(), torch));
+    std::map<std::string, std::vector<Gpu>> by_build;
+    for (const Gpu& gpu : gaps) by_build[torch_for(gpu, torch)].push_back(gpu);
+    Strings builds;
+    builds.reserve(by_build.size());
+    for (const auto& [build, served] : by_build)
+      builds.push_back(by_build.size() == 1 ? build : fmt::format("for {} {}", listed(served), build));
+    cause.fix = fmt::format("Install {}, and the extensions that go with it.", join(builds, "; "));
     return cause;
   }
   if (own_gaps.empty()) return {};

@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.hpp"
+#include "fixes/torch_needs.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -38,14 +39,26 @@ Finding numpy_abi(const Situation& situation) {
 
 Finding numpy_of_torch(const Situation& situation) {
   const TorchFacts& torch = situation.evidence.torch;
-  if (torch.numpy_failure.empty() || situation.evidence.package != "torch") return {};
+  if (situation.evidence.package != "torch") return {};
+  const auto rules_it_out = [&](const std::string& text) {
+    const Requirement limit = Requirement::lenient(text);
+    return limit.name == "numpy" && Version::parse(torch.numpy) && !limit.specifier.admits(torch.numpy);
+  };
+  // Where torch was imported, that has shown whether it can use NumPy.
+  const bool is_known = situation.evidence.depth == Depth::linked;
+  if (torch.numpy_failure.empty() &&
+      !(is_known && std::ranges::any_of(needs_of_torch(torch.version).to_run, rules_it_out)))
+    return {};
   const bool too_old = torch.numpy.starts_with("1.");
-  return Cause{.id = CauseId::numpy_abi,
-               .summary = fmt::format("{} cannot use NumPy {}: it was built for another.",
-                                      torch_name(situation.evidence), torch.numpy),
-               .evidence = {"torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},
-               .fix = too_old ? "Install a newer NumPy: " + newer_numpy()
-                              : fmt::format("Install NumPy 1 ({}), or torch 2.3 or later.", first_numpy())};
+  return Cause{
+      .id = CauseId::numpy_abi,
+      .summary = fmt::format("{} cannot use NumPy {}: it was built for another.",
+                             torch_name(situation.evidence), torch.numpy),
+      .evidence = {torch.numpy_failure.empty()
+                       ? "It imports, with a warning, and then Tensor.numpy() and torch.from_numpy() fail"
+                       : "torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},
+      .fix = too_old ? "Install a newer NumPy: " + newer_numpy()
+                     : fmt::format("Install NumPy 1 ({}), or torch 2.3 or later.", first_numpy())};
 }
 
 }  // namespace matrix::rules

@@ -25,6 +25,7 @@ class CollectedEnvironment {
   }
 
   bool is_found() const {
+    if (std::ranges::count(pip_, "torch", &ListedPackage::name) > 0) return true;
     return fields_.contains("pytorch version") &&
            (fields_.contains("is debug build") || fields_.contains("cuda used to build pytorch") ||
             !pip_.empty());

@@ -31,6 +31,37 @@ bool is_table_filler(const std::string& line) {
          text.empty();
 }
 
+/// The rows of `pip show`, which gives each package a paragraph of fields.
+std::vector<ListedPackage> shown_by_pip(const Strings& lines, const std::string& file) {
+  std::vector<ListedPackage> rows;
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const std::string name = trim(lines[i - 1]);
+    const std::string version = trim(lines[i]);
+    if (!name.starts_with("Name: ") || !version.starts_with("Version: ")) continue;
+    if (std::optional<ListedPackage> row = read_listed_package(name.substr(6) + version.substr(8))) {
+      row->where = fmt::format("{}:{}", file, i);
+      rows.push_back(std::move(*row));
+    }
+  }
+  return rows;
+}
+
+/// The lines of `poetry show` without their descriptions. Other lines are returned as they are.
+Strings without_descriptions(Strings lines) {
+  const auto is_described = [](const std::string& line) {
+    const Strings words = words_of_row(replace_all(line, " (!) ", " "));
+    return words.size() > 5 && contains(trim(line), "  ") && matches("[0-9]*.*", words[1]) &&
+           !contains_any(words[2], {"/", "\\", "_"});
+  };
+  if (std::ranges::any_of(lines, is_table_header) || std::ranges::count_if(lines, is_described) < 2)
+    return lines;
+  for (std::string& line : lines) {
+    const Strings words = words_of_row(replace_all(line, " (!) ", " "));
+    if (words.size() > 1 && read_listed_package(words[0] + ' ' + words[1])) line = words[0] + ' ' + words[1];
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::optional<ListedPackage> read_listed_package(const std::string& line) {
@@ -54,7 +85,10 @@ std::optional<ListedPackage> read_listed_package(const std::string& line) {
   return row;
 }
 
-std::optional<Listing> read_listing(const Strings& lines, const std::string& file) {
+std::optional<Listing> read_listing(const Strings& pasted, const std::string& file) {
+  if (std::vector<ListedPackage> shown = shown_by_pip(pasted, file); !shown.empty())
+    return listing_of_rows(std::move(shown), file);
+  const Strings lines = without_descriptions(pasted);
   const auto header = std::ranges::find_if(lines, is_table_header);
   const bool has_header = header != lines.end();
   const bool of_pip = has_header && contains(lower(*header), "package");
@@ -82,7 +116,12 @@ std::optional<Listing> read_listing(const Strings& lines, const std::string& fil
   }
   if (rows.empty() || (!has_header && (others > rows.size() || (first_other != 0 && others > 2))))
     return std::nullopt;
-  return listing_of_rows(std::move(rows), file);
+  Listing listing = listing_of_rows(std::move(rows), file);
+  for (const std::string& line : lines) {
+    if (matches("Using Python 3.[0-9]* environment*", trim(line)))
+      listing.python = minor_version(words_of_row(line)[2]);
+  }
+  return listing;
 }
 
 Listing listing_of_rows(std::vector<ListedPackage> rows, const std::string& file) {

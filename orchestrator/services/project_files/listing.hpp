@@ -29,9 +29,10 @@ struct Listing {
 
 /// Reads one row of `pip list`, `conda list` or `conda list --export`. Empty for any other line.
 std::optional<ListedPackage> read_listed_package(const std::string& line);
-/// Reads the table of `pip list`, `uv pip list`, `conda list` or `micromamba list`, with whatever stands
-/// above and below it. Empty if the lines hold no such table. Throws BadInput for a table with a faulty row.
-std::optional<Listing> read_listing(const Strings& lines, const std::string& file);
+/// Reads the table of `pip list`, `uv pip list`, `poetry show`, `conda list` or `micromamba list`, or the
+/// paragraphs of `pip show`, with whatever stands above and below it. Empty if the lines hold no such table.
+/// Throws BadInput for a table with a faulty row.
+std::optional<Listing> read_listing(const Strings& pasted, const std::string& file);
 /// Reads the output of `python -m torch.utils.collect_env`, or of a project's copy of that script. Empty if
 /// the lines do not hold it.
 std::optional<Listing> read_collect_env(const Strings& lines, const std::string& file);

@@ -149,7 +149,8 @@ BadInput unknown_form(const fs::path& file, const std::string& reason) {
       "{} has no form that matrix knows ({}). These are read:\n"
       "  files         requirements.txt, pyproject.toml, environment.yml, conda's explicit lists\n"
       "  locks         pylock.toml, uv.lock, poetry.lock, pdm.lock, Pipfile.lock, pixi.lock, conda-lock.yml\n"
-      "  listings      the output of pip list, pip freeze, conda list or torch's collect_env\n"
+      "  listings      the output of pip list, freeze or show, poetry show, conda list or torch's "
+      "collect_env\n"
       "  environments  the folder of an environment, an unpacked root, an image from docker save, an OCI "
       "layout",
       file.string(), reason));

@@ -1,4 +1,4 @@
-#include "commands/doctor/conda_plan.hpp"
+#include "analysis/search/conda_plan.hpp"
 
 #include <fmt/format.h>
 
