@@ -67,9 +67,11 @@ def test_a_record_has_the_names_that_only_an_import_shows(matrix):
 def test_a_record_from_before_gives_no_python_verdict(matrix, recorded):
     for file in (matrix.folder.parent / "home/.local/share/matrix/torchdb").iterdir():
         data = file.read_bytes()
-        # The names are the last zstd frame, after its length.
-        end = data.rindex(b"\x28\xb5\x2f\xfd")
-        file.write_bytes(data[: end - (1 if len(data) - end < 128 else 2)])
+        # The names and the compiler are the last two zstd frames, each after its length.
+        for _ in range(2):
+            end = data.rindex(b"\x28\xb5\x2f\xfd")
+            data = data[: end - (1 if len(data) - end < 128 else 2)]
+        file.write_bytes(data)
     outcome = check(matrix, "app", Extension().wheel().save(matrix.folder), "--torch", "1.12.1")
     assert outcome.by("extension") == {"app==1.0": "unknown", "ext==1.0": "links"}
     assert "no Python names" in outcome.cell("app==1.0")["detail"]
