@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "abi/built_for.hpp"
 #include "fixes/install.hpp"
 #include "mangling/symbol.hpp"
 
@@ -121,11 +122,12 @@ Strings provenance(const Situation& situation, const BinaryLinkage& binary) {
   if (evidence.build && !evidence.build->torch.empty()) {
     facts.push_back(fmt::format("It was built against torch {}{}", evidence.build->torch,
                                 evidence.build->compiler.empty() ? "" : " with " + evidence.build->compiler));
+  } else if (binary.stable_abi && !binary.built_for.empty()) {
+    // Another binary of the package may need later shims.
+    facts.push_back(fmt::format("It uses only the stable ABI, and torch {} has all its shims",
+                                suitable_torches(situation.linkage).text()));
   } else if (!binary.built_for.empty()) {
-    facts.push_back(fmt::format(
-        fmt::runtime(binary.stable_abi ? "It uses only the stable ABI, and torch {} has all its shims"
-                                       : "It was built for torch {}"),
-        binary.built_for.text()));
+    facts.push_back("It was built for torch " + binary.built_for.text());
   }
   if (!binary.other_torch.empty() && (!evidence.build || evidence.build->torch.empty())) {
     facts.push_back(

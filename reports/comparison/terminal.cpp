@@ -43,7 +43,7 @@ void write_builds(Screen& screen, const TorchComparison& comparison) {
     if (line.size() > names.size()) {
       screen.line(0, line);
     } else if (!row.differs) {
-      screen.paragraph(0, {row.values.front(), style}, line.front());
+      screen.paragraph(0, {"in each: " + row.values.front(), style}, line.front());
     } else if (&row != rows.data()) {
       for (std::size_t i = 0; i < names.size(); ++i)
         screen.paragraph(0, {fmt::format("{}: {}", names[i], row.values[i]), style},

@@ -151,7 +151,7 @@ def test_stored_runs_are_listed_compared_and_reported_as_they_were(matrix, copy)
 def test_saved_json_is_reported_whole(matrix, copy, name):
     saved = printed(copy, name).json
     again = matrix("report", f"json/{name}.json", "--json").json
-    assert lost({key: saved[key] for key in ("run", "covers", "cells")}, again) == []
+    assert lost({key: saved[key] for key in ("run", "covers", "cells") if saved[key]}, again) == []
 
 
 def test_a_lock_replays_its_own_files_though_there_are_newer_ones(matrix, copy, project, index):

@@ -215,7 +215,9 @@ Unmasked<TorchComparison> compare_torches(const CompareOptions& given, const Lis
   TorchComparison result{.has_packages = !options.extensions.empty() || !options.set_files.empty() ||
                                          !options.imports.code.empty() ||
                                          !options.imports.statements.empty()};
-  const char* too_few = "name at least two builds of torch: the first, and those to compare with it";
+  const std::string too_few = fmt::format(
+      "name at least two builds of torch: the first, and those to compare with it{}",
+      options.extensions.empty() ? "" : ". They come before --with, which takes every word after it");
   if (options.torches.empty() || (options.torches.size() == 1 && options.torches.front() != "all" &&
                                   range_of_torch(options.torches.front()).empty()))
     throw BadInput(too_few);

@@ -56,13 +56,17 @@ Finding torch_version(const Situation& situation) {
   const auto changed =
       std::ranges::count(symbols, SymbolDifference::parameters,
                          [](const NeededSymbol& wanted) { return wanted.symbol->difference; });
-  Cause cause{.id = CauseId::torch_version,
-              .summary = fmt::format(
-                  "It was built against another torch: {} lacks {} that it needs{}.", torch_name(evidence),
-                  counted(symbols.size(), "symbol"),
-                  changed == 0 ? "" : fmt::format(", and has {} of them with other parameters", changed)),
-              .evidence = provenance(situation, *symbols.front().binary),
-              .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
+  const bool is_stable =
+      std::ranges::all_of(symbols, [](const NeededSymbol& one) { return one.binary->stable_abi; });
+  Cause cause{
+      .id = CauseId::torch_version,
+      .summary = fmt::format(
+          "{}: {} lacks {} that it needs{}.",
+          is_stable ? "It uses the stable ABI of a later torch" : "It was built against another torch",
+          torch_name(evidence), counted(symbols.size(), "symbol"),
+          changed == 0 ? "" : fmt::format(", and has {} of them with other parameters", changed)),
+      .evidence = provenance(situation, *symbols.front().binary),
+      .fix = fmt::format("{}; or {}.", torch_to_install(evidence), rebuild_here(evidence))};
   if (const Linkage& linkage = situation.linkage; !linkage.fitting_builds.empty()) {
     cause.evidence.push_back(fmt::format("Of {} on record, these have all that it takes from torch: {}",
                                          counted(linkage.known_builds, "torch build"),
