@@ -89,7 +89,7 @@ runs:
       run: |
         words=(run "$FILE")
         [ -z "$REQUIREMENTS" ] || words=(check -r "$REQUIREMENTS")
-        # Ubuntu forbids the mounts without which each torch takes twice the disk. A runner of your own is left as it is.
+        # Ubuntu forbids the mounts without which each cell has to link a copy of its torch. A runner of your own is left as it is.
         if [ -z "$REQUIREMENTS" ] && [ "${RUNNER_ENVIRONMENT-}" = github-hosted ]; then
           sudo -n sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0 || echo "matrix will copy where it cannot mount"
         fi

@@ -49,7 +49,7 @@ jobs:
         with: { submodules: recursive, fetch-depth: 0, persist-credentials: false }
       - run: pipx install "$MATRIX_WHEEL"
       - run: sudo apt-get update && sudo apt-get install -y ccache
-      # Ubuntu forbids the mounts without which each torch takes twice the disk.
+      # Ubuntu forbids the mounts without which each cell has to link a copy of its torch.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # Tomorrow's build of a commit compiles only the files that changed, where its torch is the same.
       - uses: actions/cache@v4

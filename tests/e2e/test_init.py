@@ -205,3 +205,8 @@ def test_it_prefers_the_suite_proposes_a_repair_and_says_what_it_left_out(matrix
         "left out cibuildwheel's before-all: dnf install -y sox",
         "left out cibuildwheel's Python 3.10",
     ]
+
+
+def test_a_package_that_takes_numpy_for_granted_gets_it(matrix):
+    spec = written(matrix, {"setup.py": "setup(name='x')", "x/__init__.py": "import numpy as np\n"})
+    assert spec["extensions"][0]["recipe"]["requires"] == ["numpy"]

@@ -153,9 +153,13 @@ extensions:
                          "path: {}  # the working tree as it is; or `git:` with `commits:`, or `releases:`",
                          scalar(proposal.path))),
       fmt::arg("build", build_entry(project, proposal)),
-      fmt::arg("needs", project.tests ? fmt::format("      requires: {}  # for its tests\n",
-                                                    list(project.tests->requirements))
-                                      : ""),
+      fmt::arg(
+          "needs",
+          project.tests
+              ? fmt::format("      requires: {}  # for its tests\n", list(project.tests->requirements))
+          : project.lacks_numpy
+              ? "      requires: [numpy]  # the package imports it, and no declaration of that was found\n"
+              : ""),
       fmt::arg("probes", probe_entries(project)));
 }
 

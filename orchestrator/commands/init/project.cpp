@@ -85,6 +85,18 @@ std::string module_of(const std::string& package, const Strings& packages, const
   return replace_all(package, "-", "_");
 }
 
+bool imports_numpy(const fs::path& folder, const std::string& module) {
+  for (const char* place : {".", "src", "python"}) {
+    const fs::path package = folder / place / module;
+    for (const std::string& name : fs::is_directory(package) ? list_files(package) : Strings()) {
+      if (name.ends_with(".py") &&
+          contains_any("\n" + text_of(package / name), {"\nimport numpy", "\nfrom numpy"}))
+        return true;
+    }
+  }
+  return false;
+}
+
 /// The Pythons of identifiers such as "cp310-*" and "cp3{11,12}-manylinux*", less those that are skipped.
 Strings pythons_of(const Strings& built, const Strings& skipped) {
   const auto names = [](const Strings& patterns, const std::string& minor) {
@@ -229,6 +241,7 @@ Project read_project(const fs::path& folder) {
   for (const std::string& text : declared.requirements)
     metadata.requirements.push_back(Requirement::lenient(text));
   project.torch = metadata.declared_torch({});
+  project.lacks_numpy = !metadata.needs("numpy", {}) && imports_numpy(folder, project.module);
   return project;
 }
 

@@ -16,6 +16,8 @@ struct Project {
   Strings pythons;      ///< The Python versions that its cibuildwheel settings build for.
   StringMap build_env;  ///< The environment variables to build with.
   std::optional<ProjectTests> tests;
+  /// Whether the package imports NumPy without declaring it. torch does not bring NumPy.
+  bool lacks_numpy = false;
   Specifier requires_python;  ///< The Pythons that the project allows.
   bool compiles = false;      ///< Whether the project builds a wheel with binaries.
   Strings unbundled;          ///< The libraries that its own repair command keeps out of the wheel.

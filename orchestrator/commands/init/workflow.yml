@@ -26,7 +26,7 @@ jobs:
         with: { submodules: recursive, fetch-depth: 0, persist-credentials: false }
       - run: pipx install "${MATRIX_WHEEL:?set this variable of the repository to a wheel of matrix}"
       - run: sudo apt-get update && sudo apt-get install -y ccache
-      # Ubuntu forbids the mounts without which each torch takes twice the disk.
+      # Ubuntu forbids the mounts without which each cell has to link a copy of its torch.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: actions/cache/restore@v4
         with:

@@ -16,6 +16,17 @@ const Strings& environment_kinds() {
   return kinds;
 }
 
+DiskEstimate::Protection protection_by(const Toolbox& tools, Sandboxes& sandboxes) {
+  using enum DiskEstimate::Protection;
+  try {
+    if (sandboxes.can_mount()) return mounts;
+    return why_untraceable(tools).empty() ? tracer : copy;
+  } catch (const std::system_error&) {
+    // The cache is full or read-only, which each cell will report.
+    return mounts;
+  }
+}
+
 }  // namespace
 
 void Executor::survey(const Listener& listener, const CellSink& sink) {
@@ -94,10 +105,7 @@ void Executor::plan_within(std::uint64_t limit) {
     disk_plan_ = plan_disk(graph_, actions, {}, limit);
     return;
   }
-  using enum DiskEstimate::Protection;
-  disk_plan_ = estimate.plan(
-      graph_, actions, sandboxes_.can_mount() ? mounts : (why_untraceable(tools_).empty() ? tracer : copy),
-      limit);
+  disk_plan_ = estimate.plan(graph_, actions, protection_by(tools_, sandboxes_), limit);
   for (const ActionId id : actions) results_[id].bytes = estimate.download_of(id);
 }
 
