@@ -1,5 +1,7 @@
 #include "commands/export/export.hpp"
 
+#include <algorithm>
+
 #include "commands/export/install_line.hpp"
 #include "commands/export/package_index.hpp"
 #include "commands/export/promises.hpp"
