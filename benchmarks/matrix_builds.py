@@ -70,9 +70,11 @@ def main() -> None:
         pythons = environments(folder, arguments.python, arguments.torch)
         build = {"kind": "wheel", "requires": TOOLS, "env": dict(one.split("=", 1) for one in arguments.env)}
         recipe = {"name": "extension", "build": build, "probes": [{"name": "import", "import": "torch"}]}
-        spec = {
+        spec: dict[str, object] = {
             "toolchains": {"cpu": {"cuda": False}},
-            "torch": [{"installed": str(path), "id": cell, "toolchain": "cpu"} for cell, path in pythons.items()],
+            "torch": [
+                {"installed": str(path), "id": cell, "toolchain": "cpu"} for cell, path in pythons.items()
+            ],
         }
         run: list[object] = [MATRIX, "run", folder / "matrix.yaml", "--json", "--state", folder / "state"]
         run += ["--cache", folder / "cache"]

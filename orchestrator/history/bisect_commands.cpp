@@ -1,5 +1,6 @@
 #include "history/bisect_commands.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace matrix {
@@ -84,7 +85,12 @@ Strings BisectCommands::of(std::size_t place, const Change& change) const {
 
 Strings BisectCommands::since_last_pass(std::size_t place) const {
   const Cell& cell = run_.cells[place];
-  return cell.failing_since ? between(place, cell.last_pass, *cell.failing_since) : Strings();
+  if (!cell.failing_since) return {};
+  DatedResult bad = *cell.failing_since;
+  // A failure that began in an edited tree lies before the commit that fails now.
+  const auto row = std::ranges::find(run_.info.rows, cell.extension, &RowInfo::name);
+  if (bad.commit.empty() && row != run_.info.rows.end()) bad.commit = row->commit;
+  return between(place, cell.last_pass, bad);
 }
 
 }  // namespace matrix

@@ -45,7 +45,8 @@ DatedResult RunAxes::dated(const PastCell& cell) const {
           .torch_version = torch_version(cell.torch),
           .torch_commit = column(cell.torch).commit,
           .extension = cell.extension,
-          .commit = row == rows_.end() ? "" : row->second->commit,
+          // The verdict on an edited tree says nothing of its commit.
+          .commit = row == rows_.end() || row->second->uncommitted ? "" : row->second->commit,
           .cause = cell.cause};
 }
 

@@ -23,6 +23,8 @@ class Session {
   Run new_run(const Grid& grid);
   /// An executor that installs, builds and probes the grid's cells with this session's services.
   Executor executor(const Grid& grid, ExecutorOptions options);
+  /// The run whose lock is replayed; empty if there is none.
+  const RunInfo& locked() const { return locked_; }
   /// The source trees of the rows that are built.
   SourceTrees& sources() { return sources_; }
 

@@ -11,8 +11,9 @@ void follow_back(const Store& store, Run& run, bool only_dates) {
   Timeline timeline(run, Store::remembered_runs);
   for (const std::int64_t earlier : store.all_runs_before(run.info)) {
     if (only_dates && !timeline.needs_earlier_runs()) break;
-    timeline.add_earlier_run(store.past(earlier, false),
-                             [&](const std::string& id) { return store.cell(earlier, id); });
+    const PastRun past = store.past(earlier, false);
+    if (past.info.replay) continue;
+    timeline.add_earlier_run(past, [&](const std::string& id) { return store.cell(earlier, id); });
   }
   timeline.finish();
 }

@@ -175,3 +175,22 @@ def test_git_ignores_the_state_folder_but_no_folder_of_the_users(matrix, stocked
     assert passes(matrix.run(spec)) and passes(matrix.run(spec, "--state", "mine"))
     untracked = repository.git("status", "--porcelain")
     assert ".matrix" not in untracked and "mine/" in untracked
+
+
+def test_a_failure_that_began_in_edits_is_dated_bisected_and_replayed_truly(matrix, checkout):
+    spec = grid(built(f"test ! -e broken\n{COPY}", path="."))
+    first = matrix.run(spec)
+    assert passes(first), told(first)
+    (good,) = (row["commit"] for row in first.rows.values())
+    write_files(matrix.folder, {"broken": ""})
+    assert matrix.run(spec).cell()["failing_since"]["commit"] == ""
+    checkout.commit({"broken": ""})
+    third = matrix.run(spec)
+    (bad,) = (row["commit"] for row in third.rows.values())
+    assert third.cell()["bisect"][0].endswith(f"--good {good[:12]} --bad {bad[:12]}")
+
+    (matrix.folder / "broken").unlink()
+    assert f"run 3 tested ext at {bad[:12]}" in matrix.run(spec, "--lock", "3").stderr
+    write_files(matrix.folder, {"broken": ""})
+    again = matrix.run(spec, "--lock", "3").cell()
+    assert (again["failing_since"]["run"], again["last_pass"]["run"]) == (2, 1)

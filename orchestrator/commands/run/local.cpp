@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
 #include "commands/run/executors.hpp"
@@ -23,6 +26,24 @@ std::vector<bool> keep_shard(Grid& grid, const Shard& shard) {
   }
   grid.slots = std::move(own);
   return elsewhere;
+}
+
+/// A warning for each working tree that is not what the replayed run tested, since no lock holds one.
+Strings moved_trees(const RunInfo& locked, const RunInfo& now) {
+  Strings warnings;
+  const auto state_of = [](const RowInfo& row) {
+    return fmt::format("{:.12}{}", row.commit, row.uncommitted ? " with uncommitted changes" : "");
+  };
+  for (const RowInfo& row : now.rows) {
+    const auto then = std::ranges::find(locked.rows, row.name, &RowInfo::name);
+    if (then == locked.rows.end() || then->commit.empty() || row.commit.empty() ||
+        state_of(*then) == state_of(row))
+      continue;
+    append_once(warnings,
+                fmt::format("run {} tested {} at {}, and this run at {}; check out that commit to repeat it",
+                            locked.id, row.recipe, state_of(*then), state_of(row)));
+  }
+  return warnings;
 }
 
 }  // namespace
@@ -76,10 +97,12 @@ std::int64_t run_locally(Session& session, Store& store, const RunOptions& optio
     save_info();
     throw;
   }
-  if (const Strings asked = session.services.recorder().unlocked(); info.replay && !asked.empty()) {
-    info.warnings.push_back("the lock had no answer, so the index was asked, for: " + join(asked, "; "));
-    session.services.listener(Event::note("warning: " + info.warnings.back()));
-  }
+  executor.annotate(info);
+  Strings warnings = info.replay ? moved_trees(session.locked(), info) : Strings();
+  if (const Strings asked = session.services.recorder().unlocked(); info.replay && !asked.empty())
+    warnings.push_back("the lock had no answer, so the index was asked, for: " + join(asked, "; "));
+  for (const std::string& warning : warnings) session.services.listener(Event::note("warning: " + warning));
+  append(info.warnings, warnings);
   info.finished = time_now();
   save_info();
   return info.id;

@@ -28,15 +28,15 @@ Finding test_failed(const Situation& situation) {
   if (found == situation.failed_probes.end()) return {};
   const ProbeEvidence& probe = **found;
   const Strings& tests = probe.failed_tests;
-  Cause cause{.id = CauseId::test_failed,
-              .summary = tests.empty()
-                             ? fmt::format("The command of the probe {} failed: {}.", probe.name,
-                                           first_line(probe.actual))
-                             : fmt::format("{} failed in the probe `{}`: {}.", counted(tests.size(), "test"),
-                                           probe.name, listed(tests, 3)),
-              .fix =
-                  "`matrix show` has its output, and `matrix shell` runs it again. If it used to pass, "
-                  "`matrix bisect` finds the commit or the torch at which it stopped."};
+  Cause cause{
+      .id = CauseId::test_failed,
+      .summary = tests.empty() ? fmt::format("The command of the probe {} failed: {}.", probe.name,
+                                             first_line(probe.actual))
+                               : fmt::format("{} failed in the probe `{}`: {}.",
+                                             counted(tests.size(), "test"), probe.name, listed(tests, 3)),
+      .fix =
+          "`matrix show` has its output, and `matrix shell` opens its environment. If it used to pass, "
+          "`matrix bisect` finds the commit or the torch at which it stopped."};
   if (const std::string complaint = first_complaint(probe); !complaint.empty())
     cause.summary += fmt::format(" {}: {}", tests.size() > 1 ? "The first says" : "It says", complaint);
   for (std::size_t i = 0; i < std::min(tests.size(), tests_shown); ++i)

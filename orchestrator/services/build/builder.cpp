@@ -251,8 +251,11 @@ void Builder::check_toolchain(const Row& row, const PinnedColumn& pinned, const 
   if (!row.toolchain.conda.empty() || !row.toolchain.wrapper.empty() || !is_made_of_wheels(pinned.column))
     return;
   const Column& column = pinned.column;
-  const ReadyColumn expected{
-      .base = {.key = Key("notes", 1)}, .python = pinned.python.facts, .torch = expected_torch(pinned), .env = column.settings.env, .key = Key("notes", 1)};
+  const ReadyColumn expected{.base = {.key = Key("notes", 1)},
+                             .python = pinned.python.facts,
+                             .torch = expected_torch(pinned),
+                             .env = column.settings.env,
+                             .key = Key("notes", 1)};
   const Build build =
       for_variant(row.recipe->build, variant_names(column.variant, expected.torch, row.toolchain.cuda));
   const StringMap values = build_values(column, expected);
