@@ -69,7 +69,8 @@ def main() -> None:
             (folder / "compilers" / compiler).symlink_to(shutil.which("ccache") or sys.exit("no ccache"))
         pythons = environments(folder, arguments.python, arguments.torch)
         build = {"kind": "wheel", "requires": TOOLS, "env": dict(one.split("=", 1) for one in arguments.env)}
-        recipe = {"name": "extension", "build": build, "probes": [{"name": "import", "import": "torch"}]}
+        probes = [{"name": "import", "import": "torch"}]
+        recipe: dict[str, object] = {"name": "extension", "build": build, "probes": probes}
         spec: dict[str, object] = {
             "toolchains": {"cpu": {"cuda": False}},
             "torch": [

@@ -81,7 +81,7 @@ def test_it_refuses_and_loses_nothing(matrix):
 def test_every_command_has_help_with_an_example(matrix):
     assert re.fullmatch(r"matrix \d+\.\d+\.\d+\n", matrix("--version").stdout)
     commands = re.findall(r"^  (\w+)  ", matrix("--help").stdout, re.MULTILINE)
-    assert len(commands) == 19
+    assert len(commands) == 21
     for command in commands:
         assert re.search(rf"Example:\n.*matrix {command}", matrix(command, "--help").stdout)
 
