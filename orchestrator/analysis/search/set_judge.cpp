@@ -79,7 +79,7 @@ void SetJudge::announce(const Versions& set) {
   for (const auto& [name, version] : set) {
     if (last_checked_.empty() ? name == "torch" || request_.named(name) != nullptr
                               : lookup(last_checked_, name, version) != version)
-      changed.push_back(name + ' ' + version);
+      changed.push_back(fmt::format("{} {}", name, version));
   }
   std::ranges::stable_partition(changed, [&](const std::string& one) {
     return one.starts_with("torch ") || request_.named(required_name(one)) != nullptr;

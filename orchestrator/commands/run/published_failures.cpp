@@ -45,8 +45,9 @@ PublishedFailures::Cells PublishedFailures::with_new_fixes(Session& session, con
     // A torch that was never installed, or has been removed, is read from its index.
     if (const Package* wheel = find_package(ready.packages, "torch");
         wheel != nullptr && !ready.is_installed) {
-      torch = {.name = column.name, .wheel = *wheel};
-      torch.wheel->url = session.services.lookups().resolver.authorize(wheel->url, ready.indexes);
+      Package authorized = *wheel;
+      authorized.url = session.services.lookups().resolver.authorize(wheel->url, ready.indexes);
+      torch = {.name = column.name, .wheel = std::move(authorized)};
     }
     cases.push_back({.cause = &*cell.cause,
                      .evidence = &evidence,
