@@ -43,7 +43,8 @@ def watching(folder):
 
     def watch():
         while not done.wait(0.1):
-            sizes.append(used(folder))
+            # One walk counts a file twice if it moves meanwhile, or counts it and its successor.
+            sizes.append(min(used(folder), used(folder)))
 
     thread = threading.Thread(target=watch)
     thread.start()
