@@ -13,7 +13,7 @@ env:
   MATRIX_FILE: matrix.yaml
   # What pip installs matrix from: the path or the URL of a wheel that `./dev wheel` made.
   MATRIX_WHEEL: ${{ vars.MATRIX_WHEEL }}
-  # Each shard saves its ccache every night, and a repository's caches share 10 GB.
+  # Each shard saves its ccache and its builds every night, and a repository's caches share 10 GB.
   CCACHE_MAXSIZE: 1G
 
 jobs:
@@ -57,6 +57,11 @@ jobs:
           path: ~/.cache/ccache
           key: ccache-${{ strategy.job-index }}-${{ github.run_id }}
           restore-keys: ccache-${{ strategy.job-index }}-
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/matrix
+          key: matrix-${{ strategy.job-index }}-${{ github.run_id }}
+          restore-keys: matrix-${{ strategy.job-index }}-
       - uses: actions/download-artifact@v4
         with: { name: plan, path: "${{ runner.temp }}" }
       # Only the merged run can say whether the night was good.
@@ -68,6 +73,17 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with: { name: "shard-${{ strategy.job-index }}", path: "${{ runner.temp }}/shard", overwrite: true }
+      # With its builds and verdicts, tomorrow's run installs no torch for a cell that has not changed.
+      - if: ${{ !cancelled() }}
+        run: |
+          mkdir -p ~/.cache/matrix
+          find ~/.cache/matrix -mindepth 1 -maxdepth 1 ! -name builds ! -name verdicts -exec rm -rf {} +
+          matrix cache --prune 500MB
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/matrix
+          key: matrix-${{ strategy.job-index }}-${{ github.run_id }}
 
   # This job runs none of the code under test, so it may hold the right to write issues.
   report:

@@ -54,7 +54,7 @@ matrix_layer(cover USES packages model OUTSIDE Boost::headers)
 matrix_layer(store USES text model system/files system/cache history OUTSIDE SQLiteCpp SQLite::SQLite3)
 matrix_layer(cluster USES model system/signals system/process)
 
-matrix_layer(services/tools USES packages model system/signals system/process system/fetch system/cache)
+matrix_layer(services/tools USES text packages model system/signals system/process system/fetch system/cache)
 matrix_layer(services/host USES packages model gpu system/files engine services/tools OUTSIDE ${CMAKE_DL_LIBS})
 matrix_layer(services/probe USES text model system/files system/cache engine services/tools)
 matrix_embed(matrix_services_probe agent_files "${CMAKE_CURRENT_SOURCE_DIR}/services/probe/agent/*.py")

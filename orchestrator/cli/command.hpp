@@ -8,7 +8,7 @@
 namespace matrix {
 
 constexpr std::string_view program_summary =
-    "Will this compiled PyTorch extension work with that torch, and if not, why?";
+    "Will these PyTorch packages work with that torch, on that machine? If not, why, and what would?";
 constexpr std::string_view exit_statuses =
     "Exit status: 0 all as expected, 1 something unexpected, 2 wrong usage or a bad file, 3 no verdict.";
 
@@ -52,6 +52,7 @@ struct Subcommand {
   std::string example;
   std::vector<Option> options;
   std::function<int()> run;  ///< Runs the command and returns the exit status.
+  std::string job;           ///< The heading under which --help lists the command.
 };
 
 /// Parses the command line and runs the command that it names. Wrong usage gives status 2.

@@ -15,7 +15,7 @@
 namespace matrix {
 namespace {
 
-struct Arguments : Flags<CompareOptions> {
+struct Arguments : Flags<WheelOptions> {
   ReportFlags report;
 };
 

@@ -1,5 +1,7 @@
 // The one file that uses CLI11, which is slow to compile.
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
 #include "cli/command.hpp"
@@ -35,16 +37,15 @@ int dispatch(const std::vector<Subcommand>& commands, int count, char** words) {
   CLI::App app(std::string{program_summary}, "matrix");
   app.set_version_flag("--version", "matrix " MATRIX_VERSION);
   app.require_subcommand(0, 1);
-  app.footer(std::string(exit_statuses) + "\n");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.footer(fmt::format("`matrix COMMAND --help` has the options of a command, and an example.\n{}\n",
+                         exit_statuses));
   Strings names;
   for (const Subcommand& command : commands) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     parser->footer("Example:\n  " + command.example + "\n");
-    if (command.summary.empty()) {
-      parser->group("");
-    } else {
-      names.push_back(command.name);
-    }
+    parser->group(command.job);
+    if (!command.summary.empty()) names.push_back(command.name);
     for (const Option& option : command.options) add_option(*parser, option);
   }
   try {

@@ -29,18 +29,19 @@ struct Flags : Options {
   /// Returns the options of a command that reads a matrix file: the file, --only, --lock, --fresh, --rebuild,
   /// --refresh and --disk, then `own`, then --json, --state and --cache.
   std::vector<Option> matrix_options(std::vector<Option> own) {
-    own.insert(
-        own.begin(),
-        {{"file", &this->file, "FILE", "The matrix file, or a built-in matrix such as quickstart", true},
-         only_option(),
-         {"--lock", &this->lock, "RUN",
-          "Use the exact files and commits of this run, state folder, or JSON of `run` or `plan`"},
-         {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
-         {"--rebuild", &this->rebuild, "", "Build again, even where the build is cached"},
-         {"--refresh", &this->refresh, "",
-          "Ask the index again, ignoring answers cached in the last ten minutes"},
-         {"--disk", &this->disk, "SIZE",
-          "The most that the run may add to the disk (default: what is free, less a tenth or 2GB)"}});
+    this->file = "matrix.yaml";
+    own.insert(own.begin(),
+               {{"file", &this->file, "FILE",
+                 "The matrix file, or a built-in matrix such as quickstart (default: matrix.yaml)"},
+                only_option(),
+                {"--lock", &this->lock, "RUN",
+                 "Use the exact files and commits of this run, state folder, or JSON of `run` or `plan`"},
+                {"--fresh", &this->fresh, "", "Probe again, even where the verdict is cached"},
+                {"--rebuild", &this->rebuild, "", "Build again, even where the build is cached"},
+                {"--refresh", &this->refresh, "",
+                 "Ask the index again, ignoring answers cached in the last ten minutes"},
+                {"--disk", &this->disk, "SIZE",
+                 "The most that the run may add to the disk (default: what is free, less a tenth or 2GB)"}});
     return options(std::move(own));
   }
 };

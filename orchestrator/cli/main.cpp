@@ -37,14 +37,20 @@ int main(int count, char** words) {
       std::_Exit(0);
     }
     if (count == 2 && std::string_view(words[1]) == cuda_devices_command) return print_cuda_devices();
-    std::vector<Subcommand> commands{
-        run_command(),      plan_command(),    report_command(), show_command(),    shell_subcommand(),
-        check_command(),    compare_command(), find_command(),   doctor_command(),  explain_command(),
-        runs_command(),     diff_command(),    issue_command(),  bisect_command(),  merge_command(),
-        export_command(),   init_command(),    cache_command(),  torchdb_command(), prepare_command(),
-        git_fetch_command()};
-    commands.push_back(completion_command(commands));
-    commands.push_back(manual_command(commands));
+    std::vector<Subcommand> commands{prepare_command(), git_fetch_command()};
+    const auto add = [&](const char* job, std::vector<Subcommand> group) {
+      for (Subcommand& command : group) commands.emplace_back(std::move(command)).job = job;
+    };
+    add("Mend an environment, or choose one",
+        {doctor_command(), explain_command(), check_command(), find_command()});
+    add("Test an extension on many torches, and release it",
+        {init_command(), plan_command(), run_command(), report_command(), show_command(), shell_subcommand(),
+         export_command()});
+    add("Guard a release of torch, and run every night",
+        {compare_command(), runs_command(), diff_command(), bisect_command(), merge_command(),
+         issue_command()});
+    add("Look after matrix itself",
+        {cache_command(), torchdb_command(), completion_command(commands), manual_command(commands)});
     return dispatch(commands, count, words);
   } catch (const Interrupted&) {
     tell("matrix: interrupted");

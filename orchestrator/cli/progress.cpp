@@ -31,11 +31,21 @@ void Progress::remind() {
     if (work.watch.seconds() < 60.0 * (work.reminders + 1)) continue;
     tell(fmt::format("after {} min, still {}", ++work.reminders, work.text()));
   }
+  for (auto& [number, download] : downloads_) {
+    if (download.watch.seconds() < download.told_at + 10 || download.text == download.told) continue;
+    tell(download.told = download.text);
+    download.told_at = download.watch.seconds();
+  }
 }
 
 Listener Progress::listener() {
   return [this](const Event& event) {
     const std::scoped_lock lock(mutex_);
+    if (event.kind == Event::Kind::download) {
+      downloads_[event.task].text = event.text;
+      if (event.text.empty()) downloads_.erase(event.task);
+      return;
+    }
     if (event.kind == Event::Kind::planned) total_ = event.task;
     if (event.kind == Event::Kind::ended) ++counts_[event.state];
     if (event.kind == Event::Kind::finished) running_.erase(event.task);
@@ -66,13 +76,15 @@ void Progress::draw() {
     states += fmt::format(", {} {}", count, to_string(state));
   }
   Strings rows{fmt::format("[{}] {}", duration_text(watch_.seconds()),
-                           total_ == 0 ? "resolving" : fmt::format("{}/{} cells{}", done, total_, states))};
-  for (const auto& [task, work] : running_) {
-    if (rows.size() > most_running) {
-      rows.push_back(fmt::format("  and {} more", running_.size() - most_running));
-      break;
-    }
-    rows.push_back(fmt::format("  {:>6} {}", duration_text(work.watch.seconds()), work.text()));
+                           total_ == 0 ? "working" : fmt::format("{}/{} cells{}", done, total_, states))};
+  const auto add_row = [&](const Stopwatch& watch, const std::string& text) {
+    rows.push_back(fmt::format("  {:>6} {}", duration_text(watch.seconds()), text));
+  };
+  for (const auto& [number, download] : downloads_) add_row(download.watch, download.text);
+  for (const auto& [task, work] : running_) add_row(work.watch, work.text());
+  if (const std::size_t count = rows.size() - 1; count > most_running) {
+    rows.resize(most_running + 1);
+    rows.push_back(fmt::format("  and {} more", count - most_running));
   }
   // A line that wraps could not be erased.
   const auto width = static_cast<std::size_t>(std::max(terminal_width(STDERR_FILENO), 2));

@@ -71,14 +71,15 @@ int execute(Arguments& arguments) {
 
 Subcommand merge_command() {
   auto arguments = std::make_shared<Arguments>();
-  const auto tell_note = [](const Event& event) { tell(event.text); };
   return {
       "merge", "Join the shards of a run into one run", "matrix merge shards/* --baseline",
       arguments->options({{"folders", &arguments->names, "STATE_DIR", "The state folder of each shard", true},
                           arguments->baseline_option(),
                           verbose_option(&arguments->verbose)}),
       [=] {
-        return present(merge_runs(arguments->names, arguments->baseline, *arguments, tell_note), *arguments);
+        const RunResult result =
+            merge_runs(arguments->names, arguments->baseline, *arguments, Progress().listener());
+        return present(result, *arguments);
       }};
 }
 

@@ -73,7 +73,10 @@ class Layout {
       }
     }
     for (const std::string& pattern : unused_only) {
-      grid_.warnings.push_back(fmt::format("--only {} matches no cell, row or column", shell_quote(pattern)));
+      const std::string hint =
+          passed_over_.empty() ? "" : fmt::format("; did you mean '{}'?", nearest(pattern, passed_over_));
+      grid_.warnings.push_back(
+          fmt::format("--only {} matches no cell, row or column{}", shell_quote(pattern), hint));
     }
     return std::move(grid_);
   }
@@ -275,13 +278,19 @@ class Layout {
         wanted = true;
         unused_only.erase(pattern);
       }
-      if (wanted) grid_.slots.push_back(std::move(slot));
+      if (wanted) {
+        grid_.slots.push_back(std::move(slot));
+      } else if (passed_over_.size() < suggestion_limit) {
+        append(passed_over_, {Cell::of(row.name, column.name, row.python).id, row.name, column.name});
+      }
     }
   }
 
   const MatrixFile& matrix_;
   Grid grid_;
   Table<Row> all_rows_;
+  static constexpr std::size_t suggestion_limit = 3000;
+  Strings passed_over_;            ///< The names of cells, rows and columns that --only has left out.
   std::map<RowId, RowId> places_;  ///< Maps ids in `all_rows_` to ids in the grid.
   Strings names_;                  ///< The names of the columns that the matrix itself gives.
   std::map<std::pair<std::string, std::string>, ColumnId> by_name_;

@@ -122,7 +122,12 @@ std::string examine_ends(Trial& good, Trial& bad, const Fault& fault, std::optio
     if (!is_verdict(end->cell.state))
       return fmt::format("The end {} has no verdict. It is {}", end->name, describe(*end));
   }
-  if (bad.cell.state == State::pass) return fmt::format("The bad end {} passes.", bad.name);
+  if (bad.cell.state == State::pass) {
+    return fmt::format("The bad end {} passes.{}", bad.name,
+                       good.cell.state == State::pass
+                           ? ""
+                           : fmt::format(" {} does not, so swap --good and --bad.", good.name));
+  }
   if (bad.judgement != BisectOutcome::bad)
     return fmt::format("The bad end {} does not fail with {}. It is {}", bad.name, to_string(cause),
                        describe(bad));

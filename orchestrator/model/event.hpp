@@ -14,7 +14,8 @@ struct Event {
     finished,  ///< `text` says what came of `task`.
     note,      ///< `text` is a line of its own.
     planned,   ///< `task` is the number of cells to come.
-    ended      ///< The cell that `text` names has this `state`.
+    ended,     ///< The cell that `text` names has this `state`.
+    download   ///< `text` says how far the download with the number `task` has come; empty at its end.
   };
 
   Kind kind = Kind::started;

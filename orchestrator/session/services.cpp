@@ -17,7 +17,8 @@ Secrets with_addresses(Secrets secrets, const Strings& addresses) {
 
 Services::Services(const MatrixOptions& options, const Secrets& secrets, const Listener& unmasked, Lock lock)
     : tools(options.cache, with_addresses(secrets, options.addresses),
-            uv_variables_for(own_pip_settings(), own_environment())),
+            uv_variables_for(own_pip_settings(), own_environment()),
+            [this](const Event& event) { listener(event); }),
       listener([this, unmasked](Event event) {
         if (event.kind != Event::Kind::ended) event.text = this->secrets().mask(event.text);
         unmasked(event);

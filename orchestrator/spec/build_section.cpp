@@ -11,11 +11,25 @@ BuildVariant read_variant(const Node& node, const fs::path& base) {
           read_env(node), node.texts_of("produces"),     node.texts_of("device-code")};
 }
 
+const Strings& build_keys() {
+  static const Strings keys{"kind",         "requires",   "args",    "command",  "env",
+                            "folder",       "submodules", "timeout", "produces", "device-code",
+                            "min-gpu-arch", "repair",     "stamp",   "variants"};
+  return keys;
+}
+
 }  // namespace
 
+void allow_keys_beside_build(const Node& node, const Strings& keys) {
+  for (const std::string& key : build_keys()) {
+    if (const Node* misplaced = contains(keys, key) ? nullptr : node.find(key))
+      misplaced->fail("'" + key + "' belongs in the recipe's 'build'");
+  }
+  node.allow_keys(keys);
+}
+
 Build read_build(const Node& node, const fs::path& base) {
-  node.allow_keys({"kind", "requires", "args", "command", "env", "folder", "submodules", "timeout",
-                   "produces", "device-code", "min-gpu-arch", "repair", "stamp", "variants"});
+  node.allow_keys(build_keys());
   Build build{
       .requirements = read_requirements(node, base), .args = read_words(node, "args"), .env = read_env(node)};
   const Node* command = node.find("command");

@@ -9,6 +9,7 @@
 #include "model/package.hpp"
 #include "packages/version.hpp"
 #include "packages/wheel_name.hpp"
+#include "spec/build_section.hpp"
 #include "spec/machine_section.hpp"
 #include "spec/recipe_file.hpp"
 #include "spec/toolchain_section.hpp"
@@ -164,9 +165,9 @@ void use_own_source(const Node& node, RowEntry& entry) {
 
 RowEntry read_row(const Node& node, const fs::path& base) {
   const Strings kinds{"commits", "path", "releases", "nightly", "wheels", "conda", "sdists"};
-  node.allow_keys(joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants", "channel", "id",
-                                        "prelude", "baseline", "depends-on"}),
-                         settings_keys()));
+  allow_keys_beside_build(node, joined(joined(kinds, {"recipe", "git", "build-with", "latest", "variants",
+                                                      "channel", "id", "prelude", "baseline", "depends-on"}),
+                                       settings_keys()));
   RowEntry entry{.variants = read_variants(node)};
   Recipe recipe = read_recipe(node.at("recipe"), base);
   if (node.find("variants") != nullptr && !recipe.variant_package.empty())

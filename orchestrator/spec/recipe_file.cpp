@@ -10,8 +10,8 @@ namespace {
 
 /// `base` is empty for a shipped recipe, whose source is shipped too.
 Recipe read_body(const Node& node, const fs::path& base) {
-  node.allow_keys({"name", "git", "source", "package", "variant-package", "build", "requires", "env",
-                   "prelude", "optional", "probes"});
+  allow_keys_beside_build(node, {"name", "git", "source", "package", "variant-package", "build", "requires",
+                                 "env", "prelude", "optional", "probes"});
   Recipe recipe{.name = read_name(node.at("name"))};
   const Node* package = node.find("package");
   recipe.package = read_package(package != nullptr ? *package : node.at("name"));

@@ -53,6 +53,25 @@ def test_from_a_source_package_to_a_pass_with_no_edit(real, pin, has_tests):
         assert "passed" in run.probe("tests")["tests"].values()
 
 
+@pytest.mark.parametrize(
+    "pin",
+    [
+        "torchdtw==0.4.2",
+        "torchfx==0.8.0",
+        "torch-dct==0.1.6",
+        pytest.param("dbscan-torch==0.2.0", marks=pytest.mark.slow("torch-2.7")),
+    ],
+)
+def test_from_an_unpacked_project_to_a_pass_with_no_edit(real, pin):
+    subprocess.run(["tar", "-xf", source_package(real.folder, pin), "-C", real.folder], check=True)
+    (project,) = (path for path in real.folder.glob("*-*") if path.is_dir())
+    torch = "2.7.1" if pin.startswith("dbscan") else "2.10.0"
+    assert real("init", project, "--torch", torch, "--python", "3.12", "-o", "matrix.yaml").status == 0
+    real.timeout = 3600
+    run = real("run", "--json")
+    assert passes(run), told(run)
+
+
 def test_a_planted_bug_is_a_tests_regression_and_bisect_finds_it(real, tmp_path):
     subprocess.run(["tar", "-xf", source_package(tmp_path, "torchsort==0.1.10"), "-C", tmp_path], check=True)
     repository = Repository(real.folder / "checkout")

@@ -55,10 +55,8 @@ def test_a_torch_with_another_header_gets_its_own_object(matrix, index):
     assert len({cell["binary"] for cell in run.cells}) == 2
 
 
-@pytest.mark.slow("stand-in")
-def test_two_pythons_share_a_file_without_python_h(matrix, index):
-    index.publish(Torch(files=HEADER))
-    tree_with_part(matrix)
+@pytest.fixture
+def two_pythons(matrix):
     pythons = {
         version: subprocess.run(
             [shutil.which("uv") or matrix.binary.parent / "uv", "python", "find", version],
@@ -71,8 +69,15 @@ def test_two_pythons_share_a_file_without_python_h(matrix, index):
         pytest.skip("NOT TESTED: it needs Python 3.10 and 3.12")
     for path in pythons.values():
         matrix.env["PATH"] = path.rpartition("/")[0] + ":" + matrix.env["PATH"]
+    return list(pythons)
+
+
+@pytest.mark.slow("stand-in")
+def test_two_pythons_share_a_file_without_python_h(matrix, index, two_pythons):
+    index.publish(Torch(files=HEADER))
+    tree_with_part(matrix)
     warnings = "[ {python} = 3.10 ] && WARNINGS=-Wno-unused-result || WARNINGS=\n"
-    run = matrix.run(grid(own_cells(warnings + COMPILE), python=list(pythons)))
+    run = matrix.run(grid(own_cells(warnings + COMPILE), python=two_pythons))
     assert passes(run) and compiled(matrix) == (1, 1), told(run)
 
 
@@ -125,3 +130,17 @@ def test_a_pure_wheel_whose_build_asks_for_torch_is_built_for_each(matrix, index
     row["recipe"] = recipe(holds("ext.built_for == torch.__version__"), build={"kind": "wheel"})
     run = matrix.run(grid(row, torch={"version": ["1.12.0", "1.13.0"]}))
     assert passes(run) and len(run.tasks("built")) == 2, told(run)
+
+
+@pytest.mark.slow("stand-in")
+@pytest.mark.parametrize(
+    ("before", "builds"), [("", 1), ("import sys; sys.path.insert(0, '.'); import tools.generate", 2)]
+)
+def test_pythons_share_a_pure_wheel_unless_its_build_imports_code_that_asks_for_python(
+    matrix, index, two_pythons, before, builds
+):
+    index.publish(Torch())
+    asks = "import sys\nminor = sys.version_info.minor\n"
+    write_files(matrix.folder / "tree", {"tools/generate.py": asks, "ext/at_run_time.py": asks})
+    run = matrix.run(grid(pure_row(matrix, before), python=two_pythons))
+    assert passes(run) and len(run.tasks("built")) == builds, told(run)

@@ -7,7 +7,10 @@ import shutil
 import subprocess
 import zipfile
 
-from support.product import INTERPRETER, UV
+import pytest
+import yaml
+from support import ROOT
+from support.product import INTERPRETER, UV, make_venv
 from support.shapes import COPY, built, finished_tree, grid, passes, published, told
 from support.standin import Extension, Torch, holds, recipe
 from support.wheels import Wheel, write_files
@@ -55,6 +58,37 @@ def test_two_shards_end_in_one_index_that_serves_each_torch(matrix, index, tmp_p
             subprocess.run([*installer, *wanted], check=True, env=env)
             code = f"import torch, ext\nassert ext.built_against == torch.__version__ == {torch!r}"
             subprocess.run([python, "-c", code], check=True)
+
+
+@pytest.mark.real
+@pytest.mark.slow("torch-2.7")
+def test_two_shards_on_real_torch_end_in_one_index_for_pip_and_uv(real, tmp_path):
+    versions = ["2.6.0", "2.7.1"]
+    canary = yaml.safe_load((ROOT / "recipes/canary.yaml").read_text())
+    canary["source"] = str(ROOT / "recipes/canary")
+    canary["build"]["stamp"] = True
+    torch = {"version": versions, "toolchain": "cpu"}
+    spec = {
+        "python": "3.12",
+        "toolchains": {"cpu": {"cuda": False}},
+        "torch": torch,
+        "extensions": {"recipe": canary},
+    }
+    assert shards_merged(real, spec).status == 0
+    site = real.folder / "site" / real("export", "--index", "-o", "site", "--json").json["index"]
+    code = "\n".join(probe["code"] for probe in canary["probes"] if probe["name"] in ("tensor", "string"))
+    for version in versions:
+        python = make_venv(tmp_path / "env", f"torch=={version}", "pip", env=real.env, python="3.12")
+        wanted = ["matrix-canary", f"torch=={version}", "--index-url", site.as_uri()]
+        for installer in [python, "-m", "pip"], [UV, "pip"]:
+            env = {**real.env, "VIRTUAL_ENV": str(tmp_path / "env")}
+            subprocess.run([*installer, "install", *wanted], check=True, env=env)
+            subprocess.run([python, "-c", code], check=True)
+            assert [one.name for one in tmp_path.glob("env/lib/*/*/matrix_canary-*")] == [
+                f"matrix_canary-1.0+torch.{version}.dist-info"
+            ]
+            subprocess.run([UV, "pip", "uninstall", "matrix-canary"], check=True, env=env)
+        shutil.rmtree(tmp_path / "env")
 
 
 def test_a_variants_index_has_only_the_wheel_that_is_stamped_for_it(matrix, index):

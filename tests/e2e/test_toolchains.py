@@ -143,17 +143,18 @@ def test_the_default_architectures_have_this_machines_gpus(matrix, tree, tmp_pat
     Extension(against=CU130).wheel().save(tree)
     seen = tmp_path / "seen"
 
-    def asked(answer, floor=None, **env):
+    def asked(answer, floor=None, names_kernels=True, **env):
         """The list of the build, which is made only if no cached one serves."""
         smi.write_text(f'#!/bin/sh\n[ "$1" = --query-gpu=compute_cap ] && {answer}\n')
         seen.write_text("cached")
         build = {"command": f'printf %s "$TORCH_CUDA_ARCH_LIST" > {seen}; cp *.whl {{out}}'}
-        build |= {"min-gpu-arch": floor} if floor else {"device-code": "_C.so"}
+        build |= {"min-gpu-arch": floor} if floor else {"device-code": "_C.so"} if names_kernels else {}
         matrix.run(grid(build, variants="cu130", env=nvcc_of(tmp_path / "cuda", "13.0") | env))
         return seen.read_text()
 
     assert asked("printf '12.0\\n8.6\\n8.6\\n'") == "7.5+PTX;8.6;12.0"
     assert asked("echo No devices were found; exit 6") == "7.5+PTX"
+    assert asked("exit 6", names_kernels=False) == "7.5+PTX"
     assert asked("echo 8.9", "8.0") == "8.0+PTX;8.9"
     assert asked("echo 8.9", "8.0") == "cached"
     assert asked("echo 9.0", "8.0") == "8.0+PTX;9.0"

@@ -124,3 +124,13 @@ def test_the_folders_of_the_cache_may_be_links_to_another_disk(matrix, stocked, 
         (tmp_path / "cache" / name).symlink_to(tmp_path / "other-disk" / name)
     run = matrix.run(grid(published()), env={"MATRIX_NO_MOUNT": no_mount})
     assert passes(run), told(run)
+
+
+def test_pruning_clears_a_folder_of_downloads_that_a_file_of_the_users_has_displaced(
+    matrix, stocked, tmp_path
+):
+    assert passes(matrix.run(grid(published())))
+    theirs = tmp_path / "cache/uv/matrix-downloads.lock"
+    theirs.write_text("weeks of work")
+    assert matrix("cache", "--prune", "0", "--json").json["bytes"] < 50_000
+    assert theirs.read_text() == "weeks of work"

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "services/tools/uv_downloads.hpp"
+
 namespace matrix {
 namespace {
 
@@ -9,6 +11,42 @@ Outcome uv_printed(const std::string& output) {
   Outcome outcome;
   outcome.tail = output;
   return outcome;
+}
+
+TEST(UvErrors, ThePremisesLeaveOutWhatTheUserNeverRequired) {
+  const std::string end = ", we can conclude that your requirements are unsatisfiable.";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"Because ext>=2 depends on torch>=2.8 and you require torch==2.7, we can conclude that your "
+       "requirements and ext>=2 are incompatible. And because you require ext==2.0" +
+           end,
+       "ext>=2 depends on torch>=2.8 and you require torch==2.7."},
+      {"Because ext==2.0 depends on torch==2.8 and you require ext==2.0, we can conclude that you require "
+       "torch==2.8. And because you require torch==2.7" +
+           end,
+       "ext==2.0 depends on torch==2.8; you require torch==2.7."},
+      {"Because you require ext==2.0 and other depends on ext==2.0.1" + end, "other depends on ext==2.0.1."},
+      {"Because you require ext==2.0.1 and other depends on ext<2" + end,
+       "you require ext==2.0.1 and other depends on ext<2."},
+  };
+  for (const auto& [explanation, premises] : cases) EXPECT_EQ(premises_of(explanation, "ext==2.0"), premises);
+  for (const std::string& other :
+       {std::string("No such thing."), "Because we know from (1) that ext is bad" + end})
+    EXPECT_EQ(premises_of(other, "ext==2.0"), other);
+}
+
+TEST(UvDownloads, NameTheLargestFileAndCountThoseThatAreWhole) {
+  Strings told;
+  const Listener listener = [&](const Event& event) { told.push_back(event.text); };
+  {
+    UvDownloads downloads(listener);
+    downloads.read("Resolved 2 packages in 3ms\nDownloading numpy (100.0MiB)\nDownloading tor");
+    downloads.read("ch (1.0GiB)\n");
+    downloads.read(" Downloaded numpy\n");
+    downloads.read(" Downloaded torch\nPrepared 2 packages in 9s\n");
+  }
+  EXPECT_THAT(told, testing::ElementsAre(testing::StartsWith("fetching numpy: 0"),
+                                         testing::StartsWith("fetching torch and 1 more file: 0"),
+                                         "fetching torch: 105 MB of 1.2 GB", ""));
 }
 
 TEST(UvErrors, EachHasAStateAKindAndAStatus) {

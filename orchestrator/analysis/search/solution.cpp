@@ -6,6 +6,7 @@
 
 #include "diagnose/wording.hpp"
 #include "fixes/torch_needs.hpp"
+#include "services/tools/uv_errors.hpp"
 
 namespace matrix {
 namespace {
@@ -93,7 +94,7 @@ class SolutionWriter {
                (name != "torch" || is_newer);
       });
     }
-    return known == nullptr ? step.newer.refusal.explanation : known->text();
+    return known == nullptr ? premises_of(step.newer.refusal.explanation, newest) : known->text();
   }
 
   /// A requirement of a changed package that rules out the version `had`, as a sentence; empty if there is

@@ -88,14 +88,8 @@ CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener
   for (ColumnEntry& entry : matrix.columns) {
     if (!options.python.empty()) entry.pythons = {options.python};
   }
-  matrix.machine = read_machine(options.machine_words, matrix.machine);
-  std::optional<SetFiles> set;
-  if (!options.set_files.empty()) {
-    set = read_set_files(options, matrix.machine, options.cache, listener);
-    options.addresses = set->addresses;
-    matrix.machine = set->machine;
-  }
-  options.machine = matrix.machine = with_platform_of(options.torches, matrix.machine);
+  const std::optional<SetFiles> set = read_machine_and_set(options, matrix.machine, listener);
+  matrix.machine = options.machine;
   options.missing_python = MissingPython::substitute;
 
   Session session(std::move(matrix), options, listener);

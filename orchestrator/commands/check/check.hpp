@@ -4,13 +4,12 @@
 #include "model/event.hpp"
 #include "model/run.hpp"
 #include "session/show_verdict.hpp"
-#include "spec/machine_section.hpp"
+#include "session/wheel_options.hpp"
 
 namespace matrix {
 
 /// The arguments of `matrix check`.
-struct CheckOptions : MatrixOptions, CheckRequest {
-  MachineFlags machine_words;
+struct CheckOptions : WheelOptions {
   ShowVerdict<Run> show_verdict;
   std::string baseline;  ///< The JSON of an earlier check, whose failures do not count; empty for none.
 };

@@ -21,7 +21,7 @@ namespace matrix {
 namespace {
 
 /// Takes the matrix files out of the options' extensions, and returns their rows as one file.
-MatrixFile take_matrix_files(CompareOptions& options) {
+MatrixFile take_matrix_files(WheelOptions& options) {
   MatrixFile all{.name = "compare"};
   Strings rest;
   for (const std::string& argument : options.extensions) {
@@ -43,7 +43,7 @@ MatrixFile take_matrix_files(CompareOptions& options) {
 
 /// The Python to compare for, where the user named none and no file tells: the one that the matrix file
 /// prefers, or python3, unless a recorded torch among the arguments has no wheel for that.
-std::string common_python(const CheckServices& services, const CompareOptions& options,
+std::string common_python(const CheckServices& services, const WheelOptions& options,
                           const MatrixFile& file) {
   const auto tells_python = [](const std::string& argument) { return is_url(argument) || is_path(argument); };
   if (std::ranges::any_of(options.torches, tells_python) ||
@@ -210,8 +210,8 @@ class Comparer {
 
 }  // namespace
 
-Unmasked<TorchComparison> compare_torches(const CompareOptions& given, const Listener& listener) {
-  CompareOptions options = given;
+Unmasked<TorchComparison> compare_torches(const WheelOptions& given, const Listener& listener) {
+  WheelOptions options = given;
   TorchComparison result{.has_packages = !options.extensions.empty() || !options.set_files.empty() ||
                                          !options.imports.code.empty() ||
                                          !options.imports.statements.empty()};
@@ -223,14 +223,8 @@ Unmasked<TorchComparison> compare_torches(const CompareOptions& given, const Lis
     throw BadInput(too_few);
   refuse_set_files(options.extensions);
   MatrixFile file = take_matrix_files(options);
-  file.machine = read_machine(options.machine_words, file.machine);
-  std::optional<SetFiles> set;
-  if (!options.set_files.empty()) {
-    set = read_set_files(options, file.machine, options.cache, listener);
-    options.addresses = set->addresses;
-    file.machine = set->machine;
-  }
-  options.machine = file.machine = with_platform_of(options.torches, file.machine);
+  const std::optional<SetFiles> set = read_machine_and_set(options, file.machine, listener);
+  file.machine = options.machine;
   options.missing_python = MissingPython::substitute;
 
   Session session(std::move(file), options, listener);

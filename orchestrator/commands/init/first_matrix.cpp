@@ -137,6 +137,7 @@ torch:
 extensions:
   - {source}
     # build-with: '*'  # run every build on every torch, not only on its own version
+    # id: {name}  # a shorter name for the rows, without that of the checkout's folder
     recipe:
       name: {name}
       build:{build}

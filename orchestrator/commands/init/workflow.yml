@@ -33,6 +33,11 @@ jobs:
           path: ~/.cache/ccache
           key: ccache-${{ github.run_id }}
           restore-keys: ccache-
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/matrix
+          key: matrix-${{ github.run_id }}
+          restore-keys: matrix-
       # The history is an artifact of the last scheduled run before this one, since the cache may drop it any day.
       # So a second attempt starts from the same past as the first, and a fork's pull request cannot supply one.
       - id: past
@@ -80,6 +85,17 @@ jobs:
         with:
           path: ~/.cache/ccache
           key: ccache-${{ github.run_id }}
+      # With its builds and verdicts, tomorrow's run installs no torch for a cell that has not changed.
+      - if: ${{ !cancelled() && github.event_name == 'schedule' }}
+        run: |
+          mkdir -p ~/.cache/matrix
+          find ~/.cache/matrix -mindepth 1 -maxdepth 1 ! -name builds ! -name verdicts -exec rm -rf {} +
+          matrix cache --prune 1GB
+      - if: ${{ !cancelled() && github.event_name == 'schedule' }}
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cache/matrix
+          key: matrix-${{ github.run_id }}
       - name: End with the status of matrix
         env:
           STATUS: ${{ steps.run.outputs.status }}

@@ -65,8 +65,9 @@ int enter_cell(ShellOptions options, const Listener& listener, const std::functi
     if (options.command.empty()) {
       options.command = own_shell(session.services.tools.own);
       python.env["PS1"] = "(matrix) $ ";
-      listener(
-          Event::note("A copy of " + cell.id + ". Install and edit what you like: it all goes on exit."));
+      listener(Event::note(
+          fmt::format("A copy of {}{}. Install and edit what you like: it all goes on exit.", cell.id,
+                      python.env.contains("MATRIX_SOURCE") ? ", with its source in $MATRIX_SOURCE" : "")));
     }
     status = run_in_foreground(options.command, python.env, python.overlay);
   });

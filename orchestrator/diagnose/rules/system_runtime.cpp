@@ -104,11 +104,15 @@ Finding warn_of_runtime_needs(const Situation& situation) {
   const auto newer = [](const std::string& left, const std::string& right) {
     return strverscmp(left.c_str(), right.c_str()) > 0;
   };
+  // Every host that takes a manylinux2014 wheel has these versions.
+  BinaryTraits floor = torch;
+  if (newer("2.17", floor.glibc)) floor.glibc = "2.17";
+  if (newer("3.4.19", floor.glibcxx)) floor.glibcxx = "3.4.19";
   BinaryTraits needs = torch;
   Strings stacks;
   for (const BinaryLinkage* binary : situation.working) {
-    if (newer(binary->traits.glibc, needs.glibc)) needs.glibc = binary->traits.glibc;
-    if (newer(binary->traits.glibcxx, needs.glibcxx)) needs.glibcxx = binary->traits.glibcxx;
+    if (newer(binary->traits.glibc, floor.glibc)) floor.glibc = needs.glibc = binary->traits.glibc;
+    if (newer(binary->traits.glibcxx, floor.glibcxx)) floor.glibcxx = needs.glibcxx = binary->traits.glibcxx;
     if (binary->traits.executable_stack) stacks.push_back(short_path(binary->path, situation.evidence));
   }
   Strings wants;

@@ -51,11 +51,13 @@ Strings present_architectures(const Toolbox& tools) {
   return found;
 }
 
-std::string default_architectures(const std::string& floor, const Strings& gpus, const std::string& nvcc,
+std::string default_architectures(const Build& build, const Strings& gpus, const std::string& nvcc,
                                   const std::string& cuda) {
+  const std::string& floor = build.min_gpu_arch;
   std::string oldest = version_less(nvcc, "13") ? "6.0" : "7.5";
   if (!floor.empty() && version_less(oldest, floor)) oldest = floor;
-  Strings list{oldest};
+  Strings list;
+  if (gpus.empty() || !build.device_code.empty() || !floor.empty()) list.push_back(oldest);
   for (const std::string& gpu : gpus) {
     std::string_view best = oldest;
     for (const Architecture& one : known) {

@@ -285,10 +285,8 @@ PinnedBuild Builder::pin(const Row& row, const Column& column, const ReadyColumn
   const bool picks_gpus = !compiler.nvcc.empty() && !env.contains("TORCH_CUDA_ARCH_LIST");
   const Strings gpus = picks_gpus ? gpus_.get(0, [&] { return present_architectures(tools_); }) : Strings();
   // Left to itself, torch asks the GPU what to build for, and fails without one.
-  if (picks_gpus && (!build.device_code.empty() || !build.min_gpu_arch.empty())) {
-    env["TORCH_CUDA_ARCH_LIST"] =
-        default_architectures(build.min_gpu_arch, gpus, compiler.nvcc_version, ready.torch.cuda);
-  }
+  if (picks_gpus)
+    env["TORCH_CUDA_ARCH_LIST"] = default_architectures(build, gpus, compiler.nvcc_version, ready.torch.cuda);
 
   PinnedBuild pinned{row, build, compiler, env, values, {}, {}, Key("builds", 4)};
   pinned.indexes = ready.indexes.after(settings.sources);
@@ -483,9 +481,10 @@ std::optional<Key> Builder::build_into(const fs::path& folder, const PinnedBuild
         serves_any_torch = build.pure_key && trace != nullptr && !has_compiled_sources(site.source);
         serves_any_python = serves_any_torch && !asks_for_python_version(site.source / build.recipe.folder);
         if (serves_any_torch) {
-          trace->ignores = [&serves_any_torch, ignores = trace->ignores, torch = site.torch_folder,
+          trace->ignores = [&, ignores = trace->ignores, torch = site.torch_folder, source = site.source,
                             packages = clone.locate(ready.python.site_packages)](const std::string& path) {
             serves_any_torch = serves_any_torch && !tells_of_torch(path, packages, torch);
+            serves_any_python = serves_any_python && !is_import_that_asks_for_python(path, source);
             return ignores(path);
           };
         } else {

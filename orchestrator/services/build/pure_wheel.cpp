@@ -5,6 +5,15 @@
 #include "system/binary/archive.hpp"
 
 namespace matrix {
+namespace {
+
+bool names_python_version(const fs::path& script) {
+  return fs::is_regular_file(script) &&
+         contains_any(read_file(script), {"version_info", "sys.version", "hexversion", "python_version(",
+                                          "python_version_tuple", "sysconfig", "sys.implementation"});
+}
+
+}  // namespace
 
 bool has_compiled_sources(const fs::path& source) {
   return std::ranges::any_of(list_files(source), [](const std::string& name) {
@@ -18,10 +27,13 @@ bool has_compiled_sources(const fs::path& source) {
 bool asks_for_python_version(const fs::path& project) {
   std::error_code absent;
   return std::ranges::any_of(fs::directory_iterator(project, absent), [](const fs::directory_entry& entry) {
-    return entry.path().extension() == ".py" && entry.is_regular_file() &&
-           contains_any(read_file(entry), {"version_info", "sys.version", "hexversion", "python_version(",
-                                           "python_version_tuple", "sysconfig", "sys.implementation"});
+    return entry.path().extension() == ".py" && names_python_version(entry);
   });
+}
+
+bool is_import_that_asks_for_python(const fs::path& path, const fs::path& source) {
+  if (path.extension() != ".pyc" || !is_inside(path.string(), source.string())) return false;
+  return names_python_version(path.parent_path().parent_path() / path.stem().replace_extension(".py"));
 }
 
 bool tells_of_torch(const std::string& path, const std::string& site_packages,

@@ -124,17 +124,17 @@ void create_conda(const Toolbox& tools, const fs::path& prefix, const Packages& 
 }
 
 void clear_conda_cache(const Toolbox& tools) {
-  const fs::path root = tools.cache.downloads("conda");
-  if (!Cache::is_marked(root)) return;
-  for (const char* name : {"pkgs", "indexes"}) {
-    const fs::path folder = root / name;
-    const fs::path lock_file = folder.string() + ".lock";
-    if (!fs::exists(lock_file)) continue;
-    FileLock lock(lock_file);
-    if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
-    // Moved away in one step, so that being killed leaves no package half there.
-    const Entry bin = tools.cache.scratch();
-    if (fs::exists(folder)) fs::rename(folder, bin.path / "packages");
+  for (const fs::path& root : tools.cache.all_downloads("conda")) {
+    for (const char* name : {"pkgs", "indexes"}) {
+      const fs::path folder = root / name;
+      const fs::path lock_file = folder.string() + ".lock";
+      if (!fs::exists(lock_file)) continue;
+      FileLock lock(lock_file);
+      if (!lock.try_lock(FileLock::Mode::exclusive)) continue;
+      // The folder is moved away in one step, so that being killed leaves no package half there.
+      const Entry bin = tools.cache.scratch();
+      if (fs::exists(folder)) fs::rename(folder, bin.path / "packages");
+    }
   }
 }
 

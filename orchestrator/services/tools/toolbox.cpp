@@ -79,13 +79,16 @@ StringMap gpu_settings(const StringMap& variables) {
                               "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION*"});
 }
 
-Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets, const StringMap& variables)
+Toolbox::Toolbox(const fs::path& cache_root, const Secrets& secrets, const StringMap& variables,
+                 Listener downloads)
     : own(overlaid(own_environment(), variables)),
       scrubbed(scrub(own)),
       installer(overlaid(scrubbed, index_settings(own))),
       runner(with_dependency_requirements(secrets, own)),
       cache(cache_root.empty() ? default_cache(own) : cache_root, runner.secrets()),
-      network(Network::from(own)) {}
+      network(Network::from(own)) {
+  network.listener = std::move(downloads);
+}
 
 NoVerdict current_obstacle() {
   try {

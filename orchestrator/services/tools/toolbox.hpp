@@ -11,8 +11,10 @@ namespace matrix {
 /// environment variables that children may see.
 struct Toolbox {
   /// An empty `cache_root` stands for MATRIX_CACHE, or else the XDG cache. `secrets` are those that the
-  /// matrix file holds; the environment's are added. `variables` are added to this process's own.
-  explicit Toolbox(const fs::path& cache_root, const Secrets& secrets = {}, const StringMap& variables = {});
+  /// matrix file holds; the environment's are added. `variables` are added to this process's own. `downloads`
+  /// gets the progress of downloads.
+  explicit Toolbox(const fs::path& cache_root, const Secrets& secrets = {}, const StringMap& variables = {},
+                   Listener downloads = {});
 
   StringMap own;        ///< All environment variables of this process.
   StringMap scrubbed;   ///< The variables for probes, without any that steer Python or the loader.

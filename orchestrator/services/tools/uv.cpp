@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "services/tools/shortage.hpp"
+#include "services/tools/uv_downloads.hpp"
 
 namespace matrix {
 namespace {
@@ -70,17 +71,20 @@ Command uv_command(const Toolbox& tools, const Strings& arguments) {
 }
 
 void clear_uv_cache(const Toolbox& tools) {
-  const fs::path folder = tools.cache.downloads("uv");
-  if (!Cache::is_marked(folder) || !fs::exists(folder / "CACHEDIR.TAG")) return;
-  Command command = uv_command(tools, {"cache", "clean", "--cache-dir", folder});
-  command.env["UV_LOCK_TIMEOUT"] = "5";
-  tools.runner.run(command);
+  for (const fs::path& folder : tools.cache.all_downloads("uv")) {
+    if (!fs::exists(folder / "CACHEDIR.TAG")) continue;
+    Command command = uv_command(tools, {"cache", "clean", "--cache-dir", folder});
+    command.env["UV_LOCK_TIMEOUT"] = "5";
+    tools.runner.run(command);
+  }
 }
 
 Outcome run_uv(const Toolbox& tools, Command command) {
   // uv's three retries take ten seconds to give up on a server that is not there. Only one that answers
   // badly gets them.
   const bool hurried = command.env.emplace("UV_HTTP_RETRIES", "1").second;
+  UvDownloads downloads(tools.network.listener);
+  command.on_output = [&](std::string_view output) { downloads.read(output); };
   Outcome outcome = tools.runner.run(command);
   if (!outcome.ok() && hurried && uv_network_error(outcome).is_transient()) {
     command.env.erase("UV_HTTP_RETRIES");

@@ -46,6 +46,10 @@ class HashMismatch : public InfrastructureError {
   std::string package;
 };
 
+/// The facts in uv's explanation of a conflict, without its conclusions and without the requirement `own`,
+/// which this program added to the user's. An explanation of another form is returned as it is.
+std::string premises_of(const std::string& explanation, const std::string& own);
+
 /// What a failed uv says about the network. The error's kind is `other` if uv names no such reason.
 InfrastructureError uv_network_error(const Outcome& outcome);
 

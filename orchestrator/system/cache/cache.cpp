@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
 
 #include "model/state.hpp"
@@ -192,6 +193,14 @@ fs::path Cache::downloads(std::string_view installer) const {
     return folder;  // The installer says what is wrong with the disk.
   }
   return folder;
+}
+
+std::vector<fs::path> Cache::all_downloads(std::string_view installer) const {
+  std::vector<fs::path> folders;
+  std::error_code absent;
+  std::ranges::copy_if(fs::directory_iterator(root_ / installer, absent), std::back_inserter(folders),
+                       [](const fs::path& folder) { return is_marked(folder); });
+  return folders;
 }
 
 bool Cache::is_marked(const fs::path& folder) {

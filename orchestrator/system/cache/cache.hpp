@@ -66,6 +66,8 @@ class Cache {
   void sweep() const;
   /// The folder for the downloads of "uv" or "conda", which is marked as ours.
   fs::path downloads(std::string_view installer) const;
+  /// Each folder that `downloads` has given. It gives another once the user has put a file in the way.
+  std::vector<fs::path> all_downloads(std::string_view installer) const;
 
   /// Returns the text stored under `key`, or nothing if there is none or it is over `max_age` seconds old.
   std::optional<std::string> read_note(const Key& key, std::optional<double> max_age = {}) const;

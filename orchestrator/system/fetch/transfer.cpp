@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "model/state.hpp"
+#include "system/fetch/download_progress.hpp"
 #include "system/signals/signals.hpp"
 #include "text/secrets.hpp"
 
@@ -22,6 +23,7 @@ constexpr int tries = 3;
 
 struct Attempt {
   const HttpRequest& request;
+  DownloadProgress& progress;
   HttpResponse response;
   std::exception_ptr failure;
   std::array<char, CURL_ERROR_SIZE> message{};
@@ -52,8 +54,11 @@ std::size_t on_header(char* bytes, std::size_t /*one*/, std::size_t size, Attemp
   return size;
 }
 
-int on_progress(void* /*data*/, curl_off_t /*total*/, curl_off_t /*now*/, curl_off_t /*up*/,
-                curl_off_t /*sent*/) {
+int on_progress(Attempt* attempt, curl_off_t total, curl_off_t now, curl_off_t /*up*/, curl_off_t /*sent*/) {
+  constexpr curl_off_t worth_telling = 1'000'000;
+  const std::string& url = attempt->request.url;
+  if (std::max(total, now) >= worth_telling)
+    attempt->progress.report(file_name(url.substr(0, url.find_first_of("?#"))), now, total);
   return interrupt_signal();
 }
 
@@ -96,6 +101,7 @@ CURLcode perform(const Network& network, Attempt& attempt) {
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &attempt);
   curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &attempt);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   const CURLcode code = curl_easy_perform(curl);
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &attempt.response.status);
@@ -167,9 +173,10 @@ Network Network::from(const StringMap& variables) {
 }
 
 HttpResponse transfer(const Network& network, const HttpRequest& request) {
+  DownloadProgress progress(network.listener);
   for (int number = 1;; ++number) {
     if (request.on_start) request.on_start();
-    Attempt attempt{request};
+    Attempt attempt{request, progress};
     const CURLcode code = perform(network, attempt);
     check_interrupt();
     if (attempt.failure) std::rethrow_exception(attempt.failure);

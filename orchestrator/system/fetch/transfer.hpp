@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "model/event.hpp"
 #include "text/text.hpp"
 
 namespace matrix {
@@ -12,6 +13,8 @@ struct Network {
   std::string netrc;         ///< The netrc file to use in place of ~/.netrc.
   int timeout = 30;          ///< Seconds without a byte before a server counts as stalled.
   bool retries = true;
+  /// Gets the progress of downloads that take a while; may be empty.
+  Listener listener;
 
   /// Reads the settings from SSL_CERT_FILE, NETRC and MATRIX_NETWORK_TIMEOUT.
   static Network from(const StringMap& variables);

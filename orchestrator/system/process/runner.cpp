@@ -171,7 +171,10 @@ Outcome Runner::run(const Command& command) const {
   Outcome outcome;
   if (std::error_code absent; fs::is_regular_file(command.log, absent))
     outcome.log_start = fs::file_size(command.log);
-  const auto keep_log = [&](std::string_view bytes) { log.write(bytes); };
+  const auto keep_log = [&](std::string_view bytes) {
+    log.write(bytes);
+    if (command.on_output) command.on_output(bytes);
+  };
   const auto keep_captured = [&](std::string_view bytes) {
     if (outcome.captured.size() < capture_limit) outcome.captured += bytes;
   };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "system/files/files.hpp"
 #include "system/process/overlay.hpp"
 #include "text/secrets.hpp"
@@ -20,6 +22,8 @@ struct Command {
   Overlay overlay;
   /// If set, this gains the files that the child and its descendants use.
   FileTrace* trace = nullptr;
+  /// If set, this gets each piece of the output as it comes, with no secret masked.
+  std::function<void(std::string_view)> on_output;
 };
 
 /// How a child process ended, and what it printed.
