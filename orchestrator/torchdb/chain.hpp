@@ -22,10 +22,24 @@ struct TorchRecord {
   imports::NamesByModule python;
 };
 
+// A file is the line "matrix torch record", the format's number (1), and two to four zstd frames with
+// checksums. Numbers are LEB128, and a text is its length and its bytes. The frames are:
+//
+// 1. The header: the hash of the file that this one builds on, less that file's Python names, or 0; then the
+// summary.
+// 2. The body: the names that earlier files lack, sorted and front-coded; the hashes of new scopes; the sets;
+// and each wheel's libraries.
+// 3. For each Python module, the entries that it has gained or lost since the last file that has names.
+// 4. The compiler's name and version, if they are known. The third frame is then there even if it is empty.
+//
+// Symbols, layouts and landmarks are all names of one numbered pool. A set is the list of numbers at which
+// its runs start and end, and is stored as its difference from the last set of the same label. All layouts
+// are those of _GLIBCXX_USE_CXX11_ABI=1, so that any two compare.
+
 /// A sequence of record files that are stored as differences. The files share a NamePool: each file holds
-/// only the names that are new, and only how each symbol set differs from the set before. docs/torchdb.md has
-/// the format. All bodies are unpacked when the first is needed. Every fault throws a BadInput that names the
-/// file. The class is safe for many threads.
+/// only the names that are new, and only how each symbol set differs from the set before. All bodies are
+/// unpacked when the first is needed. Every fault throws a BadInput that names the file. The class is safe
+/// for many threads.
 class RecordChain {
  public:
   /// Whether the file starts a chain, and so builds on no other file.

@@ -24,6 +24,7 @@ def source_package(folder, pin):
         "-q",
         "-",
         "--no-deps",
+        "--python-version=3.12",
         "--no-binary",
         ":all:",
         "--format",

@@ -6,7 +6,8 @@
 
 namespace matrix {
 
-/// The most that an image, or another archive of an environment, may hold. docs/sets.md states these limits.
+/// The most that an image, or another archive of an environment, may hold. docs/safety.md states these
+/// limits.
 struct ArchiveLimits {
   static constexpr std::size_t layers = 256;
   static constexpr std::uint64_t members = 1'000'000;

@@ -1,4 +1,8 @@
-"""A loopback stand-in of the parts of GitHub's REST API that the workflows use; see docs/testing.md."""
+"""A loopback stand-in of the parts of GitHub's REST API that the workflows use.
+
+As GitHub does, it asks for a token with the job's permissions, lists pull requests among issues, gives at
+most 100 to a page, and refuses a body that is too long.
+"""
 
 import json
 import re
