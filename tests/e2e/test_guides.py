@@ -12,7 +12,13 @@ from support import ROOT
 from support.product import BINARY, UV, make_venv
 from support.wheels import write_files
 
-PAGES = ["README.md", "docs/guide-mend.md", "docs/guide-test.md", "docs/guide-nightly.md"]
+# Each page's slow group. Together the pages would pass one group's limit on the disk.
+PAGES = {
+    "README.md": "published-wheels",
+    "docs/guide-mend.md": "torch-2.8",
+    "docs/guide-test.md": "torch-2.7",
+    "docs/guide-nightly.md": "torch-2.7",
+}
 pytestmark = pytest.mark.real
 
 FILE = re.compile(r"`([\w./]+)`:\n\n```(?:cpp|python|yaml)\n(.*?)```", re.DOTALL)
@@ -31,7 +37,7 @@ def steady(text):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.slow("torch-2.7", reads=[name])) for name in PAGES]
+    "name", [pytest.param(name, marks=pytest.mark.slow(group, reads=[name])) for name, group in PAGES.items()]
 )
 def test_a_guide_prints_what_it_shows(real, tmp_path, name):
     page = (ROOT / name).read_text()
