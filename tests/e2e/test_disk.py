@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -78,6 +79,24 @@ def test_with_room_all_stays_and_a_shared_wheel_counts_once(matrix, index, tmp_p
     assert passes(matrix.run(spec)) and not plan["short"]
     assert 50 * MB < plan["peak"] == pytest.approx(used(tmp_path / "cache"), rel=0.1)
     assert matrix.plan(spec, "--fresh").json["disk"]["download"] == 0
+
+
+def test_columns_that_are_installed_at_once_fetch_and_store_a_shared_wheel_once(matrix, index, tmp_path):
+    library = Wheel("nvidia-cublas", "1", {"nvidia/libcublas.bin": ballast(1, MB)}, tag=Torch().tag)
+    index.publish(Extension(), library, *(Torch(version, requires=["nvidia-cublas"]) for version in VERSIONS))
+
+    def as_a_slow_mirror_that_allows_no_caching(request):
+        response = index.serve(request)
+        if request.path.endswith(library.filename):
+            response.headers.pop("ETag")
+            time.sleep(0.3)
+        return response
+
+    index.before = as_a_slow_mirror_that_allows_no_caching
+    assert passes(matrix.run(grid(published(holds("True")), torch={"version": VERSIONS})))
+    copies = list(tmp_path.glob("cache/columns/*/env/lib/*/*/nvidia/libcublas.bin"))
+    assert (len(copies), len({copy.stat().st_ino for copy in copies})) == (3, 1)
+    assert index.downloads().count(library.filename) == 1
 
 
 def test_what_cannot_fit_is_refused_before_any_download(matrix, index):

@@ -138,6 +138,23 @@ void Wheels::install(const fs::path& python, const Packages& packages, const Ind
   }
 }
 
+std::vector<Entry> Wheels::lock_downloads(const Packages& packages) const {
+  constexpr std::uint64_t worth_waiting = 20'000'000;
+  // Every install takes its locks in the order of the names, so that no two wait for each other.
+  std::map<std::string, const Package*> large;
+  for (const Package& package : packages) {
+    const bool may_be_large = package.size == 0 && !package.url.file().ends_with("-any.whl");
+    if (may_be_large || package.size >= worth_waiting) large[package.name] = &package;
+  }
+  std::vector<Entry> locks;
+  for (const auto& [name, package] : large) {
+    if (is_unpacked(*package)) continue;
+    Entry lock = tools_.cache.scratch(unpacked_key(*package));
+    if (!is_unpacked(*package)) locks.push_back(std::move(lock));
+  }
+  return locks;
+}
+
 void Wheels::install_at(const Destination& place, const Packages& packages, const Indexes& indexes,
                         const fs::path& log) {
   if (packages.empty()) return;
@@ -199,6 +216,10 @@ void Wheels::install_at(const Destination& place, const Packages& packages, cons
     }
     return changed;
   };
+  Packages wanted = packages;
+  std::erase_if(wanted,
+                [&](const Package& one) { return !place.uv_cache.empty() || !line_of.contains(one.name); });
+  const std::vector<Entry> locks = lock_downloads(wanted);
   while (!line_of.empty()) {
     std::string list;
     for (const auto& [name, line] : line_of) list += line;

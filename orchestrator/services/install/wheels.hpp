@@ -61,6 +61,10 @@ class Wheels {
   };
   void install_at(const Destination& place, const Packages& packages, const Indexes& indexes,
                   const fs::path& log);
+  /// Waits until no other install is downloading one of these large wheels into uv's shared cache, and keeps
+  /// others from doing so while the result lives. Two calls of uv that start together would each fetch and
+  /// store the wheel, unless its server allows caching.
+  std::vector<Entry> lock_downloads(const Packages& packages) const;
   /// The file that shows a wheel to be in uv's shared cache. It goes when uv clears that cache.
   fs::path unpacked_mark(const Package& package) const;
 
