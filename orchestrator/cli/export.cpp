@@ -45,8 +45,10 @@ int execute(const Arguments& arguments) {
       emit(fmt::format("\n{}/ has {} for torch {}:\n  {}\n", index.folder,
                        counted(index.wheels.size(), "wheel"), index.torch, index.install));
     if (!manifest.index.empty())
-      emit(fmt::format("\n{}/ has the stamped wheels of all torches; name the torch beside the package.\n",
-                       manifest.index));
+      emit(
+          fmt::format("\n{}/ has the stamped wheels of all torches. To install from it, name the torch and "
+                      "pin your own version, since pip takes the newest of all its indexes.\n",
+                      manifest.index));
   }
   return manifest.builds.empty() ? 1 : 0;
 }

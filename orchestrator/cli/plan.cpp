@@ -75,7 +75,7 @@ Subcommand plan_command() {
               one_of("--format", &arguments->format, {"text", "json", "github"},
                      "The output format; github is a job matrix of shards (default: text)"),
               {"--shards", &arguments->shards, "N",
-               "Shards for --format github (default: as many as share no torch or build)"},
+               "Shards for --format github (default: the most that repeat no install, build or compilation)"},
           }),
           [arguments] { return execute(*arguments); }};
 }

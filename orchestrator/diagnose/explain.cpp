@@ -46,6 +46,16 @@ std::optional<std::string> without_harmless_load_errors(std::string_view text) {
 /// that follow from it.
 Answer read(std::string_view text, const ReleasesWith& releases_with) {
   const Paste paste(text);
+  if (const Answer skipped = read_skipped_binaries(paste)) {
+    // That warning explains the text only if its other lines tell of nothing.
+    Strings others = lines(text);
+    const auto is_the_warning = [](const std::string& line) {
+      return read_skipped_binaries(Paste(line)).has_value();
+    };
+    const Answer answer =
+        std::erase_if(others, is_the_warning) > 0 ? read(join(others, "\n"), releases_with) : std::nullopt;
+    return answer && answer->likeliest().id != CauseId::unknown ? answer : skipped;
+  }
   if (Answer answer = read_tagged_build(paste)) return answer;
   const std::optional<std::string> rest = without_harmless_load_errors(text);
   if (Answer answer =
@@ -61,8 +71,8 @@ Answer read(std::string_view text, const ReleasesWith& releases_with) {
                                            read_version_test, read_numpy, read_secondary_error}))
     return answer;
   if (Answer answer = read_missing_name(text, releases_with)) return answer;
-  return first_answer(
-      paste, {read_absent_gpu, read_ordinary_error, read_crash, read_cpp_frames, read_replaced_package});
+  return first_answer(paste, {read_absent_module, read_absent_gpu, read_ordinary_error, read_crash,
+                              read_cpp_frames, read_replaced_package});
 }
 
 std::optional<Cause> first_cause(const Answer& answer) {
@@ -122,7 +132,8 @@ Findings merge_findings(const Findings& from_text, Findings from_environment) {
     }
     return from_environment;
   }
-  if (confirmed) return from_environment;
+  if (confirmed || (!found.empty() && from_text.findings.front().id == CauseId::unknown))
+    return from_environment;
   const std::size_t first = found.size();
   found.insert(found.end(), from_text.findings.begin(), from_text.findings.end());
   found[first].evidence.emplace_back(

@@ -1,5 +1,7 @@
 #include "fixes/torch_needs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "model/evidence.hpp"
@@ -54,6 +56,16 @@ std::string requirement_for_module(const std::string& module) {
     if (row.at(0) == module) return row.at(1);
   }
   return {};
+}
+
+std::string advice_for_module(const std::string& module) {
+  const std::string requirement = requirement_for_module(module);
+  if (requirement.empty()) return "Install the package that has it.";
+  // The newest release of a package that is built on torch could replace the installed torch.
+  if (requirement.starts_with("torch"))
+    return fmt::format("Install {0}; `matrix find {0} --from ENVIRONMENT` names the release that fits.",
+                       requirement);
+  return fmt::format("Install the package that has it: {}", Installer().command({{requirement}}));
 }
 
 Strings with_limits(Strings requirements, const Strings& limits) {

@@ -17,6 +17,9 @@ TorchNeeds needs_of_torch(const std::string& version);
 /// The requirement that brings a module which packages often forget to require; empty for any other module.
 std::string requirement_for_module(const std::string& module);
 
+/// The sentence that says how to get a module that is not installed.
+std::string advice_for_module(const std::string& module);
+
 /// `requirements`, with each bare name replaced by the limit that `limits` has for it.
 Strings with_limits(Strings requirements, const Strings& limits);
 

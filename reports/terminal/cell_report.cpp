@@ -47,7 +47,7 @@ void write_origin(Screen& screen, const RunInfo& run, const Cell& cell) {
   fact("SHA-256", cell.binary);
   if (cell.gpu) fact("GPU code", join(coverage_facts(*cell.gpu, run.machine.gpus), "; "));
   fact("torch", cell.torch);
-  if (cell.torch_gpu) fact("GPU code", join(coverage_facts(*cell.torch_gpu, run.machine.gpus), "; "));
+  if (cell.torch_gpu) fact("torch GPUs", join(coverage_facts(*cell.torch_gpu, run.machine.gpus), "; "));
   if (const auto column = std::ranges::find(run.columns, cell.torch, &ColumnInfo::name);
       column != run.columns.end()) {
     fact("torch commit", column->commit);
@@ -85,7 +85,10 @@ std::string cell_report(const RunInfo& run, const Cell& cell, const Terminal& te
   screen.line(0, {{fmt::format("{} {}", shape(cell.state), to_string(cell.state)), style_of(cell.state)},
                   {"  " + join(notes, ", "), TextStyle::faint}});
   screen.paragraph(2, {cell.detail.empty() ? std::string(state_meaning(cell.state)) : cell.detail});
-  screen.paragraph(2, {cell.reason}, {"expected to fail: ", TextStyle::faint});
+  const bool fails_otherwise = cell.unexpected && is_failure(cell.state);
+  screen.paragraph(
+      2, {cell.reason},
+      {fails_otherwise ? "expected to fail in another way: " : "expected to fail: ", TextStyle::faint});
   write_labelled(screen, dated_facts(cell));
 
   if (cell.cause) screen.cause({"Cause: " + to_string(cell.cause->id), TextStyle::bold_red}, *cell.cause);

@@ -67,7 +67,10 @@ std::string plan_report(const Findings& findings, const Terminal& terminal) {
   Screen screen(terminal);
   std::set<std::string> told;
   for (const Cause& cause : findings.findings) {
-    if (told.insert(cause.fix).second) screen.fix(0, without_plan(cause, findings));
+    if (!told.insert(cause.fix).second) continue;
+    screen.line(0, {{shortened(to_string(cause.id) + ": " + printable(cause.summary), screen.width()),
+                     TextStyle::faint}});
+    screen.fix(2, without_plan(cause, findings));
   }
   write_plan(screen, findings);
   return '\n' + screen.take();

@@ -187,10 +187,14 @@ void write_warnings(Screen& screen, const std::vector<Topic>& warnings) {
       continue;
     }
     const Remark& first = topic.remarks.front();
-    const std::string others = topic.cells > 1 ? " and " + counted(topic.cells - 1, "more cell") : "";
+    const std::size_t same = first.cells.size();
+    const std::string others = same > 1 ? " and " + counted(same - 1, "more cell") : "";
+    const std::string rest = topic.cells > same ? fmt::format(" --verbose has those of {}.",
+                                                              counted(topic.cells - same, "more cell"))
+                                                : "";
     screen.paragraph(0,
-                     {fmt::format("{} in {}{}: {}", topic.id, first.cells[0]->id, others,
-                                  shortened(printable(first.text), longest_remark))},
+                     {fmt::format("{} in {}{}: {}{}", topic.id, first.cells[0]->id, others,
+                                  shortened(printable(first.text), longest_remark), rest)},
                      {"warning: ", TextStyle::yellow});
   }
 }

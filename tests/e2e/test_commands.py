@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import pty
+import random
 import re
 import sqlite3
 import struct
@@ -12,6 +13,7 @@ import termios
 from pathlib import Path
 
 import pytest
+from support.loopback import Response
 from support.product import PYTHON
 from support.standin import Extension, Torch, recipe
 
@@ -143,18 +145,57 @@ def test_piped_progress_is_plain_lines(matrix, grid):
     assert "\x1b" not in run.stderr + run.stdout
 
 
-def test_a_terminal_shows_what_is_running(matrix, grid):
-    slow = recipe({"name": "slow", "code": "import time\ntime.sleep(1.5)"})
-    file = matrix.write({**grid, "extensions": {"recipe": slow, "releases": "1.0"}})
+def test_help_lists_each_command_under_a_job_and_run_needs_no_file_name(matrix, grid):
+    jobs = re.findall(r"^(\w[^\n]*):\n((?:  \w.*\n)+)", matrix("--help").stdout, re.MULTILINE)
+    listed = [[line.split()[0] for line in lines.splitlines()] for _, lines in jobs]
+    assert [commands[0] for commands in listed] == ["doctor", "init", "compare", "cache"]
+    assert [name for names in listed for name in names] == re.findall(
+        r"^## (\w+)", matrix("manual", "--format", "markdown").stdout, re.MULTILINE
+    )
+    matrix.write(grid)
+    assert matrix("run", "--json").by("id") == {PASSING: "pass", FAILING: "fail"}
+
+
+def screen_of(matrix, *words):
+    """The command's outcome, and all that it drew on a terminal."""
     reader, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 120, 0, 0))
-    process = matrix.start("run", file, "--json", stderr=terminal, env={"TERM": "xterm"})
+    process = matrix.start(*words, stderr=terminal, env={"TERM": "xterm"})
     os.close(terminal)
     screen = b""
     with contextlib.suppress(OSError), open(reader, "rb", buffering=0) as output:
         while chunk := output.read(65536):
             screen += chunk
-    assert matrix.finish(process).by("id") == {PASSING: "pass", FAILING: "fail"}
+    return matrix.finish(process), screen
+
+
+def test_a_terminal_shows_which_file_is_being_fetched_and_how_far(matrix, index):
+    large = Extension(files={"ext/ballast": random.Random(0).randbytes(3_000_000)})
+    index.publish(Torch(), large)
+    content, pauses = large.wheel().content, [1]
+
+    def pause_once_halfway(request):
+        is_whole = request.method == "GET" and not request.headers["Range"]
+        if (
+            is_whole
+            and request.path.endswith(large.wheel().filename)
+            and "matrix" in request.headers["User-Agent"]
+            and pauses
+        ):
+            return Response(200, content, sent=2_000_000, pause=pauses.pop())
+        return None
+
+    index.before = pause_once_halfway
+    spec = {"torch": {"version": "1.12.0"}, "extensions": {"recipe": recipe(), "releases": "1.0"}}
+    outcome, screen = screen_of(matrix, "run", matrix.write(spec), "--json")
+    assert outcome.status == 0 and f"fetching {large.wheel().filename}: 2 MB of 3 MB".encode() in screen
+
+
+def test_a_terminal_shows_what_is_running(matrix, grid):
+    slow = recipe({"name": "slow", "code": "import time\ntime.sleep(1.5)"})
+    file = matrix.write({**grid, "extensions": {"recipe": slow, "releases": "1.0"}})
+    outcome, screen = screen_of(matrix, "run", file, "--json")
+    assert outcome.by("id") == {PASSING: "pass", FAILING: "fail"}
     assert screen.count(PASSING.encode()) > 1, "it is named while it runs, not only when it ends"
     assert re.search(rb"\x1b\[\d*[AFJK]", screen), "lines are redrawn"
     assert b"\x1b[J" not in screen, "that would fill tmux's scrollback"

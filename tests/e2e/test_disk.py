@@ -106,6 +106,9 @@ def test_what_cannot_fit_is_refused_before_any_download(matrix, index):
     assert all("needs 2" in cell["detail"] and "--disk allows 15" in cell["detail"] for cell in run.cells)
     assert not [name for name in index.downloads() if not name.startswith("ext-")]
     assert matrix.run(spec, "--disk", "much").status == 2
+    finished_tree(matrix.folder / "tree")
+    planned = matrix("plan", matrix.write({**spec, "extensions": [built(COPY)]}), "--disk", "15MB").stdout
+    assert "3 error" in planned and "\nbuild " not in planned
 
 
 def test_a_small_disk_is_noticed_and_earlier_environments_make_room(matrix, index, mounts, tmp_path):

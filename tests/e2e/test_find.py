@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from support.causes import cause_of, library
 from support.gpus import cuda_torch, kernels
-from support.product import PYTHON, make_venv
+from support.product import PYTHON, UV, make_venv
 from support.searches import MIDDLE, NEW, OLD, TORCHES, paste
 from support.standin import Extension, Torch
 from support.wheels import PLATFORM, Wheel, pure, write_files
@@ -301,3 +301,22 @@ def test_an_unreadable_dependency_is_no_missing_library(find, matrix, index):
     assert cause_of(outcome.cell("old==1.0")) == "torch-version"
     answer = find("ext")
     assert (answer.status, answer.json["complete"]) == (3, False)
+
+
+def test_a_module_that_nothing_brings_leaves_the_set_in_doubt(find, index):
+    index.publish(NEW, Wheel("app", "1.0", {"app.py": "import torch\nimport unheard_of\n"}, ["torch"]))
+    outcome = find("app")
+    assert outcome.status == 3 and "imports unheard_of" in outcome.json["warnings"][0]
+
+
+def test_a_module_that_its_provider_has_dropped_moves_that_provider(find, matrix, index, tmp_path):
+    app = Wheel("app", "1.0", {"app.py": "import torch\nimport pkg_resources\n"}, ["torch", "setuptools"])
+    old = Wheel("setuptools", "80.99", {"setuptools.py": "", "pkg_resources.py": ""})
+    index.publish(NEW, app, old, pure("setuptools", "999.0"))
+    python = make_venv(tmp_path / "env", "app", env=matrix.env)
+    assert "setuptools==80.99" in find("--from", tmp_path / "env").json["install"]
+    error = subprocess.run([python, "-c", "import app"], capture_output=True, text=True).stderr
+    assert "setuptools<81" in matrix("explain", error).stdout
+    plan = matrix("doctor", python, "--json").json["install"]
+    subprocess.run([UV, "pip", "install", "--python", python, *plan], check=True, env=matrix.env)
+    subprocess.run([python, "-c", "import app"], check=True)

@@ -210,3 +210,9 @@ def test_it_prefers_the_suite_proposes_a_repair_and_says_what_it_left_out(matrix
 def test_a_package_that_takes_numpy_for_granted_gets_it(matrix):
     spec = written(matrix, {"setup.py": "setup(name='x')", "x/__init__.py": "import numpy as np\n"})
     assert spec["extensions"][0]["recipe"]["requires"] == ["numpy"]
+
+
+def test_a_workflow_for_a_matrix_that_is_there_needs_no_project(matrix):
+    matrix.write({"torch": {"version": "1.12.0"}, "extensions": {"recipe": "canary"}})
+    assert matrix("init", "--workflow").status == 0
+    assert (matrix.folder / ".github/workflows/matrix.yml").exists()

@@ -109,6 +109,11 @@ def test_the_wheel_keeps_its_tag_and_carries_its_licences(wheel):
     for library, package in (bundled | {"libarchive": "libarchive"}).items():
         assert f".libs/{library}-" in names and f".dist-info/licenses/{package}/" in names
     assert ".dist-info/licenses/cli11/" in names and "share/man/man1/matrix.1" in names
+    with zipfile.ZipFile(wheel) as files:
+        program = max(files.infolist(), key=lambda file: file.file_size)
+        assert program.filename.endswith("/matrix")
+        sections = sh("readelf", "-SW", files.extract(program, wheel.parent / "open"))
+    assert ".dynsym" in sections and ".symtab" not in sections and ".debug_" not in sections
 
 
 def red_hat_8(system, tools):
@@ -160,6 +165,7 @@ def test_the_wheel_works_for_a_plain_user_of_a_bare_system(open_folder, wheel, n
         assert_quickstart(output)
         assert ("glibc.rtld.execstack" in output) == (glibc == "2.41")
         assert "torch==1.12.1 functorch==0.2.1" in as_user("tool/bin/matrix find functorch torch==1.12.1")
+        assert "cxx11-abi" in as_user("tool/bin/matrix compare 2.6.0 2.7.0; test $? = 1")
         as_user("tool/bin/pip install -q --no-deps torch==1.12.1 typing-extensions functorch==0.1.1")
         doctor = "tool/bin/matrix doctor tool; echo status $?"
         if glibc == "2.41":
@@ -236,8 +242,11 @@ def test_pip_installs_from_a_git_url_and_the_checkout_may_go(open_folder):
     checkout.commit({name: (ROOT / name).read_bytes() for name in checkout_files()})
     sh("chown", "-R", f"{NOBODY}:{NOBODY}", checkout.path)
     script = f"""cd; python3 -m venv tool && tool/bin/pip install -q git+file://{checkout.path} &&
-        rm -rf checkout && tool/bin/matrix run matrices/quickstart.yaml"""
-    assert_quickstart(sh("sh", "-c", script, env=env, user=NOBODY, group=NOBODY, extra_groups=[], cwd="/"))
+        rm -rf checkout && tool/bin/matrix run matrices/quickstart.yaml &&
+        tool/bin/matrix find functorch torch==1.12.1 && ! tool/bin/matrix compare 2.6.0 2.7.0"""
+    said = sh("sh", "-c", script, env=env, user=NOBODY, group=NOBODY, extra_groups=[], cwd="/")
+    assert_quickstart(said)
+    assert "torch==1.12.1 functorch==0.2.1" in said and "cxx11-abi" in said
 
 
 def test_cmake_installs_a_binary_that_stands_alone(matrix, tmp_path):

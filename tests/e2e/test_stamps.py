@@ -107,6 +107,17 @@ def test_a_variants_index_has_only_the_wheel_that_is_stamped_for_it(matrix, inde
         assert_record_holds(matrix.folder / "site" / one["folder"] / "ext" / one["wheels"][0])
 
 
+def test_an_export_that_lacks_a_shard_says_so_and_names_no_local_path(matrix, stocked, index):
+    index.publish(Torch("1.13.0"))
+    finished_tree(matrix.folder / "tree")
+    spec = grid(built(COPY, holds("True")), torch={"version": ["1.12.0", "1.13.0"]})
+    assert passes(matrix.run(spec, "--shard", "1/2", "--state", "shard-1"))
+    assert matrix("merge", "shard-1").status == 3
+    manifest = matrix("export", "-o", "dist", "--json").json
+    assert "no verdict" in manifest["left_out"][0]["reason"] and "not complete" in manifest["warnings"][0]
+    assert str(matrix.folder) not in (matrix.folder / "dist/manifest.json").read_text()
+
+
 def test_a_stamp_needs_a_wheel(matrix, stocked):
     finished_tree(matrix.folder / "tree")
     row = built(COPY)

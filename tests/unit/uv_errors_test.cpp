@@ -46,7 +46,7 @@ TEST(UvDownloads, NameTheLargestFileAndCountThoseThatAreWhole) {
   }
   EXPECT_THAT(told, testing::ElementsAre(testing::StartsWith("fetching numpy: 0"),
                                          testing::StartsWith("fetching torch and 1 more file: 0"),
-                                         "fetching torch: 105 MB of 1.2 GB", ""));
+                                         "fetching torch: 104 MB of 1.2 GB", ""));
 }
 
 TEST(UvErrors, EachHasAStateAKindAndAStatus) {

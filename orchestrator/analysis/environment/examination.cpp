@@ -90,7 +90,7 @@ class EnvironmentExaminer {
     if (!options.error_text.empty()) narrow(options.error_text);
     outside_ = subjects_.size();
     subjects_.insert(subjects_.end(), survey_.extensions.begin(), survey_.extensions.end());
-    base_.torch = agent_.torch_facts(python_);
+    as_task(0, "importing torch", [&] { base_.torch = agent_.torch_facts(python_); });
     if (!base_.torch.failure.empty() && !base_.torch.absent) try_without_plugins();
     for (const FoundExtension& subject : subjects_) base_.packages.push_back(&subject);
     for (const std::string& folder : split(lookup(python_.env, "LD_LIBRARY_PATH"), ':')) {
@@ -136,6 +136,21 @@ class EnvironmentExaminer {
   }
 
  private:
+  /// Does the work while the listener shows `label`.
+  void as_task(std::size_t number, const std::string& label, const std::function<void()>& work) const {
+    options_.listener({Event::Kind::started, number, label});
+    work();
+    options_.listener({Event::Kind::finished, number});
+  }
+
+  void for_each_subject(std::string_view doing, int at_once,
+                        const std::function<void(std::size_t)>& work) const {
+    for_each_index(subjects_.size(), at_once, [&](std::size_t i) {
+      as_task(i, fmt::format("{} {} ({} of {})", doing, label_of(subjects_[i]), i + 1, subjects_.size()),
+              [&] { work(i); });
+    });
+  }
+
   /// If torch imports once it is told to load no plug-ins, the rest is examined that way.
   void try_without_plugins() {
     Python without = python_;
@@ -280,17 +295,16 @@ class EnvironmentExaminer {
   void examine_subjects() {
     std::vector<PackageReport> results(subjects_.size());
     std::vector<Evidence> evidence(subjects_.size());
-    for_each_index(subjects_.size(), machine_capacity(0).cores,
-                   [&](std::size_t i) { evidence[i] = read(subjects_[i]); });
-    import_pure_packages(evidence);
-    for_each_index(subjects_.size(), std::min(machine_capacity(0).cores, imports_at_once),
-                   [&](std::size_t i) {
-                     try {
-                       results[i] = examine(subjects_[i], i < outside_, std::move(evidence[i]));
-                     } catch (...) {
-                       results[i].verdict = judge({.obstacle = current_obstacle()});
-                     }
-                   });
+    for_each_subject("reading", machine_capacity(0).cores,
+                     [&](std::size_t i) { evidence[i] = read(subjects_[i]); });
+    as_task(0, "importing the packages without binaries", [&] { import_pure_packages(evidence); });
+    for_each_subject("importing", std::min(machine_capacity(0).cores, imports_at_once), [&](std::size_t i) {
+      try {
+        results[i] = examine(subjects_[i], i < outside_, std::move(evidence[i]));
+      } catch (...) {
+        results[i].verdict = judge({.obstacle = current_obstacle()});
+      }
+    });
     Subjects working;
     for (std::size_t i = 0; i < subjects_.size(); ++i) {
       const FoundExtension& subject = subjects_[i];
@@ -316,7 +330,8 @@ class EnvironmentExaminer {
       report_.packages.push_back(std::move(results[i]));
     }
     try {
-      if (working.size() > 1) examine_together(std::move(working));
+      if (working.size() > 1)
+        as_task(0, "importing the extensions together", [&] { examine_together(working); });
     } catch (...) {
       result_.not_judged.push_back("importing all together: " + current_obstacle().reason);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/analyzer/analyzer.hpp"
+#include "model/event.hpp"
 #include "model/findings.hpp"
 #include "services/tools/toolbox.hpp"
 
@@ -13,7 +14,8 @@ struct ExaminationOptions {
   std::string error_text;  ///< A pasted error. If it names extensions, only those are examined.
   MachineSpec machine;     ///< The GPUs, driver and platform to judge for.
   Strings imported;  ///< The normalized names of packages to import even if no binary of theirs uses torch.
-  std::map<std::string, Recipe> recipes;  ///< The recipes whose probes are run, by normalized package name.
+  std::map<std::string, Recipe> recipes;    ///< The recipes whose probes are run, by normalized package name.
+  Listener listener = [](const Event&) {};  ///< Is told which package is being read or imported.
 };
 
 /// The result for one installed package.

@@ -74,6 +74,15 @@ const ImportFault* absent_module(const Evidence& evidence) {
   return found;
 }
 
+/// Whether the set has the package that used to bring this module, at a release that no longer does.
+bool has_lost(const StartingSet& start, const std::string& module) {
+  const std::string text = requirement_for_module(module);
+  if (text.empty()) return false;
+  const Requirement provider = Requirement::lenient(text);
+  return start.versions.contains(provider.name) &&
+         !provider.specifier.admits(start.versions.at(provider.name));
+}
+
 std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evidence& evidence,
                                                    const Request& request) {
   std::vector<Cause> causes = cell.also;
@@ -99,9 +108,11 @@ std::optional<std::pair<Severity, Cause>> worst_of(const Cell& cell, const Evide
         lacks_toolkit(evidence))
       return {{Severity::last_resort, cause}};
   }
-  // A set that the user has may get the module in another way.
+  // A set that the user has may get the module in another way, unless its provider there has dropped it.
   const auto lacking = std::ranges::find(causes, CauseId::missing_module, &Cause::id);
-  if (lacking != causes.end() && !request.start && absent_module(evidence) != nullptr)
+  const ImportFault* absent = absent_module(evidence);
+  if (lacking != causes.end() && absent != nullptr &&
+      (!request.start || has_lost(*request.start, absent->name)))
     return {{Severity::mild, *lacking}};
   if (is_named && request.prefers_own_torch && direction_of(evidence) != Direction::unknown)
     return {{Severity::mild, {CauseId::torch_version, "It was built for another torch."}}};

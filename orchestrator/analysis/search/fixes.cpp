@@ -303,6 +303,10 @@ void find_fixes(const CheckServices& services, const std::vector<FailedPackage>&
   for (const FailedPackage* failed : searched.empty() ? decltype(chosen)() : chosen)
     open.push_back(failed->cause);
   show_without_fixes(open, show_verdict);
+  if (!searched.empty())
+    services.listener(
+        Event::note(fmt::format("looking for releases that mend {}; MATRIX_NO_SEARCH=1 skips this",
+                                counted(searched.size(), "failure"))));
 
   SharedSearches shared;
   std::vector<FixSearch> results(chosen.size());

@@ -245,6 +245,16 @@ class SolutionWriter {
       }
     }
     for (const Cell& cell : solution_.cells) {
+      const auto absent = std::ranges::find(cell.warnings, CauseId::missing_module, &Cause::id);
+      if (absent != cell.warnings.end()) {
+        // A package that no index has may bring the module.
+        const bool is_whole =
+            request_.provided.empty() && (!request_.start || request_.start->left_out.empty());
+        const bool is_wanted = request_.start || request_.named(required_name(cell.extension)) != nullptr;
+        append_once(is_whole && is_wanted ? solution_.doubts : solution_.warnings,
+                    fmt::format("{} may not import: {} Name the package that has it too.", cell.extension,
+                                absent->summary));
+      }
       const Compatibility fit = cell.compatibility();
       if (fit != Compatibility::doubtful && fit != Compatibility::needs_host_library) continue;
       const auto doubt = std::ranges::find_if(

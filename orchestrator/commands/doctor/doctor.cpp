@@ -33,9 +33,12 @@ Unmasked<Findings> examine_environment(const DoctorOptions& options, const Liste
   places.imports = options.imports;
   Services owner(places, {}, listener);
   const CheckServices services = owner.for_checks();
-  EnvironmentReport report =
-      examine_packages(services.tools, services.analyzer,
-                       {options.python, options.libraries, options.error_text, places.machine});
+  EnvironmentReport report = examine_packages(services.tools, services.analyzer,
+                                              {.python = options.python,
+                                               .libraries = options.libraries,
+                                               .error_text = options.error_text,
+                                               .machine = places.machine,
+                                               .listener = services.listener});
   add_state_of_driver(here, report);
   std::ranges::move(stale_run_time_builds(services.tools, services.analyzer, report),
                     std::back_inserter(report.findings.warnings));

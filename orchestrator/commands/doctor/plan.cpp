@@ -63,7 +63,8 @@ class DoctorPlanner {
     }
     BrokenSet set = broken_set();
     if (report_.torch_from_conda) set.conda = {report_.python.prefix};
-    const Strings also = needs_of_the_torch();
+    Strings also = needs_of_the_torch();
+    add_absent_modules(also);
     const Plan plan = find_plan(services_, python_, std::move(set), also, installer_, show_verdict);
     findings_.install = plan.requirements;
     findings_.command = plan.command;
@@ -93,6 +94,20 @@ class DoctorPlanner {
       for (const std::string& text : wanted) append_once(needs, text);
     }
     return needs;
+  }
+
+  /// Adds the requirements that bring the modules which failed imports lacked, where those leave torch alone.
+  void add_absent_modules(Strings& needs) const {
+    for (const PackageReport& one : report_.packages) {
+      if (!one.evidence.imports ||
+          std::ranges::count(one.verdict.causes, CauseId::missing_module, &Cause::id) == 0)
+        continue;
+      for (const ImportFault& fault : one.evidence.imports->faults) {
+        const std::string wanted =
+            fault.kind == ImportFault::Kind::absent_package ? requirement_for_module(fault.name) : "";
+        if (!wanted.empty() && !wanted.starts_with("torch")) append_once(needs, wanted);
+      }
+    }
   }
 
   BrokenSet broken_set() {

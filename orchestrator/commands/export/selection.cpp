@@ -57,7 +57,16 @@ std::vector<ExportedBuild> builds_of(const RowInfo& row, const Cells& cells) {
   return builds;
 }
 
+bool has_verdict(const Cells& cells) {
+  return std::ranges::any_of(cells, [](const Cell* cell) { return is_verdict(cell->state); });
+}
+
 std::string reason_to_leave(const Cells& cells, const std::vector<ExportedBuild>& builds, bool everywhere) {
+  if (builds.empty() && !has_verdict(cells)) {
+    const Cell& cell = *cells.front();
+    return fmt::format("it has no verdict: {}{}", to_string(cell.state),
+                       cell.detail.empty() ? "" : ", " + cell.detail);
+  }
   if (builds.empty()) return "it passed on no column";
   if (!everywhere) return {};
   for (const Cell* cell : cells) {
@@ -127,6 +136,8 @@ ExportManifest select_exports(const Run& run, const ExportRule& rule) {
     std::vector<ExportedBuild> builds = builds_of(row, cells);
     if (std::string reason = reason_to_leave(cells, builds, rule.passed_everywhere); !reason.empty()) {
       manifest.left_out.push_back({row.name, std::move(reason)});
+      if (std::ranges::count(cells, State::not_run, &Cell::state) > 0)
+        append_once(manifest.warnings, "the run is not complete, and so neither is this export");
       continue;
     }
     if (row.uncommitted)
@@ -136,6 +147,8 @@ ExportManifest select_exports(const Run& run, const ExportRule& rule) {
     const std::string folder = folders.take("", row.name);
     const bool alone = pythons.size() == 1 && builds.size() == 1;
     for (ExportedBuild& build : builds) {
+      // A built row's command would build it anew, from a path of this machine.
+      if (!row.built_with.empty()) build.origin.install.clear();
       build.folder = alone ? folder : folders.take(folder + "/", build.python);
       manifest.builds.push_back(std::move(build));
     }

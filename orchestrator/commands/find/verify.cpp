@@ -101,6 +101,7 @@ Verification verify(const CheckServices& services, const Interpreter& python, co
                                        failure.what())}};
   }
 
+  options.listener = services.listener;
   EnvironmentReport report = examine_packages(tools, services.analyzer, options);
   Verification result{.not_judged = report.findings.not_judged};
   // The scratch folder is gone by the time that the user reads of it.

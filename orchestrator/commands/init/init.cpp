@@ -129,12 +129,13 @@ InitFiles propose_files(const InitOptions& options) {
   Services services(settings, {}, [](const Event&) {});
   const Toolbox& tools = services.tools;
   const bool is_sdist = fs::is_regular_file(options.folder) && sdist_version(file_name(options.folder));
-  const Project project = is_sdist ? read_sdist(tools, options.folder) : read_project(options.folder);
   const fs::path top = is_sdist ? "." : options.folder;
   const fs::path file =
       options.output.empty() ? (top / "matrix.yaml").lexically_normal() : fs::path(options.output);
-  InitFiles initial{project.package, file};
+  InitFiles initial{file, file};
   if (!fs::exists(fs::symlink_status(file))) {
+    const Project project = is_sdist ? read_sdist(tools, options.folder) : read_project(options.folder);
+    initial.package = project.package;
     Proposal proposal{fs::proximate(options.folder, fs::absolute(file).parent_path()), options.torches,
                       has_cpu_variants(tools)};
     proposal.matrix_pythons = choose_pythons(services.for_checks().pythons, options.pythons, project);

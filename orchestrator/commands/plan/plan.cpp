@@ -30,7 +30,8 @@ Unmasked<DryRun> plan_matrix(const MatrixOptions& options, const Listener& liste
       cell->state = result.obstacle ? result.obstacle->state : State::not_run;
       cell->detail = result.obstacle ? result.obstacle->reason : result.to_do;
       (cell++)->cached = !result.obstacle && result.to_do.empty();
-    } else if (!result.to_do.empty()) {
+    } else if (!result.to_do.empty() &&
+               !(action.inputs.torch && executor.result(*action.inputs.torch).obstacle)) {
       plan.missing.push_back({to_string(action.kind), action.name, result.to_do, result.bytes});
     }
   }

@@ -68,6 +68,10 @@ Answer read_refused_module(const Paste& paste);
 Answer read_numpy(const Paste& paste);
 /// Reads a package's own complaint that it was built for another torch.
 Answer read_guard(const Paste& paste);
+/// Reads a package's warning that it goes on without its binaries on this torch.
+Answer read_skipped_binaries(const Paste& paste);
+/// Reads Python's error for a top-level module that is not installed, where the text is about torch.
+Answer read_absent_module(const Paste& paste);
 /// Reads a package's complaint that torch, or another package, is too old or too new for it.
 Answer read_version_test(const Paste& paste);
 /// Reads a failed load beside a package whose version names another torch than the installed one.

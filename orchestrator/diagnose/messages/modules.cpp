@@ -144,12 +144,6 @@ Answer read_guard(const Paste& paste) {
                                               "The package refuses a torch for another CUDA version.",
                                               "Install both again from one index, for one CUDA version.");
   }
-  if (const std::optional<PhraseMatch> hit = paste.find({"due to incompatible torch version"}))
-    return Interpretation(hit->line).suggests(
-        CauseId::version_guard,
-        "The package leaves out its compiled code on this torch, and goes on without it.",
-        "Nothing, unless you need that code: then install the package's release for this torch, or the torch "
-        "that the message asks for.");
   if (const std::optional<PhraseMatch> hit =
           paste.find({"not compatible with the PyTorch", "PyTorch version mismatch",
                       "ops were compiled and installed with a different version"}))
@@ -158,11 +152,22 @@ Answer read_guard(const Paste& paste) {
   return read_built_for(paste);
 }
 
+Answer read_skipped_binaries(const Paste& paste) {
+  const std::optional<PhraseMatch> hit = paste.find({"due to incompatible torch version"});
+  if (!hit) return std::nullopt;
+  return Interpretation(hit->line).suggests(
+      CauseId::version_guard,
+      "The package leaves out its compiled code on this torch, and goes on without it.",
+      "Nothing, unless you need that code: then install the package's release for this torch, or the torch "
+      "that the message asks for.");
+}
+
 Answer read_secondary_error(const Paste& paste) {
-  std::optional<PhraseMatch> hit = paste.find(
-      {"'_OpNamespace'", "No such operator", "Could not load this library", "Couldn't load custom C++ ops",
-       "Failed to load custom C++ ops", "Failed to load image Python extension",
-       "Could not load libtorchcodec", "module 'torchvision' has no attribute 'extension'"});
+  std::optional<PhraseMatch> hit =
+      paste.find({"'_OpNamespace'", "No such operator", "Could not load this library",
+                  "Couldn't load custom C++ ops", "Failed to load custom C++ ops",
+                  "Failed to load image Python extension", "Could not load libtorchcodec", " C++ binaries. ",
+                  "module 'torchvision' has no attribute 'extension'"});
   if (!hit) hit = find_missing_operator(paste);
   if (!hit) return std::nullopt;
   Interpretation reading("a library did not load, and the reason was hidden: " + hit->line);

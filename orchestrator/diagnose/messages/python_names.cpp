@@ -4,8 +4,22 @@
 
 #include "diagnose/messages/messages.hpp"
 #include "diagnose/missing_names.hpp"
+#include "fixes/torch_needs.hpp"
 
 namespace matrix::messages {
+
+Answer read_absent_module(const Paste& paste) {
+  constexpr std::string_view phrase = "No module named '";
+  const std::optional<PhraseMatch> hit = paste.find({phrase});
+  if (!hit || !contains(hit->line, phrase)) return std::nullopt;
+  const std::size_t start = hit->line.find(phrase) + phrase.size();
+  const std::string module = hit->line.substr(start, hit->line.find('\'', start) - start);
+  if (contains(module, ".") || (!paste.has({"torch"}) && requirement_for_module(module).empty()))
+    return std::nullopt;
+  return Interpretation(hit->line).suggests(
+      CauseId::missing_module, fmt::format("The code imports {}, which no installed package has.", module),
+      advice_for_module(module));
+}
 
 Answer read_missing_name(std::string_view text, const ReleasesWith& releases_with) {
   const std::optional<ImportFault> fault = missing_name_in(text);

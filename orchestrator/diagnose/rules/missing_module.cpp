@@ -1,4 +1,5 @@
 #include "diagnose/rules/rules.hpp"
+#include "fixes/torch_needs.hpp"
 
 namespace matrix::rules {
 namespace {
@@ -51,7 +52,7 @@ Finding missing_module(const Situation& situation) {
                                        names.size() == 1 ? "is" : "are"),
                 .evidence = {fmt::format("The probe {}: {}", probe->name, first_line(probe->actual))},
                 .fix = is_probed ? "Add the package that has it to the recipe's `requires`."
-                                 : "Install the package that has it."};
+                                 : advice_for_module(names.front())};
     if (evidence.build) cause.fix += " If the module is the project's own, its build left it out.";
     if (probe->raised && !probe->raised->file.empty())
       cause.evidence.push_back("It is asked for in " + short_path(probe->raised->file, evidence));
