@@ -58,7 +58,7 @@ std::string tables(const ReportGrid& grid, const ReportSummary& summary) {
   }
   Strings legend;
   for (const auto& [mark, count] : summary.marks)
-    legend.push_back(fmt::format("`{}` {} {}", mark->sign, count, mark->id));
+    legend.push_back(fmt::format("`{}` {} {}", mark->sign, count, mark->label()));
   return section.text() + (legend.empty() ? "" : "\n" + join(legend, " · ") + "\n");
 }
 

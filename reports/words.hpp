@@ -27,6 +27,9 @@ struct Mark {
   std::string_view sign;  ///< The one character that stands for the mark in a grid.
   std::string_view meaning;
   bool (*applies)(const Cell& cell);
+
+  /// The words that follow a number of cells in a legend.
+  std::string_view label() const { return id == "warning" ? "with a warning" : id; }
 };
 
 /// Every mark, the most pressing first.

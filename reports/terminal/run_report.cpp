@@ -129,7 +129,7 @@ void write_legend(Screen& screen, const ReportSummary& summary) {
   legend.reserve(summary.marks.size());
   for (const auto& [mark, count] : summary.marks) {
     legend.push_back({fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count,
-                                  mark->id == "warning" ? "with a warning" : mark->id),
+                                  mark->label()),
                       TextStyle::faint});
   }
   screen.gap();

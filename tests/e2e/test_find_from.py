@@ -31,6 +31,12 @@ def test_one_more_package_moves_nothing(find, index, start):
     assert "torch==1.13.0" in outcome.json["held_back"][0]["why"]
 
 
+def test_a_sound_set_gets_no_line_to_paste(find, start):
+    outcome = find(*start)
+    assert (outcome.status, changes(outcome), outcome.json["command"]) == (0, {}, "")
+    assert outcome.json["summary"].startswith("Nothing has to change")
+
+
 def test_what_must_move_does_and_says_why(find, index, start):
     index.publish(pure("app", "1.0"), pure("app", "2.0", ("plain>=2",)))
     assert changes(find("app", *start)) == {"app": ("", "1.0")}

@@ -167,7 +167,9 @@ class Finder {
     found_.judged = left_out.empty() && (tried ? found_.verified : solution.doubts.empty());
     found_.summary = summary_of(solution);
     found_.install = solution.install;
-    found_.command = solution.install.empty()
+    const bool stays = old_ && solution.changes.empty() && solution.last_resorts.empty() &&
+                       found_.verified == options_.verify;
+    found_.command = stays || solution.install.empty()
                          ? ""
                          : installer_.command_for_all(installs_of(solution, services_.machine().stated));
     const Packages whole = whole_set(solution, old_ ? old_->packages : Packages());
