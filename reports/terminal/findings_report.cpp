@@ -68,8 +68,10 @@ std::string plan_report(const Findings& findings, const Terminal& terminal) {
   std::set<std::string> told;
   for (const Cause& cause : findings.findings) {
     if (!told.insert(cause.fix).second) continue;
-    screen.line(0, {{shortened(to_string(cause.id) + ": " + printable(cause.summary), screen.width()),
-                     TextStyle::faint}});
+    if (findings.findings.size() + findings.warnings.size() > 1) {
+      screen.line(0, {{shortened(to_string(cause.id) + ": " + printable(cause.summary), screen.width()),
+                       TextStyle::faint}});
+    }
     screen.fix(2, without_plan(cause, findings));
   }
   write_plan(screen, findings);

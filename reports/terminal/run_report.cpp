@@ -128,9 +128,9 @@ void write_legend(Screen& screen, const ReportSummary& summary) {
   std::vector<Span> legend;
   legend.reserve(summary.marks.size());
   for (const auto& [mark, count] : summary.marks) {
-    legend.push_back({fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count,
-                                  mark->label()),
-                      TextStyle::faint});
+    legend.push_back(
+        {fmt::format("{}[{}] {} {}", legend.empty() ? "" : "   ", mark->sign, count, mark->label()),
+         TextStyle::faint});
   }
   screen.gap();
   screen.line(0, legend);

@@ -40,7 +40,6 @@ def test_a_build_with_that_matches_no_column(matrix):
 @pytest.mark.parametrize(
     "args",
     [
-        ["run"],
         ["run", "absent.yaml"],
         ["run", "."],
         ["run", "matrix.yaml", "--no-such-option"],
@@ -56,3 +55,10 @@ def test_wrong_usage(matrix, args):
     run = matrix(*args)
     assert (run.status, run.stdout) == (2, "")
     assert run.stderr
+
+
+def test_without_a_file_the_folders_matrix_is_taken(matrix):
+    missing = matrix("run")
+    assert missing.status == 2 and "matrix.yaml" in missing.stderr
+    matrix.write(GOOD.replace("self", "1.12.0+cu113"))
+    assert "1.12.0+cu113" in matrix("run").stderr

@@ -42,7 +42,7 @@ def keys_in(node):
 
 def test_the_schemas_and_the_reader_know_the_same_keys():
     source = "".join(path.read_text() for path in (ROOT / "orchestrator/spec").glob("*.cpp"))
-    lists = re.findall(r"(?:allow_keys\(|Strings (?:keys|kinds)\{|append\(keys,)[^;]*;", source)
+    lists = re.findall(r"(?:allow_keys\w*\(|Strings (?:keys|kinds)\{|append\(keys,)[^;]*;", source)
     accepted = {*re.findall(r'"([a-z-]+)"', "".join(lists)), *re.findall(r'\{"(\w+)", ProbeKind::', source)}
     assert set(keys_in([SCHEMAS["matrix.json"], SCHEMAS["recipe.json"]])) == accepted - {"key"} | {
         "cause",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/search/plan.hpp"
+#include "diagnose/absent_modules.hpp"
 #include "fixes/torch_needs.hpp"
 #include "services/scan/python_folders.hpp"
 
@@ -99,13 +100,12 @@ class DoctorPlanner {
   /// Adds the requirements that bring the modules which failed imports lacked, where those leave torch alone.
   void add_absent_modules(Strings& needs) const {
     for (const PackageReport& one : report_.packages) {
-      if (!one.evidence.imports ||
-          std::ranges::count(one.verdict.causes, CauseId::missing_module, &Cause::id) == 0)
-        continue;
-      for (const ImportFault& fault : one.evidence.imports->faults) {
-        const std::string wanted =
-            fault.kind == ImportFault::Kind::absent_package ? requirement_for_module(fault.name) : "";
-        if (!wanted.empty() && !wanted.starts_with("torch")) append_once(needs, wanted);
+      if (std::ranges::count(one.verdict.causes, CauseId::missing_module, &Cause::id) == 0) continue;
+      for (const ProbeEvidence& probe : one.evidence.probes) {
+        for (const std::string& module : absent_modules(probe)) {
+          const std::string wanted = requirement_for_module(module);
+          if (!wanted.empty() && !wanted.starts_with("torch")) append_once(needs, wanted);
+        }
       }
     }
   }

@@ -16,7 +16,8 @@ from support.groups import GROUPS
 def run_group(name, arguments):
     """The exit status of the group's pytest, or that of a failed test if the group's build fails."""
     group, env = GROUPS[name], dict(os.environ)
-    command = [sys.executable, "-m", "pytest", "--group", name, *arguments]
+    # As a word of its own, a name that is also a folder would hide conftest.py from pytest.
+    command = [sys.executable, "-m", "pytest", f"--group={name}", *arguments]
     if group.cache_per_test:
         command += ["-n", "0", "-o", "tmp_path_retention_policy=none"]
     if group.own_build:
