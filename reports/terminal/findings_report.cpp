@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/findings.hpp"
+#include "reports/printable.hpp"
 #include "reports/terminal/screen.hpp"
 
 namespace matrix {

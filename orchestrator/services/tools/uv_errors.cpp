@@ -126,12 +126,13 @@ InfrastructureError uv_network_error(const Outcome& outcome) {
 
 std::string premises_of(const std::string& explanation, const std::string& own) {
   if (!explanation.starts_with("Because ") || contains(explanation, "(1)")) return explanation;
+  const std::string request = " and you require " + own + " and ";
   Strings premises;
   for (const std::string& step : lines(replace_all(explanation.substr(8), " And because ", "\n"))) {
     const std::size_t end = step.find(", we can conclude");
     if (end == std::string::npos) return explanation;
     std::string premise = " and " + step.substr(0, end) + " and ";
-    premise = replace_all(premise, " and you require " + own + " and ", " and ");
+    premise = replace_all(premise, request, " and ");
     if (premise != " and ") premises.push_back(premise.substr(5, premise.size() - 10));
   }
   return premises.empty() ? explanation : join(premises, "; ") + ".";
