@@ -91,9 +91,12 @@ def test_no_package_that_imports_is_failed(real, tmp_path, version, pins):
     )
     cells = {cell["extension"].split("==")[0]: cell for cell in outcome.cells}
     failed = {name for name in PACKAGES if cells[name]["state"] == "fail"}
-    print(f"{len(failed)} of {sum(map(bool, errors.values()))} failing imports are found")
-    assert {name: cells[name]["detail"] for name in failed if not errors[PACKAGES[name]]} == {}
-    assert len(failed) * 2 >= sum(map(bool, errors.values()))
+    broken = {name for name in PACKAGES if errors[PACKAGES[name]]}
+    # A package that the set lacks is a warning, since it may be installed in another way.
+    lacking = {name for name in broken if "missing-module" in [one["id"] for one in cells[name]["warnings"]]}
+    print(f"of {len(broken)} failing imports, {len(failed)} fail and {len(lacking - failed)} lack a package")
+    assert {name: cells[name]["detail"] for name in failed - broken} == {}
+    assert len(failed | lacking) * 2 >= len(broken)
 
 
 @pytest.mark.slow("newest-torch")
