@@ -1,11 +1,12 @@
 """Measures the builds of a matrix against `pip wheel` for each cell, with one ccache for all.
 
-    python3 benchmarks/matrix_builds.py FOLDER [--python 3.9 3.10 3.11] [--torch 1.13.1] [--env NAME=VALUE]
+    python3 benchmarks/matrix_builds.py FOLDER MODULE [--python 3.9 3.10] [--torch 1.13.1] [--env NAME=VALUE]
 
-FOLDER is the unpacked source of an extension that setuptools builds, and is not changed. Each Python gets two
-builds of torch with the same headers: the default index's, and a copy of it with one more Python file. All
-builds are for the CPU. Installing torch is timed on neither side. The last cell is then run alone from a
-cold ccache, and must give the same wheel.
+FOLDER is the unpacked source of an extension that setuptools builds, and is not changed. MODULE loads its
+compiled code; only matrix's side installs the wheels and imports it. Each Python gets two builds of torch
+with the same headers: the default index's, and a copy of it with one more Python file. All builds are for the
+CPU. Installing torch is timed on neither side. The last cell is then run alone from a cold ccache, and must
+give the same wheel.
 """
 
 import argparse
@@ -58,6 +59,7 @@ def with_pip(source: Path, folder: Path, pythons: dict[str, Path], variables: li
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures the builds of a matrix.")
     parser.add_argument("source", type=Path)
+    parser.add_argument("module")
     parser.add_argument("--python", nargs="+", default=["3.9", "3.10", "3.11"])
     parser.add_argument("--torch", default="1.13.1")
     parser.add_argument("--env", nargs="+", default=[], help="variables for the builds")
@@ -69,7 +71,7 @@ def main() -> None:
             (folder / "compilers" / compiler).symlink_to(shutil.which("ccache") or sys.exit("no ccache"))
         pythons = environments(folder, arguments.python, arguments.torch)
         build = {"kind": "wheel", "requires": TOOLS, "env": dict(one.split("=", 1) for one in arguments.env)}
-        probes = [{"name": "import", "import": "torch"}]
+        probes = [{"name": "import", "import": arguments.module}]
         recipe: dict[str, object] = {"name": "extension", "build": build, "probes": probes}
         spec: dict[str, object] = {
             "toolchains": {"cpu": {"cuda": False}},
