@@ -6,6 +6,9 @@
 directive='\.(include|incbin)([[:space:]]|\\t|"[[:space:]]*")*\\?"'
 accept() {
   ! LC_ALL=C grep -aqE "$directive" "$1" || return
+  # ccache would look up the file of every line marker, and torch's headers give over ten thousand. With a tab, a
+  # marker means the same to a compiler, and ccache hashes it as plain text.
+  LC_ALL=C sed -i '/^# [0-9]* "\/proc\/self\/fd\/[0-9]*\/site-packages\//s/ /\t/' "$1" || return
   [ -z "${MATRIX_AWAIT_COMPILE-}" ] || "$MATRIX_AWAIT_COMPILE" await-compile "$1"
 }
 
