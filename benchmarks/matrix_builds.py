@@ -46,10 +46,12 @@ def environments(folder: Path, pythons: list[str], torch: str) -> dict[str, Path
 
 def with_pip(source: Path, folder: Path, pythons: dict[str, Path], variables: list[str]) -> list[Measured]:
     """Builds one checkout in each environment in turn, as a user's loop would."""
+    # A project that finds nvcc may build for CUDA.
+    programs = ":".join(one for one in os.get_exec_path() if not Path(one, "nvcc").exists())
     results = []
     for python in pythons.values():
         tree = Path(shutil.copytree(source, folder / "checkout"))
-        path = f"PATH={python.parent}:{folder / 'compilers'}:{os.environ['PATH']}"
+        path = f"PATH={python.parent}:{folder / 'compilers'}:{programs}"
         words = ["-m", "pip", "wheel", "--no-build-isolation", "--no-deps", "."]
         results.append(measure("env", "-C", tree, path, *variables, python, *words))
         shutil.rmtree(tree)
