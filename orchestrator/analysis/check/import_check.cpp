@@ -110,13 +110,16 @@ const PackageFacts& ImportCheck::torch_files(std::size_t column, const TorchFact
   });
 }
 
-ImportCheck::Dependencies ImportCheck::resolve(const CheckPlan::Pair& pair, const PackageSet& set,
-                                               const std::string& torch) const {
+const ImportCheck::Dependencies& ImportCheck::dependencies_beside(const CheckPlan::Pair& pair,
+                                                                  const PackageSet& set,
+                                                                  const std::string& torch) {
   const CheckInput& row = plan_.extensions[pair.extension];
   const std::string& wanted = plan_.run.cells[pair.cell].python;
   const Interpreter& python =
       services_.pythons.get(Version::parse(wanted) ? wanted : services_.pythons.default_version());
   RequirementsFile file{.indexes = row.indexes};
+  // Only wheels are read, so uv need not be asked for newer source packages.
+  file.prefers_wheels = true;
   for (const PackageFacts* given : set.packages) {
     if (!given->metadata.name.empty() && (given->metadata.name != "torch" || torch.empty()))
       file.provided.push_back(normal_name(given->metadata.name));
@@ -127,8 +130,17 @@ ImportCheck::Dependencies ImportCheck::resolve(const CheckPlan::Pair& pair, cons
         one.marker.holds(services_.machine().with_python(python.wanted)) != false)
       file.add(one.text, row.name);
   }
-  if (file.lines.empty()) return {};
   if (!torch.empty()) file.constraints.push_back("torch==" + torch);
+  Strings required;
+  for (const RequirementsFile::Line& line : file.lines) required.push_back(line.requirement.text);
+  return dependencies_.get(
+      {{python.wanted}, file.indexes.arguments(), required, file.provided, file.constraints},
+      [&] { return resolve(file, python); });
+}
+
+ImportCheck::Dependencies ImportCheck::resolve(const RequirementsFile& file,
+                                               const Interpreter& python) const {
+  if (file.lines.empty()) return {};
   ResolvedSet resolved;
   try {
     resolved = services_.resolver.resolve(file, python);
@@ -157,16 +169,15 @@ ImportCheck::Dependencies ImportCheck::resolve(const CheckPlan::Pair& pair, cons
 
 const ImportCheck::Dependencies& ImportCheck::dependencies(const CheckPlan::Pair& pair,
                                                            const PackageSet& set) {
-  const auto resolved = [&](const std::string& torch) -> const Dependencies& {
-    return dependencies_.get({pair.extension, torch}, [&] { return resolve(pair, set, torch); });
-  };
   // Most packages' dependencies are the same beside any torch, so they are resolved once.
-  const Dependencies& newest = resolved({});
+  const Dependencies& newest = dependencies_beside(pair, set, {});
   const Platform platform = services_.machine().with_python(set.python.version);
   const auto fits = [&](const PackageFacts& one) {
     return allows_torch(one.metadata.declared_torch(platform), set.torch.version);
   };
-  return std::ranges::all_of(newest.packages, fits) ? newest : resolved(public_version(set.torch.version));
+  return std::ranges::all_of(newest.packages, fits)
+             ? newest
+             : dependencies_beside(pair, set, public_version(set.torch.version));
 }
 
 Packages ImportCheck::judge_pair(const CheckPlan::Pair& pair, PackageSet set, Analysis& result) {

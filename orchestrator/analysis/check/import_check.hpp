@@ -33,16 +33,19 @@ class ImportCheck {
   /// The Python files of a torch that is a folder on this machine. They are null for any other torch.
   const PackageFacts& torch_files(std::size_t column, const TorchFacts& torch);
   const Dependencies& dependencies(const CheckPlan::Pair& pair, const PackageSet& set);
-  /// Resolves what a row requires, beside that version of torch or, if it is empty, without torch. A
-  /// dependency that cannot be read has no facts.
-  Dependencies resolve(const CheckPlan::Pair& pair, const PackageSet& set, const std::string& torch) const;
+  /// What a row requires, beside that version of torch or, if it is empty, without torch.
+  const Dependencies& dependencies_beside(const CheckPlan::Pair& pair, const PackageSet& set,
+                                          const std::string& torch);
+  /// Resolves and reads the file's packages. A dependency that cannot be read has no facts.
+  Dependencies resolve(const RequirementsFile& file, const Interpreter& python) const;
 
   const CheckServices& services_;
   const CheckPlan& plan_;
   const std::vector<PackageFacts>& packages_;
   bool is_whole_ = false;  ///< All packages of the set, and all that they require, could be read.
   Memo<std::size_t, PackageFacts> torches_;
-  Memo<std::pair<std::size_t, std::string>, Dependencies> dependencies_;
+  /// The key is what uv is asked, since many releases of a package require the same.
+  Memo<std::vector<Strings>, Dependencies> dependencies_;
 };
 
 }  // namespace matrix
