@@ -125,14 +125,14 @@ const ImportCheck::Dependencies& ImportCheck::dependencies_beside(const CheckPla
       file.provided.push_back(normal_name(given->metadata.name));
   }
   if (torch.empty()) append_once(file.provided, "torch");
+  Strings required;
   for (const Requirement& one : packages_[pair.extension].metadata.requirements) {
     if (one.name != "torch" && !contains(file.provided, one.name) &&
         one.marker.holds(services_.machine().with_python(python.wanted)) != false)
-      file.add(one.text, row.name);
+      required.push_back(one.text);
   }
+  for (const std::string& text : required) file.add(text, row.name);
   if (!torch.empty()) file.constraints.push_back("torch==" + torch);
-  Strings required;
-  for (const RequirementsFile::Line& line : file.lines) required.push_back(line.requirement.text);
   return dependencies_.get(
       {{python.wanted}, file.indexes.arguments(), required, file.provided, file.constraints},
       [&] { return resolve(file, python); });
