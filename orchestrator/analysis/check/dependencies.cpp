@@ -41,11 +41,11 @@ Package find_wheel(Resolver& resolver, const std::string& requirement, const Ind
   }
 }
 
+}  // namespace
+
 const Interpreter& interpreter_for(const CheckServices& services, const std::string& python) {
   return services.pythons.get(Version::parse(python) ? python : services.pythons.default_version());
 }
-
-}  // namespace
 
 NoVerdict unsearched(const std::string& name, const NoVerdict& trouble) {
   return {trouble.state, fmt::format("{} could not be searched for libraries: {}", name, trouble.reason)};

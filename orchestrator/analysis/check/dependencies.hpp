@@ -14,6 +14,9 @@ struct Dependencies {
   std::optional<NoVerdict> trouble;
 };
 
+/// The interpreter that resolves for a cell's Python: the default one, unless `python` is a version.
+const Interpreter& interpreter_for(const CheckServices& services, const std::string& python);
+
 /// Words why a package has no verdict: its libraries may lie in the wheel `name`, which could not be searched
 /// because of `trouble`.
 NoVerdict unsearched(const std::string& name, const NoVerdict& trouble);

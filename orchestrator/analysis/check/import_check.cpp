@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/check/dependencies.hpp"
 #include "engine/workers.hpp"
 #include "services/scan/files.hpp"
 #include "services/scan/python_folders.hpp"
@@ -114,9 +115,7 @@ const ImportCheck::Dependencies& ImportCheck::dependencies_beside(const CheckPla
                                                                   const PackageSet& set,
                                                                   const std::string& torch) {
   const CheckInput& row = plan_.extensions[pair.extension];
-  const std::string& wanted = plan_.run.cells[pair.cell].python;
-  const Interpreter& python =
-      services_.pythons.get(Version::parse(wanted) ? wanted : services_.pythons.default_version());
+  const Interpreter& python = interpreter_for(services_, plan_.run.cells[pair.cell].python);
   RequirementsFile file{.indexes = row.indexes};
   // Only wheels are read, so uv need not be asked for newer source packages.
   file.prefers_wheels = true;
