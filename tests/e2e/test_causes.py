@@ -336,6 +336,14 @@ def test_numpy_abi(matrix, index):
     assert "numpy<2" in run.cell("numpy")["cause"]["fix"]
 
 
+def test_a_passing_cell_warns_of_a_numpy_that_its_torch_cannot_use(matrix, index):
+    index.publish(pure("numpy", "1.26.4"), pure("numpy", "2.0.0"))
+    run = grid(matrix, {"two": Extension(requires=("numpy",)), "one": Extension(requires=("numpy<2",))})
+    assert causes(run) == {"two": "pass", "one": "pass"}
+    assert "requires: ['numpy<2']" in warning(run.cell("two"), "numpy-abi")
+    assert "numpy-abi" not in ids(run.cell("one")["warnings"])
+
+
 def test_missing_module(matrix, index):
     index.publish(pure("helper"))
     needs = IMPORTS + "import helper\n"

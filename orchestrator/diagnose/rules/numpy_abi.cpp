@@ -7,6 +7,27 @@ namespace {
 std::string newer_numpy() { return Installer().command({.requirements = {"numpy"}, .upgrade = true}); }
 std::string first_numpy() { return Installer().command({{"numpy<2"}}); }
 
+/// The limit that this torch has on NumPy, if the installed NumPy is outside it; otherwise empty.
+std::string limit_missed(const TorchFacts& torch) {
+  for (const std::string& text : needs_of_torch(torch.version).to_run) {
+    const Requirement limit = Requirement::lenient(text);
+    if (limit.name == "numpy" && Version::parse(torch.numpy) && !limit.specifier.admits(torch.numpy))
+      return text;
+  }
+  return {};
+}
+
+Cause unusable_numpy(const Evidence& evidence, std::string fix) {
+  const TorchFacts& torch = evidence.torch;
+  return {.id = CauseId::numpy_abi,
+          .summary = fmt::format("{} cannot use NumPy {}: it was built for another.", torch_name(evidence),
+                                 torch.numpy),
+          .evidence = {torch.numpy_failure.empty()
+                           ? "It imports, with a warning, and then Tensor.numpy() and torch.from_numpy() fail"
+                           : "torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},
+          .fix = std::move(fix)};
+}
+
 }  // namespace
 
 const std::initializer_list<std::string_view> numpy_complaints{"compiled using NumPy 1.x",
@@ -38,27 +59,27 @@ Finding numpy_abi(const Situation& situation) {
 }
 
 Finding numpy_of_torch(const Situation& situation) {
-  const TorchFacts& torch = situation.evidence.torch;
-  if (situation.evidence.package != "torch") return {};
-  const auto rules_it_out = [&](const std::string& text) {
-    const Requirement limit = Requirement::lenient(text);
-    return limit.name == "numpy" && Version::parse(torch.numpy) && !limit.specifier.admits(torch.numpy);
-  };
+  const Evidence& evidence = situation.evidence;
   // Where torch was imported, that has shown whether it can use NumPy.
-  const bool is_known = situation.evidence.depth == Depth::linked;
-  if (torch.numpy_failure.empty() &&
-      !(is_known && std::ranges::any_of(needs_of_torch(torch.version).to_run, rules_it_out)))
+  if (evidence.package != "torch" ||
+      (evidence.torch.numpy_failure.empty() &&
+       (evidence.depth != Depth::linked || limit_missed(evidence.torch).empty())))
     return {};
-  const bool too_old = torch.numpy.starts_with("1.");
-  return Cause{
-      .id = CauseId::numpy_abi,
-      .summary = fmt::format("{} cannot use NumPy {}: it was built for another.",
-                             torch_name(situation.evidence), torch.numpy),
-      .evidence = {torch.numpy_failure.empty()
-                       ? "It imports, with a warning, and then Tensor.numpy() and torch.from_numpy() fail"
-                       : "torch.ones(1).numpy() raises " + first_line(torch.numpy_failure)},
-      .fix = too_old ? "Install a newer NumPy: " + newer_numpy()
-                     : fmt::format("Install NumPy 1 ({}), or torch 2.3 or later.", first_numpy())};
+  return unusable_numpy(evidence,
+                        evidence.torch.numpy.starts_with("1.")
+                            ? "Install a newer NumPy: " + newer_numpy()
+                            : fmt::format("Install NumPy 1 ({}), or torch 2.3 or later.", first_numpy()));
+}
+
+Finding warn_of_torchs_numpy(const Situation& situation) {
+  const Evidence& evidence = situation.evidence;
+  // A set has a cell for torch itself, which fails for this. A matrix has none.
+  if (evidence.depth != Depth::probed) return {};
+  const std::string limit = limit_missed(evidence.torch);
+  if (limit.empty() && evidence.torch.numpy_failure.empty()) return {};
+  return unusable_numpy(evidence,
+                        fmt::format("Give this torch's entry in the matrix file `requires: ['{}']`.",
+                                    limit.empty() ? "numpy!=" + evidence.torch.numpy : limit));
 }
 
 }  // namespace matrix::rules

@@ -74,6 +74,7 @@ Finding warn_of_cuda_libraries(const Situation& situation);
 Finding warn_of_declared_torch(const Situation& situation);
 Finding warn_of_driver(const Situation& situation);
 Finding warn_of_torchs_own_needs(const Situation& situation);
+Finding warn_of_torchs_numpy(const Situation& situation);
 Finding warn_of_gil(const Situation& situation);
 Finding warn_of_layouts(const Situation& situation);
 Finding warn_of_missing_libraries(const Situation& situation);

@@ -281,8 +281,11 @@ ProbeRecord Prober::run_probes(const PinnedCell& cell, Site site, std::vector<Pr
   PackageSet set = clone.set();
   set.packages = {&package};
   set.library_path = split(lookup(python.env, "LD_LIBRARY_PATH"), ':');
-  if (const Package* numpy = find_package(cell.additions->packages, "numpy"))
+  if (const Package* numpy = find_package(cell.additions->packages, "numpy");
+      numpy != nullptr && numpy->version != set.torch.numpy) {
     set.torch.numpy = numpy->version;
+    set.torch.numpy_failure.clear();
+  }
   Evidence evidence = describe(set, package, resolver_.machine(), Depth::probed);
   evidence.overruled = cell.additions->overruled;
   const auto reading = package.binaries.empty() ? std::future<void>()
