@@ -281,3 +281,13 @@ def test_the_search_for_a_fix_changes_no_cached_cell(matrix, releases):
     spec = grid(published(releases="1.0"), torch="1.13.0")
     first, again = matrix.run(spec).cell(), matrix.run(spec).cell()
     assert again["cached"] and again["cause"] == first["cause"] and first["cause"]["install"]
+
+
+def test_the_fix_of_a_lock_mends_the_lock(matrix, releases):
+    project = f"[project]\nname = 'mine'\nversion = '1'\nrequires-python = '=={PYTHON}.*'\n"
+    write_files(matrix.folder, {"pyproject.toml": f"{project}dependencies = ['torch==1.11.0', 'ext==2.0']"})
+    subprocess.run([UV, "-q", "lock"], check=True, cwd=matrix.folder, env=matrix.env)
+    cause = matrix("check", "-r", "uv.lock", "--json").cell("ext==2.0")["cause"]
+    assert "`uv add ext==1.0`" in cause["fix"] and cause["fix"].endswith(cause["command"])
+    subprocess.run([UV, "-q", "add", "ext==1.0"], check=True, cwd=matrix.folder, env=matrix.env)
+    assert matrix("check", "-r", "uv.lock").status == 0

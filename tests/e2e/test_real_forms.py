@@ -6,6 +6,7 @@ proxy that refuses.
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -88,6 +89,14 @@ class Workshop:
         expected = {"torch==1.12.0": "links", f"ext=={self.version}": cause}
         assert (outcome.status, causes(outcome)) == (status, expected), path
 
+    def mend(self, lock):
+        """Runs the command that the fix of a broken lock names. The lock must then link."""
+        if self.version == "1.0":
+            fix = self.matrix("check", "-r", lock, "--json").cell("ext==1.0")["cause"]["fix"]
+            self.run(*shlex.split(fix.split("`")[1]))
+            self.version = "2.0"
+            self.judge(lock)
+
     def judge_output(self, tool, *words):
         self.write(output_txt=self.run(tool, *words))
         self.judge("output.txt")
@@ -123,6 +132,7 @@ def test_poetry(shop):
     shop.run("poetry", "lock")
     shop.judge("poetry.lock")
     shop.judge("pyproject.toml")
+    shop.mend("poetry.lock")
 
 
 def test_pdm(shop):
@@ -133,6 +143,7 @@ def test_pdm(shop):
     for strategy in ("no_static_urls", "static_urls"):
         shop.run("pdm", "lock", "--strategy", strategy)
         shop.judge("pdm.lock")
+    shop.mend("pdm.lock")
 
 
 def test_pipenv(shop):
@@ -140,6 +151,7 @@ def test_pipenv(shop):
     shop.write(Pipfile=f'{source}[packages]\ntorch = "==1.12.0"\next = "=={shop.version}"\n')
     shop.run("pipenv", "--python", INTERPRETER, "lock")
     shop.judge("Pipfile.lock")
+    shop.mend("Pipfile.lock")
 
 
 @pytest.mark.parametrize("table", ["", "[pypi-dependencies]"])

@@ -139,6 +139,14 @@ class Planner {
     return limits;
   }
 
+  /// An install mends one environment, and the next sync undoes it. These words say how to mend the lock.
+  std::string for_lock(const Install& change) const {
+    if (set_.add_command.empty() || change.requirements.empty()) return {};
+    Strings words = set_.add_command;
+    append(words, change.requirements);
+    return fmt::format(". For the lock, run `{}`. For an environment", shell_command(words));
+  }
+
   Plan apply(const Solution& solution, const Failures& failures, const Strings& also) const {
     const bool keeps_torch = solution.torch() == torch_;
     Install change{.from = options_of(solution.indexes)};
@@ -176,7 +184,7 @@ class Planner {
                              solution.torch());
       if (std::ranges::count(again.requirements, name, required_name) > 0)
         advice = "Install the published wheel of this version, which fits";
-      apply_fix(*failure, advice, plan.installs, installer_);
+      apply_fix(*failure, advice + for_lock(change), plan.installs, installer_);
     }
     return plan;
   }

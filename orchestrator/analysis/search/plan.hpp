@@ -11,6 +11,7 @@ struct BrokenSet {
   Strings constraints;
   std::vector<FailedPackage> failures;    ///< All have the same torch, Python and indexes.
   std::string path;                       ///< Where `matrix find --from` reads the set, if a file has it.
+  Strings add_command;                    ///< For a lock, as `SetForm::add_command` gives it.
   std::set<std::string> read;             ///< The pins of the wheels that the verdict has read.
   std::optional<CondaEnvironment> conda;  ///< Set if conda installed torch.
   Budget budget = fix_budget();

@@ -37,14 +37,15 @@ void require_sense(const CheckOptions& options, bool is_matrix) {
 }
 
 /// A set on its own torch gets one plan, so that its fixes hold together. Other failures get one fix each.
-void add_fixes(const CheckServices& services, const CheckPlan& plan, const SetContents& contents,
-               std::vector<FailedPackage> failures, const CheckOptions& options,
+void add_fixes(const CheckServices& services, const CheckPlan& plan, const std::optional<SetFiles>& files,
+               const SetContents& contents, std::vector<FailedPackage> failures, const CheckOptions& options,
                const std::function<void()>& show_verdict) {
   const Installer installer = installer_on_path(services.tools);
   if (failures.empty() || options.set_files.empty() || plan.torches.size() > 1)
     return find_fixes(services, failures, installer, show_verdict);
   BrokenSet set = broken_set(plan, contents, std::move(failures));
   set.path = options.set_files.front();
+  if (files && files->form) set.add_command = files->form->add_command();
   find_plan(services, services.pythons.get(set.failures.front().python), set, {}, installer, show_verdict);
 }
 
@@ -130,7 +131,7 @@ CheckAnswer check_extensions(const CheckOptions& given, const Listener& listener
   // The search would take a release with the same warning for a fix, so a warning keeps its own advice.
   std::vector<FailedPackage> failures = failed_wheels(plan, run, checked.evidence, contents.indexes);
   std::erase_if(failures, [&](const FailedPackage& one) { return counted_warnings.contains(one.cause); });
-  add_fixes(services, plan, contents, std::move(failures), options,
+  add_fixes(services, plan, set, contents, std::move(failures), options,
             options.show_verdict ? show : std::function<void()>());
   return {finished(std::move(run)), status};
 }

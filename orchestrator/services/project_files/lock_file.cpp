@@ -182,6 +182,8 @@ LockFile::LockFile(std::shared_ptr<const TomlFile> source) {
   document_ = std::move(document);
 }
 
+Strings LockFile::add_command() const { return document_->is_uv ? Strings{"uv", "add"} : Strings(); }
+
 MachineSpec LockFile::machine() const {
   return machine_of_platforms(platforms_of(document_->torch_wheels()));
 }

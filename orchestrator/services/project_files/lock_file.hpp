@@ -14,6 +14,7 @@ class LockFile : public SetForm {
   MachineSpec machine() const override;
   std::string python(const std::string& preferred, const Machine& machine) const override;
   Strings extras() const override;
+  Strings add_command() const override;
   DeclaredSet select(const Machine& machine, const std::string& python, const Strings& extras) const override;
 
  private:

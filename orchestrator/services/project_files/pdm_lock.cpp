@@ -45,6 +45,8 @@ class PdmLock : public SetForm {
 
   Strings extras() const override { return toml_texts((*file_)["metadata"]["groups"]); }
 
+  Strings add_command() const override { return {"pdm", "add"}; }
+
   DeclaredSet select(const Machine& machine, const std::string& python,
                      const Strings& extras) const override {
     const Platform platform = machine.with_python(newest_patch(python));

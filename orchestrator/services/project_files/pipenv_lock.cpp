@@ -28,6 +28,8 @@ class PipenvLock : public SetForm {
     return names;
   }
 
+  Strings add_command() const override { return {"pipenv", "install"}; }
+
   DeclaredSet select(const Machine& machine, const std::string& python,
                      const Strings& extras) const override {
     DeclaredSet selection;

@@ -37,6 +37,8 @@ class PoetryLock : public SetForm {
     return names;
   }
 
+  Strings add_command() const override { return {"poetry", "add"}; }
+
   DeclaredSet select(const Machine& machine, const std::string& python,
                      const Strings& extras) const override {
     const Platform platform = machine.with_python(newest_patch(python));

@@ -47,6 +47,9 @@ class SetForm {
   }
   /// The names that --extra takes: extras, groups, categories or environments.
   virtual Strings extras() const { return {}; }
+  /// The words of the command that requires a package in this lock's project and locks again, such as "uv
+  /// add". Empty if the form has none.
+  virtual Strings add_command() const { return {}; }
   /// The packages for this machine and Python, with these of `extras()` added to the default ones.
   virtual DeclaredSet select(const Machine& machine, const std::string& python,
                              const Strings& extras) const = 0;
