@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/found.hpp"
+#include "packages/requirement.hpp"
 #include "packages/version.hpp"
 #include "reports/printable.hpp"
 #include "reports/terminal/screen.hpp"
@@ -10,7 +11,7 @@
 namespace matrix {
 namespace {
 
-constexpr std::size_t lines_shown = 10;
+constexpr std::size_t lines_shown = 5;
 
 std::string without_digits(std::string text) {
   std::erase_if(text, [](char letter) { return letter == '.' || (letter >= '0' && letter <= '9'); });
@@ -24,7 +25,8 @@ bool is_alike(const Rejection& left, const Rejection& right) {
     return false;
   return std::equal(left.packages.begin() + 1, left.packages.end(), right.packages.begin() + 1,
                     right.packages.end()) ||
-         without_digits(left.text()) == without_digits(right.text());
+         (std::ranges::equal(left.packages, right.packages, {}, required_name, required_name) &&
+          without_digits(left.cause.summary) == without_digits(right.cause.summary));
 }
 
 /// A line for each stretch of releases that were passed over for one reason, with the words of the oldest.
@@ -95,6 +97,7 @@ std::string found_report(const Found& found, const Terminal& terminal) {
     held_back.push_back(fmt::format("{} is {}, not {}: {}", one.package, one.version, one.newest, one.why));
     std::erase(passed_over, one.why);
   }
+  for (const PackageChange& one : found.changes) std::erase(passed_over, one.why);
   write_list(screen, "Not the newest:", held_back, all);
   for (std::string& line : passed_over) line = shortened(line, 3 * screen.width());
   write_list(screen, "Passed over:", passed_over, lines_shown);

@@ -46,6 +46,13 @@ def test_what_must_move_does_and_says_why(find, index, start):
     assert changes(find("torch>=1.10", "plain", *start)) == {}
 
 
+def test_torch_moves_for_the_broken_package_and_the_rest_for_their_old_pins(find, matrix, start):
+    write_files(matrix.folder, {"old.txt": "torch==1.13.0\next==2.0\nvision==3.0\n"})
+    why = {one["package"]: one["why"] for one in find(*start).json["changes"]}
+    assert why["torch"].startswith("torch 1.13.0 with ext 2.0: ")
+    assert why["vision"] == "vision 3.0 requires torch==1.13.0"
+
+
 @pytest.mark.parametrize("name", ["pylock.toml", "new.txt"])
 def test_torch_goes_as_far_as_the_rest_can_follow_and_the_file_installs(find, matrix, start, tmp_path, name):
     outcome = find("torch", *start, "-o", name)

@@ -113,8 +113,29 @@ class SolutionWriter {
     return {};
   }
 
+  /// A requirement of the old release `had` that rules out a package of the new set, as a sentence; empty if
+  /// there is none.
+  std::string declared_by_old(const std::string& name, const std::string& had) {
+    const std::optional<Package> old =
+        request_.gives_reasons
+            ? search_.client.newest(name + "===" + had, request_.indexes, {"--only-binary=:all:"})
+            : std::nullopt;
+    if (!old) return {};
+    for (const Requirement& one : search_.resolver.metadata(*old).requirements) {
+      if (!contains(one.text, ";") && set_.contains(one.name) && !one.specifier.admits(set_.at(one.name)))
+        return fmt::format("{} {} requires {}{}", name, had, one.name, one.specifier.text());
+    }
+    return {};
+  }
+
   std::string why_changed(const std::string& name, const std::string& had, const Strings& changed) {
     if (priorities_.asked_for.contains(name)) return "It was asked for";
+    // What moves with torch requires the new torch, which is a result of the change and not its reason.
+    for (const Rejection& one : search_.judge.reasons()) {
+      if (name == "torch" && request_.start && one.packages.size() > 1 &&
+          is_about(one, request_.start->versions))
+        return one.text();
+    }
     if (std::string declared = declared_against(name, had, changed); !declared.empty()) return declared;
     if (had.empty()) return "Another package of the set requires it";
     for (const std::string& limit : needs_of_torch(solution_.torch()).to_run) {
@@ -123,11 +144,7 @@ class SolutionWriter {
     }
     const auto had_pin = [&](const std::string& pin) { return pin == name + "==" + had; };
     if (const Rejection* known = rejection_with(had_pin)) return known->text();
-    const auto file = files_.find(name);
-    if (file != files_.end() && contains(changed, "torch") && name != "torch" &&
-        search_.resolver.metadata(*file->second).needs("torch", {}))
-      return fmt::format("{} {} does not resolve beside torch {} and the other changes", name, had,
-                         solution_.torch());
+    if (std::string declared = declared_by_old(name, had); !declared.empty()) return declared;
     return fmt::format("{} {} does not resolve beside the other changes", name, had);
   }
 
