@@ -92,3 +92,9 @@ def test_no_binary_takes_the_source(find, matrix, index, publish, tmp_path):
     publish("app", "3.0")
     for variable, value in ("PIP_ONLY_BINARY", ":all:"), ("PIP_PREFER_BINARY", "1"):
         assert find("app", env={variable: value}).json["install"] == ["torch==1.13.0", "app==2.0"]
+
+
+def test_an_old_source_package_does_not_come_before_the_newest_last_resort(find, index, releases, publish):
+    publish("ext", "0.1")
+    index.publish(pure("ext", "3.0"))
+    assert find("ext", "torch>=1.13").json["install"] == ["torch==1.13.0", "ext==3.0"]

@@ -135,13 +135,14 @@ void ReleaseRules::after_check(const Packages& set, const std::vector<Cell>& cel
   const Packages newest = resolver_.newest(names);
   std::vector<char> lacks_binaries(plain.size());
   for_each_index(plain.size(), Capacity().connections, [&](std::size_t i) {
-    const bool looks_back = is_pure(plain[i]) && watched.contains(plain[i].name);
+    const bool looks_back =
+        (is_pure(plain[i]) || plain[i].version != newest[i].version) && watched.contains(plain[i].name);
     lacks_binaries[i] = static_cast<char>(looks_back ? is_extension(newest[i]) : has_binaries(newest[i]));
   });
   for (std::size_t i = 0; i < plain.size(); ++i) {
     if (lacks_binaries[i] == 0) continue;
     found.add({plain[i].name, plain[i].version, "", "", Severity::last_resort},
-              {CauseId::unknown, is_source(plain[i]) ? "It has no wheel, and the newest release has."
+              {CauseId::unknown, is_source(plain[i]) ? "It has no wheel, and newer releases have."
                                                      : "It has no binaries, and other releases have."});
   }
 }
