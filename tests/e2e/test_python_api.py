@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
+from support.causes import ids
 from support.product import PYTHON, make_venv
 from support.shapes import told
 from support.standin import IMPORTS, Extension, Torch, recipe
@@ -293,3 +294,14 @@ def test_find_prefers_a_torch_that_has_a_name_which_may_be_reached(matrix, index
     ]
     pinned = matrix("find", "tool", "torch==1.12.1", "--python", PYTHON, "--json").json
     assert "tool==2.0" in pinned["install"] and "torch.jit.script" in pinned["warnings"][0]
+
+
+@pytest.mark.parametrize("others", [(), ("app",)])
+def test_a_requirement_by_url_may_bring_a_module_to_its_own_release_alone(matrix, index, nowhere, others):
+    files = {"lib.py": "import torch, helper\n"}
+    index.publish(
+        Wheel("lib", "1.0", files, others), Wheel("lib", "2.0", files, (*others, f"helper @ git+{nowhere}/h"))
+    )
+    outcome = check(matrix, "lib==1.0", "lib==2.0", "--torch", "1.12.0")
+    lacks = {cell["extension"]: "missing-module" in ids(cell["warnings"]) for cell in outcome.cells}
+    assert lacks == {"lib==1.0": True, "lib==2.0": False}

@@ -139,7 +139,7 @@ const ImportCheck::Dependencies& ImportCheck::dependencies_beside(const CheckPla
 
 ImportCheck::Dependencies ImportCheck::resolve(const RequirementsFile& file,
                                                const Interpreter& python) const {
-  if (file.lines.empty()) return {};
+  if (file.lines.empty()) return {std::vector<PackageFacts>(file.unreadable.size())};
   ResolvedSet resolved;
   try {
     resolved = services_.resolver.resolve(file, python);
