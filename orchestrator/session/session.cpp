@@ -70,13 +70,26 @@ SavedRun read_lock(const MatrixOptions& options) {
   return saved;
 }
 
+/// The paths in a source tree that are ours: the state, the cache, the matrix file and the other matrix files
+/// beside it.
+std::vector<fs::path> own_paths(const MatrixFile& matrix, const fs::path& state, const fs::path& cache) {
+  std::vector<fs::path> paths{state, cache, matrix.file};
+  const auto is_tree = [](const RowEntry& entry) { return entry.common.kind == RowKind::tree; };
+  if (std::ranges::none_of(matrix.rows, is_tree) || !fs::is_regular_file(matrix.file)) return paths;
+  std::error_code unreadable;
+  for (const fs::path& path : fs::directory_iterator(fs::absolute(matrix.file).parent_path(), unreadable)) {
+    if (is_matrix_file(path)) paths.push_back(path);
+  }
+  return paths;
+}
+
 }  // namespace
 
 Session::Session(MatrixFile file, const MatrixOptions& options, const Listener& unmasked, SavedRun locked)
     : matrix(with_fail_on(std::move(file), options.fail_on)),
       services(options, secrets_of(matrix), unmasked, locked.lock.value_or(Lock())),
       sources_(services.tools, services.lookups().mirrors, services.lookups().resolver,
-               services.lookups().pythons, {options.state, services.tools.cache.root(), matrix.file}),
+               services.lookups().pythons, own_paths(matrix, options.state, services.tools.cache.root())),
       options_(options),
       disk_limit_(read_disk_limit(options)),
       locked_(std::move(locked.run.info)) {}

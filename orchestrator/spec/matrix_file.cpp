@@ -302,6 +302,16 @@ bool names_matrix_file(const std::string& argument) {
   return matches_any({"*.yaml", "*.yml"}, argument) || is_shipped_matrix(argument);
 }
 
+bool is_matrix_file(const fs::path& file) {
+  if (!fs::is_regular_file(file) || !names_matrix_file(file)) return false;
+  try {
+    read_matrix(file);
+    return true;
+  } catch (const BadInput&) {
+    return false;
+  }
+}
+
 bool is_shipped_matrix(const fs::path& file) { return !fs::exists(file) && shipped_text(file).has_value(); }
 
 MatrixFile read_matrix(const fs::path& file) {

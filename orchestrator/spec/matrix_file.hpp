@@ -13,6 +13,8 @@ const EmbeddedFiles& shipped_matrices();
 bool is_shipped_matrix(const fs::path& file);
 /// Whether an argument that may also be a package names a matrix file, or a shipped matrix.
 bool names_matrix_file(const std::string& argument);
+/// Whether `file` is on disk and holds a matrix without a fault.
+bool is_matrix_file(const fs::path& file);
 
 /// Reads and checks a matrix file and the recipes that it names. Any fault is a BadInput with its file and
 /// line.

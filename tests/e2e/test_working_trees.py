@@ -56,6 +56,14 @@ def test_a_log_of_an_unseen_writer_is_no_source_but_a_fixture_is(matrix, checkou
     assert answers(script) is None
 
 
+def test_another_matrix_file_is_no_source_but_other_yaml_is(matrix, checkout, answers):
+    nightly = "torch: [{version: '%s'}]\nextensions: [{recipe: canary}]\n"
+    write_files(matrix.folder, {"nightly.yaml": nightly % "1.12.0", "settings.yaml": "torch: yes\n"})
+    assert answers("ls *.yaml") == ["settings.yaml"]
+    write_files(matrix.folder, {"nightly.yaml": nightly % "1.12.1"})
+    assert answers("ls *.yaml") is None
+
+
 def test_a_source_under_the_name_of_an_old_log_is_a_source(matrix, stocked):
     finished_tree(matrix.folder)
     spec = matrix.write(grid(built(COPY, holds("open(ext.__path__[0] + '/data')"), path=".")))
