@@ -44,10 +44,18 @@ def environments(folder: Path, pythons: list[str], torch: str) -> dict[str, Path
     return found
 
 
+def programs_without_nvcc(folder: Path) -> Path:
+    """A folder with links to all programs on PATH but nvcc. A project that finds nvcc may build for CUDA."""
+    folder.mkdir(exist_ok=True)
+    for program in (one for place in os.get_exec_path() for one in Path(place).glob("*")):
+        if program.name != "nvcc" and not (folder / program.name).is_symlink():
+            (folder / program.name).symlink_to(program.absolute())
+    return folder
+
+
 def with_pip(source: Path, folder: Path, pythons: dict[str, Path], variables: list[str]) -> list[Measured]:
     """Builds one checkout in each environment in turn, as a user's loop would."""
-    # A project that finds nvcc may build for CUDA.
-    programs = ":".join(one for one in os.get_exec_path() if not Path(one, "nvcc").exists())
+    programs = programs_without_nvcc(folder / "programs")
     results = []
     for python in pythons.values():
         tree = Path(shutil.copytree(source, folder / "checkout"))
