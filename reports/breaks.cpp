@@ -143,7 +143,8 @@ std::vector<LabelledText> dated_facts(const Cell& cell) {
   if (cell.last_failure)
     facts.push_back({"Last failure", dated_text(*cell.last_failure) + "; no verdict since"});
   if (cell.failing_since || cell.last_pass)
-    facts.push_back({"Last pass", cell.last_pass ? dated_text(*cell.last_pass) : "none is on record"});
+    facts.push_back({"Last pass", cell.last_pass ? dated_text(*cell.last_pass)
+                                                 : "none; no earlier run has a pass of this cell"});
   return facts;
 }
 

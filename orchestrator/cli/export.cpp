@@ -44,6 +44,7 @@ int execute(const Arguments& arguments) {
     for (const ExportedIndex& index : manifest.indexes)
       emit(fmt::format("\n{}/ has {} for torch {}:\n  {}\n", index.folder,
                        counted(index.wheels.size(), "wheel"), index.torch, index.install));
+    if (!manifest.indexes.empty()) emit("\nFor uv, write `uv pip` in place of each `pip`.\n");
     if (!manifest.index.empty())
       emit(
           fmt::format("\n{}/ has the stamped wheels of all torches. To install from it, name the torch and "

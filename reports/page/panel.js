@@ -75,7 +75,7 @@ function datesPart(cell) {
   return factList({
     "failing since": told(cell.failing_since),
     "last failure": told(cell.last_failure),
-    "last pass": told(cell.last_pass) || (cell.failing_since && "none is on record"),
+    "last pass": told(cell.last_pass) || (cell.failing_since && "none; no earlier run has a pass of this cell"),
   });
 }
 

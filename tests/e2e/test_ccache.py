@@ -259,7 +259,7 @@ def test_a_long_build_shows_that_it_lives(matrix, index):
     write_files(matrix.folder / "tree", Extension(files={"part.cpp": ""}).tree())
     script = '"$CXX" -c part.cpp; sleep 62; sh build.sh ext {out}'
     run = matrix.run(grid({"recipe": recipe(build={"kind": "command", "command": script}), "path": "tree"}))
-    assert "after 1 min, still building ext@tree~1.12.0" in run.stderr and "1 of about 2 files" in run.stderr
+    assert "after 1 min, still building ext@tree~1.12.0" in run.stderr and "1 of up to 2 files" in run.stderr
 
 
 SETUP = """from setuptools import setup

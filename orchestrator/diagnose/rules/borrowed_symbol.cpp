@@ -76,7 +76,9 @@ Finding warn_of_borrowed_symbols(const Situation& situation) {
                              "older libstdc++ lack {}.",
                              counted(facts.size(), "symbol"), facts.size() == 1 ? "it" : "one"),
       .evidence = facts,
-      .fix = fmt::format("{}.", relink)};
+      // A user who examines an environment is seldom the author of the binary.
+      .fix = situation.evidence.depth == Depth::imported ? "It loads here, so nothing needs to be done."
+                                                         : fmt::format("{}.", relink)};
 }
 
 }  // namespace matrix::rules

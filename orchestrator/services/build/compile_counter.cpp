@@ -27,22 +27,25 @@ CompileCounter::CompileCounter(const Cache& cache, Key project, fs::path file, c
   if (!on_progress) return;
   const auto noted = cache_.read_note(project_);
   const std::size_t total = noted ? std::strtoul(noted->c_str(), nullptr, 10) : sources_in(tree, with_cuda);
-  ticker_ = std::jthread([this, total, on_progress = std::move(on_progress)](const std::stop_token& stop) {
-    const Stopwatch watch;
-    std::mutex mutex;
-    std::condition_variable_any wake;
-    std::unique_lock lock(mutex);
-    for (std::size_t told = 0;
-         !wake.wait_for(lock, stop, std::chrono::milliseconds(250), [&] { return stop.stop_requested(); });) {
-      const std::size_t done = compiled();
-      if (std::exchange(told, done) == done) continue;
-      on_progress(done >= total
-                      ? counted(done, "file") + " compiled"
-                      : fmt::format("{} of about {} files compiled, about {} to go", done, total,
-                                    duration_text(watch.seconds() * static_cast<double>(total - done) /
-                                                  static_cast<double>(done))));
-    }
-  });
+  // A tree often has sources for other platforms and options, which this build does not compile.
+  const char* how = noted ? "about" : "up to";
+  ticker_ =
+      std::jthread([this, total, how, on_progress = std::move(on_progress)](const std::stop_token& stop) {
+        const Stopwatch watch;
+        std::mutex mutex;
+        std::condition_variable_any wake;
+        std::unique_lock lock(mutex);
+        for (std::size_t told = 0; !wake.wait_for(lock, stop, std::chrono::milliseconds(250),
+                                                  [&] { return stop.stop_requested(); });) {
+          const std::size_t done = compiled();
+          if (std::exchange(told, done) == done) continue;
+          on_progress(done >= total
+                          ? counted(done, "file") + " compiled"
+                          : fmt::format("{} of {} {} files compiled, {} {} to go", done, how, total, how,
+                                        duration_text(watch.seconds() * static_cast<double>(total - done) /
+                                                      static_cast<double>(done))));
+        }
+      });
 }
 
 std::size_t CompileCounter::compiled() const {
