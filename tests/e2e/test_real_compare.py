@@ -67,7 +67,7 @@ def test_a_copy_with_the_key_and_the_leak_of_the_other_variants_shows_both_fault
         assert (outcome.status, causes(outcome)) == (1, {"pybind11-abi", "borrowed-symbol"})
 
 
-@slow("torch-1.12")
+@slow("conda-torch")
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="NOT RUN: it needs micromamba")
 def test_conda_forge_builds_with_the_other_string_abi(real):
     outcome = compare(real, "1.12.0", "conda:pytorch=1.12.0=cpu*", "--python", "3.10")

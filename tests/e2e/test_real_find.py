@@ -167,13 +167,17 @@ def test_the_database_stands_in_for_the_index(real):
 
 @slow("published-wheels")
 @pytest.mark.parametrize(("row", "torch"), today.PAIRS)
-def test_only_a_failing_pair_gets_a_command_that_links_or_a_plain_no(real, row, torch):
+def test_only_a_failing_pair_gets_a_command_or_a_plain_no(real, row, torch):
     cause = fix_of(real, row, torch)
     if today.PAIRS[row, torch] in (today.WORKS, today.DRIVER):
         assert cause is None
     else:
         print("FIX", row, torch, cause["fix"])
-        assert "install" in cause or cause["fix"].startswith("No release of"), cause
+        # Wheels of hundreds of megabytes take a search past the budget of a fix.
+        is_referred = cause.get("command", "").startswith(
+            f"matrix find {row.partition('==')[0]} torch=={torch}"
+        )
+        assert "install" in cause or cause["fix"].startswith("No release of") or is_referred, cause
 
 
 @slow("fix-commands")

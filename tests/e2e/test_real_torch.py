@@ -229,7 +229,7 @@ def test_the_functorch_matrix(real, nowhere):
     assert "1.12.0+cu102-old-host" in (real.folder / ".matrix/grid.html").read_text()
 
 
-@slow("torch-1.12")
+@slow("conda-torch")
 @needs_conda
 def test_a_conda_package_runs_on_conda_and_wheel_columns(real):
     columns = [{"conda": "pytorch=1.12.0=cpu*", "requires": ["numpy<2"]}, column("1.12.0")]
@@ -287,7 +287,7 @@ class Vocab(unittest.TestCase):
     assert run.cell()["cause"]["summary"].endswith("It says: AssertionError: 0 != 1")
 
 
-@slow("torch-1.12")
+@slow("conda-torch")
 @needs_conda
 @pytest.mark.parametrize("mounts", ["", "1"], ids=["mounts", "no-mounts"])
 def test_a_write_to_the_standard_library_of_a_conda_column_stays_in_its_cell(real, mounts):

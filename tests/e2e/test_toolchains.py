@@ -215,7 +215,7 @@ def exported_library(real, row):
         )
 
 
-@pytest.mark.slow("torch-1.12")
+@pytest.mark.slow("conda-torch")
 @pytest.mark.real
 @needs_conda
 def test_one_matrix_builds_with_a_conda_gcc_and_the_hosts(real, bubblewrap):

@@ -164,13 +164,20 @@ def test_a_shipped_record_is_made_again_from_the_real_wheels(real, tmp_path, ver
         pytest.skip(f"NOT RUN: it needs {cpu}-linux-gnu-g++")
     where = ["--into", tmp_path / "again", "--cache", tmp_path / "cache"]
     pythons = ["3.10", "3.11", "3.12", "3.13"]
-    assert real("torchdb", "add", version, "--cpu", cpu, "--python", *pythons, *where).status == 0
+    added = real("torchdb", "add", version, "--cpu", cpu, "--python", *pythons, *where)
+    assert added.status == 0
     real.env["MATRIX_TORCHDB"] = tmp_path / "none"
     again, shipped = (
         real("torchdb", "show", version, "--cpu", cpu, "--json", *more).json["details"]
         for more in (where, [])
     )
     again[0]["summary"]["source"] = ""
+    # The names depend on the Python that imports torch, through `from typing import *`. A torch for another
+    # processor cannot be imported, and its shipped record shares the names of this processor's.
+    for count in ("python_modules", "python_names"):
+        ratio = again[0].pop(count) / shipped[0].pop(count)
+        assert abs(ratio - 1) < (0.002 if cpu == platform.machine() else 0.2)
+    assert ("will lack the names" in added.stderr) == (cpu != platform.machine())
     assert again == shipped
 
 

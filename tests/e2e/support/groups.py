@@ -22,6 +22,7 @@ GROUPS = {
     "published-wheels": Group("the default index; no torch is installed"),
     "other-tools": Group("Poetry, PDM, Pipenv, pixi, conda and conda-lock, which it installs; umoci, skopeo"),
     "torch-1.12": Group("torch 1.11.0 to 1.12.1"),
+    "conda-torch": Group("micromamba, and torch 1.12.0 from conda-forge and the default index"),
     "torch-1.13": Group("torch 1.13.1 and the releases before it"),
     "torch-2.3": Group("torch 2.2.2 to 2.4.1"),
     "torch-2.7": Group("torch 2.6.0 and 2.7.1"),
