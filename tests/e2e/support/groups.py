@@ -8,7 +8,7 @@ DISK_LIMIT_GB = 20
 @dataclass(frozen=True)
 class Group:
     needs: str
-    # Its tests share no torch, so they run one at a time and the caches are emptied after each.
+    # Its torches would not fit on the disk together, so tests run one at a time, each with empty caches.
     cache_per_test: bool = False
     # It runs what `./dev build NAME` leaves in build-NAME.
     own_build: bool = False
@@ -24,12 +24,12 @@ GROUPS = {
     "torch-1.12": Group("torch 1.11.0 to 1.12.1"),
     "conda-torch": Group("micromamba, and torch 1.12.0 from conda-forge and the default index"),
     "torch-1.13": Group("torch 1.13.1 and the releases before it"),
-    "torch-2.3": Group("torch 2.2.2 to 2.4.1"),
-    "torch-2.7": Group("torch 2.6.0 and 2.7.1"),
-    "torch-2.8": Group("torch 2.7.1 and 2.8.0"),
-    "torch-2.9": Group("torch 2.8.0 and 2.9.1"),
+    "torch-2.3": Group("torch 2.2.2 to 2.4.1", cache_per_test=True),
+    "torch-2.7": Group("torch 2.6.0 and 2.7.1", cache_per_test=True),
+    "torch-2.8": Group("torch 2.7.1 and 2.8.0", cache_per_test=True),
+    "torch-2.9": Group("torch 2.8.0 and 2.9.1", cache_per_test=True),
     "torch-2.10": Group("torch 2.10.0"),
-    "torch-2.13": Group("torch 2.12.1 and 2.13.0"),
+    "torch-2.13": Group("torch 2.12.1 and 2.13.0", cache_per_test=True),
     "newest-torch": Group("the newest releases of torch", cache_per_test=True),
     "stable-abi": Group("torch 2.10.0 and one other release at a time", cache_per_test=True),
     "find-commands": Group("the torch that each answer of `find` names", cache_per_test=True),
