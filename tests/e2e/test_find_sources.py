@@ -95,6 +95,14 @@ def test_no_binary_takes_the_source(find, matrix, index, publish, tmp_path):
 
 
 def test_an_old_source_package_does_not_come_before_the_newest_last_resort(find, index, releases, publish):
-    publish("ext", "0.1")
+    for version in ("0.1", "0.2", "0.3"):
+        publish("ext", version)
     index.publish(pure("ext", "3.0"))
-    assert find("ext", "torch>=1.13").json["install"] == ["torch==1.13.0", "ext==3.0"]
+    outcome = find("ext", "torch>=1.13")
+    assert outcome.json["install"] == ["torch==1.13.0", "ext==3.0"]
+    assert "ext 0.3" in outcome.stderr and "ext 0.2" not in outcome.stderr
+
+
+def test_a_release_without_a_wheel_hides_no_older_one_that_has_binaries(find, index, releases, publish):
+    publish("ext", "1.5")
+    assert find("ext", "torch==1.11.0").json["install"] == ["torch==1.11.0", "ext==1.0"]

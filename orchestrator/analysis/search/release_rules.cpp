@@ -84,6 +84,14 @@ bool ReleaseRules::is_extension(Package newest) {
   return true;
 }
 
+std::string ReleaseRules::avoiding_source(const Package& release) {
+  const std::string had = request_.start ? lookup(request_.start->versions, release.name) : "";
+  if (!is_source(release) || (!had.empty() && version_less(had, release.version))) return {};
+  const std::optional<Package> wheel = resolver_.newest(older_than(release), {"--only-binary=:all:"});
+  if (wheel && is_extension(*wheel)) return {};
+  return fmt::format("{0}>={1},!={1}", release.name, public_version(release.version));
+}
+
 void ReleaseRules::skip_by_extra(const Package& release, const std::string& extra, FaultList& found) {
   if (request_.torch().specifier.text().empty() && !request_.installed_torch) return;
   try {
@@ -141,7 +149,7 @@ void ReleaseRules::after_check(const Packages& set, const std::vector<Cell>& cel
   });
   for (std::size_t i = 0; i < plain.size(); ++i) {
     if (lacks_binaries[i] == 0) continue;
-    found.add({plain[i].name, plain[i].version, "", "", Severity::last_resort},
+    found.add({plain[i].name, plain[i].version, "", avoiding_source(plain[i]), Severity::last_resort},
               {CauseId::unknown, is_source(plain[i]) ? "It has no wheel, and newer releases have."
                                                      : "It has no binaries, and other releases have."});
   }

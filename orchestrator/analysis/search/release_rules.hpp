@@ -35,6 +35,9 @@ class ReleaseRules {
   bool has_binaries(const Package& release) const;
   /// Whether this newest release of its package, or one of the next two, has binaries that use torch.
   bool is_extension(Package newest);
+  /// For a source package from before its project had wheels with binaries, the constraint that avoids all
+  /// older releases too, so that they need not be fetched. Empty for any other release.
+  std::string avoiding_source(const Package& release);
 
   const CheckServices& services_;
   SetResolver& resolver_;
