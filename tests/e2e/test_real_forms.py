@@ -248,6 +248,8 @@ def test_explain_mends_condas_torch_with_pips_torchvision_from_collect_env(real,
     assert shell("pip install --no-deps torchvision==0.20.1 pillow").returncode == 0
     assert shell("python -c 'import torchvision'").returncode != 0
     pasted = shell("python -m torch.utils.collect_env").stdout
-    command = real("explain", "--json", stdin=pasted, env={"PATH": path}).json["command"]
-    assert shell(command).returncode == 0
+    command = real("explain", "--json", stdin=pasted, env={"PATH": path, "MATRIX_NO_SEARCH": ""}).json[
+        "command"
+    ]
+    assert command and shell(command).returncode == 0
     assert shell("python -c 'import torchvision'").returncode == 0

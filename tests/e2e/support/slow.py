@@ -19,7 +19,7 @@ def run_group(name, arguments):
     # As a word of its own, a name that is also a folder would hide conftest.py from pytest.
     command = [sys.executable, "-m", "pytest", f"--group={name}", *arguments]
     if group.cache_per_test:
-        command += ["-n", "0", "-o", "tmp_path_retention_policy=none"]
+        command += ["-n", "0"]
     if group.own_build:
         listing = subprocess.run([*command, "--collect-only"], stdout=subprocess.DEVNULL)
         if listing.returncode == ExitCode.NO_TESTS_COLLECTED:

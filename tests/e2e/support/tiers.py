@@ -174,7 +174,13 @@ def pytest_terminal_summary(config, terminalreporter):
 
 
 @pytest.fixture(autouse=True)
-def empty_caches_afterwards(pytestconfig):
+def empty_caches_afterwards(request):
+    """Also removes the test's own folder, whose environments would keep the caches' files on the disk."""
+    group = request.config.option.group
+    if not (group and GROUPS[group].cache_per_test):
+        yield
+        return
+    own = request.getfixturevalue("tmp_path")
     yield
-    if pytestconfig.option.group and GROUPS[pytestconfig.option.group].cache_per_test:
-        remove(Scratch(Path(os.environ[SCRATCH_VARIABLE])).caches)
+    remove(own)
+    remove(Scratch(Path(os.environ[SCRATCH_VARIABLE])).caches)
