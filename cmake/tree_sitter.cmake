@@ -29,6 +29,10 @@ set_source_files_properties("${unpacked}/${grammar}/src/parser.c" PROPERTIES COM
 add_library(tree_sitter STATIC "${core}/src/lib.c" "${unpacked}/${grammar}/src/parser.c" "${unpacked}/${grammar}/src/scanner.c")
 target_include_directories(tree_sitter SYSTEM PUBLIC "${core}/include" PRIVATE "${core}/src")
 target_compile_options(tree_sitter PRIVATE -O2 -DNDEBUG -w)
+if(MATRIX_SANITIZE MATCHES "undefined" AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  # The grammar declares its scanner's constructor with `()`, and the runtime calls it through a pointer to `(void)`.
+  target_compile_options(tree_sitter PRIVATE -fno-sanitize=function)
+endif()
 set_target_properties(tree_sitter PROPERTIES UNITY_BUILD OFF)
 
 if(SKBUILD)
