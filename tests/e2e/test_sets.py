@@ -71,8 +71,9 @@ def test_lines_that_cannot_be_judged_are_named(check):
     assert places == ["requirements.txt:7"]
 
 
-def test_a_bad_line_is_refused_by_its_number(check):
-    outcome = check("app\ntorch=1.12\n")
+@pytest.mark.parametrize("line", ["torch=1.12", "[gpu/cuda]"])
+def test_a_bad_line_is_refused_by_its_number(check, line):
+    outcome = check(f"app\n{line}\n")
     assert outcome.status == 2 and "requirements.txt:2" in outcome.stderr
 
 

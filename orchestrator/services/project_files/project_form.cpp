@@ -213,7 +213,8 @@ class ProjectWalk {
     if (uv_["index-url"]) indexes.default_url = toml_text(uv_["index-url"]);
     append(indexes.urls, toml_texts(uv_["extra-index-url"]));
     for (const std::string& place : toml_texts(uv_["find-links"]))
-      indexes.find_links.push_back(contains(place, "://") ? place : fs::absolute(folder_ / place).string());
+      indexes.find_links.push_back(contains(place, "://") ? place
+                                                          : (fs::current_path() / folder_ / place).string());
     indexes.no_index = uv_["no-index"].value_or(false);
     result_.prereleases = toml_text(uv_["prerelease"]) == "allow";
     append(result_.constraints, toml_texts(uv_["constraint-dependencies"]));

@@ -21,7 +21,8 @@ namespace {
 std::string located(const std::string& place, const fs::path& base) {
   if (contains(place, "://")) return place;
   std::error_code ignored;
-  return fs::absolute(fs::exists(base / place, ignored) ? base / place : fs::path(place)).lexically_normal();
+  return (fs::current_path() / (fs::exists(base / place, ignored) ? base / place : fs::path(place)))
+      .lexically_normal();
 }
 
 std::string without_quotes(const std::string& text) {
@@ -278,9 +279,9 @@ bool RequirementsFile::may_build(const std::string& name) const {
 void RequirementsFile::add(const std::string& text, const std::string& where, const fs::path& base) {
   const std::optional<Requirement> parsed = Requirement::parse(text);
   const std::string head = trim(text.substr(0, text.find(contains(text, "://") ? " ;" : ";")));
-  const bool is_place =
-      (!parsed || parsed->url.empty()) && (contains(head, "/") || head.starts_with('.') ||
-                                           matches_any({"*.whl", "*.whl[[]*]", "*.tar.gz", "*.zip"}, head));
+  const bool is_place = (!parsed || parsed->url.empty()) && !head.starts_with('[') &&
+                        (contains(head, "/") || head.starts_with('.') ||
+                         matches_any({"*.whl", "*.whl[[]*]", "*.tar.gz", "*.zip"}, head));
   if (!is_place && !parsed) refuse(where, fmt::format("'{}' is not a requirement", text.substr(0, 200)));
   if (!is_place && parsed->url.empty()) return lines.push_back({where, *parsed});
 
