@@ -18,7 +18,7 @@ from support.loopback import Response
 from support.product import INTERPRETER, PYTHON, UV, make_venv
 from support.searches import MIDDLE, NEW, OLD, paste
 from support.shapes import grid, published
-from support.standin import Extension, Torch
+from support.standin import IMPORTS, Extension, Torch
 from support.wheels import Wheel, pure, write_files
 
 
@@ -291,3 +291,14 @@ def test_the_fix_of_a_lock_mends_the_lock(matrix, releases):
     assert "`uv add ext==1.0`" in cause["fix"] and cause["fix"].endswith(cause["command"])
     subprocess.run([UV, "-q", "add", "ext==1.0"], check=True, cwd=matrix.folder, env=matrix.env)
     assert matrix("check", "-r", "uv.lock").status == 0
+
+
+def test_a_plan_that_brings_an_absent_module_counts_as_mending_it(matrix, index, tmp_path):
+    index.publish(OLD, Extension("ext", "1.0", OLD, init=IMPORTS + "import numpy\n"), pure("numpy", "1.26"))
+    python = make_venv(tmp_path / "venv", "torch", "ext", env=matrix.env)
+    answer = matrix("doctor", python, "--json").json
+    assert [(one["id"], one["command"]) for one in answer["findings"]] == [
+        ("missing-module", answer["command"])
+    ]
+    assert "\nThe plan:\n" in matrix("doctor", python).stdout
+    paste(matrix, answer["command"], python)

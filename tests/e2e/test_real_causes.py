@@ -150,7 +150,8 @@ def test_doctor_finds_the_user_site_copy_of_case_2(real, environment):
 )
 def test_doctor_has_no_finding_in_healthy_environments(real, environment, torch, packages, warns_of_pybind11):
     python, install = environment
-    install(f"torch=={torch}", "numpy<2", *packages)
+    # triton 2.3 imports setuptools without requiring it, so an environment without that has a true finding.
+    install(f"torch=={torch}", "numpy<2", "setuptools", *packages)
     outcome = real("doctor", python, "--json")
     assert (outcome.json["findings"], outcome.status) == ([], 0)
     # Python, torch, each package, and then all of them together.

@@ -71,6 +71,10 @@ class DoctorPlanner {
     findings_.command = plan.command;
     for (const auto& [cause, advice] : plan.installs.empty() ? decltype(of_torch_)() : of_torch_)
       set_fix(*cause, advice, plan.installs, installer_);
+    for (const auto& [cause, wanted] : of_modules_) {
+      if (cause->command.empty() && contains(plan.requirements, wanted))
+        set_fix(*cause, "Install the package that has it", plan.installs, installer_);
+    }
   }
 
  private:
@@ -98,13 +102,18 @@ class DoctorPlanner {
   }
 
   /// Adds the requirements that bring the modules which failed imports lacked, where those leave torch alone.
-  void add_absent_modules(Strings& needs) const {
+  /// The findings are noted in `of_modules_`.
+  void add_absent_modules(Strings& needs) {
     for (const PackageReport& one : report_.packages) {
-      if (std::ranges::count(one.verdict.causes, CauseId::missing_module, &Cause::id) == 0) continue;
+      const auto own = std::span(findings_.findings).subspan(one.first_finding, one.findings);
+      const auto finding = std::ranges::find(own, CauseId::missing_module, &Cause::id);
+      if (finding == own.end()) continue;
       for (const ProbeEvidence& probe : one.evidence.probes) {
         for (const std::string& module : absent_modules(probe)) {
           const std::string wanted = requirement_for_module(module);
-          if (!wanted.empty() && !wanted.starts_with("torch")) append_once(needs, wanted);
+          if (wanted.empty() || wanted.starts_with("torch")) continue;
+          append_once(needs, wanted);
+          of_modules_.emplace_back(&*finding, wanted);
         }
       }
     }
@@ -167,6 +176,8 @@ class DoctorPlanner {
   const Distributions installed_ = installed_in(report_.python);
   std::vector<std::pair<Cause*, std::string>>
       of_torch_;  ///< The findings of torch's that the plan mends, and how.
+  /// The findings of absent modules, each with the requirement that brings its module.
+  std::vector<std::pair<Cause*, std::string>> of_modules_;
 };
 
 }  // namespace
