@@ -28,7 +28,7 @@ GROUPS = {
     "torch-2.7": Group("torch 2.6.0 and 2.7.1", cache_per_test=True),
     "torch-2.8": Group("torch 2.7.1 and 2.8.0", cache_per_test=True),
     "torch-2.9": Group("torch 2.8.0 and 2.9.1", cache_per_test=True),
-    "torch-2.10": Group("torch 2.10.0"),
+    "torch-2.10": Group("torch 2.10.0", cache_per_test=True),
     "torch-2.13": Group("torch 2.12.1 and 2.13.0", cache_per_test=True),
     "newest-torch": Group("the newest releases of torch", cache_per_test=True),
     "stable-abi": Group("torch 2.10.0 and one other release at a time", cache_per_test=True),
