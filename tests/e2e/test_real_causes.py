@@ -154,8 +154,9 @@ def test_doctor_has_no_finding_in_healthy_environments(real, environment, torch,
     install(f"torch=={torch}", "numpy<2", "setuptools", *packages)
     outcome = real("doctor", python, "--json")
     assert (outcome.json["findings"], outcome.status) == ([], 0)
-    # Python, torch, each package, and then all of them together.
-    assert len(outcome.json["examined"]) == 2 + len(packages) + (len(packages) > 1)
+    examined = [line.partition(":")[0].replace("_", "-") for line in outcome.json["examined"]]
+    assert {pin.replace("==", " ") for pin in packages} <= set(examined)
+    assert examined[-1].endswith("together") or len(packages) == 1
     assert ("pybind11-abi" in ids(outcome.json["warnings"])) == warns_of_pybind11
 
 
