@@ -305,3 +305,22 @@ def test_a_requirement_by_url_may_bring_a_module_to_its_own_release_alone(matrix
     outcome = check(matrix, "lib==1.0", "lib==2.0", "--torch", "1.12.0")
     lacks = {cell["extension"]: "missing-module" in ids(cell["warnings"]) for cell in outcome.cells}
     assert lacks == {"lib==1.0": True, "lib==2.0": False}
+
+
+def test_doctor_only_warns_of_an_absent_module_in_a_dependency_that_nothing_imports(matrix, index, tmp_path):
+    index.publish(Wheel("adapter", "1.0", {"adapter.py": "import torch, atoms\n"}))
+    for version, code in ("1.0", "import torch\n"), ("2.0", "import torch, adapter\n"):
+        index.publish(Wheel("kit", version, {"kit.py": code}, ("adapter",)))
+
+    def doctor(package, *words):
+        python = make_venv(tmp_path / package / str(len(words)), "torch==1.12.0", package, env=matrix.env)
+        outcome = matrix("doctor", python, *words, "--json")
+        return (
+            outcome.status,
+            ids(outcome.json["findings"]),
+            "missing-module" in ids(outcome.json["warnings"]),
+        )
+
+    assert doctor("kit==1.0") == (0, [], True)
+    assert doctor("kit==2.0") == (1, ["missing-module"], True)
+    assert doctor("adapter") == doctor("kit==1.0", "--import", "adapter") == (1, ["missing-module"], False)

@@ -150,8 +150,7 @@ def test_doctor_finds_the_user_site_copy_of_case_2(real, environment):
 )
 def test_doctor_has_no_finding_in_healthy_environments(real, environment, torch, packages, warns_of_pybind11):
     python, install = environment
-    # triton 2.3 imports setuptools without requiring it, so an environment without that has a true finding.
-    install(f"torch=={torch}", "numpy<2", "setuptools", *packages)
+    install(f"torch=={torch}", "numpy<2", *packages)
     outcome = real("doctor", python, "--json")
     assert (outcome.json["findings"], outcome.status) == ([], 0)
     examined = [line.partition(":")[0].replace("_", "-") for line in outcome.json["examined"]]

@@ -292,6 +292,23 @@ class EnvironmentExaminer {
     }
   }
 
+  /// A package that came with another one may be an optional part of that, such as an adapter for a library
+  /// that is not installed. Its absent modules are warnings, unless the user asked about its import. Where
+  /// they matter, the other package's import fails too.
+  Verdict as_reported(const FoundExtension& subject, Verdict verdict) const {
+    const Platform platform = machine_.with_python(base_.python.version);
+    const auto requires_it = [&](const PackageFacts& one) {
+      return one.metadata.needs(normal_name(subject.metadata.name), platform);
+    };
+    const auto is_absence = [](const Cause& cause) { return cause.id == CauseId::missing_module; };
+    if (verdict.state != State::fail || !subject.binaries.empty() || subject.is_plugin ||
+        !options_.error_text.empty() || !analyzer_.imports().statements().empty() ||
+        !std::ranges::all_of(verdict.causes, is_absence) || std::ranges::none_of(installed_, requires_it))
+      return verdict;
+    verdict.warnings.insert(verdict.warnings.begin(), verdict.causes.begin(), verdict.causes.end());
+    return {.state = State::links, .warnings = std::move(verdict.warnings)};
+  }
+
   void examine_subjects() {
     std::vector<PackageReport> results(subjects_.size());
     std::vector<Evidence> evidence(subjects_.size());
@@ -324,7 +341,7 @@ class EnvironmentExaminer {
           (subject.python.is_users_code && results[i].verdict.state == State::unknown))
         result_.not_judged.push_back(label_of(subject) + ": " + results[i].verdict.detail);
       const std::size_t before = result_.findings.size();
-      add(results[i].verdict, label_of(subject) + ": ");
+      add(as_reported(subject, results[i].verdict), label_of(subject) + ": ");
       results[i].first_finding = before;
       results[i].findings = result_.findings.size() - before;
       report_.packages.push_back(std::move(results[i]));
