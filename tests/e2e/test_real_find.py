@@ -174,9 +174,7 @@ def test_only_a_failing_pair_gets_a_command_or_a_plain_no(real, row, torch):
     else:
         print("FIX", row, torch, cause["fix"])
         # Wheels of hundreds of megabytes take a search past the budget of a fix.
-        is_referred = cause.get("command", "").startswith(
-            f"matrix find {row.partition('==')[0]} torch=={torch}"
-        )
+        is_referred = f"matrix find {row.partition('==')[0]} torch=={torch}" in cause["fix"]
         assert "install" in cause or cause["fix"].startswith("No release of") or is_referred, cause
 
 
