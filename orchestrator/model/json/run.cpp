@@ -25,9 +25,8 @@ void to_json(Json& json, const Cause& value) {
           {"summary", value.summary},
           {"evidence", value.evidence},
           {"fix", value.fix}};
-  if (value.install.empty()) return;
-  json["install"] = value.install;
-  json["command"] = value.command;
+  if (!value.install.empty()) json["install"] = value.install;
+  if (!value.command.empty()) json["command"] = value.command;
 }
 
 void from_json(const Json& json, Cause& value) {
