@@ -131,10 +131,10 @@ class SolutionWriter {
   std::string why_changed(const std::string& name, const std::string& had, const Strings& changed) {
     if (priorities_.asked_for.contains(name)) return "It was asked for";
     // What moves with torch requires the new torch, which is a result of the change and not its reason.
-    for (const Rejection& one : search_.judge.reasons()) {
-      if (name == "torch" && request_.start && one.packages.size() > 1 &&
-          is_about(one, request_.start->versions))
-        return one.text();
+    if (name == "torch" && request_.start) {
+      for (const Rejection& one : search_.judge.reasons()) {
+        if (one.packages.size() > 1 && is_about(one, request_.start->versions)) return one.text();
+      }
     }
     if (std::string declared = declared_against(name, had, changed); !declared.empty()) return declared;
     if (had.empty()) return "Another package of the set requires it";
